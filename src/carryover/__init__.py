@@ -1,0 +1,1 @@
+"""Does what an agent knows carry over when the dynamics change?"""

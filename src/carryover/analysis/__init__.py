@@ -1,0 +1,1 @@
+"""Metrics, intervals and claims: data frames in, data frames out."""

@@ -1,0 +1,28 @@
+"""The errors that users see as a message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the remedy; commands exit with 2.
+
+    `setting` holds the keys that lead to the offending value, so that its line can be found.
+    """
+
+    def __init__(self, message: str, setting: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.setting = setting
+
+
+class RunError(RuntimeError):
+    """A run that cannot go on, such as one whose loss is NaN; commands exit with 1."""
+
+
+def unknown(what: str, name: str, valid: Iterable[str]) -> str:
+    """Say that `name` is no valid `what`, and offer the nearest names."""
+    names = sorted(valid)
+    nearest = get_close_matches(name, names, n=3)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    listing = f" Valid: {', '.join(names)}." if 0 < len(names) <= 20 else ""
+    return f"unknown {what} {name!r}.{hint}{listing}"

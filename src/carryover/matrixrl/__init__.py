@@ -1,0 +1,1 @@
+"""BUC-MatrixRL: task families, the agent, bias estimators and bounds."""

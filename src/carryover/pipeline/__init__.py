@@ -1,0 +1,1 @@
+"""What surrounds Snakemake: planning, checking stored runs, publishing and DVC stages."""

@@ -1,0 +1,1 @@
+"""Figures, LaTeX tables and the HTML page."""

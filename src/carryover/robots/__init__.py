@@ -1,0 +1,1 @@
+"""MuJoCo robots, shifts of their dynamics, and simulators."""

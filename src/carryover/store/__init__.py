@@ -1,0 +1,1 @@
+"""Run folders on disk: their format, checksums, locks and checkpoints."""

@@ -1,0 +1,1 @@
+"""Study files: typed settings, their expansion into runs, and the runs' keys."""

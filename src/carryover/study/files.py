@@ -1,0 +1,129 @@
+"""A user's files and code. They count by their content, wherever they lie.
+
+Validation needs the context `{"folder": ...}`, the study file's folder. A dump leaves the
+location out, unless its context is `WITH_PATHS`.
+"""
+
+import hashlib
+import re
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from pydantic import SerializationInfo, ValidationInfo, field_serializer, model_validator
+
+from carryover.errors import InputError
+from carryover.study.code import digest, user_code
+from carryover.study.values import Spec
+
+WITH_PATHS = {"paths": True}
+CODE_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[\w./-]+")
+
+
+class Located(Spec):
+    digest: str
+    path: str | None = None
+
+    @field_serializer("path")
+    def _hide(self, path: str | None, info: SerializationInfo) -> str | None:
+        return path if info.context == WITH_PATHS else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, str):
+            return cls.find(value, Path((info.context or {}).get("folder", ".")).absolute())
+        if info.context and not isinstance(value, Located):
+            raise ValueError("expected a name or a path, as text")
+        return value
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        raise NotImplementedError
+
+
+class UserFile(Located):
+    """A file, named from the study file's folder."""
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        path = folder / Path(text).expanduser()
+        if not path.is_file():
+            raise InputError(f"there is no file {path}. Paths start at the study file's folder")
+        return {"digest": cls.fingerprint(path), "path": str(path)}
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def verified(self) -> Path:
+        """The file's path, if the file still is what the key was made from."""
+        path = Path(self.path or "")
+        if not path.is_file() or self.fingerprint(path) != self.digest:
+            raise InputError(f"{path} changed after the study was read. Run the command again")
+        return path
+
+
+class ModelFile(UserFile):
+    """An MJCF file, with the files that it includes and its assets."""
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        files, folders = [path], [path.parent]
+        for file in files:
+            if file != path and file.suffix != ".xml":
+                continue
+            try:
+                elements = list(ElementTree.parse(file).iter())
+            except ElementTree.ParseError as error:
+                raise InputError(f"{file} is not valid MJCF: {error}") from None
+            for element in elements:
+                for attribute, name in element.items():
+                    if attribute in ("assetdir", "meshdir", "texturedir"):
+                        folders.append(path.parent / name)
+            for name in (v for e in elements for k, v in e.items() if k.startswith("file")):
+                places = [(place / name).resolve() for place in (*folders, file.parent)]
+                files += [p for p in dict.fromkeys(places) if p.is_file() and p not in files]
+        return digest("".join(map(UserFile.fingerprint, files)).encode())
+
+
+class RunFolder(UserFile):
+    """The policy in a finished run's folder."""
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        return super().find(str(Path(text, "policy.safetensors")), folder)
+
+
+class UserCode(Located):
+    """`module:name`, looked up beside the study file, in the current folder, then as installed."""
+
+    name: str
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        if not CODE_NAME.fullmatch(text):
+            raise InputError(f"{text!r} is not of the form module:name")
+        mark = user_code(text.partition(":")[0], [str(folder), str(Path.cwd())])
+        return {"name": text, "digest": mark, "path": str(folder)}
+
+    def module(self) -> Any:
+        """Import the module, which runs the user's code."""
+        if self.path is None or self.find(self.name, Path(self.path))["digest"] != self.digest:
+            raise InputError(f"{self.name} changed after the study was read. Run the command again")
+        sys.path[:0] = [place for place in (self.path, str(Path.cwd())) if place not in sys.path]
+        name = self.name.partition(":")[0]
+        try:
+            return import_module(name)
+        except Exception as error:
+            raise InputError(f"cannot import {name!r}: {type(error).__name__}: {error}") from error
+
+    def load(self) -> Any:
+        module, _, attribute = self.name.partition(":")
+        found = getattr(self.module(), attribute, None)
+        if found is None:
+            raise InputError(f"cannot import {self.name!r}: {module} defines no {attribute!r}")
+        return found

@@ -1,0 +1,28 @@
+"""The list of a study's runs, as the jobs that make tables and figures receive it."""
+
+from pathlib import Path
+
+from carryover.study.study import Part, Study
+from carryover.study.values import Spec
+
+
+class Entry(Spec):
+    """One row of `runs.csv`. `path` starts at the study's results folder."""
+
+    part: Part
+    task: str
+    method: str
+    seed: int
+    key: str
+    path: str
+    source_key: str | None = None
+
+
+class Index(Spec):
+    name: str
+    study: Study
+    runs: tuple[Entry, ...]
+
+
+def read_index(path: Path) -> Index:
+    return Index.model_validate_json(path.read_bytes())

@@ -1,0 +1,87 @@
+"""How a robot's dynamics are changed."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from carryover.study.files import ModelFile, UserCode
+from carryover.study.values import Count, NonNegative, Spec
+
+MAX_DELAY = 100
+
+Amount = float | str
+"""A new value, or text such as "x2.5" that scales the present one."""
+
+
+def apply_amount(amount: Amount, present: float) -> float:
+    return present * float(amount[1:]) if isinstance(amount, str) else amount
+
+
+def _amount(rule: str, allowed: Callable[[float], bool]) -> PlainValidator:
+    def parse(value: Any) -> Amount:
+        text = str(value).strip()
+        scales = text[:1] in ("x", "X", "\N{MULTIPLICATION SIGN}")
+        try:
+            number = float(text[1:] if scales else text) + 0.0
+        except ValueError:
+            raise ValueError(
+                f"{value!r} is neither a number, such as 1.5, nor a factor, such as x1.5"
+            ) from None
+        if not math.isfinite(number) or not allowed(number):
+            raise ValueError(f"must be {rule}, not {text}")
+        return f"x{number!r}" if scales else number
+
+    return PlainValidator(parse)
+
+
+_Any = Annotated[Amount, _amount("a finite number", lambda number: True)]
+_Positive = Annotated[Amount, _amount("above 0", lambda number: number > 0)]
+_NonNegative = Annotated[Amount, _amount("0 or more, not negative", lambda number: number >= 0)]
+_FOR_ALL = BeforeValidator(lambda value: value if isinstance(value, dict) else {"*": value})
+
+
+class Shift(Spec):
+    """Changes to a robot. They apply in the order of these fields."""
+
+    length: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    gravity: _Any | None = None
+    density: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    mass: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    total_mass: _Positive | None = None
+    damping: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    gear: Annotated[dict[str, _Any], _FOR_ALL] = {}
+    geom_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    contact_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] | None = None
+    observation_noise: NonNegative | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return all(value in (None, {}) for _, value in self)
+
+
+class Robot(Spec):
+    """A Gymnasium robot, and the shifts that it has been given, in order."""
+
+    name: str
+    xml_file: ModelFile | None = None
+    registered_by: UserCode | None = None
+    shifts: tuple[Shift, ...] = ()
+
+    def shifted(self, shift: Shift) -> "Robot":
+        shifts = self.shifts if shift.is_empty else (*self.shifts, shift)
+        return self.model_copy(update={"shifts": shifts})
+
+    @property
+    def action_delay(self) -> int:
+        return int(self._latest("action_delay"))
+
+    @property
+    def observation_noise(self) -> float:
+        return self._latest("observation_noise")
+
+    def _latest(self, field: str) -> float:
+        values: list[float | None] = [getattr(shift, field) for shift in self.shifts]
+        return next((value for value in reversed(values) if value is not None), 0.0)

@@ -1,0 +1,65 @@
+"""The `transfer` part of a study, resolved: every task carries all of its settings."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from carryover.study.files import RunFolder, UserCode
+from carryover.study.methods import MethodSettings
+from carryover.study.ppo import PPO
+from carryover.study.shift import Robot, Shift
+from carryover.study.values import Count, Spec, Steps
+
+
+class Evaluation(Spec):
+    points: Annotated[Count, Field(ge=1, le=1000)] = 10
+    episodes: Annotated[Count, Field(ge=1, le=1000)] = 5
+
+
+class Task(Spec):
+    robot: Robot
+    source: Shift = Shift()
+    shift: Shift = Shift()
+    source_policy: RunFolder | UserCode | None = None
+    source_steps: Steps = 1_000_000
+    target_steps: Steps = 500_000
+    ppo: PPO = PPO()
+    evaluation: Evaluation = Evaluation()
+
+    @property
+    def source_robot(self) -> Robot:
+        return self.robot.shifted(self.source)
+
+    @property
+    def target_robot(self) -> Robot:
+        return self.source_robot.shifted(self.shift)
+
+
+class MethodEntry(Spec):
+    """A method's own settings, and those of the task that it overrides."""
+
+    settings: MethodSettings
+    target_steps: Steps | None = None
+    ppo: dict[str, Any] = {}
+
+    def ppo_on(self, task: Task) -> PPO:
+        return PPO.model_validate(task.ppo.model_dump() | self.ppo)
+
+
+class TransferPart(Spec):
+    tasks: dict[str, Task]
+    methods: dict[str, MethodEntry]
+
+
+class TransferRun(Spec):
+    """All that decides one run's result, apart from code. A source policy is a `scratch` run."""
+
+    seed: int
+    source: Robot
+    target: Robot
+    steps: int
+    ppo: PPO
+    evaluation: Evaluation
+    method: MethodSettings
+    source_policy: RunFolder | UserCode | None = None
+    source_key: str | None = None

@@ -1,0 +1,1 @@
+"""PPO and the policy-transfer methods built on it."""
