@@ -1,36 +1,98 @@
 """The `meta` part of a study, resolved: every family carries all of its settings."""
 
-from carryover.study.values import Spec
+from typing import Annotated, ClassVar, Literal
 
-SHARED_KEYS = ("episodes", "horizon", "train_tasks", "test_tasks")
-"""Set for all families under `meta`, or for one under its label."""
+from pydantic import Field
 
+from carryover.study.meta_families import FAMILY_KINDS, SHARED_KEYS, AnyFamily, Family, Size
+from carryover.study.values import Real, Spec
 
-class Family(Spec):
-    kind: str
+__all__ = [
+    "FAMILY_KINDS",
+    "METHOD_KINDS",
+    "SHARED_KEYS",
+    "Family",
+    "MetaMethod",
+    "MetaPart",
+    "MetaRun",
+]
+
+BonusScale = Annotated[Real, Field(ge=0, le=1000)]
 
 
 class MetaMethod(Spec):
+    """Each default `bonus_scale` is the winner of params/tune-meta.yaml."""
+
+    learns_bias: ClassVar[bool] = True
+
     kind: str
+    bonus_scale: BonusScale
+    """The factor on the confidence radius. The theory's is 1."""
+    regularisation: Annotated[Real, Field(ge=1e-6, le=1e12)] | None = None
+    """A fixed λ, in place of the method's own choice."""
 
 
-FAMILY_KINDS: dict[str, type[Family]] = {}
-METHOD_KINDS: dict[str, type[MetaMethod]] = {}
+class NoBias(MetaMethod):
+    learns_bias = False
+    kind: Literal["no-bias"] = "no-bias"
+    bonus_scale: BonusScale = 0.003
+
+
+class Oracle(MetaMethod):
+    learns_bias = False
+    kind: Literal["oracle"] = "oracle"
+    bonus_scale: BonusScale = 0.001
+
+
+class LowBias(MetaMethod):
+    kind: Literal["low-bias"] = "low-bias"
+    bonus_scale: BonusScale = 0.001
+
+
+class HighBias(MetaMethod):
+    kind: Literal["high-bias"] = "high-bias"
+    bonus_scale: BonusScale = 0.001
+
+
+class EmpiricalBayes(MetaMethod):
+    kind: Literal["empirical-bayes"] = "empirical-bayes"
+    bonus_scale: BonusScale = 0.001
+
+
+class Frozen(MetaMethod):
+    kind: Literal["frozen"] = "frozen"
+    bonus_scale: BonusScale = 0.001
+
+
+AnyMethod = Annotated[
+    NoBias | Oracle | LowBias | HighBias | EmpiricalBayes | Frozen, Field(discriminator="kind")
+]
+
+METHOD_KINDS: dict[str, type[MetaMethod]] = {
+    method.model_fields["kind"].default: method for method in MetaMethod.__subclasses__()
+}
 
 
 class MetaPart(Spec):
-    families: dict[str, Family]
-    methods: dict[str, MetaMethod]
+    families: dict[str, AnyFamily]
+    methods: dict[str, AnyMethod]
 
 
 class MetaRun(Spec):
     """All that decides one run's result, apart from code."""
 
     seed: int
-    family: Family
-    method: MetaMethod
+    family: AnyFamily
+    method: AnyMethod
 
     @property
     def seconds(self) -> float:
-        """A rough cost on one core."""
-        return 1.0
+        """A rough cost on one core: NumPy's overhead per step in order, and its arithmetic."""
+        family = self.family
+        size = family.size or Size.tabular(10, 3)
+        in_order = 1 + (family.train_tasks if self.method.learns_bias else 0)
+        points = 2 + family.train_tasks.bit_length() if self.method.learns_bias else 1
+        batched = points * family.test_tasks + 12 * family.probe_tasks
+        numbers = size.d * size.d_next + (0 if size.one_hot else 4 * size.states * size.actions)
+        per_step = 25e-6 * in_order + (in_order + batched) * (0.8e-6 + 2e-9 * numbers)
+        return family.episodes * family.horizon * per_step
