@@ -1,0 +1,47 @@
+"""What the fast and the general simulator have in common."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+
+Vary = Callable[[mujoco.MjModel, np.random.Generator], None]
+"""Edits one robot's model before each of its episodes."""
+
+CLOCK = 1.0
+"""The time at which a step starts. MuJoCo resets a diverged simulation, which sets time back."""
+
+
+class Outcome(NamedTuple):
+    observations: Array
+    states: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    diverged: Array
+
+
+class Engine(Protocol):
+    """Several copies of one robot, each in a numbered slot. A state is (positions, velocities)."""
+
+    model: mujoco.MjModel
+    low: Array
+    high: Array
+    time_limit: int
+
+    def start(self, slot: int, seed: int) -> tuple[Array, Array]:
+        """Begin an episode, and give its first observation and state."""
+
+    def advance(self, slots: Array, actions: Array) -> Outcome: ...
+
+    def predict(self, states: Array, actions: Array) -> Array:
+        """The next states under `model`; NaN where it diverges. No slot is disturbed."""
+
+
+def is_sane(values: Array) -> Array:
+    """Per row: within the size at which MuJoCo gives a simulation up, and not NaN."""
+    sane: Array = abs(values).max(axis=-1) < mujoco.mjMAXVAL
+    return sane

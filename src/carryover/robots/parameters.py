@@ -1,0 +1,63 @@
+"""A robot's masses, gravity, damping, gears and friction as one vector to fit or to randomise."""
+
+import copy
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.robots import parts
+from carryover.robots.friction import contact_friction, set_contact_friction
+
+
+class Parameters:
+    """The zero vector is the model as given.
+
+    An entry is the logarithm of a factor, but for a gear: its factor is 1 + entry, which can
+    reach 0. Mass, damping and friction each have a last entry that all of their parts share, so
+    that a part which the data never show follows the others.
+    """
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._base = copy.copy(model)
+        self._data = mujoco.MjData(model)
+        self._bodies = np.flatnonzero(model.body_mass > 0)
+        self._joints = np.flatnonzero(model.dof_damping > 0)
+        on_floor = (model.geom_bodyid > 0) & (parts.floor(model) is not None)
+        self._geoms = np.flatnonzero(on_floor)
+        self._friction = contact_friction(model)[self._geoms]
+        sizes = {
+            "mass": len(self._bodies) + 1,
+            "gravity": 1,
+            "damping": len(self._joints) + 1,
+            "gear": model.nu,
+            "friction": len(self._geoms) + 1,
+        }
+        ends = np.cumsum(list(sizes.values())).tolist()
+        self.slices = {n: slice(end - sizes[n], end) for n, end in zip(sizes, ends, strict=True)}
+        self.size: int = ends[-1]
+
+    def apply(self, vector: Array, model: mujoco.MjModel) -> None:
+        base, bodies, joints = self._base, self._bodies, self._joints
+        mass, damping, friction = (
+            np.exp(vector[self.slices[name]][:-1] + vector[self.slices[name]][-1])
+            for name in ("mass", "damping", "friction")
+        )
+        model.body_mass[bodies] = base.body_mass[bodies] * mass
+        model.body_inertia[bodies] = base.body_inertia[bodies] * mass[:, None]
+        model.opt.gravity[:] = base.opt.gravity * np.exp(vector[self.slices["gravity"]])
+        model.dof_damping[joints] = base.dof_damping[joints] * damping
+        model.actuator_gear[:] = base.actuator_gear * (1 + vector[self.slices["gear"], None])
+        model.geom_friction[:] = base.geom_friction
+        if len(self._geoms):
+            values = zip(self._geoms.tolist(), self._friction * friction, strict=True)
+            set_contact_friction(model, dict(values))
+        mujoco.mj_setConst(model, self._data)
+
+    def draw(self, spread: float, rng: np.random.Generator) -> Array:
+        """Factors between 1/spread and spread, half of each (in logarithms) shared by its kind."""
+        vector = rng.uniform(-1, 1, self.size) * np.log(spread)
+        for name in ("mass", "damping", "friction"):
+            vector[self.slices[name]] /= 2
+        vector[self.slices["gear"]] = np.expm1(vector[self.slices["gear"]])
+        return vector

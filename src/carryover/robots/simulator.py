@@ -1,0 +1,123 @@
+"""Episodes on a batch of robots: resets, time limits, delayed actions and noisy readings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.robots.batched import BatchedEngine
+from carryover.robots.engine import Engine, Vary
+from carryover.robots.locomotion import LOCOMOTION
+from carryover.robots.models import locomotion_model
+from carryover.study.shift import Robot
+
+
+class Transitions(NamedTuple):
+    """One row per robot. `next_*` is where the step led, even if the episode ended there."""
+
+    observations: Array
+    states: Array
+    actions: Array
+    rewards: Array
+    next_observations: Array
+    next_states: Array
+    terminated: Array
+    truncated: Array
+    diverged: Array
+
+    @property
+    def ended(self) -> Array:
+        ended: Array = self.terminated | self.truncated
+        return ended
+
+
+def stack(steps: Sequence[Transitions]) -> Transitions:
+    """Successive steps as one, with time as the first axis."""
+    return Transitions(*map(np.stack, zip(*steps, strict=True)))
+
+
+def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
+    if (model := locomotion_model(robot)) is not None:
+        return BatchedEngine(LOCOMOTION[robot.name], model, count, vary)
+    from carryover.robots.general import GeneralEngine
+
+    return GeneralEngine(robot, count, vary)
+
+
+class Simulator:
+    """`observations` and `states` are the robots' present readings. An ended episode restarts."""
+
+    saved = ("engine", "rng", "observations", "states", "ages", "limits", "waiting")
+
+    def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
+        self.engine, self.rng = engine, rng
+        self._noise = robot.observation_noise
+        self._all = np.arange(count)
+        observation, state = engine.start(0, 0)
+        self.observations = np.zeros((count, len(observation)))
+        self.states = np.zeros((count, len(state)))
+        self.ages = np.zeros(count, dtype=np.int64)
+        self.limits = np.zeros(count, dtype=np.int64)
+        self.waiting = np.zeros((count, robot.action_delay, len(engine.low)))
+        self.restart()
+
+    def restart(self, seeds: Sequence[int] | None = None) -> None:
+        """Begin a new episode on every robot."""
+        for slot in range(len(self.ages)):
+            self._start(slot, None if seeds is None else seeds[slot])
+
+    def stagger(self) -> None:
+        """Cut the present episodes at evenly spread times, so that later ones are out of phase."""
+        self.limits = -(-self.limits * (self._all + 1) // len(self._all))
+
+    def step(self, actions: Array, slots: Array | None = None) -> Transitions:
+        """Advance the robots in `slots`, or all. Actions are clipped to their bounds."""
+        slots = self._all if slots is None else slots
+        observations, states = self.observations[slots], self.states[slots]
+        actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
+        outcome = self.engine.advance(slots, self._delayed(slots, actions))
+        next_observations, next_states = self._read(outcome.observations), self._read(outcome.states)
+        rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
+        if diverged.any():
+            # The episode ends where it stood, so that no wild number reaches a learner.
+            next_observations[diverged] = observations[diverged]
+            next_states[diverged] = states[diverged]
+            rewards[diverged], terminated[diverged] = 0.0, True
+        self.observations[slots], self.states[slots] = next_observations, next_states
+        self.ages[slots] += 1
+        truncated = outcome.truncated | (self.ages[slots] >= self.limits[slots])
+        for slot in slots[terminated | truncated]:
+            self._start(slot, None)
+        return Transitions(
+            observations,
+            states,
+            actions,
+            rewards,
+            next_observations,
+            next_states,
+            terminated,
+            truncated,
+            diverged,
+        )
+
+    def _start(self, slot: int, seed: int | None) -> None:
+        seed = int(self.rng.integers(2**62)) if seed is None else seed
+        self.observations[slot], self.states[slot] = map(self._read, self.engine.start(slot, seed))
+        self.ages[slot], self.limits[slot], self.waiting[slot] = 0, self.engine.time_limit, 0.0
+
+    def _delayed(self, slots: Array, actions: Array) -> Array:
+        if not self.waiting.size:
+            return actions
+        queue = np.concatenate([self.waiting[slots], actions[:, None]], axis=1)
+        self.waiting[slots] = queue[:, 1:]
+        return queue[:, 0]
+
+    def _read(self, values: Array) -> Array:
+        return values + self.rng.normal(0, self._noise, values.shape) if self._noise else values
+
+
+def simulate(
+    robot: Robot, count: int, rng: np.random.Generator, vary: Vary | None = None
+) -> Simulator:
+    return Simulator(robot, make_engine(robot, count, vary), count, rng)

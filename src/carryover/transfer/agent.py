@@ -1,0 +1,81 @@
+"""A Gaussian actor and its critic, with the normalisers that their weights depend on."""
+
+import math
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.study.ppo import PPO
+from carryover.transfer.moments import Moments
+from carryover.transfer.network import TwinNetwork
+from carryover.transfer.policy import Policy, find_layers, name_layers, normalise, perceptron
+
+ACTOR, CRITIC = 0, 1
+
+
+class Agent:
+    """The critic is as wide as the actor, and only its first output counts."""
+
+    saved = ("network", "observations", "returns")
+
+    def __init__(
+        self, observation_size: int, low: Array, high: Array, ppo: PPO, rng: np.random.Generator
+    ) -> None:
+        self.low, self.high = low, high
+        self.network = TwinNetwork([observation_size, *ppo.hidden, len(low)], spare=len(low))
+        self.network.initialise(ACTOR, 0.01, rng)
+        self.network.initialise(CRITIC, 1.0, rng)
+        self.actor, self.critic = self.network.layers(ACTOR), self.network.layers(CRITIC)
+        self.log_std: Array = self.network.spare.numpy()
+        self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
+        self.reset_noise()
+        self.observations, self.returns = Moments(observation_size), Moments()
+
+    def reset_noise(self) -> None:
+        self.log_std[:] = self._initial_log_std
+
+    def inputs(self, observations: Array) -> Array:
+        return normalise(observations, self.observations.mean, self.observations.std)
+
+    def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Unclipped actions, and their log-densities."""
+        mean = perceptron(self.actor, self.inputs(observations))
+        noise = rng.standard_normal(mean.shape, dtype=np.float32)
+        constant = self.log_std.sum() + len(self.low) * math.log(2 * math.pi) / 2
+        return mean + np.exp(self.log_std) * noise, -(noise * noise).sum(axis=-1) / 2 - constant
+
+    def value(self, observations: Array) -> Array:
+        return perceptron(self.critic, self.inputs(observations))[..., 0]
+
+    def policy(self) -> Policy:
+        """A copy of the actor's mean, as it is now."""
+        training = name_layers("critic", self.critic) | {
+            "log_std": self.log_std,
+            "observation_variance": self.observations.variance,
+            "counts": np.array([self.observations.count, self.returns.count]),
+            "return_moments": np.array([self.returns.mean, self.returns.variance]),
+        }
+        return Policy(
+            [(weight.copy(), bias.copy()) for weight, bias in self.actor],
+            self.low,
+            self.high,
+            mean=self.observations.mean.copy(),
+            std=self.observations.std,
+            training={name: value.copy() for name, value in training.items()},
+        )
+
+    def load(self, policy: Policy, *, noise: bool = True, critic: bool = True) -> None:
+        """Take the actor and its normaliser from a policy that PPO trained, and maybe more."""
+        training = policy.training
+        pairs = list(zip(self.actor, policy.layers, strict=True))
+        self.observations.count = int(training["counts"][0])
+        self.observations.mean = np.array(policy.mean)
+        self.observations.variance = np.array(training["observation_variance"])
+        if noise:
+            self.log_std[:] = training["log_std"]
+        if critic:
+            pairs += zip(self.critic, find_layers("critic", training), strict=True)
+            self.returns.count = int(training["counts"][1])
+            self.returns.mean, self.returns.variance = map(np.array, training["return_moments"])
+        for (weight, bias), (new_weight, new_bias) in pairs:
+            weight[:], bias[:] = new_weight, new_bias

@@ -1,0 +1,103 @@
+"""One transfer run: a method, its two worlds and its learning curve."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.errors import RunError
+from carryover.robots.models import quiet
+from carryover.study.methods import MethodSettings, UserMethod, module_of
+from carryover.study.transfer import TransferRun
+from carryover.transfer.context import Context, Learns
+from carryover.transfer.curve import Curve
+from carryover.transfer.evaluation import Evaluator
+from carryover.transfer.policy import Act, Policy
+from carryover.transfer.worlds import Meter, Source, Target
+
+
+def method_class(settings: MethodSettings) -> type[Learns]:
+    found: type[Learns]
+    if isinstance(settings, UserMethod):
+        found = settings.code.load()
+    else:
+        found = import_module(module_of(settings.kind)).METHOD
+    return found
+
+
+def row_by_row(function: Callable[[Array], Any]) -> Act:
+    """A function of one observation, made to take any batch of them."""
+
+    def act(observations: Array) -> Array:
+        rows = observations.reshape(-1, observations.shape[-1])
+        actions = np.array([function(row.copy()) for row in rows], dtype=float)
+        return actions.reshape(*observations.shape[:-1], -1)
+
+    return act
+
+
+def _no_source_policy(observations: Array) -> Array:
+    raise RunError("this run has no source policy")
+
+
+class Experiment:
+    saved = ("method", "curve", "target_meter", "source_meter")
+
+    def __init__(
+        self,
+        run: TransferRun,
+        source_policy: Act | None,
+        log: Callable[[Mapping[str, float]], None],
+    ) -> None:
+        self._evaluator = Evaluator(run.target, run.seed, run.evaluation.episodes)
+        self._budget = run.steps
+        self.curve = Curve(self._evaluator, run.steps, run.evaluation.points)
+        self.target_meter, self.source_meter = Meter(run.steps, self._reach), Meter()
+        settings, simulator = run.method, self._evaluator.simulator
+        context = Context(
+            seed=run.seed,
+            ppo=run.ppo,
+            options=settings.options if isinstance(settings, UserMethod) else dict(settings),
+            observation_size=simulator.observations.shape[1],
+            low=simulator.engine.low,
+            high=simulator.engine.high,
+            target=Target(run.target, self.target_meter, run.steps),
+            source=Source(run.source, self.source_meter),
+            source_policy=source_policy or _no_source_policy,
+            log=lambda scalars: log({**self._counts("steps"), **scalars}),
+        )
+        self.method = method_class(settings)(context)
+
+    @property
+    def is_resumable(self) -> bool:
+        return "saved" in vars(type(self.method))
+
+    def run(self) -> None:
+        with quiet():
+            self.method.learn()
+            if self.target_meter.refused:
+                raise self.target_meter.refused
+            self._reach(self._budget + 1)
+
+    def result(self) -> dict[str, Any]:
+        policy = self.method.policy()
+        layers = policy.layers if isinstance(policy, Policy) else []
+        with quiet():
+            random = self._evaluator.random_score()
+        counters: list[Meter | Curve] = [self.target_meter, self.source_meter, self.curve]
+        return self._counts("target_steps") | {
+            "final_return": self.curve.returns[-1],
+            "random_return": float(random.returns.mean()),
+            "diverged": random.diverged + sum(counter.diverged for counter in counters),
+            "parameters": sum(weight.size + bias.size for weight, bias in layers) or None,
+        }
+
+    def _counts(self, name: str) -> dict[str, Any]:
+        return {name: self.target_meter.steps, "simulator_steps": self.source_meter.steps}
+
+    def _reach(self, steps: int) -> None:
+        if not hasattr(self, "method"):
+            raise RunError("a method may step the target in `learn` and its hooks, not in `start`")
+        self.curve.reach(steps, self.method.policy)

@@ -1,0 +1,111 @@
+"""A trained policy as plain arrays: what is evaluated, stored and shared."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from carryover.arrays import Array
+
+Act = Callable[[Array], Array]
+"""From a batch of observations to a batch of actions."""
+
+Layers = Sequence[tuple[Array, Array]]
+"""(weight, bias) pairs. A weight is (outputs, inputs), as in `torch.nn.Linear`."""
+
+OBSERVATION_CLIP = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """A deterministic multilayer perceptron. Call it on one observation or on a batch.
+
+    With `squash`, tanh maps the output onto [low, high]; without, it is clipped to them. `mean` and
+    `std` normalise observations. The action of `base`, if given, is added before the clip.
+    `training` holds what a warm start needs and acting does not.
+    """
+
+    layers: Layers
+    low: Array
+    high: Array
+    activation: Literal["tanh", "relu"] = "tanh"
+    squash: bool = False
+    mean: Array | None = None
+    std: Array | None = None
+    base: "Policy | None" = None
+    training: Mapping[str, Array] = field(default_factory=dict)
+
+    def __call__(self, observations: Array) -> Array:
+        actions = self.unclipped(np.asarray(observations))
+        return np.asarray(actions.clip(self.low, self.high), dtype=np.float32)
+
+    def unclipped(self, observations: Array) -> Array:
+        inputs = observations
+        if self.mean is not None and self.std is not None:
+            inputs = normalise(observations, self.mean, self.std)
+        outputs = perceptron(self.layers, inputs.astype(np.float32, copy=False), self.activation)
+        if self.squash:
+            outputs = self.low + (np.tanh(outputs) + 1) / 2 * (self.high - self.low)
+        return outputs + self.base(observations) if self.base else outputs
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """The number of observations, of units in each hidden layer, and of actions."""
+        return (self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers))
+
+    def to_arrays(self) -> dict[str, Array]:
+        arrays = {"low": self.low, "high": self.high, **name_layers("actor", self.layers)}
+        arrays["relu"], arrays["squash"] = np.array([self.activation == "relu"]), np.array([self.squash])
+        if self.mean is not None and self.std is not None:
+            arrays |= {"mean": self.mean, "std": self.std}
+        arrays |= {f"training.{name}": value for name, value in self.training.items()}
+        if self.base:
+            arrays |= {f"base.{name}": value for name, value in self.base.to_arrays().items()}
+        return {name: np.ascontiguousarray(value) for name, value in arrays.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "Policy":
+        base = _under("base.", arrays)
+        return cls(
+            find_layers("actor", arrays),
+            arrays["low"],
+            arrays["high"],
+            "relu" if arrays["relu"].item() else "tanh",
+            arrays["squash"].item(),
+            arrays.get("mean"),
+            arrays.get("std"),
+            cls.from_arrays(base) if base else None,
+            _under("training.", arrays),
+        )
+
+
+def normalise(observations: Array, mean: Array, std: Array) -> Array:
+    scaled = ((observations - mean) / std).astype(np.float32)
+    clipped: Array = np.minimum(np.maximum(scaled, -OBSERVATION_CLIP), OBSERVATION_CLIP)
+    return clipped
+
+
+def perceptron(layers: Layers, inputs: Array, activation: str = "tanh") -> Array:
+    for weight, bias in layers[:-1]:
+        inputs = inputs @ weight.T + bias
+        inputs = np.tanh(inputs) if activation == "tanh" else np.maximum(inputs, 0)
+    outputs: Array = inputs @ layers[-1][0].T + layers[-1][1]
+    return outputs
+
+
+def name_layers(network: str, layers: Layers) -> dict[str, Array]:
+    return {
+        f"{network}.{depth}.{name}": value
+        for depth, layer in enumerate(layers)
+        for name, value in zip(("weight", "bias"), layer, strict=True)
+    }
+
+
+def find_layers(network: str, arrays: Mapping[str, Array]) -> Layers:
+    own = _under(f"{network}.", arrays)
+    return [(own[f"{depth}.weight"], own[f"{depth}.bias"]) for depth in range(len(own) // 2)]
+
+
+def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name[len(prefix) :]: a for name, a in arrays.items() if name.startswith(prefix)}

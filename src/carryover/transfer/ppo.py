@@ -1,0 +1,115 @@
+"""PPO's loop: collect a rollout, then learn from it."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from carryover.arrays import Array
+from carryover.robots.simulator import Transitions, stack
+from carryover.study.ppo import PPO
+from carryover.transfer.agent import Agent
+from carryover.transfer.episodes import EpisodeTotals
+from carryover.transfer.network import Adam
+from carryover.transfer.update import ExtraLoss, Samples, advantages, minibatches, set_gradient
+from carryover.transfer.worlds import Robots
+
+REWARD_CLIP = 10.0
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Arrays of (time, robots, ...). `sampled` is what the agent chose, before `act` saw it."""
+
+    steps: Transitions
+    sampled: Array
+    log_probs: Array
+    learnable: Array
+
+
+class Hooks(Protocol):
+    """The places where a method differs from plain PPO; `Method` documents them."""
+
+    def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]: ...
+
+    def reward(self, rollout: Rollout) -> Array: ...
+
+    def loss(self) -> ExtraLoss | None: ...
+
+
+class Learner:
+    saved = ("robots", "rng", "optimiser", "discounted", "episodes")
+
+    def __init__(self, agent: Agent, robots: Robots, ppo: PPO, rng: np.random.Generator) -> None:
+        self.agent, self.robots, self.ppo, self.rng = agent, robots, ppo, rng
+        self.optimiser = Adam(agent.network)
+        self.discounted = np.zeros(robots.count)
+        self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
+        robots.stagger()
+
+    def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
+        """One rollout within `steps_left` and one update, `progress` of the way through training."""
+        length = min(self.ppo.rollout_steps, steps_left // self.robots.count)
+        rollout = self.collect(hooks, length)
+        steps = rollout.steps
+        scalars = self.episodes.add(steps.ended, steps.rewards, np.ones_like(steps.rewards))
+        if not self.agent.observations.count:
+            # Spare the first update raw observations. A new actor's mean is near 0 either way.
+            self.agent.observations.add(steps.observations)
+        rewards = self._scaled(hooks.reward(rollout), steps.ended)
+        rate = self.ppo.learning_rate * (1 - progress if self.ppo.anneal else 1)
+        if rollout.learnable.any():
+            scalars |= self._update(self._samples(rollout, rewards), rate, hooks.loss())
+        self.agent.observations.add(steps.observations)
+        return scalars
+
+    def collect(self, hooks: Hooks, length: int) -> Rollout:
+        steps, choices = [], []
+        learnable = np.empty((length, self.robots.count), dtype=bool)
+        for time in range(length):
+            choices.append(self.agent.sample(self.robots.observations, self.rng))
+            actions, learnable[time] = hooks.act(self.robots, choices[-1][0])
+            steps.append(self.robots.step(actions))
+        sampled, log_probs = map(np.stack, zip(*choices, strict=True))
+        return Rollout(stack(steps), sampled, log_probs, learnable)
+
+    def _scaled(self, rewards: Array, ended: Array) -> Array:
+        """Rewards over the running deviation of the discounted return."""
+        returns = np.empty(rewards.shape)
+        for time, reward in enumerate(rewards):
+            returns[time] = self.ppo.gamma * self.discounted + reward
+            self.discounted = returns[time] * ~ended[time]
+        self.agent.returns.add(returns)
+        scaled: Array = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
+        return scaled
+
+    def _samples(self, rollout: Rollout, rewards: Array) -> Samples:
+        steps, kept = rollout.steps, rollout.learnable
+        values = self.agent.value(steps.observations)
+        next_values = np.roll(values, -1, axis=0)
+        cut = steps.ended
+        cut[-1] = True
+        next_values[cut] = self.agent.value(steps.next_observations[cut])
+        gains = advantages(rewards, values, next_values, steps.terminated, steps.ended, self.ppo)
+        columns = (
+            steps.observations,
+            self.agent.inputs(steps.observations),
+            rollout.sampled,
+            rollout.log_probs,
+            (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),
+            gains + values,
+        )
+        return Samples(*(torch.from_numpy(column[kept].astype(np.float32)) for column in columns))
+
+    def _update(self, samples: Samples, rate: float, loss: ExtraLoss | None) -> dict[str, float]:
+        for _ in range(self.ppo.epochs):
+            for batch in minibatches(samples, self.ppo.minibatch, self.rng):
+                log_ratio, value_error = set_gradient(self.agent.network, batch, self.ppo, loss)
+                self.optimiser.step(rate, self.ppo.max_grad_norm)
+        return {
+            "kl": float((log_ratio.expm1() - log_ratio).mean()),
+            "entropy": float((self.agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),
+            "value_loss": float(value_error.square().mean()) / 2,
+        }
