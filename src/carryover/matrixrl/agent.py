@@ -1,0 +1,133 @@
+"""BUC-MatrixRL, playing many tasks side by side."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.matrixrl import gram
+from carryover.matrixrl.features import Experience, OneHot
+from carryover.matrixrl.gram import Array
+from carryover.matrixrl.mdp import Task, World
+from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values, policy_values
+from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error
+
+BATCH_NUMBERS = 4_000_000
+TIE_BREAK = 1e-10
+"""The size of a task's random preferences. Otherwise the first action would win every tie."""
+
+
+class Prior(NamedTuple):
+    """What a learner brings to a task. In a batch, each field has a first axis for tasks."""
+
+    bias: Array
+    regularisation: Number
+    precision: Array
+    """The ridge penalty's matrix: λI in the paper."""
+    distance: Number
+    """What the radius takes for ‖W − M*‖."""
+    weight: Number = 0.0
+    """How much earlier data stands behind the bias, for the estimators that refresh it."""
+
+
+Refresh = Callable[[Prior, Experience, Array, int], Array]
+"""The bias, given the current task's experience, its V⁻¹ and its number of steps."""
+
+
+def fixed_bias(prior: Prior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
+    return prior.bias
+
+
+@dataclass(frozen=True)
+class Trial:
+    task: Task
+    prior: Prior
+    bonus_scale: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """A trial's expected regret in each episode.
+
+    `covered` says whether the true core stayed in the confidence set of scale 1 throughout.
+    """
+
+    regret: Array
+    covered: bool
+
+
+class Episode(NamedTuple):
+    policy: gram.Indices
+    estimate: Array
+    regularised_gram: Array
+    radius: Array
+    seen: Experience
+    """Includes this episode's own steps."""
+
+
+def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterator[Episode]:
+    """Estimate, plan and act. The true cores serve only to draw the steps."""
+    features, horizon, count = world.features, world.horizon, len(trials)
+    cores = np.array([trial.task.core for trial in trials])
+    prior = Prior(*map(np.array, zip(*(trial.prior for trial in trials), strict=True)))
+    scales = np.array([trial.bonus_scale for trial in trials])
+    rngs = [np.random.default_rng(trial.task.noise) for trial in trials]
+    rewards = world.rewards.ravel() + TIE_BREAK * np.array(
+        [r.random(world.rewards.size) for r in rngs]
+    )
+    chances = np.stack([rng.random((world.episodes, horizon + 1)) for rng in rngs], -1)
+    starts = world.start.cumsum()[:-1].searchsorted(chances[:, 0], side="right")
+    step, task = np.ogrid[:horizon, :count]
+    seen = Experience(np.zeros_like(prior.precision), np.zeros_like(cores), np.zeros(count))
+
+    for episode, (start, chance) in enumerate(zip(starts, chances[:, 1:], strict=True)):
+        steps = episode * horizon
+        regularised = prior.precision + seen.gram
+        inverse = gram.inverse(regularised)
+        estimate = ridge_estimate(seen, inverse, refresh(prior, seen, inverse, steps))
+        beta = radius(world, steps, prior.regularisation, prior.distance)
+        bonus = (scales * beta)[:, None] * features.widths(inverse)
+        policy = greedy(optimistic_values(world, rewards, estimate, bonus))
+        states = features.walk(cores, policy, start, chance)
+        new = features.experience(policy[step, task, states[:-1]], states[1:])
+        seen = Experience(*map(np.add, seen, new))
+        yield Episode(policy, estimate, regularised, beta, seen)
+
+
+def learn(world: World, trial: Trial, refresh: Refresh) -> Experience:
+    """Play one training task, whose regret nobody needs."""
+    for episode in episodes(world, [trial], refresh):
+        seen = episode.seen
+    return Experience(*(total[0] for total in seen))
+
+
+def score(world: World, trials: Sequence[Trial], refresh: Refresh = fixed_bias) -> list[Score]:
+    """Play the trials, in batches of bounded memory, and evaluate every policy exactly."""
+    size = max(1, BATCH_NUMBERS // _numbers_per_trial(world))
+    batches = (trials[first : first + size] for first in range(0, len(trials), size))
+    return [result for batch in batches for result in _score_batch(world, batch, refresh)]
+
+
+def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Score]:
+    cores = np.array([trial.task.core for trial in trials])
+    best = optimal_values(world, cores)
+    regret = np.empty((len(trials), world.episodes))
+    covered = np.ones(len(trials), bool)
+    for index, episode in enumerate(episodes(world, trials, refresh)):
+        regret[:, index] = best - policy_values(world, cores, episode.policy)
+        error = weighted_error(episode.regularised_gram, episode.estimate - cores)
+        covered &= error <= episode.radius
+    # Less than the random preferences can cost is a tie between optimal policies.
+    regret[regret < TIE_BREAK * world.horizon] = 0
+    return list(map(Score, regret, covered.tolist()))
+
+
+def _numbers_per_trial(world: World) -> int:
+    actions, states = world.rewards.shape
+    d, d_next = world.features.regularity[:2]
+    if isinstance(world.features, OneHot):
+        largest = world.horizon * states**2
+    else:
+        largest = (actions * states + world.horizon + 8 * d) * max(d, d_next)
+    return largest + 8 * d * d_next + world.horizon * actions * states + 2 * world.steps

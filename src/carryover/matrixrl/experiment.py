@@ -1,0 +1,146 @@
+"""One run: a method meets a family's training tasks, and is measured on its test tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from carryover.matrixrl import bounds
+from carryover.matrixrl.agent import Prior, Score, Trial
+from carryover.matrixrl.describe import measure
+from carryover.matrixrl.estimators import Finished, oracle
+from carryover.matrixrl.families import build_families
+from carryover.matrixrl.gram import Array
+from carryover.matrixrl.learner import checkpoints, score_method, train_bias
+from carryover.matrixrl.mdp import Task, TaskFamily
+from carryover.matrixrl.probes import Probe, probes
+from carryover.study.meta import MetaRun
+
+TRAINING_STREAM, TEST_STREAM = 1, 2
+
+Row = dict[str, float | str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`biases` holds W by the number of tasks seen, and `tables` rows by their table's name."""
+
+    family: dict[str, float]
+    biases: dict[int, Array]
+    tables: dict[str, list[Row]]
+
+
+def run_experiment(spec: MetaRun) -> Outcome:
+    training, test = build_families(spec.family)
+    method, points = spec.method, checkpoints(spec.family.train_tasks)
+    count = spec.family.train_tasks if method.learns_bias else 0
+    train_tasks = training.tasks(count, spec.seed, TRAINING_STREAM)
+    history, trials = _prepare(spec, training, test, train_tasks)
+    sweeps = list(probes(test, method, trials[count][: spec.family.probe_tasks]))
+
+    # One batch for everything, since NumPy's overhead is most of a small batch's cost.
+    groups = [*trials.values(), *(probe.trials for probe in sweeps)]
+    flat = iter(score_method(test.world, method, [trial for group in groups for trial in group]))
+    scores = {seen: list(islice(flat, len(group))) for seen, group in trials.items()}
+    probed = [(probe, list(islice(flat, len(probe.trials)))) for probe in sweeps]
+
+    curve: list[Row] = []
+    for point in points:
+        seen = min(point, count)
+        bias = _bias_facts(
+            method.kind, training, train_tasks[:seen], history, trials[seen][0].prior
+        )
+        curve.append({"tasks_seen": point, "transfer_regret": _mean_regret(scores[seen]), **bias})
+    by_episode = np.mean([result.regret for result in scores[count]], 0).tolist()
+    tables: dict[str, list[Row]] = {
+        "regret": curve,
+        "episodes": [{"episode": at, "regret": regret} for at, regret in enumerate(by_episode, 1)],
+        "probes": [_probe_row(probe, results) for probe, results in probed],
+        "bounds": [
+            row
+            for probe, results in probed
+            if probe.name == "bonus-scale" and probe.theory
+            for row in _theorems(method.kind, test, probe.trials, results)
+        ],
+    }
+    biases = {seen: group[0].prior.bias for seen, group in trials.items()}
+    return Outcome(measure(training, test), biases, tables)
+
+
+def _prepare(
+    spec: MetaRun, training: TaskFamily, test: TaskFamily, train_tasks: Sequence[Task]
+) -> tuple[list[Finished], dict[int, list[Trial]]]:
+    """Train, and pair the test tasks with the prior of each checkpoint."""
+    method, cores = spec.method, test.cores
+    tasks = test.tasks(spec.family.test_tasks, spec.seed, TEST_STREAM)
+    if method.kind == "oracle":
+        fixed = method.regularisation
+        priors = [oracle(test.world, cores.mean, t.core, cores.variance, fixed) for t in tasks]
+        return [], {
+            0: [Trial(*pair, method.bonus_scale) for pair in zip(tasks, priors, strict=True)]
+        }
+    learned = train_bias(training.world, method, train_tasks)
+    return learned.history, {
+        seen: [Trial(task, prior, method.bonus_scale) for task in tasks]
+        for seen, prior in learned.priors.items()
+    }
+
+
+def _mean_regret(scores: Sequence[Score]) -> float:
+    return float(np.mean([result.regret.sum() for result in scores]))
+
+
+def _bias_facts(
+    kind: str, family: TaskFamily, tasks: Sequence[Task], history: Sequence[Finished], prior: Prior
+) -> Row:
+    """How far the bias learned from `tasks` lies from their family's mean, and how far it may."""
+    world, mean, regularisation = family.world, family.cores.mean, float(prior.regularisation)
+    row: Row = {"lambda": regularisation, "bias_error": float(np.linalg.norm(prior.bias - mean))}
+    if not tasks:
+        return row
+    history, cores = history[: len(tasks)], np.array([task.core for task in tasks])
+    if kind == "low-bias":
+        row["bias_bound"] = bounds.low_bias_error_bound(world, history, cores, mean)
+    if kind == "high-bias":
+        row["bias_bound"] = bounds.high_bias_error_bound(
+            world, history, cores, mean, regularisation
+        )
+    nu_min, sigma_max = bounds.alignment(world, history, regularisation)
+    return row | {"nu_min": nu_min, "sigma_max": float(sigma_max.max())}
+
+
+def _probe_row(probe: Probe, scores: Sequence[Score]) -> Row:
+    return {
+        "probe": probe.name,
+        "value": probe.value,
+        "theory": int(probe.theory),
+        "regret": _mean_regret(scores),
+        "tasks": len(scores),
+        "covered": sum(result.covered for result in scores),
+    }
+
+
+def _theorems(
+    kind: str, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Score]
+) -> Iterator[Row]:
+    """Each theorem that covers this method, beside the regret measured at scale 1."""
+    world, cores, prior = family.world, family.cores, trials[0].prior
+    regularisation, regret = float(prior.regularisation), _mean_regret(scores)
+    if kind in ("no-bias", "oracle"):
+        pairs = [
+            (
+                float(result.regret.sum()),
+                bounds.task_regret_bound(world, regularisation, float(trial.prior.distance)),
+            )
+            for trial, result in zip(trials, scores, strict=True)
+        ]
+        measured, bound = max(pairs, key=lambda pair: pair[0] / pair[1])
+        yield {"theorem": "single-task", "regret": measured, "bound": bound}
+        variance = cores.variance_around(prior.bias)
+        bound = bounds.transfer_regret_bound(world, regularisation, variance)
+        yield {"theorem": "fixed-bias", "regret": regret, "bound": bound}
+    if kind in ("low-bias", "high-bias"):
+        error = float(np.linalg.norm(prior.bias - cores.mean))
+        bound = bounds.learned_regret_bound(world, regularisation, cores.variance, error)
+        yield {"theorem": "learned-bias", "regret": regret, "bound": bound}

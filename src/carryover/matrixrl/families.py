@@ -1,0 +1,151 @@
+"""The built-in task families. Transition tables are (A, S, S) here."""
+
+import numpy as np
+
+from carryover.errors import InputError
+from carryover.matrixrl.features import Dense, Features, OneHot, same_features
+from carryover.matrixrl.gram import Array
+from carryover.matrixrl.mdp import Cores, TaskFamily, World
+from carryover.matrixrl.user_arrays import load_family
+from carryover.study import meta_families as settings
+
+LEFT, RIGHT = 0, 1
+
+
+def build_families(spec: settings.AnyFamily) -> tuple[TaskFamily, TaskFamily]:
+    """The families of the training tasks and of the test tasks."""
+    training = build_family(spec)
+    test = build_family(spec.test) if spec.test else training
+    if not same_features(training.world.features, test.world.features):
+        raise InputError(
+            "the test family has other features than the training family, so a bias cannot carry "
+            "over. Give both the same states, actions, φ and ψ",
+            ("test",),
+        )
+    return training, test
+
+
+def build_family(spec: settings.AnyFamily) -> TaskFamily:
+    match spec:
+        case settings.RiverSwim():
+            return _riverswim(spec)
+        case settings.RandomMDP():
+            return _random(spec)
+        case settings.LowRank():
+            return _low_rank(spec)
+        case settings.Misaligned():
+            return _misaligned(spec)
+        case settings.FrozenLake():
+            return _frozen_lake(spec)
+        case settings.Arrays():
+            return load_family(spec)
+
+
+def dirichlet_rows(mean: Array, concentration: float) -> Cores:
+    """Each row is drawn from Dirichlet(concentration × its mean)."""
+    support = mean > 0
+    shape = concentration * mean[support]
+
+    def draw(rng: np.random.Generator) -> Array:
+        # Gamma(a) = Gamma(a + 1) U^(1/a). In logarithms, no row underflows to all zeros.
+        logs = np.full(mean.shape, -np.inf)
+        logs[support] = np.log(rng.gamma(shape + 1)) - rng.exponential(1 / shape)
+        rows = np.exp(logs - logs.max(-1, keepdims=True))
+        return np.asarray(rows / rows.sum(-1, keepdims=True))
+
+    return Cores(mean, float((mean * (1 - mean)).sum() / (concentration + 1)), draw)
+
+
+def _family(spec: settings.Family, features: Features, rewards: Array, cores: Cores) -> TaskFamily:
+    start = np.eye(1, rewards.shape[1])[0]
+    return TaskFamily(World(features, rewards, start, spec.horizon, spec.episodes), cores)
+
+
+def _river(states: int) -> Array:
+    table = np.zeros((2, states, states))
+    table[LEFT] = np.eye(states, k=-1)
+    table[LEFT, 0, 0] = 1
+    table[RIGHT] = 0.05 * np.eye(states, k=-1) + 0.6 * np.eye(states) + 0.35 * np.eye(states, k=1)
+    table[RIGHT, 0, :2] = table[RIGHT, -1, -2:] = 0.4, 0.6
+    return table
+
+
+def _riverswim(spec: settings.RiverSwim) -> TaskFamily:
+    rewards = np.zeros((2, spec.states))
+    rewards[LEFT, 0], rewards[RIGHT, -1] = 0.005, 1
+    cores = dirichlet_rows(_river(spec.states).reshape(-1, spec.states), spec.concentration)
+    return _family(spec, OneHot(spec.states, 2), rewards, cores)
+
+
+def _misaligned(spec: settings.Misaligned) -> TaskFamily:
+    """A river whose two actions trade places in some states, which differ from task to task."""
+    river, swap = _river(spec.states), spec.misalignment / 2
+    change = river[::-1] - river
+
+    def table(swapped: Array | float) -> Array:
+        return (river + swapped * change).reshape(-1, spec.states)
+
+    def draw(rng: np.random.Generator) -> Array:
+        return table((rng.random((spec.states, 1)) < swap).astype(float))
+
+    rewards = np.zeros((2, spec.states))
+    rewards[:, 0], rewards[:, -1] = 0.005, 1
+    variance = swap * (1 - swap) * float(np.square(change).sum())
+    return _family(spec, OneHot(spec.states, 2), rewards, Cores(table(swap), variance, draw))
+
+
+def _sparse_rows(rng: np.random.Generator, rows: int, columns: int, branching: int) -> Array:
+    kept = rng.random((rows, columns)).argsort(-1) < branching
+    weights = kept * rng.exponential(size=(rows, columns))
+    return np.asarray(weights / weights.sum(-1, keepdims=True))
+
+
+def _random(spec: settings.RandomMDP) -> TaskFamily:
+    rng = np.random.default_rng(spec.layout)
+    mean = _sparse_rows(rng, spec.actions * spec.states, spec.states, spec.branching)
+    rewards = rng.random((spec.actions, spec.states))
+    cores = dirichlet_rows(mean, spec.concentration)
+    return _family(spec, OneHot(spec.states, spec.actions), rewards, cores)
+
+
+def _low_rank(spec: settings.LowRank) -> TaskFamily:
+    """φ mixes d causes, the core sends a cause to d regions, and ψ spreads a region over states.
+
+    Regions overlap, so K_ψ is not diagonal. Their rewards and the core do not depend on S.
+    """
+    rng = np.random.default_rng(spec.layout)
+    mean = _sparse_rows(rng, spec.d, spec.d, branching=3)
+    regions = np.eye(spec.d)[np.arange(spec.states) % spec.d]
+    rewards = np.tile(regions @ rng.random(spec.d), (spec.actions, 1))
+    phi = rng.dirichlet(np.full(spec.d, 1 / spec.d), spec.actions * spec.states)
+    psi = regions + 0.1 * rng.dirichlet(np.ones(spec.d), spec.states)
+    features = Dense(phi, psi / psi.sum(0))
+    return _family(spec, features, rewards, dirichlet_rows(mean, spec.concentration))
+
+
+def _lake(name: str, slip: float) -> Array:
+    # Importing Gymnasium takes longer than a small run of another family.
+    from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv
+
+    moves = FrozenLakeEnv(map_name=name, success_rate=1 - slip).P
+    table = np.zeros((4, len(moves), len(moves)))
+    for state, by_action in moves.items():
+        for action, outcomes in by_action.items():
+            for probability, next_state, *_ in outcomes:
+                table[action, state, next_state] += probability
+    return table.reshape(-1, len(moves))
+
+
+def _frozen_lake(spec: settings.FrozenLake) -> TaskFamily:
+    """The table is linear in the slip, which is uniform. Each step at the goal pays 1.
+
+    Gymnasium pays on arrival, which would make the known rewards depend on the unknown slip.
+    """
+    least = _lake(spec.map, spec.min_slip)
+    change = _lake(spec.map, spec.max_slip) - least
+    variance = float(np.square(change).sum()) / 12
+    cores = Cores(least + change / 2, variance, lambda rng: least + rng.random() * change)
+    states = least.shape[1]
+    rewards = np.zeros((4, states))
+    rewards[:, -1] = 1
+    return _family(spec, OneHot(states, 4), rewards, cores)

@@ -1,0 +1,165 @@
+"""The known features of P(s′|s,a) = φ(s,a)ᵀ M ψ(s′), and every sum over states that uses them.
+
+The pair (s, a) has the index a·S + s. The first axis counts tasks, unless it is the horizon's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.matrixrl.gram import Array, Indices
+
+
+class Experience(NamedTuple):
+    """All that ridge regression needs of the steps so far, with the targets y = K⁻¹ψ(s′)."""
+
+    gram: Array
+    """Σ φφᵀ"""
+    moments: Array
+    """Σ φyᵀ"""
+    squares: Array
+    """Σ ‖y‖²"""
+
+
+class Regularity(NamedTuple):
+    """The constants of the paper's assumptions. The features alone decide them."""
+
+    d: int
+    d_next: int
+    c_phi: float
+    c_psi: float
+    c_psi_prime: float
+    core_norm: float
+    """√(C_M d), which no core's Frobenius norm exceeds."""
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """φ and ψ that make the core the transition table."""
+
+    states: int
+    actions: int
+
+    @cached_property
+    def regularity(self) -> Regularity:
+        d = self.states * self.actions
+        return Regularity(d, self.states, 1.0, self.states**0.5, 1.0, d**0.5)
+
+    @property
+    def identity(self) -> Array:
+        return np.ones((self.regularity.d, 1))
+
+    @property
+    def uniform_core(self) -> Array:
+        return np.full((self.regularity.d, self.states), 1 / self.states)
+
+    def project(self, values: Array) -> Array:
+        return values
+
+    def predict(self, weights: Array) -> Array:
+        return weights
+
+    def widths(self, inverse_gram: Array) -> Array:
+        return np.sqrt(inverse_gram[..., 0])
+
+    def walk(self, cores: Array, policy: Indices, start: Indices, chance: Array) -> Indices:
+        # Drawing a successor for every state at once leaves one lookup per step.
+        horizon, tasks, states = policy.shape
+        task = np.arange(tasks)
+        rows = cores.cumsum(-1)[..., :-1].reshape(-1, states - 1)
+        chosen = rows.take(policy + (task * cores.shape[1])[:, None], axis=0)
+        successors = (chosen <= chance[..., None, None]).sum(-1) + (task * states)[:, None]
+        path = [start + task * states]
+        for step in range(horizon):
+            path.append(successors[step].take(path[-1]))
+        return np.array(path) % states
+
+    def experience(self, pairs: Indices, next_states: Indices) -> Experience:
+        steps, tasks = pairs.shape
+        d = self.regularity.d
+        cells = (pairs + d * np.arange(tasks)) * self.states + next_states
+        counts = np.bincount(cells.ravel(), minlength=tasks * d * self.states)
+        moments = counts.reshape(tasks, d, self.states).astype(float)
+        return Experience(moments.sum(-1, keepdims=True), moments, np.full(tasks, float(steps)))
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """Any features: `phi` is (A·S, d) and `psi` is (S, d′). Nothing here grows with S²."""
+
+    phi: Array
+    psi: Array
+
+    @cached_property
+    def targets(self) -> Array:
+        """ΨK⁻¹"""
+        return np.asarray(np.linalg.solve(self.psi.T @ self.psi, self.psi.T).T)
+
+    @cached_property
+    def _cumulative_psi(self) -> Array:
+        return self.psi.cumsum(0)[:-1]
+
+    @cached_property
+    def _phi_inverse(self) -> Array:
+        return np.asarray(np.linalg.pinv(self.phi))
+
+    @cached_property
+    def regularity(self) -> Regularity:
+        c_psi_prime = float(np.linalg.norm(self.targets, axis=1).max())
+        # Each row of ΦM is a mean of targets, so ‖ΦM‖_F ≤ √(SA) C′_ψ.
+        reach = len(self.phi) ** 0.5 * float(np.linalg.norm(self._phi_inverse, 2))
+        return Regularity(
+            d=self.phi.shape[1],
+            d_next=self.psi.shape[1],
+            c_phi=float(np.square(self.phi).sum(1).max()),
+            c_psi=len(self.psi) ** 0.5 * float(np.linalg.norm(self.psi, 2)),
+            c_psi_prime=c_psi_prime,
+            core_norm=reach * c_psi_prime,
+        )
+
+    @property
+    def identity(self) -> Array:
+        return np.eye(self.phi.shape[1])
+
+    @cached_property
+    def uniform_core(self) -> Array:
+        """The core nearest to making every next state equally likely."""
+        return np.outer(self._phi_inverse.sum(1), self.targets.mean(0))
+
+    def project(self, values: Array) -> Array:
+        """Ψᵀv, from (tasks, S)."""
+        return values @ self.psi
+
+    def predict(self, weights: Array) -> Array:
+        """φᵀw for every pair, from (tasks, d)."""
+        return weights @ self.phi.T
+
+    def widths(self, inverse_gram: Array) -> Array:
+        """‖φ‖ in the norm of V⁻¹, for every pair."""
+        squares = np.einsum("tpd,pd->tp", self.phi @ inverse_gram, self.phi)
+        return np.asarray(np.sqrt(np.maximum(squares, 0)))
+
+    def walk(self, cores: Array, policy: Indices, start: Indices, chance: Array) -> Indices:
+        """One episode's states, (H + 1, tasks). `chance` holds a uniform number for each step."""
+        task = np.arange(len(start))
+        path = [start]
+        for pairs, uniform in zip(policy, chance, strict=True):
+            mixture = np.vecmat(self.phi[pairs[task, path[-1]]], cores)
+            path.append((mixture @ self._cumulative_psi.T <= uniform[:, None]).sum(-1))
+        return np.array(path)
+
+    def experience(self, pairs: Indices, next_states: Indices) -> Experience:
+        """From indices of the shape (steps, tasks)."""
+        phi, targets = self.phi[pairs.T], self.targets[next_states.T]
+        return Experience(phi.mT @ phi, phi.mT @ targets, np.square(targets).sum((1, 2)))
+
+
+Features = OneHot | Dense
+
+
+def same_features(first: Features, second: Features) -> bool:
+    if isinstance(first, Dense) and isinstance(second, Dense):
+        return np.array_equal(first.phi, second.phi) and np.array_equal(first.psi, second.psi)
+    return first == second

@@ -1,0 +1,59 @@
+"""The protocol: train on tasks in order, and meet each test task with a copy of the prior."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from carryover.matrixrl import estimators
+from carryover.matrixrl.agent import Prior, Refresh, Score, Trial, fixed_bias, learn, score
+from carryover.matrixrl.empirical_bayes import empirical_bayes
+from carryover.matrixrl.estimators import Finished
+from carryover.matrixrl.mdp import Task, World
+from carryover.study.meta import MetaMethod
+
+Estimator = Callable[[World, Sequence[Finished], float | None], Prior]
+
+ESTIMATORS: dict[str, tuple[Estimator, Refresh]] = {
+    "no-bias": (estimators.no_bias, fixed_bias),
+    "low-bias": (estimators.low_bias, estimators.refresh_low_bias),
+    "high-bias": (estimators.high_bias, estimators.refresh_high_bias),
+    "empirical-bayes": (empirical_bayes, fixed_bias),
+    "frozen": (empirical_bayes, fixed_bias),
+}
+"""Every method but the oracle. None of these is given a task or a family."""
+
+
+@dataclass(frozen=True)
+class Training:
+    history: list[Finished]
+    priors: dict[int, Prior]
+    """By the number of tasks seen."""
+
+
+def checkpoints(train_tasks: int) -> list[int]:
+    """0, 1, 2, 4, ... and all."""
+    return sorted({0, train_tasks, *(2**power for power in range(train_tasks.bit_length()))})
+
+
+def train_bias(world: World, method: MetaMethod, tasks: Sequence[Task]) -> Training:
+    estimate, refresh = ESTIMATORS[method.kind]
+    history: list[Finished] = []
+    prior = estimate(world, history, method.regularisation)
+    priors, kept = {0: prior}, checkpoints(len(tasks))
+    for task in tasks:
+        seen = learn(world, Trial(task, prior, method.bonus_scale), refresh)
+        history.append(estimators.finish(world, seen, float(prior.regularisation)))
+        prior = estimate(world, history, method.regularisation)
+        if len(history) in kept:
+            priors[len(history)] = prior
+    return Training(history, priors)
+
+
+def score_method(world: World, method: MetaMethod, trials: Sequence[Trial]) -> list[Score]:
+    if method.kind == "frozen":
+        # It learns nothing, so it has no reason to explore, and every episode is like its first.
+        first = score(replace(world, episodes=1), [replace(t, bonus_scale=0.0) for t in trials])
+        return [Score(np.repeat(one.regret, world.episodes), one.covered) for one in first]
+    refresh = fixed_bias if method.kind == "oracle" else ESTIMATORS[method.kind][1]
+    return score(world, trials, refresh)

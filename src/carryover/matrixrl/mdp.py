@@ -1,0 +1,68 @@
+"""Linear-transition MDPs, and families of them that differ only in their cores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from carryover.matrixrl.features import Features
+from carryover.matrixrl.gram import Array, inner
+
+MOST_DRAWS = 1000
+MOST_DRAWN_NUMBERS = 2_000_000
+
+
+@dataclass(frozen=True)
+class World:
+    """What a learner knows. `rewards` is (A, S), and `start` a distribution over states."""
+
+    features: Features
+    rewards: Array
+    start: Array
+    horizon: int
+    episodes: int
+
+    @property
+    def steps(self) -> int:
+        """T = NH"""
+        return self.episodes * self.horizon
+
+
+@dataclass(frozen=True)
+class Task:
+    """A true core, and the seed of its steps."""
+
+    core: Array
+    noise: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Cores:
+    """A distribution of cores, with its exact mean and its exact E‖M − mean‖²."""
+
+    mean: Array
+    variance: float
+    draw: Callable[[np.random.Generator], Array]
+
+    def variance_around(self, bias: Array) -> float:
+        """Var_W = E‖M − W‖²"""
+        return self.variance + float(inner(self.mean - bias, self.mean - bias))
+
+    def deviation_around(self, bias: Array) -> float:
+        """Mad_W = E‖M − W‖, from a fixed sample."""
+        rng = np.random.default_rng(0)
+        draws = min(MOST_DRAWS, MOST_DRAWN_NUMBERS // self.mean.size)
+        return float(np.mean([np.linalg.norm(self.draw(rng) - bias) for _ in range(draws)]))
+
+
+@dataclass(frozen=True)
+class TaskFamily:
+    world: World
+    cores: Cores
+
+    def tasks(self, count: int, *stream: int) -> list[Task]:
+        """Each task has two streams of its own, so more tasks or steps leave the rest the same."""
+        return [
+            Task(self.cores.draw(np.random.default_rng((*stream, index, 1))), (*stream, index, 2))
+            for index in range(count)
+        ]
