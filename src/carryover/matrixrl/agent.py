@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from carryover.matrixrl.planning import greedy, optimal_values, optimistic_value
 from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error
 
 BATCH_NUMBERS = 4_000_000
+EVALUATED_NUMBERS = 100_000
 TIE_BREAK = 1e-10
 """The size of a task's random preferences. Otherwise the first action would win every tie."""
 
@@ -73,11 +75,11 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
     prior = Prior(*map(np.array, zip(*(trial.prior for trial in trials), strict=True)))
     scales = np.array([trial.bonus_scale for trial in trials])
     rngs = [np.random.default_rng(trial.task.noise) for trial in trials]
-    rewards = world.rewards.ravel() + TIE_BREAK * np.array(
-        [r.random(world.rewards.size) for r in rngs]
-    )
+    preferences = np.stack([rng.random(world.rewards.size) for rng in rngs], -1)
+    rewards = world.rewards.reshape(-1, 1) + TIE_BREAK * preferences
     chances = np.stack([rng.random((world.episodes, horizon + 1)) for rng in rngs], -1)
     starts = world.start.cumsum()[:-1].searchsorted(chances[:, 0], side="right")
+    walk = features.simulator(cores)
     step, task = np.ogrid[:horizon, :count]
     seen = Experience(np.zeros_like(prior.precision), np.zeros_like(cores), np.zeros(count))
 
@@ -87,10 +89,10 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
         inverse = gram.inverse(regularised)
         estimate = ridge_estimate(seen, inverse, refresh(prior, seen, inverse, steps))
         beta = radius(world, steps, prior.regularisation, prior.distance)
-        bonus = (scales * beta)[:, None] * features.widths(inverse)
+        bonus = scales * beta * features.widths(inverse)
         policy = greedy(optimistic_values(world, rewards, estimate, bonus))
-        states = features.walk(cores, policy, start, chance)
-        new = features.experience(policy[step, task, states[:-1]], states[1:])
+        states = walk(policy, start, chance)
+        new = features.experience(policy[step, states[:-1], task], states[1:])
         seen = Experience(*map(np.add, seen, new))
         yield Episode(policy, estimate, regularised, beta, seen)
 
@@ -111,23 +113,26 @@ def score(world: World, trials: Sequence[Trial], refresh: Refresh = fixed_bias) 
 
 def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Score]:
     cores = np.array([trial.task.core for trial in trials])
-    best = optimal_values(world, cores)
-    regret = np.empty((len(trials), world.episodes))
     covered = np.ones(len(trials), bool)
-    for index, episode in enumerate(episodes(world, trials, refresh)):
-        regret[:, index] = best - policy_values(world, cores, episode.policy)
-        error = weighted_error(episode.regularised_gram, episode.estimate - cores)
-        covered &= error <= episode.radius
+
+    def policies() -> Iterator[gram.Indices]:
+        for episode in episodes(world, trials, refresh):
+            error = weighted_error(episode.regularised_gram, episode.estimate - cores)
+            covered[error > episode.radius] = False
+            yield episode.policy
+
+    # Policies never depend on their evaluation, so many episodes can share one pass.
+    played, values = policies(), []
+    at_once = max(1, EVALUATED_NUMBERS // (world.horizon * len(world.start) * len(trials)))
+    while group := list(islice(played, at_once)):
+        values.append(policy_values(world, cores, group))
+    regret = optimal_values(world, cores)[:, None] - np.hstack(values)
     # Less than the random preferences can cost is a tie between optimal policies.
     regret[regret < TIE_BREAK * world.horizon] = 0
     return list(map(Score, regret, covered.tolist()))
 
 
 def _numbers_per_trial(world: World) -> int:
-    actions, states = world.rewards.shape
-    d, d_next = world.features.regularity[:2]
-    if isinstance(world.features, OneHot):
-        largest = world.horizon * states**2
-    else:
-        largest = (actions * states + world.horizon + 8 * d) * max(d, d_next)
-    return largest + 8 * d * d_next + world.horizon * actions * states + 2 * world.steps
+    pairs, (d, d_next) = world.rewards.size, world.features.regularity[:2]
+    matrices = 0 if isinstance(world.features, OneHot) else (pairs + world.horizon + 8 * d) * d
+    return matrices + 10 * d * d_next + 3 * world.horizon * pairs + 2 * world.steps

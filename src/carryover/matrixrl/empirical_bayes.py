@@ -16,6 +16,7 @@ from carryover.matrixrl.estimators import Finished, isotropic
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
+from carryover.study.meta import TASKS_FOR_A_SPREAD
 
 CANDIDATES = np.logspace(-2, 5, 29).tolist()
 
@@ -53,7 +54,7 @@ def empirical_bayes(world: World, history: Sequence[Finished], fixed: float | No
     if not history:
         return isotropic(world, features.uniform_core, fixed or 1.0, features.regularity.core_norm)
     seen = Experience(*map(np.array, zip(*(task.seen for task in history), strict=True)))
-    candidates = [fixed or 1.0] if fixed or len(history) < 2 else CANDIDATES
+    candidates = [fixed or 1.0] if fixed or len(history) < TASKS_FOR_A_SPREAD else CANDIDATES
     best = min((fit(world, seen, value) for value in candidates), key=lambda fit: fit.deviance)
     # A new core is as uncertain as the tasks' scatter and the bias's own error together.
     covariance = features.identity / best.regularisation + gram.inverse(best.bias_precision)

@@ -10,6 +10,7 @@ from carryover.matrixrl.agent import Prior
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
+from carryover.study.meta import TASKS_FOR_A_SPREAD
 
 MAX_REGULARISATION = 1e12
 
@@ -53,7 +54,7 @@ def oracle(world: World, bias: Array, core: Array, variance: float, fixed: float
 
 def _plug_in(world: World, history: Sequence[Finished], bias: Array, fixed: float | None) -> Prior:
     """The spread of earlier estimates stands in for Var_W, and its root for ‖W − M*‖."""
-    if len(history) < 2:
+    if len(history) < TASKS_FOR_A_SPREAD:
         return no_bias(world, history, fixed)._replace(bias=bias)
     spread = float(np.mean([np.square(task.estimate - bias).sum() for task in history]))
     return isotropic(world, bias, fixed or paper_regularisation(world, spread), spread**0.5)

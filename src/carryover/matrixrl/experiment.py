@@ -82,7 +82,7 @@ def _prepare(
         }
     learned = train_bias(training.world, method, train_tasks)
     return learned.history, {
-        seen: [Trial(task, prior, method.bonus_scale) for task in tasks]
+        seen: [Trial(task, prior, method.scale_after(seen)) for task in tasks]
         for seen, prior in learned.priors.items()
     }
 

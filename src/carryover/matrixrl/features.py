@@ -1,8 +1,10 @@
 """The known features of P(s′|s,a) = φ(s,a)ᵀ M ψ(s′), and every sum over states that uses them.
 
-The pair (s, a) has the index a·S + s. The first axis counts tasks, unless it is the horizon's.
+The pair (s, a) has the index a·S + s. Tasks are the first axis of matrices, such as cores,
+and the last axis of all else.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.matrixrl.gram import Array, Indices
+
+Walk = Callable[[Indices, Indices, Array], Indices]
+"""An episode's states (H + 1, tasks), from a policy, first states and a uniform number a step."""
+
+TICKS = 2**36
+"""Probabilities are whole ticks, so that a task's place in a batch cannot change their rounding."""
+
+
+def _ticks(probability: Array) -> Indices:
+    return (probability * TICKS).astype(np.intp)
 
 
 class Experience(NamedTuple):
@@ -62,19 +74,24 @@ class OneHot:
         return weights
 
     def widths(self, inverse_gram: Array) -> Array:
-        return np.sqrt(inverse_gram[..., 0])
+        return np.sqrt(inverse_gram[..., 0].T)
 
-    def walk(self, cores: Array, policy: Indices, start: Indices, chance: Array) -> Indices:
-        # Drawing a successor for every state at once leaves one lookup per step.
-        horizon, tasks, states = policy.shape
+    def simulator(self, cores: Array) -> Walk:
+        # All rows' cumulative probabilities lie end to end, so one search serves every task.
+        tasks, pairs, states = cores.shape
+        cumulative = cores.clip(0).cumsum(-1)
+        rows = np.arange(tasks * pairs).reshape(tasks, pairs, 1)
+        edges = (_ticks(cumulative / cumulative[..., -1:]) + rows * TICKS).ravel()
+        landing = (np.arange(states) * tasks + rows // pairs).ravel()
         task = np.arange(tasks)
-        rows = cores.cumsum(-1)[..., :-1].reshape(-1, states - 1)
-        chosen = rows.take(policy + (task * cores.shape[1])[:, None], axis=0)
-        successors = (chosen <= chance[..., None, None]).sum(-1) + (task * states)[:, None]
-        path = [start + task * states]
-        for step in range(horizon):
-            path.append(successors[step].take(path[-1]))
-        return np.array(path) % states
+
+        def walk(policy: Indices, start: Indices, chance: Array) -> Indices:
+            path = [start * tasks + task]
+            for draws in policy * TICKS + (task * pairs * TICKS + _ticks(chance))[:, None]:
+                path.append(landing.take(edges.searchsorted(draws.take(path[-1]), "right")))
+            return np.array(path) // tasks
+
+        return walk
 
     def experience(self, pairs: Indices, next_states: Indices) -> Experience:
         steps, tasks = pairs.shape
@@ -96,10 +113,6 @@ class Dense:
     def targets(self) -> Array:
         """ΨK⁻¹"""
         return np.asarray(np.linalg.solve(self.psi.T @ self.psi, self.psi.T).T)
-
-    @cached_property
-    def _cumulative_psi(self) -> Array:
-        return self.psi.cumsum(0)[:-1]
 
     @cached_property
     def _phi_inverse(self) -> Array:
@@ -129,26 +142,29 @@ class Dense:
         return np.outer(self._phi_inverse.sum(1), self.targets.mean(0))
 
     def project(self, values: Array) -> Array:
-        """Ψᵀv, from (tasks, S)."""
-        return values @ self.psi
+        """Ψᵀv, from (S, tasks)."""
+        return self.psi.T @ values
 
     def predict(self, weights: Array) -> Array:
-        """φᵀw for every pair, from (tasks, d)."""
-        return weights @ self.phi.T
+        """φᵀw for every pair, from (d, tasks)."""
+        return self.phi @ weights
 
     def widths(self, inverse_gram: Array) -> Array:
         """‖φ‖ in the norm of V⁻¹, for every pair."""
-        squares = np.einsum("tpd,pd->tp", self.phi @ inverse_gram, self.phi)
+        squares = np.einsum("tpd,pd->pt", self.phi @ inverse_gram, self.phi)
         return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
-    def walk(self, cores: Array, policy: Indices, start: Indices, chance: Array) -> Indices:
-        """One episode's states, (H + 1, tasks). `chance` holds a uniform number for each step."""
-        task = np.arange(len(start))
-        path = [start]
-        for pairs, uniform in zip(policy, chance, strict=True):
-            mixture = np.vecmat(self.phi[pairs[task, path[-1]]], cores)
-            path.append((mixture @ self._cumulative_psi.T <= uniform[:, None]).sum(-1))
-        return np.array(path)
+    def simulator(self, cores: Array) -> Walk:
+        task, cumulative_psi = np.arange(len(cores)), self.psi.cumsum(0)[:-1].T
+
+        def walk(policy: Indices, start: Indices, chance: Array) -> Indices:
+            path = [start]
+            for pairs, uniform in zip(policy, chance, strict=True):
+                mixture = np.vecmat(self.phi[pairs[path[-1], task]], cores)
+                path.append((mixture @ cumulative_psi <= uniform[:, None]).sum(-1))
+            return np.array(path)
+
+        return walk
 
     def experience(self, pairs: Indices, next_states: Indices) -> Experience:
         """From indices of the shape (steps, tasks)."""

@@ -42,7 +42,7 @@ def train_bias(world: World, method: MetaMethod, tasks: Sequence[Task]) -> Train
     prior = estimate(world, history, method.regularisation)
     priors, kept = {0: prior}, checkpoints(len(tasks))
     for task in tasks:
-        seen = learn(world, Trial(task, prior, method.bonus_scale), refresh)
+        seen = learn(world, Trial(task, prior, method.scale_after(len(history))), refresh)
         history.append(estimators.finish(world, seen, float(prior.regularisation)))
         prior = estimate(world, history, method.regularisation)
         if len(history) in kept:

@@ -18,6 +18,8 @@ __all__ = [
 ]
 
 BonusScale = Annotated[Real, Field(ge=0, le=1000)]
+NO_BIAS_SCALE = 0.003
+TASKS_FOR_A_SPREAD = 2
 
 
 class MetaMethod(Spec):
@@ -31,11 +33,14 @@ class MetaMethod(Spec):
     regularisation: Annotated[Real, Field(ge=1e-6, le=1e12)] | None = None
     """A fixed λ, in place of the method's own choice."""
 
+    def scale_after(self, tasks_seen: int) -> float:
+        return self.bonus_scale
+
 
 class NoBias(MetaMethod):
     learns_bias = False
     kind: Literal["no-bias"] = "no-bias"
-    bonus_scale: BonusScale = 0.003
+    bonus_scale: BonusScale = NO_BIAS_SCALE
 
 
 class Oracle(MetaMethod):
@@ -44,12 +49,20 @@ class Oracle(MetaMethod):
     bonus_scale: BonusScale = 0.001
 
 
-class LowBias(MetaMethod):
+class PaperEstimator(MetaMethod):
+    early_scale: BonusScale = NO_BIAS_SCALE
+    """The scale while there is no spread to estimate, and λ and the radius are `no-bias`'s."""
+
+    def scale_after(self, tasks_seen: int) -> float:
+        return self.early_scale if tasks_seen < TASKS_FOR_A_SPREAD else self.bonus_scale
+
+
+class LowBias(PaperEstimator):
     kind: Literal["low-bias"] = "low-bias"
     bonus_scale: BonusScale = 0.001
 
 
-class HighBias(MetaMethod):
+class HighBias(PaperEstimator):
     kind: Literal["high-bias"] = "high-bias"
     bonus_scale: BonusScale = 0.001
 
@@ -69,7 +82,8 @@ AnyMethod = Annotated[
 ]
 
 METHOD_KINDS: dict[str, type[MetaMethod]] = {
-    method.model_fields["kind"].default: method for method in MetaMethod.__subclasses__()
+    method.model_fields["kind"].default: method
+    for method in (NoBias, Oracle, LowBias, HighBias, EmpiricalBayes, Frozen)
 }
 
 

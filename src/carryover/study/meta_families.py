@@ -78,13 +78,17 @@ class Family(Spec):
         pairs, core = size.states * size.actions, size.d * size.d_next
         if not size.one_hot:
             core = max(size.d, size.d_next) ** 2
-        plan = max(pairs, size.states**2 if size.one_hot else 0)
         tasks = self.train_tasks + self.test_tasks
         fewer = "states or actions" if size.one_hot else "features"
         limits = [
             ("its core", core, MAX_CORE, f"Use fewer {fewer}"),
-            ("its features", 0 if size.one_hot else pairs * size.d, MAX_NUMBERS, "Use fewer"),
-            ("one episode's plan", plan * self.horizon, MAX_NUMBERS, "Lower `horizon` or states"),
+            (
+                "its features",
+                0 if size.one_hot else pairs * size.d,
+                MAX_NUMBERS,
+                "Use fewer states",
+            ),
+            ("one episode's plan", pairs * self.horizon, MAX_NUMBERS, "Lower `horizon` or states"),
             ("its tasks' cores", core * tasks, MAX_NUMBERS, "Use fewer tasks"),
             ("one task's steps", self.episodes * self.horizon, MAX_NUMBERS, "Lower `episodes`"),
             ("its regrets", self.episodes * self.test_tasks, MAX_NUMBERS, "Lower `episodes`"),

@@ -1,0 +1,47 @@
+"""The tables of a study's `meta` part, from its stored runs."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from carryover.store.folder import open_run
+from carryover.study.index import Index
+
+_TABLE_OF_FILE = {
+    "regret.csv": "regret",
+    "episodes.csv": "episodes",
+    "probes.csv": "probes",
+    "bounds.csv": "regret_bounds",
+}
+_REGRET_COLUMNS = [
+    *("family", "method", "seed", "tasks_seen", "transfer_regret"),
+    *("lambda", "bias_error", "bias_bound", "nu_min", "sigma_max"),
+]
+
+
+def tables(index: Index, results: Path) -> dict[str, pd.DataFrame]:
+    """`regret`, `episodes` and `families`, with `probes` and `regret_bounds` if any run probed."""
+    if index.study.meta is None:
+        return {}
+    pieces: dict[str, dict[tuple[str, str, int], pd.DataFrame]] = defaultdict(dict)
+    families = {}
+    entries = (entry for entry in index.runs if entry.part == "meta")
+    for entry in sorted(entries, key=lambda entry: (entry.task, entry.method, entry.seed)):
+        run = open_run(results / entry.path)
+        for file, table in _TABLE_OF_FILE.items():
+            if file in run.checksums:
+                rows = pd.read_csv(run.folder / file, float_precision="round_trip")
+                pieces[table][entry.task, entry.method, entry.seed] = rows
+        kind = index.study.meta.families[entry.task].kind
+        families[entry.task] = {"family": entry.task, "kind": kind}
+        families[entry.task] |= run.json("result.json")["family"]
+    labels = ["family", "method", "seed"]
+    found = {
+        table: pd.concat(runs, names=labels).reset_index(labels).reset_index(drop=True)
+        for table, runs in pieces.items()
+    }
+    found["regret"] = found["regret"].reindex(columns=_REGRET_COLUMNS)
+    spread = pd.DataFrame(families.values())
+    first = ["family", "kind", "states", "actions", "d", "d_next", "variance"]
+    return found | {"families": spread[[*first, *spread.columns.drop(first)]]}
