@@ -23,6 +23,8 @@ _USUAL_PLACES = (
     ),
     ("no-bias", "low-bias", "high-bias", "frozen", "oracle", "empirical-bayes"),
 )
+FONT = "STIXGeneral"
+"""Matplotlib ships this Times-like font, so figures are the same on every machine."""
 GUIDE = "#555555"
 """The colour of reference lines."""
 
@@ -94,8 +96,7 @@ def sizes(venue: Venue) -> Sizes:
 
 def rc_params(size: Sizes) -> dict[str, Any]:
     return {
-        # Matplotlib ships this Times-like font, so figures are the same on every machine.
-        "font.family": "STIXGeneral",
+        "font.family": FONT,
         "pdf.fonttype": 42,
         "text.parse_math": False,
         **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize"), size.font),

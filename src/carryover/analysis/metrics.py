@@ -1,0 +1,156 @@
+"""Transfer metrics (Taylor and Stone 2009), for each run and as means over seeds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from carryover.analysis.intervals import Interval, t_interval
+from carryover.analysis.runs import Array, Groups, Run
+
+THRESHOLD = 0.9
+COSTS = ("target_steps", "simulator_steps", "diverged")
+SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
+COMPARISON = ["task", "method", "baseline", "metric", "steps"]
+_SCORES = ("final_return", "area", "jumpstart", "steps_to_threshold", "final_beta", *COSTS)
+
+
+def final_returns(runs: Sequence[Run]) -> Array:
+    return np.array([run.returns[-1] for run in runs])
+
+
+def areas(runs: Sequence[Run]) -> Array:
+    return np.array([run.returns[run.on_grid].mean() for run in runs])
+
+
+def random_returns(runs: Sequence[Run]) -> Array:
+    return np.array([run.result["random_return"] for run in runs], dtype=float)
+
+
+def threshold(scratch: Sequence[Run]) -> float:
+    """One level for the whole task, so that a seed whose `scratch` failed sets no easy target."""
+    random = random_returns(scratch).mean()
+    return float(random + THRESHOLD * (final_returns(scratch).mean() - random))
+
+
+def steps_to(level: float, run: Run) -> tuple[int, bool]:
+    """The first evaluation at `level` or above, or the run's budget; and whether it is censored."""
+    reached = run.steps[run.returns >= level]
+    return (int(reached[0]), False) if reached.size else (int(run.steps[-1]), True)
+
+
+def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[int, Array, Array]:
+    """The smaller budget, and both methods' returns on its grid, as [seeds, points]."""
+    shorter = min(first[0], second[0], key=lambda run: int(run.steps[-1]))
+    grid = shorter.steps[shorter.on_grid]
+    ours, theirs = (
+        np.array([np.interp(grid, run.steps, run.returns) for run in runs])
+        for runs in (first, second)
+    )
+    return int(grid[-1]), ours, theirs
+
+
+def advantages(runs: Sequence[Run], baseline: Sequence[Run]) -> tuple[int, dict[str, Array]]:
+    """Each seed's lead over `baseline` at equal budgets: that budget, and the lead by metric."""
+    steps, ours, theirs = on_shared_grid(runs, baseline)
+    lead = ours - theirs
+    return steps, {"area": lead.mean(axis=1), "final_return": lead[:, -1]}
+
+
+def ratio_interval(numerators: Array, denominators: Array) -> Interval:
+    """A ratio of means, with the t interval of its linearisation (the delta method).
+
+    The mean of each seed's own ratio would explode whenever one denominator is near 0.
+    """
+    ratio = numerators.mean() / denominators.mean()
+    return t_interval(ratio + (numerators - ratio * denominators) / denominators.mean())
+
+
+def transfer_ratio(runs: Sequence[Run], scratch: Sequence[Run]) -> Interval | None:
+    """Area above a random policy, over that of `scratch`. None unless the latter is positive."""
+    _, ours, theirs = on_shared_grid(runs, scratch)
+    gain, scratch_gain = (both.mean(axis=1) - random_returns(scratch) for both in (ours, theirs))
+    return ratio_interval(gain, scratch_gain) if scratch_gain.mean() > 0 else None
+
+
+def scores_table(groups: Groups, scratch: str | None) -> pd.DataFrame:
+    """One row per run on a target task. A metric that does not apply to it is empty."""
+    rows = [
+        {"task": task, "method": method, **row}
+        for (task, method), runs in groups.items()
+        for row in _scores(runs, groups[task, scratch] if scratch else None)
+    ]
+    columns = ["task", "method", "seed", *_SCORES, "censored", "random_return"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _scores(runs: Sequence[Run], scratch: Sequence[Run] | None) -> Iterator[dict[str, Any]]:
+    for at, (run, area) in enumerate(zip(runs, areas(runs), strict=True)):
+        row = {"seed": run.entry.seed, "final_return": run.returns[-1], "area": area}
+        row |= {name: run.result[name] for name in (*COSTS, "random_return")}
+        if run.spec["method"]["kind"] == "atl":
+            row["final_beta"] = final_beta(run)
+        if scratch:
+            steps, censored = steps_to(threshold(scratch), run)
+            row |= {"steps_to_threshold": steps, "censored": int(censored)}
+            row["jumpstart"] = run.returns[0] - scratch[at].returns[0]
+        yield row
+
+
+def recorded(run: Run, column: str) -> Array:
+    """The values that a column of the run's progress holds, without its empty cells."""
+    values = run.progress.get(column, np.empty(0))
+    return values[~np.isnan(values)]
+
+
+def final_beta(run: Run) -> float:
+    return float([run.spec["method"]["beta"], *recorded(run, "beta")][-1])
+
+
+def summary_table(
+    scores: pd.DataFrame, groups: Groups, sources: Groups, scratch: str | None
+) -> pd.DataFrame:
+    found: dict[tuple[str, str, str], dict[str, Any]] = {}
+    for (task, method), runs in scores.groupby(["task", "method"]):
+        pair = str(task), str(method)
+        for metric in _SCORES:
+            if runs[metric].notna().any():
+                found[*pair, metric] = asdict(t_interval(runs[metric]))
+        if scratch:
+            found[*pair, "steps_to_threshold"]["censored"] = runs["censored"].sum()
+            if ratio := transfer_ratio(groups[pair], groups[pair[0], scratch]):
+                found[*pair, "transfer_ratio"] = asdict(ratio)
+    for pair, source_runs in sources.items():
+        found[*pair, "final_return"] = asdict(t_interval(final_returns(source_runs)))
+    rows = [
+        {"part": "transfer", "task": task, "method": method, "metric": metric, **values}
+        for (task, method, metric), values in found.items()
+    ]
+    return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+
+def leads_table(groups: Groups, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """Each seed's lead, for each of the `pairs` of a method and its baseline on each task."""
+    rows = []
+    for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
+        steps, leads = advantages(groups[task, method], groups[task, baseline])
+        rows += [
+            (task, method, baseline, metric, steps, run.entry.seed, lead)
+            for metric, by_seed in leads.items()
+            for run, lead in zip(groups[task, method], by_seed, strict=True)
+        ]
+    return pd.DataFrame(rows, columns=[*COMPARISON, "seed", "lead"])
+
+
+def normalised(scores: pd.DataFrame, metric: str) -> "pd.Series[float]":
+    """Scores on one scale for all tasks: 0 is a random policy and 1 the task's best mean.
+
+    Should a method lie further below random than the best lies above, that distance is the unit.
+    """
+    task = scores["task"]
+    gain = scores[metric] - scores.groupby("task")["random_return"].transform("mean")
+    unit = gain.groupby([task, scores["method"]]).transform("mean").abs().groupby(task)
+    return gain / unit.transform("max").replace(0, 1)

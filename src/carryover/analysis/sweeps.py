@@ -1,0 +1,79 @@
+"""Each sweep's results by setting, and its best setting."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from carryover.analysis.intervals import intervals_by, paired_interval
+from carryover.study.study import Swept
+
+ALL_TASKS = "*"
+_COLUMNS = ["part", "axis", "sweep", "task", "method", "setting", "metric"]
+_INTERVAL = ["value", "low", "high", "seeds"]
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def by_sweep(swept: Sequence[Swept]) -> dict[tuple[str, str, str], dict[str, Swept]]:
+    """The labels that each sweep made, by its part, axis and name."""
+    sweeps: dict[tuple[str, str, str], dict[str, Swept]] = defaultdict(dict)
+    for one in swept:
+        sweeps[one.part, one.axis, one.base][one.label] = one
+    return dict(sorted(sweeps.items()))
+
+
+def sweep_tables(swept: Sequence[Swept], scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The tables `sweeps`, `sweep_runs` and `best`.
+
+    `scores` has a row per run: part, task, method, seed, metric, score, and the score as
+    `scaled` for comparison across tasks.
+    """
+    settings, best, every_run = [], [], []
+    for (part, axis, name), made in by_sweep(swept).items():
+        runs = scores[(scores["part"] == part) & scores[axis].isin(made)]
+        if axis == "method":
+            runs = pd.concat([runs, _over_all_tasks(runs)], ignore_index=True)
+        texts = {
+            label: ", ".join(f"{key}={as_text(value)}" for key, value in one.values.items())
+            for label, one in made.items()
+        }
+        runs = runs.assign(part=part, axis=axis, sweep=name, setting=runs[axis].map(texts))
+        means = intervals_by(runs, _COLUMNS, "score")
+        settings.append(means)
+        every_run.append(runs.sort_values([*_COLUMNS, "seed"])[[*_COLUMNS, "seed", "score"]])
+        best += _best(means, runs, axis, lowest=part == "meta")
+    margin = ["runner_up", "margin", "margin_low", "margin_high"]
+    return {
+        "sweeps": pd.concat(settings, ignore_index=True),
+        "sweep_runs": pd.concat(every_run, ignore_index=True),
+        "best": pd.DataFrame(best, columns=[*_COLUMNS, *_INTERVAL, *margin]),
+    }
+
+
+def _over_all_tasks(runs: pd.DataFrame) -> pd.DataFrame:
+    means = runs.groupby(["method", "seed"])["scaled"].mean().reset_index(name="score")
+    return means.assign(task=ALL_TASKS, metric=f"normalised_{runs['metric'].iloc[0]}")
+
+
+def _best(
+    means: pd.DataFrame, runs: pd.DataFrame, axis: str, lowest: bool
+) -> Iterator[dict[Any, Any]]:
+    """The paired margin over the runner-up says whether the choice is more than noise."""
+    fixed = "task" if axis == "method" else "method"
+    scores = runs.set_index([fixed, axis, "seed"])["score"].sort_index()
+    for held, rivals in means.groupby(fixed):
+        first, *rest = rivals.sort_values("value", ascending=lowest, kind="stable").to_dict(
+            "records"
+        )
+        if rest:
+            pair = [scores.loc[held, one[axis]] for one in (first, rest[0])]
+            margin = asdict(paired_interval(*(pair[::-1] if lowest else pair)))
+            first |= {"runner_up": rest[0]["setting"], "margin": margin["value"]}
+            first |= {"margin_low": margin["low"], "margin_high": margin["high"]}
+        yield first

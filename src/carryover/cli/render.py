@@ -1,0 +1,53 @@
+"""carryover render"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carryover.cli.terminal import warn
+from carryover.errors import InputError
+
+
+def render(
+    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    output: Annotated[Path, typer.Option(help="The .mp4 file to write.")],
+    task: Annotated[
+        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
+    ] = None,
+    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+    seconds: Annotated[float, typer.Option(help="The longest that the video may be.")] = 10,
+    alone: Annotated[bool, typer.Option("--alone", help="Leave out the source policy.")] = False,
+) -> None:
+    """Film a run's policy, beside its source policy on the source and on the target robot."""
+    if output.suffix.lower() != ".mp4" or output.is_dir():
+        raise InputError(f"--output must name an .mp4 file, not {output}")
+    if not 0 < seconds <= 600:
+        raise InputError(f"--seconds must be above 0 and at most 600, not {seconds:g}")
+
+    from carryover.robots.video import Scene, load_opengl, record
+    from carryover.store.folder import open_run
+
+    open_run(run_folder)
+    load_opengl()
+
+    from carryover.jobs.policies import read_policy
+    from carryover.pipeline.stored import stored_transfer
+    from carryover.robots.models import quiet
+    from carryover.transfer.evaluation import episode_seeds
+
+    spec = stored_transfer(run_folder, task, study)
+    method = run_folder.resolve().parent
+    side = "source" if spec.source == spec.target else "target"
+    scenes = [Scene(f"{method.name} policy, {side} robot", spec.target, read_policy(run_folder))]
+    if spec.source_key and not alone:
+        if found := sorted(method.parents[1].glob(f"*/source/seed*-{spec.source_key}")):
+            source = read_policy(found[0])
+            robots = {"source": spec.source, "target": spec.target}
+            scenes[:0] = [Scene(f"source policy, {s} robot", r, source) for s, r in robots.items()]
+        else:
+            warn(f"the source run {spec.source_key} is not beside this one, so it is left out")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with quiet():
+        record(scenes, episode_seeds(spec.seed, 1)[0], seconds, output)
+    print(output)

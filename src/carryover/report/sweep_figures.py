@@ -1,0 +1,96 @@
+"""One figure for each sweep: its metric against each swept value."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from carryover.analysis.files import Tables
+from carryover.analysis.sweeps import ALL_TASKS, as_text, by_sweep
+from carryover.report import marks
+from carryover.report.figure import Figure, Panel
+from carryover.report.style import Look, looks
+from carryover.study.study import Study, Swept
+
+_LOG_SPAN = 20
+
+
+def figures(study: Study, tables: Tables) -> Iterator[Figure]:
+    for (part, axis, name), made in by_sweep(study.swept).items():
+        means, runs, best = (
+            table[(table["part"] == part) & (table["axis"] == axis) & (table["sweep"] == name)]
+            for table in (tables["sweeps"], tables["sweep_runs"], tables["best"])
+        )
+        held = "task" if axis == "method" else "method"
+        winners = dict(zip(best[held], best[axis], strict=True))
+        if axis == "method" and len(winners) == 2:
+            del winners[ALL_TASKS]
+        settings = list(next(iter(made.values())).values)
+        methods = study.transfer if part == "transfer" else study.meta
+        look = looks([name] if axis == "method" or methods is None else methods.methods)
+        panels = []
+        for setting in settings:
+            lines = pd.concat(
+                _slice(runs[runs[held] == one], axis, made, made[winner], setting)
+                for one, winner in winners.items()
+            )
+            if axis == "task":
+                panels.append(_panel("", setting, lines, look))
+                continue
+            for task, line in lines.assign(method=name).groupby("task"):
+                title = "all tasks" if task == ALL_TASKS else str(task)
+                panels.append(_panel(title, setting, line, look))
+        metric = "Area under the learning curve" if part == "transfer" else "Final transfer regret"
+        others = " The other swept settings stay at their best." if len(settings) > 1 else ""
+        yield Figure(
+            f"sweep-{part}-{axis}-{name}",
+            f"Sweep of {name}",
+            f"{metric} against {' and '.join(settings)}; "
+            f"{'higher' if part == 'transfer' else 'lower'} is better.{others} {marks.SEEDS_NOTE}",
+            panels,
+            means,
+        )
+
+
+def _slice(
+    runs: pd.DataFrame, axis: str, made: Mapping[str, Swept], best: Swept, setting: str
+) -> pd.DataFrame:
+    """The runs that differ from the best in `setting` alone, with its value as `swept`."""
+    values = {
+        label: one.values[setting]
+        for label, one in made.items()
+        if one.values | {setting: None} == best.values | {setting: None}
+    }
+    runs = runs[runs[axis].isin(values)]
+    return runs.assign(swept=pd.Series([values[one] for one in runs[axis]], runs.index, object))
+
+
+def _panel(title: str, setting: str, runs: pd.DataFrame, look: Mapping[str, Look]) -> Panel:
+    values = list(runs["swept"])
+    numeric = all(type(value) in (int, float) for value in values)
+    names = [] if numeric else list(dict.fromkeys(map(as_text, sorted(values, key=_order))))
+    places = values if numeric else [names.index(as_text(value)) for value in values]
+    log = numeric and min(values) > 0 and max(values) >= _LOG_SPAN * min(values)
+    return Panel(
+        title,
+        setting,
+        runs["metric"].iloc[0].replace("_", " "),
+        partial(_draw, runs.assign(place=places), look),
+        x_scale="log" if log else "linear",
+        columns=names,
+    )
+
+
+def _draw(runs: pd.DataFrame, look: Mapping[str, Look], axes: Axes) -> None:
+    marks.curves(axes, runs, "place", "score", look, markers=True)
+
+
+def _order(value: Any) -> tuple[bool, list[float], str]:
+    """Factors such as x0.5 and lists such as [64, 64] go in the order of their numbers."""
+    text = as_text(value)
+    try:
+        return False, [float(item) for item in text.strip("x[]").split(",")], text
+    except ValueError:
+        return True, [], text

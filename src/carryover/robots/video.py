@@ -1,0 +1,124 @@
+"""A video of policies side by side, rendered with no display. Import this before MuJoCo."""
+
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import imageio_ffmpeg
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from carryover.arrays import Array
+from carryover.errors import InputError
+from carryover.study.shift import Robot
+
+WIDTH, HEIGHT = 400, 304
+FRAMES_PER_SECOND = 25
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    robot: Robot
+    policy: Callable[[Array], Array]
+
+
+@contextmanager
+def needing_opengl() -> Iterator[None]:
+    """A missing library surfaces as almost any error, from the import of MuJoCo onward."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(
+            "a video needs an OpenGL library that works with no display. Install OSMesa "
+            "(`apt install libosmesa6`), or install EGL (`apt install libegl1 libgl1-mesa-dri`) "
+            f"and set MUJOCO_GL=egl. Nothing else needs it. The cause: {error}"
+        ) from None
+
+
+def load_opengl() -> None:
+    """MuJoCo reads its choice of library once, when it is first imported."""
+    if sys.platform == "linux":
+        os.environ.setdefault("MUJOCO_GL", "osmesa")
+    with needing_opengl():
+        import mujoco
+
+        mujoco.GLContext(WIDTH, HEIGHT).free()
+
+
+def record(scenes: Sequence[Scene], seed: int, seconds: float, output: Path) -> None:
+    """Film one episode of each scene in real time, until all have ended or `seconds` are up."""
+    with ExitStack() as stack:
+        films = [stack.enter_context(closing(_frames(scene, seed))) for scene in scenes]
+        draft = Path(stack.enter_context(TemporaryDirectory(dir=output.parent)), "video.mp4")
+        size = (WIDTH * len(scenes), HEIGHT)
+        with closing(imageio_ffmpeg.write_frames(draft, size, fps=FRAMES_PER_SECOND)) as writer:
+            writer.send(None)
+            still = 0
+            for _ in range(max(1, round(seconds * FRAMES_PER_SECOND))):
+                pictures, ended = zip(*map(next, films), strict=True)
+                writer.send(np.hstack(pictures))
+                still += all(ended)
+                if still == FRAMES_PER_SECOND:
+                    break
+        draft.replace(output)
+
+
+def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None, None]:
+    """Each frame, and whether the episode has ended. The last one repeats for ever."""
+    import mujoco
+
+    from carryover.robots.environment import make
+
+    with make(scene.robot) as env:
+        observation, _ = env.reset(seed=seed)
+        robot: Any = env.unwrapped
+        _prepare(robot.model)
+        with needing_opengl():
+            renderer = mujoco.Renderer(robot.model, HEIGHT, WIDTH)
+        camera = mujoco.MjvCamera()
+        camera.distance, camera.elevation, camera.azimuth = 3.6, -12, 90
+        camera.lookat[2] = robot.data.subtree_com[0, 2]
+        total, steps, ended = 0.0, 0, False
+        with renderer:
+            for frame in count():
+                while not ended and steps * robot.dt < frame / FRAMES_PER_SECOND - 1e-9:
+                    observation, reward, fell, timed_out, _ = env.step(scene.policy(observation))
+                    total, steps, ended = total + float(reward), steps + 1, fell or timed_out
+                camera.lookat[:2] = robot.data.subtree_com[0, :2]
+                renderer.update_scene(robot.data, camera)
+                # In software these would take most of the time.
+                renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
+                renderer.scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+                status = f"{steps * robot.dt:.1f} s, return {total:.0f}{', ended' * ended}"
+                picture = _captioned(renderer.render(), f"{scene.title}\n{status}")
+                yield picture, ended
+                while ended:
+                    yield picture, ended
+
+
+def _prepare(model: Any) -> None:
+    """Change only what is seen: a fast robot would run off the floor that the model draws."""
+    import mujoco
+
+    model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
+    model.vis.quality.offsamples = 0
+    for plane in np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE):
+        model.geom_size[plane, :2] = 0
+        if (material := model.geom_matid[plane]) >= 0:
+            model.mat_texuniform[material], model.mat_texrepeat[material] = True, 1
+
+
+def _captioned(pixels: Any, text: str) -> Image.Image:
+    picture = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((0, 0, WIDTH, 42), fill="black")
+    pen.line((0, 0, 0, HEIGHT), fill="black", width=3)
+    pen.text((8, 3), text, fill="white", font=ImageFont.load_default(15))
+    return picture
