@@ -15,7 +15,8 @@ from carryover.study.shift import Robot
 
 DEFAULT_TIME_LIMIT = 1000
 _BLOWN_UP = [
-    int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}")) for name in ("QPOS", "QVEL", "QACC", "CTRL")
+    int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}"))
+    for name in ("QPOS", "QVEL", "QACC", "CTRL")
 ]
 
 
@@ -32,7 +33,9 @@ class GeneralEngine:
         env = self._envs[0]
         actions, observations = env.action_space, env.observation_space
         if not (isinstance(actions, Box) and actions.is_bounded() and _is_vector(observations)):
-            message = f"{robot.name!r} needs a flat Box of observations and a bounded one of actions"
+            message = (
+                f"{robot.name!r} needs a flat Box of observations and a bounded one of actions"
+            )
             raise InputError(message, ("robot",))
         self.low, self.high = actions.low.astype(float), actions.high.astype(float)
         self.time_limit = (env.spec and env.spec.max_episode_steps) or DEFAULT_TIME_LIMIT
@@ -75,7 +78,9 @@ class GeneralEngine:
         return after
 
     def restored(self) -> None:
-        for slot, (seed, age) in enumerate(zip(self.seeds.tolist(), self.ages.tolist(), strict=True)):
+        for slot, (seed, age) in enumerate(
+            zip(self.seeds.tolist(), self.ages.tolist(), strict=True)
+        ):
             self.start(slot, seed)
             self.ages[slot] = age
             for action in self.history[slot, :age]:

@@ -50,7 +50,9 @@ QUANTITIES = {
     "damping": Quantity("joint", parts.joints, lambda model: model.dof_damping),
     "gear": Quantity("joint with a motor", parts.motors, lambda model: model.actuator_gear[:, 0]),
     "geom_friction": Quantity("geom", parts.geoms, lambda model: model.geom_friction[:, 0]),
-    "contact_friction": Quantity("geom of the robot", parts.moving_geoms, friction.contact_friction),
+    "contact_friction": Quantity(
+        "geom of the robot", parts.moving_geoms, friction.contact_friction
+    ),
 }
 
 

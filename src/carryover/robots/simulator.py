@@ -37,6 +37,11 @@ def stack(steps: Sequence[Transitions]) -> Transitions:
     return Transitions(*map(np.stack, zip(*steps, strict=True)))
 
 
+def concatenate(steps: Sequence[Transitions]) -> Transitions:
+    """Steps as one list of rows."""
+    return Transitions(*map(np.concatenate, zip(*steps, strict=True)))
+
+
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
     if (model := locomotion_model(robot)) is not None:
         return BatchedEngine(LOCOMOTION[robot.name], model, count, vary)
@@ -77,7 +82,10 @@ class Simulator:
         observations, states = self.observations[slots], self.states[slots]
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
         outcome = self.engine.advance(slots, self._delayed(slots, actions))
-        next_observations, next_states = self._read(outcome.observations), self._read(outcome.states)
+        next_observations, next_states = (
+            self._read(outcome.observations),
+            self._read(outcome.states),
+        )
         rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
         if diverged.any():
             # The episode ends where it stood, so that no wild number reaches a learner.

@@ -1,10 +1,13 @@
 """The kinds of value that a study file holds."""
 
 import re
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from carryover.errors import InputError, unknown
 
 MAX_STEPS = 1_000_000_000
 MAX_LABEL = 48
@@ -19,8 +22,21 @@ class Spec(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            refuse_unknown(value, cls.model_fields)
+        return value
 
-def _count(value: Any) -> int:
+
+def refuse_unknown(keys: Iterable[str], valid: Collection[str]) -> None:
+    for key in keys:
+        if key not in valid:
+            raise InputError(unknown("key", key, valid), (key,))
+
+
+def parse_count(value: Any) -> int:
     match = _COUNT.fullmatch(str(value).strip())
     if match:
         number = Decimal(match[1].replace("_", "")) * _UNITS[match[2].lower()]
@@ -37,7 +53,7 @@ def _real(value: Any) -> Any:
     return value
 
 
-Count = Annotated[int, BeforeValidator(_count)]
+Count = Annotated[int, BeforeValidator(parse_count)]
 Steps = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
 Real = Annotated[float, BeforeValidator(_real)]
 Positive = Annotated[Real, Field(gt=0)]

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from carryover.arrays import Array
 from carryover.errors import InputError
+from carryover.robots.engine import Vary
 from carryover.transfer.agent import Agent
 from carryover.transfer.context import Context
 from carryover.transfer.policy import Act
@@ -67,6 +68,12 @@ class Method:
         while target.remaining >= self.learner.robots.count:
             scalars = self.learner.iterate(self, target.remaining, self.progress)
             self.context.log(scalars | self.after_update())
+
+    def simulator_learner(self, vary: Vary | None = None) -> Learner:
+        """A second PPO loop for the same agent, in the source simulator."""
+        context, ppo = self.context, self.context.ppo
+        robots = context.source.robots(ppo.environments, context.rng("simulator"), vary)
+        return Learner(self.agent, robots, ppo, context.rng("simulator learner"))
 
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
         """Start the agent from the source policy's weights."""

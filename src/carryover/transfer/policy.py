@@ -56,7 +56,10 @@ class Policy:
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"low": self.low, "high": self.high, **name_layers("actor", self.layers)}
-        arrays["relu"], arrays["squash"] = np.array([self.activation == "relu"]), np.array([self.squash])
+        arrays["relu"], arrays["squash"] = (
+            np.array([self.activation == "relu"]),
+            np.array([self.squash]),
+        )
         if self.mean is not None and self.std is not None:
             arrays |= {"mean": self.mean, "std": self.std}
         arrays |= {f"training.{name}": value for name, value in self.training.items()}

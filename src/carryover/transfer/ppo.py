@@ -50,7 +50,7 @@ class Learner:
         robots.stagger()
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        """One rollout within `steps_left` and one update, `progress` of the way through training."""
+        """One rollout within `steps_left`, and one update at the share `progress` of training."""
         length = min(self.ppo.rollout_steps, steps_left // self.robots.count)
         rollout = self.collect(hooks, length)
         steps = rollout.steps

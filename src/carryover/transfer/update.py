@@ -1,4 +1,4 @@
-"""PPO's arithmetic: advantages, and the gradient of the clipped objective (Schulman et al. 2017)."""
+"""PPO's arithmetic: advantages, and the clipped objective's gradient (Schulman et al. 2017)."""
 
 import math
 from collections.abc import Callable

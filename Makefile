@@ -1,0 +1,33 @@
+STUDY ?= quick
+PYTHON ?= python3
+# Arguments for Snakemake, such as ARGS="--cores 4".
+ARGS ?=
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+
+.PHONY: reproduce test
+
+reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
+reproduce: .venv/installed
+	$(BIN)/python -m carryover.cli.reproduce "params/$$STUDY.yaml"
+
+export STUDY
+
+test: .venv/installed-dev
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/python -m mypy
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[dev,bench,cluster]"
+	touch $@ .venv/installed

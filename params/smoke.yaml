@@ -1,0 +1,21 @@
+# Every method and rule, with budgets too small to learn anything.
+seeds: 1
+
+transfer:
+  source_steps: 2048
+  target_steps: 1024
+  ppo: {environments: 8}
+  evaluation: {points: 2, episodes: 2}
+  tasks:
+    grippy-hopper:
+  methods:
+    zero-shot:
+    scratch:
+    warm-start:
+    atl:
+    residual:
+    kickstarting:
+    jump-start:
+    darc: {simulator_steps: 1024}
+    domain-randomisation: {simulator_steps: 1024}
+    calibrate: {simulator_steps: 20k, probe_steps: 64, rounds: 1}

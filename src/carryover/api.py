@@ -1,0 +1,69 @@
+"""The functions that `carryover` offers to Python programs."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from carryover.errors import InputError
+from carryover.jobs.policies import read_policy
+from carryover.robots.environment import Env, make
+from carryover.robots.inspection import inspect_task, refuse_inert
+from carryover.study import entries
+from carryover.study.builtin_tasks import BUILTIN_TASKS
+from carryover.study.document import Section, blame
+from carryover.transfer.policy import Policy
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -> Env:
+    """A built-in task, or any Gymnasium MuJoCo robot, with `shift` as a study file writes it.
+
+    Other arguments, such as `render_mode` and `xml_file`, go to `gymnasium.make`.
+    """
+    entry = Section()
+    is_task = name in BUILTIN_TASKS or "-v" not in name
+    entry.update({"kind" if is_task else "robot": name, "shift": dict(shift or {})})
+    if "xml_file" in kwargs:
+        entry["xml_file"] = str(kwargs.pop("xml_file"))
+    with blame(entry, line=None):
+        task = entries.task(name, entry, Path())
+        if shift:
+            refuse_inert(inspect_task(task))
+        return make(task.target_robot, **kwargs)
+
+
+def registered_env(task: str, **kwargs: Any) -> Env:
+    """Gymnasium adds the time limit and its checks around this."""
+    return make_env(task, max_episode_steps=-1, disable_env_checker=True, **kwargs)
+
+
+def load_policy(run_folder: str | PathLike[str]) -> Policy:
+    """A run's deterministic policy, from observations to actions. Loading it runs no code."""
+    return read_policy(Path(run_folder))
+
+
+def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
+    """A study's tables by name, and under "progress" the progress.csv of each run that is there."""
+    import pandas as pd
+
+    from carryover.analysis.files import read_table
+    from carryover.store.folder import open_run
+
+    results = Path(folder)
+    if not (results / "tables" / "runs.csv").is_file():
+        raise InputError(f"{results} holds no tables/runs.csv. Name a folder like results/quick")
+    tables = {path.stem: read_table(path) for path in sorted(results.glob("tables/*.csv"))}
+    labels = ["task", "method", "seed", "key"]
+    frames = []
+    for run in tables["runs"].to_dict("records"):
+        path = results / run["path"]
+        if path.exists() and "progress.csv" in open_run(path).checksums:
+            rows = pd.read_csv(path / "progress.csv")
+            frames.append(pd.DataFrame({name: run[name] for name in labels} | dict(rows)))
+    tables["progress"] = (
+        pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=labels)
+    )
+    return tables

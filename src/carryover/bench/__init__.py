@@ -1,0 +1,1 @@
+"""The measurements behind `carryover bench`. All are in CPU seconds of one thread."""

@@ -1,0 +1,72 @@
+"""The learners that are timed: carryover's own, and Stable-Baselines3's."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium
+
+from carryover.robots.models import quiet
+from carryover.study.methods import MethodSettings, Scratch
+from carryover.study.ppo import PPO, ROBOT_DEFAULTS
+from carryover.study.shift import Robot
+from carryover.study.transfer import Evaluation, TransferRun
+from carryover.transfer.experiment import Experiment
+from carryover.transfer.policy import Act
+
+HAS_SB3 = find_spec("stable_baselines3") is not None
+
+
+def defaults(robot: str) -> PPO:
+    return PPO(**ROBOT_DEFAULTS.get(robot, {}))
+
+
+def experiment(
+    robot: str, steps: int, method: MethodSettings | None = None, source_policy: Act | None = None
+) -> Experiment:
+    """A run with the default settings, on the unshifted robot."""
+    run = TransferRun(
+        seed=1000,
+        source=Robot(name=robot),
+        target=Robot(name=robot),
+        steps=steps,
+        ppo=defaults(robot),
+        evaluation=Evaluation(points=1, episodes=1),
+        method=method or Scratch(),
+    )
+    made = Experiment(run, source_policy, lambda scalars: None)
+    # With every point filled in, nothing is evaluated.
+    made.curve.returns = [0.0] * len(made.curve.steps)
+    return made
+
+
+def sb3(robot: str, matched: bool) -> Any:
+    """Stable-Baselines3's PPO, with its own defaults or with carryover's."""
+    from stable_baselines3 import PPO as PeerPPO
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    ppo = defaults(robot)
+    with quiet():
+        count = ppo.environments if matched else 1
+        envs = DummyVecEnv([lambda: gymnasium.make(robot)] * count)
+    if not matched:
+        return PeerPPO("MlpPolicy", envs, seed=1000, device="cpu")
+    return PeerPPO(
+        "MlpPolicy",
+        VecNormalize(envs, gamma=ppo.gamma),
+        learning_rate=ppo.learning_rate,
+        n_steps=ppo.rollout_steps,
+        batch_size=ppo.minibatch,
+        n_epochs=ppo.epochs,
+        gamma=ppo.gamma,
+        gae_lambda=ppo.gae_lambda,
+        policy_kwargs={"net_arch": list(ppo.hidden), "log_std_init": ppo.initial_log_std},
+        seed=1000,
+        device="cpu",
+    )
+
+
+def sb3_iteration(model: Any) -> int:
+    """One rollout and one update. Gives the steps taken."""
+    before = model.num_timesteps
+    model.learn(1, reset_num_timesteps=False)
+    return int(model.num_timesteps - before)

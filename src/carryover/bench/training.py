@@ -1,0 +1,92 @@
+"""Training speed beside bare physics and Stable-Baselines3.
+
+The systems take turns, so that a machine whose speed drifts treats them alike.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import mujoco
+import numpy as np
+from mujoco.rollout import Rollout as MujocoRollout
+
+from carryover.arrays import Array
+from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
+from carryover.robots.locomotion import LOCOMOTION
+from carryover.robots.models import locomotion_model
+from carryover.study.shift import Robot
+from carryover.transfer.ppo import Rollout
+
+TURNS = 3
+ITERATIONS_PER_TURN = 4
+
+
+class Training:
+    """Plain PPO an iteration at a time, and a replay of that iteration's physics alone."""
+
+    def __init__(self, robot: str) -> None:
+        self._method: Any = experiment(robot, 1_000_000).method
+        self._method.reward = self._record
+        self._model = locomotion_model(Robot(name=robot))
+        self._rollout = MujocoRollout(nthread=0)
+        self._frames = LOCOMOTION[robot].frame_skip if self._model else 0
+        self._data = [mujoco.MjData(self._model)] if self._model else []
+
+    def iteration(self) -> int:
+        method, target = self._method, self._method.context.target
+        before = target.steps
+        method.learner.iterate(method, target.remaining, method.progress)
+        return int(target.steps - before)
+
+    def physics(self) -> int:
+        """One `mujoco.rollout` call on all the states and actions of the last iteration."""
+        states, actions = (
+            a.reshape(-1, a.shape[-1]) for a in (self._last.states, self._last.actions)
+        )
+        start = np.column_stack([np.zeros(len(states)), states])
+        controls = np.repeat(actions[:, None], self._frames, axis=1)
+        self._rollout.rollout(self._model, self._data, start, controls)
+        return len(states)
+
+    def _record(self, rollout: Rollout) -> Array:
+        self._last = rollout.steps
+        return rollout.steps.rewards
+
+
+def race(systems: dict[str, Callable[[], int]], turn: list[str], turns: int) -> dict[str, int]:
+    """Steps per second of each system, after one untimed call. `turn` is the order of calls."""
+    steps: dict[str, int] = defaultdict(int)
+    seconds: dict[str, float] = defaultdict(float)
+    for work in systems.values():
+        work()
+    for name in turn * turns:
+        start = time.process_time()
+        steps[name] += systems[name]()
+        seconds[name] += time.process_time() - start
+    return {name: round(steps[name] / seconds[name]) for name in systems}
+
+
+def measure(tell: Callable[[str], None]) -> list[dict[str, Any]]:
+    if not HAS_SB3:
+        tell("Stable-Baselines3 is left out. The extra `bench` installs it.")
+    rows = []
+    for robot in LOCOMOTION:
+        tell(f"Measuring {robot}")
+        ours = Training(robot)
+        systems: dict[str, Callable[[], int]] = {
+            "carryover": ours.iteration,
+            "physics": ours.physics,
+        }
+        turn = list(systems) * (ITERATIONS_PER_TURN // 2)
+        if HAS_SB3:
+            systems["sb3-default"] = partial(sb3_iteration, sb3(robot, matched=False))
+            systems["sb3-matched"] = partial(sb3_iteration, sb3(robot, matched=True))
+            turn = [*turn, "sb3-matched", "sb3-default", *turn, "sb3-matched"]
+        rates = race(systems, turn, TURNS)
+        rows += [
+            {"robot": robot, "system": name, "steps_per_second": r} for name, r in rates.items()
+        ]
+    return rows

@@ -1,0 +1,31 @@
+"""carryover bench"""
+
+import json
+import os
+from typing import Annotated
+
+import typer
+
+from carryover.cli.terminal import AsJson, print_table, say
+
+
+def bench(
+    methods: Annotated[
+        bool, typer.Option("--methods", help="Measure each transfer method instead.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure training beside bare physics and Stable-Baselines3, on one core."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        if methods:
+            from carryover.bench.methods import measure
+        else:
+            from carryover.bench.training import measure
+        rows = measure(say)
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    else:
+        print_table([list(rows[0]), *([str(value) for value in row.values()] for row in rows)])

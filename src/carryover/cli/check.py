@@ -1,0 +1,34 @@
+"""carryover check"""
+
+import json
+import os
+
+from carryover.cli.terminal import AsJson, StudyFile, count, duration, print_table, warn
+
+
+def check(study: StudyFile, as_json: AsJson = False) -> None:
+    """Validate a study and show what it would do. Nothing is trained."""
+    from carryover.pipeline.plan import make_plan
+
+    plan = make_plan(study)
+
+    from carryover.pipeline.checks import check_study
+
+    findings = check_study(plan)
+    for warning in findings.warnings:
+        warn(warning)
+    if as_json:
+        print(json.dumps(plan.study.model_dump(mode="json"), indent=2, sort_keys=True))
+        return
+    for label, task in plan.study.transfer.tasks.items() if plan.study.transfer else ():
+        changes = findings.tasks[label].changes
+        print(f"{label} ({task.robot.name}){'' if changes else ': no shift'}")
+        print_table(
+            ((c.quantity, c.part, f"{c.before:.4g}", "->", f"{c.after:.4g}") for c in changes), "  "
+        )
+    for label, facts in findings.families.items():
+        print(label)
+        print_table(((name, f"{value:.4g}") for name, value in facts.items()), "  ")
+    cores, seconds = os.cpu_count() or 1, [run.seconds for run in plan.runs]
+    estimate = duration(max(sum(seconds) / cores, *seconds))
+    print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")

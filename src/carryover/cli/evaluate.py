@@ -1,0 +1,40 @@
+"""carryover evaluate"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carryover.cli.terminal import AsJson, count, warn
+
+
+def evaluate(
+    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    task: Annotated[
+        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
+    ] = None,
+    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Default: as many as the run used.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a run's policy. By default this gives the return that the run recorded."""
+    from carryover.jobs.policies import read_policy
+    from carryover.pipeline.stored import stored_transfer
+    from carryover.robots.models import quiet
+    from carryover.transfer.evaluation import Evaluator
+
+    spec = stored_transfer(run_folder, task, study)
+    with quiet():
+        evaluator = Evaluator(spec.target, spec.seed, episodes or spec.evaluation.episodes)
+        returns, diverged = evaluator.score(read_policy(run_folder))
+    if diverged:
+        warn(f"{count(diverged, 'simulation')} diverged, and the episodes ended there")
+    if as_json:
+        score = {"return": returns.mean(), "episodes": len(returns), "returns": returns.tolist()}
+        print(json.dumps(score | {"diverged": diverged}))
+    else:
+        spread = f"{returns.min():.1f} to {returns.max():.1f}"
+        print(f"return {returns.mean():.1f} over {count(len(returns), 'episode')} ({spread})")

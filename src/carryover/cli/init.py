@@ -1,0 +1,69 @@
+"""carryover init"""
+
+import os
+import subprocess
+import sys
+from contextlib import chdir
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carryover.cli.terminal import say
+from carryover.errors import InputError, RunError
+
+STUDY = Path("study.yaml")
+IGNORED = (
+    ".snakemake/",
+    ".store/",
+    "__pycache__/",
+    "/results/*/runs",
+    "/results/*/logs/",
+    "/results/*/.build/",
+)
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="It is created if need be.")] = Path(),
+    dvc: Annotated[bool, typer.Option("--dvc", help="Set up git and DVC too.")] = False,
+) -> None:
+    """Write a commented starter study. No file is ever overwritten."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder")
+    if (taken := folder / ("dvc.yaml" if dvc else STUDY)).exists():
+        raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        if not STUDY.exists():
+            STUDY.write_bytes((files("carryover.cli") / "starter.yaml").read_bytes())
+        _add_lines(Path(".gitignore"), *IGNORED)
+        if dvc:
+            _set_up_dvc()
+    say(f"Next, in {folder.absolute()}: {'dvc repro' if dvc else f'carryover run {STUDY}'}")
+
+
+def _set_up_dvc() -> None:
+    from carryover.pipeline.plan import make_plan
+    from carryover.pipeline.stage import stage_text
+
+    stage = stage_text(make_plan(STUDY), Path())
+    inside = subprocess.run(["git", "rev-parse", "--show-prefix"], capture_output=True, text=True)
+    dvc = [sys.executable, "-m", "dvc"]
+    commands = [["git", "init", "--quiet"]] if inside.returncode else []
+    if not Path(".dvc").exists():
+        commands.append([*dvc, "init", "--quiet", *["--subdir"] * bool(inside.stdout.strip())])
+    commands.append([*dvc, "config", "core.analytics", "false"])
+    commands.append([*dvc, "config", "core.check_update", "false"])
+    for command in commands:
+        if subprocess.run(command, env=os.environ | {"DVC_NO_ANALYTICS": "1"}).returncode:
+            raise RunError(f"`{' '.join(command)}` failed, for the reason above")
+    _add_lines(Path(".dvcignore"), "__pycache__")
+    Path("dvc.yaml").write_text(stage, encoding="utf-8")
+
+
+def _add_lines(path: Path, *lines: str) -> None:
+    old = path.read_bytes() if path.exists() else b""
+    new = [line for line in map(str.encode, lines) if line not in old.splitlines()]
+    with path.open("ab") as file:
+        file.write(b"\n" * (old[-1:] not in (b"", b"\n")) + b"".join(line + b"\n" for line in new))

@@ -1,0 +1,40 @@
+"""carryover run"""
+
+import os
+import shlex
+from typing import Annotated
+
+import typer
+
+from carryover.cli.terminal import StudyFile
+
+ARGS_VARIABLE = "CARRYOVER_SNAKEMAKE_ARGS"
+"""More arguments for Snakemake, for when `dvc repro` stands in between."""
+
+
+def run(
+    study: StudyFile,
+    snakemake_args: Annotated[
+        list[str] | None, typer.Argument(help="After --, arguments for Snakemake.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Say which runs would train, and why.")
+    ] = False,
+    cores: Annotated[
+        int | None, typer.Option(min=1, help="How many runs at a time. Default: one per core.")
+    ] = None,
+    retrain: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Train again the runs whose TASK/METHOD/seedK match."),
+    ] = None,
+) -> None:
+    """Train what is missing, then write tables, figures and a report to results/STUDY/."""
+    from carryover.cli.running import explain, run_study
+    from carryover.pipeline.plan import make_plan
+
+    plan = make_plan(study)
+    extra = [*shlex.split(os.environ.get(ARGS_VARIABLE, "")), *(snakemake_args or [])]
+    if dry_run or {"-n", "--dry-run", "--dryrun"} & set(extra):
+        explain(plan, retrain or [])
+    else:
+        run_study(plan, cores, retrain or [], extra)

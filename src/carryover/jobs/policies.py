@@ -1,0 +1,36 @@
+"""Reading policies: a stored run's, and the one that a run transfers from."""
+
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load
+
+from carryover.errors import InputError
+from carryover.store.folder import open_run
+from carryover.study.files import UserCode
+from carryover.study.transfer import Task, TransferRun
+from carryover.transfer.experiment import row_by_row
+from carryover.transfer.policy import Act, Policy
+
+POLICY = "policy.safetensors"
+
+
+def read_policy(folder: Path) -> Policy:
+    if POLICY not in open_run(folder).checksums:
+        raise InputError(
+            f"{folder} holds no policy. It is a meta run, or its policy was a Python function "
+            "rather than a carryover.Policy, and code is never stored"
+        )
+    try:
+        return Policy.from_arrays(load((folder / POLICY).read_bytes()))
+    except (SafetensorError, KeyError) as error:
+        raise InputError(f"{folder / POLICY} is not a policy of carryover's: {error}") from None
+
+
+def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act | None:
+    given = spec.source_policy
+    if isinstance(given, UserCode):
+        function = given.load()
+        return function if isinstance(function, Policy) else row_by_row(function)
+    folder = given.verified().parent if given else source_run
+    return read_policy(folder) if folder else None

@@ -1,0 +1,107 @@
+"""The checks on a study that need a simulator or a user's code. They come before any training."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from carryover.errors import InputError
+from carryover.jobs.policies import source_policy_of
+from carryover.pipeline.plan import Plan
+from carryover.robots.inspection import Inspection, inspect_task, refuse_inert
+from carryover.robots.simulator import simulate
+from carryover.study.load import Origins
+from carryover.study.methods import UserMethod
+from carryover.study.transfer import MethodEntry, Task, TransferPart
+from carryover.transfer.policy import Policy
+
+
+@dataclass
+class Findings:
+    tasks: dict[str, Inspection] = field(default_factory=dict)
+    families: dict[str, dict[str, float]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def check_study(plan: Plan) -> Findings:
+    findings, study = Findings(), plan.study
+    if study.transfer:
+        _check_shifts(plan, study.transfer, findings)
+        _check_methods(study.transfer, plan.origins)
+    if study.meta:
+        from carryover.matrixrl.describe import describe
+
+        for label, family in study.meta.families.items():
+            with plan.origins.blame("meta", "families", label):
+                findings.families[label] = describe(family)
+    return findings
+
+
+def _check_shifts(plan: Plan, part: TransferPart, findings: Findings) -> None:
+    seen: dict[str, Inspection] = {}
+    for label, task in part.tasks.items():
+        physics = task.model_dump_json(include={"robot", "source", "shift"})
+        with plan.origins.blame("transfer", "tasks", label):
+            seen[physics] = findings.tasks[label] = seen.get(physics) or inspect_task(task)
+    # One value of a sweep may change nothing: that is its control.
+    live = {label.partition("@")[0] for label, found in findings.tasks.items() if found.is_live}
+    for label, found in findings.tasks.items():
+        if not part.tasks[label].shift.is_empty and label.partition("@")[0] not in live:
+            with plan.origins.blame("transfer", "tasks", label):
+                refuse_inert(found)
+        findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
+
+
+def _check_methods(part: TransferPart, origins: Origins) -> None:
+    hidden = {}
+    for label, task in part.tasks.items():
+        with origins.blame("transfer", "tasks", label):
+            try:
+                hidden[label] = _source_layers(task)
+            except InputError as error:
+                raise InputError(str(error), ("source_policy",)) from None
+    for label, method in part.methods.items():
+        with origins.blame("transfer", "methods", label):
+            if not _starts_from_source(method):
+                continue
+            for name, task in part.tasks.items():
+                needs = f"{label!r} starts from the source policy's weights, but that of {name!r}"
+                if (layers := hidden[name]) is None:
+                    raise InputError(
+                        f"{needs} is a plain function or was not trained by PPO. Give "
+                        "`source_policy` a PPO run's folder, or leave this method out"
+                    )
+                if layers != method.ppo_on(task).hidden:
+                    raise InputError(
+                        f"{needs} has other layers. Set `ppo: {{hidden: {list(layers)}}}`", ("ppo",)
+                    )
+
+
+def _source_layers(task: Task) -> tuple[int, ...] | None:
+    """The source policy's hidden layers, if PPO trained it. A given policy must fit the robot."""
+    if (policy := source_policy_of(task, None)) is None:
+        return task.ppo.hidden
+    simulator = simulate(task.source_robot, 1, np.random.default_rng(0))
+    sizes = simulator.observations.shape[1], len(simulator.engine.low)
+    needs = f"{task.robot.name} has {sizes[0]} observations and {sizes[1]} actions"
+    if isinstance(policy, Policy):
+        inputs, *layers, outputs = policy.widths
+        if (inputs, outputs) != sizes:
+            raise InputError(f"this policy's shape is {inputs} in and {outputs} out, but {needs}")
+        return tuple(layers) if policy.training else None
+    try:
+        action = policy(simulator.observations)[0]
+    except Exception as error:
+        raise InputError(f"{needs}, and on one the policy raised {error!r}") from None
+    if action.shape != sizes[1:] or not np.isfinite(action).all():
+        raise InputError(f"{needs}, but the policy gave {action.tolist()}, of shape {action.shape}")
+    return None
+
+
+def _starts_from_source(method: MethodEntry) -> bool:
+    if not isinstance(method.settings, UserMethod):
+        return method.settings.starts_from_source
+    found = method.settings.code.load()
+    if not (isinstance(found, type) and hasattr(found, "learn") and hasattr(found, "policy")):
+        message = f"{method.settings.code.name} is no method. Derive it from carryover.Method"
+        raise InputError(message, ("kind",))
+    return bool(getattr(found, "starts_from_source", False))

@@ -1,0 +1,63 @@
+"""The settings of a stored run, for the commands that run its policy again."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from carryover.errors import InputError, unknown
+from carryover.jobs.policies import read_policy
+from carryover.jobs.transfer import ROBOT_FILE
+from carryover.robots.simulator import simulate
+from carryover.store.folder import open_run
+from carryover.study.builtin_tasks import BUILTIN_TASKS
+from carryover.study.entries import builtin_task
+from carryover.study.files import ModelFile
+from carryover.study.load import load_study
+from carryover.study.shift import Robot
+from carryover.study.transfer import Task, TransferRun
+from carryover.transfer.context import stream
+
+
+def stored_transfer(folder: Path, task: str | None, study: Path | None) -> TransferRun:
+    """The run's spec, on its own robot or on `task`. Only `study` can lead to code being run."""
+    policy = read_policy(folder)
+    try:
+        spec = TransferRun.model_validate(open_run(folder).json("spec.json")["run"])
+    except ValidationError as error:
+        raise InputError(
+            f"{folder} has settings unknown here. Upgrade carryover: {error}"
+        ) from None
+    if task or study:
+        found = _task(task or folder.resolve().parents[1].name, study)
+        robots = {"source": found.source_robot, "target": found.target_robot}
+    else:
+        robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
+    simulator = simulate(robots["target"], 1, stream(spec.seed, "evaluation"))
+    sizes = simulator.observations.shape[1], len(simulator.engine.low)
+    if sizes != (policy.widths[0], policy.widths[-1]):
+        raise InputError(
+            f"this policy is for {spec.target.name}, and does not fit {robots['target'].name}'s "
+            f"{sizes[0]} observations and {sizes[1]} actions. Name a task of its own robot"
+        )
+    return spec.model_copy(update=robots)
+
+
+def _task(name: str, study: Path | None) -> Task:
+    part = load_study(study)[0].transfer if study else None
+    tasks = part.tasks if part else {}
+    if name not in tasks and name not in BUILTIN_TASKS:
+        message = unknown("task", name, {*tasks, *BUILTIN_TASKS})
+        raise InputError(f"{message} For a study's own, give --study and --task")
+    return tasks.get(name) or builtin_task(name)
+
+
+def _own_robot(robot: Robot, folder: Path) -> Robot:
+    remedy = "Name a study that has it, with --study and --task"
+    if robot.registered_by:
+        raise InputError(f"this run's robot needs the code {robot.registered_by.name}. {remedy}")
+    if not robot.xml_file:
+        return robot
+    model = ModelFile.find(ROBOT_FILE, folder)
+    if model["digest"] != robot.xml_file.digest:
+        raise InputError(f"this run's robot is made of several files. {remedy}")
+    return robot.model_copy(update={"xml_file": ModelFile.model_validate(model)})

@@ -1,0 +1,167 @@
+"""A study file as plain data that remembers its lines."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from carryover.errors import InputError
+
+MAX_BYTES = 64_000
+MAX_DEPTH = 12
+MAX_VALUES = 50_000
+
+
+class Section(dict[str, Any]):
+    """A mapping, with the line of each key. Keys are text as written, so `007` stays `007`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: dict[str, int] = {}
+
+    def only(self, keys: Iterable[str]) -> "Section":
+        part = Section()
+        part.lines = dict(self.lines)
+        part.update((key, self[key]) for key in keys if key in self)
+        return part
+
+    def without(self, *keys: str) -> "Section":
+        return self.only(key for key in self if key not in keys)
+
+
+def merged(base: Any, over: Any) -> Any:
+    """`over` laid on `base`, mapping by mapping. A sweep counts as one value."""
+    if not all(isinstance(side, dict) and "sweep" not in side for side in (base, over)):
+        return over
+    both = Section()
+    both.lines = getattr(base, "lines", {}) | getattr(over, "lines", {})
+    both.update(base | {key: merged(base.get(key), value) for key, value in over.items()})
+    return both
+
+
+class LocatedError(InputError):
+    """An error that already names its line."""
+
+
+@contextmanager
+def blame(data: Any, *place: str, line: int | None) -> Iterator[None]:
+    """Give errors about `data`, which stands at `place` and `line`, the offending key's line."""
+    try:
+        yield
+    except LocatedError:
+        raise
+    except ValidationError as error:
+        raise _located(*_explain(error), data, place, line) from None
+    except InputError as error:
+        raise _located(str(error), error.setting, data, place, line) from None
+
+
+def _located(
+    message: str, path: Iterable[str], data: Any, place: tuple[str, ...], line: int | None
+) -> LocatedError:
+    for key in path:
+        if isinstance(data, dict) and key in data:
+            line, data, place = getattr(data, "lines", {}).get(key, line), data[key], (*place, key)
+    return LocatedError(
+        ": ".join(filter(None, [f"line {line}" if line else "", ".".join(place), message]))
+    )
+
+
+def _explain(error: ValidationError) -> tuple[str, list[str]]:
+    first = error.errors()[0]
+    path, cause = list(map(str, first["loc"])), first.get("ctx", {}).get("error")
+    if isinstance(cause, ValueError):
+        return str(cause), [*path, *getattr(cause, "setting", ())]
+    if first["type"] == "missing":
+        return f"the key {path[-1]!r} is missing", path
+    if first["input"] is None:
+        return "the value is missing. Give one, or remove the key", path
+    wanted = {"model_type": "keys and values", "tuple_type": "a list, such as [64, 64]"}
+    message = first["msg"].replace("Input should", "must")
+    if first["type"] in wanted:
+        message = f"must be {wanted[first['type']]}"
+    return f"{message}, not {first['input']!r:.60}", path
+
+
+def read_document(path: Path) -> Section:
+    if not path.is_file():
+        raise InputError("there is no such file. `carryover init` writes a study to start from")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_BYTES} bytes. Use sweeps")
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH + 2
+    try:
+        root = yaml.compose(path.read_bytes())
+        document = _Reader(yaml).value(root, 0) if root else None
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise LocatedError(f"line {mark.line + 1}: {_yaml_problem(error)}") from None
+    except YAMLError as error:
+        raise InputError(f"{str(error).splitlines()[0]}. Save the file as UTF-8 text") from None
+    if not document:
+        raise InputError("the file is empty. A study needs a `transfer` or a `meta` part")
+    if not isinstance(document, Section):
+        raise InputError("a study is keys and values, with a `transfer` or a `meta` part")
+    return document
+
+
+def _yaml_problem(error: MarkedYAMLError) -> str:
+    problem = f"{error.context or ''}: {error.problem or ''}".strip(": ")
+    if "depth" in problem:
+        return f"nesting is deeper than the limit of {MAX_DEPTH} levels"
+    if "'\\t'" in problem:
+        return "this line has a tab. YAML is indented with spaces"
+    hint = 'Put a glob in quotes, as in "*"' if "alias" in problem else "Check the indentation"
+    return f"this is not valid YAML ({problem}). {hint}"
+
+
+class _Reader:
+    def __init__(self, yaml: YAML) -> None:
+        self._constructor, self._count = yaml.constructor, 0
+
+    def value(self, node: Node, depth: int) -> Any:
+        self._count += 1
+        if depth > MAX_DEPTH:
+            raise _at(node, f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+        if self._count > MAX_VALUES:
+            raise _at(node, f"aliases expand past the limit of {MAX_VALUES} values")
+        tag = str(node.tag).removeprefix("tag:yaml.org,2002:")
+        if tag not in ("map", "seq", "str", "timestamp", "value", "null", "bool", "int", "float"):
+            raise _at(node, f"the tag {tag!r} means nothing in a study. Remove it")
+        if isinstance(node, MappingNode):
+            return self._section(node, depth)
+        if isinstance(node, SequenceNode):
+            return [self.value(item, depth + 1) for item in node.value]
+        if tag in ("str", "timestamp", "value"):
+            return node.value
+        try:
+            return self._constructor.construct_object(node)
+        except (ValueError, KeyError, IndexError):
+            raise _at(node, f"{node.value!r:.60} is not a valid {tag}") from None
+
+    def _section(self, node: MappingNode, depth: int) -> Section:
+        section = Section()
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise _at(key, "a key must be a name, not a list or a mapping")
+            if key.value in section:
+                first = section.lines[key.value]
+                raise _at(key, f"duplicate key {key.value!r}, first on line {first}. Keep one")
+            section[key.value] = self.value(value, depth + 1)
+            section.lines[key.value] = key.start_mark.line + 1
+        inherited = section.pop("<<", [])
+        for base in inherited if isinstance(inherited, list) else [inherited]:
+            if not isinstance(base, Section):
+                raise _at(node, "`<<` merges mappings only")
+            section.lines = base.lines | section.lines
+            section.update(base | section)
+        return section
+
+
+def _at(node: Node, message: str) -> LocatedError:
+    return LocatedError(f"line {node.start_mark.line + 1}: {message}")

@@ -1,0 +1,209 @@
+"""Reading a study file into a resolved `Study`."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from carryover.errors import InputError
+from carryover.study import entries, meta, sweeps
+from carryover.study.document import Section, blame, merged, read_document
+from carryover.study.study import Part, Study, Swept
+from carryover.study.transfer import TransferPart
+from carryover.study.values import MAX_LABEL, Count, is_label, refuse_unknown
+
+MAX_RUNS = 10_000
+MAX_SEED = 2**31 - 1
+
+_SEEDS = TypeAdapter(list[Annotated[Count, Field(ge=0, le=MAX_SEED)]])
+_SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=MAX_RUNS)])
+
+
+@dataclass(frozen=True)
+class _Group:
+    """A list of labelled entries, such as `transfer.tasks`."""
+
+    part: Part
+    key: str
+    resolve: Callable[[str, Section, Path], Any]
+    shared: tuple[str, ...] = ()
+
+    @property
+    def axis(self) -> Literal["task", "method"]:
+        return "method" if self.key == "methods" else "task"
+
+
+_PARTS = {
+    "transfer": (
+        _Group("transfer", "tasks", entries.task, entries.TASK_SHARED_KEYS),
+        _Group("transfer", "methods", entries.transfer_method),
+    ),
+    "meta": (
+        _Group("meta", "families", entries.family, meta.SHARED_KEYS),
+        _Group("meta", "methods", entries.meta_method),
+    ),
+}
+
+
+@dataclass
+class Origins:
+    """Where each entry was written, for errors that are found after loading."""
+
+    path: Path
+    written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
+
+    @contextmanager
+    def blame(self, part: str, group: str, label: str) -> Iterator[None]:
+        entry, line = self.written[part, group, label]
+        with _in_file(self.path), blame(entry, part, group, label, line=line):
+            yield
+
+
+@contextmanager
+def _in_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def load_study(path: Path) -> tuple[Study, Origins]:
+    """Check all that can be checked without a simulator."""
+    origins = Origins(path)
+    with _in_file(path):
+        document = read_document(path)
+        with blame(document, line=None):
+            refuse_unknown(document, ["seeds", "venue", *_PARTS])
+            if not document.keys() & _PARTS.keys():
+                raise InputError("a study needs a `transfer` or a `meta` part")
+        with blame(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
+            seeds = _seeds(document.get("seeds", 5))
+        written = {
+            part: {group: _entries(document, group) for group in groups}
+            for part, groups in _PARTS.items()
+            if part in document
+        }
+        refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
+        swept: list[Swept] = []
+        parts = {
+            part: {g.key: _resolve(g, found, origins, swept) for g, found in groups.items()}
+            for part, groups in written.items()
+        }
+        swept.sort(key=lambda one: (one.part, one.axis, one.label))
+        with blame(document, line=None):
+            fields = {"seeds": seeds, **document.only(["venue"]), **parts, "swept": swept}
+            study = Study.model_validate(fields)
+    if study.transfer:
+        _check_pairs(study.transfer, origins)
+    return study, origins
+
+
+def refuse_too_many(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(
+            f"this study has {runs} runs, past the limit of {MAX_RUNS}. "
+            "Use fewer seeds or sweep values, or split the study"
+        )
+
+
+def _seeds(value: Any) -> list[int]:
+    if not isinstance(value, list):
+        if isinstance(value, str) and "," in value:
+            raise InputError(f"put a list of seeds in brackets: [{value}]")
+        return list(range(_SEED_COUNT.validate_python(value)))
+    seeds = sorted(_SEEDS.validate_python(value))
+    if not seeds:
+        raise InputError("the list is empty. Give a count, such as 5, or a list, such as [0, 1]")
+    for seed, following in pairwise(seeds):
+        if seed == following:
+            raise InputError(f"duplicate seed {seed}. List each seed once")
+    return seeds
+
+
+def _entries(document: Section, group: _Group) -> Section:
+    """The group's entries by label, each with the settings that its part shares."""
+    part = document[group.part]
+    with blame(part, group.part, line=document.lines[group.part]):
+        groups = _PARTS[group.part]
+        if not isinstance(part, Section):
+            raise InputError(f"needs `{groups[0].key}` and `methods`")
+        refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
+        if not part.get(group.key):
+            raise InputError(f"needs at least one entry under `{group.key}`", (group.key,))
+    with blame(part[group.key], group.part, group.key, line=part.lines[group.key]):
+        found = _labelled(part[group.key], part.lines[group.key])
+        for label, body in found.items():
+            if not is_label(label):
+                raise InputError(
+                    f"the label {label!r} cannot name a folder or a table cell. Use up to "
+                    f"{MAX_LABEL} letters, digits and - _ . +, starting with a letter or digit",
+                    (label,),
+                )
+            if label.lower() == "source" and group.axis == "method":
+                raise InputError("source policies go by this label. Choose another", (label,))
+            if not isinstance(body, Section | None):
+                raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
+            found[label] = merged(part.only(group.shared), body or {})
+            with blame(found[label], group.part, group.key, label, line=found.lines[label]):
+                sweeps.combinations(found[label])
+    return found
+
+
+def _labelled(written: Any, line: int) -> Section:
+    """A mapping of labels, from one or from a list of names and one-entry mappings."""
+    if isinstance(written, Section):
+        return written.only(written)
+    if not isinstance(written, list):
+        raise InputError(f"must be a list in brackets or one label to a line, not {written!r:.60}")
+    found = Section()
+    for item in written:
+        if not isinstance(item, str | Section):
+            raise InputError(f"{item!r:.60} is not a name")
+        for label, body in ({item: None} if isinstance(item, str) else item).items():
+            if label in found:
+                raise InputError(f"duplicate entry {label!r}. Keep one")
+            found[label], found.lines[label] = body, getattr(item, "lines", {}).get(label, line)
+    return found
+
+
+def _combinations(groups: dict[_Group, Section]) -> int:
+    tasks, methods = (sum(map(sweeps.combinations, found.values())) for found in groups.values())
+    return tasks * methods
+
+
+def _resolve(group: _Group, found: Section, origins: Origins, swept: list[Swept]) -> dict[str, Any]:
+    resolved: dict[str, Any] = {}
+    folded: dict[str, str] = {}
+    for base, written in found.items():
+        line = found.lines[base]
+        with blame(written, group.part, group.key, base, line=line):
+            for label, entry, values in sweeps.expand(base, written):
+                if (twin := folded.setdefault(label.lower(), label)) != label:
+                    raise InputError(f"{label!r} and {twin!r} differ only in case. Rename one")
+                resolved[label] = group.resolve(base, entry, origins.path.absolute().parent)
+                origins.written[group.part, group.key, label] = entry, line
+                if values:
+                    swept.append(
+                        Swept(
+                            part=group.part, axis=group.axis, label=label, base=base, values=values
+                        )
+                    )
+    return dict(sorted(resolved.items(), key=lambda item: natural_order(item[0])))
+
+
+def natural_order(label: str) -> tuple[list[str | float], str]:
+    """Sort `x=2` before `x=10`."""
+    pieces = re.split(r"(?<=[=x])(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)", label)
+    return [float(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], label
+
+
+def _check_pairs(part: TransferPart, origins: Origins) -> None:
+    for label, method in part.methods.items():
+        with origins.blame("transfer", "methods", label):
+            for task in part.tasks.values() if method.ppo else ():
+                method.ppo_on(task)

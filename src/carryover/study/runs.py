@@ -1,0 +1,147 @@
+"""A study as a list of runs, each named by a key of all that decides its result."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from carryover.study.code import digest, project_code
+from carryover.study.files import WITH_PATHS
+from carryover.study.index import Entry
+from carryover.study.meta import MetaPart, MetaRun
+from carryover.study.methods import Scratch, UserMethod, module_of
+from carryover.study.study import Part, Study
+from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
+
+_Code = Callable[..., dict[str, str]]
+
+SOURCE = "source"
+_SOURCE_EVALUATION = Evaluation(points=4)
+# Rough training speeds on one core, for time estimates alone.
+_STEPS_PER_SECOND = {"HalfCheetah-v5": 9000, "Hopper-v5": 5000, "Walker2d-v5": 4000}
+
+
+@dataclass(frozen=True)
+class Run:
+    task: str
+    method: str
+    spec: TransferRun | MetaRun
+    code: dict[str, str]
+    source: "Run | None" = None
+
+    @property
+    def part(self) -> Part:
+        return "meta" if isinstance(self.spec, MetaRun) else "transfer"
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What the key is a hash of, stored as spec.json. Labels are no part of it."""
+        return {"run": self.spec.model_dump(mode="json"), "code": self.code}
+
+    @cached_property
+    def key(self) -> str:
+        return digest(json.dumps(self.identity, sort_keys=True).encode())[:12]
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}/{self.method}/seed{self.spec.seed}"
+
+    @property
+    def path(self) -> str:
+        """The run's folder, from the study's results folder."""
+        return f"runs/{self.name}-{self.key}"
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(
+            part=self.part,
+            task=self.task,
+            method=self.method,
+            seed=self.spec.seed,
+            key=self.key,
+            path=self.path,
+            source_key=self.source.key if self.source else None,
+        )
+
+    @property
+    def order(self) -> str:
+        """What a job needs to train this run without reading the study again."""
+        spec = self.spec.model_dump(mode="json", context=WITH_PATHS)
+        return json.dumps({"part": self.part, "key": self.key, "spec": spec})
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost on one core."""
+        spec = self.spec
+        if isinstance(spec, MetaRun):
+            return 1 + spec.seconds
+        steps = spec.method.cost * spec.steps + getattr(spec.method, "simulator_steps", 0)
+        points = spec.evaluation.points + 4 if steps else 2
+        steps += points * spec.evaluation.episodes * 700
+        return 3 + steps / _STEPS_PER_SECOND.get(spec.target.name, 1500)
+
+
+def entry_modules(spec: TransferRun | MetaRun) -> tuple[str, ...]:
+    """The modules from which all of the project's code that a run executes is imported."""
+    if isinstance(spec, MetaRun):
+        return ("carryover.jobs.meta",)
+    is_users = isinstance(spec.method, UserMethod)
+    method = "carryover.transfer.method" if is_users else module_of(spec.method.kind)
+    return ("carryover.jobs.transfer", method)
+
+
+def expand(study: Study) -> list[Run]:
+    """Every run once; a source policy comes before the runs that need it."""
+    code = cache(project_code)
+    runs: dict[str, Run] = {}
+    for seed in study.seeds:
+        transfer = _transfer_runs(study.transfer, seed, code) if study.transfer else ()
+        meta = _meta_runs(study.meta, seed, code) if study.meta else ()
+        runs.update((run.path, run) for run in (*transfer, *meta))
+    return list(runs.values())
+
+
+def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
+    for label, task in part.tasks.items():
+        source = None
+        if not task.source_policy and any(
+            m.settings.uses_source_policy for m in part.methods.values()
+        ):
+            source = _source_run(task, seed, code)
+            yield source
+        for name, method in part.methods.items():
+            uses = method.settings.uses_source_policy
+            spec = TransferRun(
+                seed=seed,
+                source=task.source_robot,
+                target=task.target_robot,
+                steps=method.target_steps or task.target_steps,
+                ppo=method.ppo_on(task),
+                evaluation=task.evaluation,
+                method=method.settings,
+                source_policy=task.source_policy if uses else None,
+                source_key=source.key if source and uses else None,
+            )
+            yield Run(label, name, spec, code(*entry_modules(spec)), source if uses else None)
+
+
+def _source_run(task: Task, seed: int, code: _Code) -> Run:
+    robot = task.source_robot
+    spec = TransferRun(
+        seed=seed,
+        source=robot,
+        target=robot,
+        steps=task.source_steps,
+        ppo=task.ppo,
+        evaluation=_SOURCE_EVALUATION,
+        method=Scratch(),
+    )
+    return Run(robot.name.replace("/", "_"), SOURCE, spec, code(*entry_modules(spec)))
+
+
+def _meta_runs(part: MetaPart, seed: int, code: _Code) -> Iterator[Run]:
+    for label, family in part.families.items():
+        for name, method in part.methods.items():
+            spec = MetaRun(seed=seed, family=family, method=method)
+            yield Run(label, name, spec, code(*entry_modules(spec)))

@@ -1,0 +1,72 @@
+"""`{sweep: [a, b]}` in place of a value: one labelled entry for each combination of values."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from carryover.errors import InputError
+from carryover.study.document import Section, merged
+from carryover.study.values import parse_count
+
+MAX_LABEL = 200
+
+Keys = tuple[str, ...]
+
+
+def combinations(entry: Section) -> int:
+    return math.prod(len(values) for _, values in _sweeps(entry, ()))
+
+
+def expand(label: str, entry: Section) -> Iterator[tuple[str, Section, dict[str, Any]]]:
+    """Each combination's label, entry and swept values, as in `atl@sigma=0.5`."""
+    sweeps = dict(_sweeps(entry, ()))
+    for values in product(*sweeps.values()):
+        filled, named = entry, {}
+        for keys, value in zip(sweeps, values, strict=True):
+            named[".".join(keys)] = _canonical(value)
+            for key in reversed(keys):
+                value = {key: value}
+            filled = merged(filled, value)
+        parts = (f"@{_text(name.removeprefix('shift.'))}={_text(v)}" for name, v in named.items())
+        full = label + "".join(parts)
+        if len(full) > MAX_LABEL:
+            raise InputError(f"these sweeps make labels of over {MAX_LABEL} characters. Split them")
+        yield full, filled, named
+
+
+def _sweeps(value: Any, keys: Keys) -> Iterator[tuple[Keys, list[Any]]]:
+    if not isinstance(value, dict):
+        return
+    if "sweep" not in value:
+        for key in sorted(value):
+            yield from _sweeps(value[key], (*keys, key))
+        return
+    values = value["sweep"]
+    if not keys or len(value) > 1 or not isinstance(values, list) or not values:
+        raise InputError("write a sweep as `setting: {sweep: [a, b, c]}`", (*keys, "sweep"))
+    if any(item is None or isinstance(item, dict) for item in values):
+        raise InputError("a sweep lists values, not mappings or blanks. Sweep each setting", keys)
+    if len({_text(_canonical(item)) for item in values}) < len(values):
+        raise InputError("this sweep lists a value twice. Keep one", keys)
+    yield keys, values
+
+
+def _canonical(value: Any) -> Any:
+    """One spelling for each value, so that `500k` and `5e5` give one label."""
+    if isinstance(value, list):
+        return [_canonical(item) for item in value]
+    if isinstance(value, str) and re.fullmatch(r"[xX×] ?[\d.]+", value):
+        return "x" + re.sub(r"(\.\d*[1-9])0+$|\.0*$", r"\1", value[1:].strip())
+    try:
+        return parse_count(value)
+    except ValueError:
+        return value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return "x".join(map(_text, value))
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return re.sub(r"[^A-Za-z0-9_.+-]", "_", text)

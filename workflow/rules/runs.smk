@@ -1,0 +1,37 @@
+"""One job per run. The three rules differ in the runs that they match and the memory they need."""
+
+
+rule source:
+    input:
+        lambda wildcards: ancient(STUDY.source_manifest(wildcards)),
+    output:
+        PLAN.results / "runs/{task}/{method}/{run}/run.json",
+    log:
+        PLAN.results / "logs/{task}/{method}/{run}.log",
+    wildcard_constraints:
+        **STUDY.constraints("source"),
+    priority: 2
+    group:
+        STUDY.group
+    resources:
+        mem_mb=1000,
+        runtime=STUDY.minutes,
+    params:
+        order=lambda wildcards: STUDY.run(wildcards).order,
+        source=STUDY.source_manifest,
+    shell:
+        "{PYTHON:q} -P -m carryover.jobs.run {params.order:q} {output:q} {params.source:q} > {log:q} 2>&1"
+
+
+use rule source as transfer with:
+    wildcard_constraints:
+        **STUDY.constraints("transfer"),
+    priority: 1
+
+
+use rule source as meta with:
+    wildcard_constraints:
+        **STUDY.constraints("meta"),
+    priority: 0
+    resources:
+        mem_mb=1500,
