@@ -8,3 +8,14 @@ transfer:
   tasks:
     fat-cheetah:
   methods: [zero-shot, scratch, warm-start, atl]
+
+meta:
+  episodes: 100
+  horizon: 20
+  train_tasks: 12
+  test_tasks: 8
+  probe_tasks: 2
+  families:
+    close-rivers: {kind: riverswim, concentration: 200}
+    random-mdps: {kind: random, concentration: 10}
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

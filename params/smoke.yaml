@@ -19,3 +19,13 @@ transfer:
     darc: {simulator_steps: 1024}
     domain-randomisation: {simulator_steps: 1024}
     calibrate: {simulator_steps: 20k, probe_steps: 64, rounds: 1}
+
+meta:
+  episodes: 10
+  horizon: 10
+  train_tasks: 2
+  test_tasks: 2
+  probe_tasks: 1
+  families:
+    riverswim:
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

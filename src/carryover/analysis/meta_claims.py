@@ -1,5 +1,6 @@
 """What BUC-MatrixRL's theory predicts, judged by fixed rules. Intervals are paired by seed."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -127,7 +128,7 @@ def _vanishing_variance(runs: Runs) -> Judgement:
         return INCONCLUSIVE, f"The variance is already 0, where regret is {t_interval(narrow)}."
     return below(paired_interval(narrow, VANISHED * wide)), (
         f"Regret is {t_interval(wide)} at the variance {sweep.columns[-1]:.3g} and "
-        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. It must fall below {VANISHED} of the first."
+        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left."
     )
 
 
@@ -140,8 +141,8 @@ def _learned_bias(runs: Runs) -> Judgement:
     }
     rows = runs.rows("regret", *kinds).dropna(subset="bias_bound")
     share = float((rows["bias_error"] / rows["bias_bound"]).max())
-    shifted = runs.spread.get("variance_around_training_mean")
-    close, closeness = runs.closeness(runs.spread["variance"] if pd.isna(shifted) else shifted)
+    shifted = runs.spread.get("variance_around_training_mean", math.nan)
+    close, closeness = runs.closeness(runs.spread["variance"] if math.isnan(shifted) else shifted)
     gains = all_of(map(above, saved.values())) if close else INCONCLUSIVE
     savings = "; ".join(f"{label} saves {interval}" for label, interval in saved.items())
     return NOT_REPRODUCED if share > 1 else gains, (

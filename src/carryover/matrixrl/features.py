@@ -89,7 +89,7 @@ class OneHot:
             path = [start * tasks + task]
             for draws in policy * TICKS + (task * pairs * TICKS + _ticks(chance))[:, None]:
                 path.append(landing.take(edges.searchsorted(draws.take(path[-1]), "right")))
-            return np.array(path) // tasks
+            return np.asarray(np.array(path) // tasks)
 
         return walk
 

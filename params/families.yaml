@@ -1,0 +1,15 @@
+# Every built-in task family with every MatrixRL method, and RiverSwim from wide to close.
+seeds: 5
+
+meta:
+  episodes: 300
+  horizon: 20
+  train_tasks: 40
+  test_tasks: 20
+  families:
+    riverswim: {concentration: {sweep: [2, 20, 200, 2000]}}
+    random: {concentration: 10}
+    low-rank:
+    misaligned:
+    frozen-lake:
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]
