@@ -122,7 +122,7 @@ def test_episodes_begin_as_the_start_distribution_says():
     family = small("one-hot", horizon=1, episodes=400)
     world = replace(family.world, start=np.array([0.0, 0.25, 0.75]))
     trial = Trial(family.tasks(1, 0)[0], estimators.no_bias(world, [], None), 0.0)
-    visits = agent.learn(world, trial, fixed_bias).gram.reshape(2, 3).sum(0)
+    visits = agent.learn(world, [trial], fixed_bias)[0].gram.reshape(2, 3).sum(0)
     assert visits[0] == 0 and visits[1] == pytest.approx(100, abs=30) and visits.sum() == 400
 
 

@@ -8,7 +8,7 @@ from carryover.matrixrl.agent import Trial
 from carryover.matrixrl.empirical_bayes import empirical_bayes, fit
 from carryover.matrixrl.families import build_family
 from carryover.matrixrl.features import Experience
-from carryover.matrixrl.learner import checkpoints, score_method, train_bias
+from carryover.matrixrl.learner import checkpoints, score_method, train_bias, train_biases
 from carryover.study.meta import METHOD_KINDS
 from carryover.study.meta_families import LowRank, RandomMDP, RiverSwim
 
@@ -104,6 +104,17 @@ def test_frozen_keeps_its_first_policy_while_empirical_bayes_learns():
         regrets[kind] = np.mean([result.regret for result in scores], 0)
     assert np.ptp(regrets["frozen"]) == 0 and len(regrets["frozen"]) == 60
     assert regrets["empirical-bayes"][-1] < regrets["frozen"][-1] / 2
+
+
+@pytest.mark.parametrize("kind", ["low-bias", "high-bias", "empirical-bayes"])
+def test_sequences_trained_together_equal_each_alone(kind):
+    family, method = build_family(RandomMDP(episodes=8, horizon=5)), METHOD_KINDS[kind]()
+    sequences = [family.tasks(3, seed) for seed in range(2)]
+    for tasks, together in zip(
+        sequences, train_biases(family.world, method, sequences), strict=True
+    ):
+        alone = train_bias(family.world, method, tasks)
+        np.testing.assert_allclose(together.priors[3].bias, alone.priors[3].bias, atol=1e-12)
 
 
 def test_checkpoints_double_up_to_all_tasks():

@@ -76,7 +76,7 @@ class Runs:
     def probe(self, name: str) -> pd.DataFrame:
         """The oracle's regret, with a row per seed and a column per value of the sweep."""
         rows = self.rows("probes", "oracle")
-        return rows[rows["probe"] == name].pivot(index="seed", columns="value", values="regret")
+        return rows[rows["probe"] == name].pivot(index="seed", columns="point", values="regret")
 
     def closeness(self, variance: float) -> tuple[bool, str]:
         share = variance / self.spread["variance_around_zero"]

@@ -97,11 +97,11 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
         yield Episode(policy, estimate, regularised, beta, seen)
 
 
-def learn(world: World, trial: Trial, refresh: Refresh) -> Experience:
-    """Play one training task, whose regret nobody needs."""
-    for episode in episodes(world, [trial], refresh):
+def learn(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Experience]:
+    """Play training tasks, whose regret nobody needs."""
+    for episode in episodes(world, trials, refresh):
         seen = episode.seen
-    return Experience(*(total[0] for total in seen))
+    return [Experience(*totals) for totals in zip(*seen, strict=True)]
 
 
 def score(world: World, trials: Sequence[Trial], refresh: Refresh = fixed_bias) -> list[Score]:

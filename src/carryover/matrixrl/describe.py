@@ -17,15 +17,16 @@ def measure(training: TaskFamily, test: TaskFamily) -> dict[str, float]:
     cores, regularity = test.cores, test.world.features.regularity
     actions, states = test.world.rewards.shape
     zero = np.zeros_like(cores.mean)
+    around_mean, around_zero = cores.deviations_around(cores.mean, zero)
     numbers = {
         "states": states,
         "actions": actions,
         "d": regularity.d,
         "d_next": regularity.d_next,
         "variance": cores.variance,
-        "mean_absolute_deviation": cores.deviation_around(cores.mean),
+        "mean_absolute_deviation": around_mean,
         "variance_around_zero": cores.variance_around(zero),
-        "deviation_around_zero": cores.deviation_around(zero),
+        "deviation_around_zero": around_zero,
     }
     if training is not test:
         numbers["variance_around_training_mean"] = cores.variance_around(training.cores.mean)

@@ -113,7 +113,7 @@ def _bias_facts(
 def _probe_row(probe: Probe, scores: Sequence[Score]) -> Row:
     return {
         "probe": probe.name,
-        "value": probe.value,
+        "point": probe.value,
         "theory": int(probe.theory),
         "regret": _mean_regret(scores),
         "tasks": len(scores),

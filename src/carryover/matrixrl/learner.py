@@ -36,18 +36,27 @@ def checkpoints(train_tasks: int) -> list[int]:
     return sorted({0, train_tasks, *(2**power for power in range(train_tasks.bit_length()))})
 
 
-def train_bias(world: World, method: MetaMethod, tasks: Sequence[Task]) -> Training:
+def train_biases(
+    world: World, method: MetaMethod, sequences: Sequence[Sequence[Task]]
+) -> list[Training]:
+    """A sequence's tasks must come in order, but several sequences can share a batch."""
     estimate, refresh = ESTIMATORS[method.kind]
-    history: list[Finished] = []
-    prior = estimate(world, history, method.regularisation)
-    priors, kept = {0: prior}, checkpoints(len(tasks))
-    for task in tasks:
-        seen = learn(world, Trial(task, prior, method.scale_after(len(history))), refresh)
-        history.append(estimators.finish(world, seen, float(prior.regularisation)))
-        prior = estimate(world, history, method.regularisation)
-        if len(history) in kept:
-            priors[len(history)] = prior
-    return Training(history, priors)
+    priors = [estimate(world, [], method.regularisation) for _ in sequences]
+    trainings, kept = [Training([], {0: prior}) for prior in priors], checkpoints(len(sequences[0]))
+    for earlier, tasks in enumerate(zip(*sequences, strict=True)):
+        scale = method.scale_after(earlier)
+        trials = [Trial(task, prior, scale) for task, prior in zip(tasks, priors, strict=True)]
+        for at, seen in enumerate(learn(world, trials, refresh)):
+            history = trainings[at].history
+            history.append(estimators.finish(world, seen, float(priors[at].regularisation)))
+            priors[at] = estimate(world, history, method.regularisation)
+            if len(history) in kept:
+                trainings[at].priors[len(history)] = priors[at]
+    return trainings
+
+
+def train_bias(world: World, method: MetaMethod, tasks: Sequence[Task]) -> Training:
+    return train_biases(world, method, [tasks])[0]
 
 
 def score_method(world: World, method: MetaMethod, trials: Sequence[Trial]) -> list[Score]:

@@ -8,7 +8,7 @@ import numpy as np
 from carryover.matrixrl.features import Features
 from carryover.matrixrl.gram import Array, inner
 
-MOST_DRAWS = 1000
+MOST_DRAWS = 400
 MOST_DRAWN_NUMBERS = 2_000_000
 
 
@@ -48,11 +48,12 @@ class Cores:
         """Var_W = E‖M − W‖²"""
         return self.variance + float(inner(self.mean - bias, self.mean - bias))
 
-    def deviation_around(self, bias: Array) -> float:
-        """Mad_W = E‖M − W‖, from a fixed sample."""
+    def deviations_around(self, *biases: Array) -> list[float]:
+        """Mad_W = E‖M − W‖ for each W, from a fixed sample."""
         rng = np.random.default_rng(0)
         draws = min(MOST_DRAWS, MOST_DRAWN_NUMBERS // self.mean.size)
-        return float(np.mean([np.linalg.norm(self.draw(rng) - bias) for _ in range(draws)]))
+        cores = np.array([self.draw(rng) for _ in range(draws)])
+        return [float(np.linalg.matrix_norm(cores - bias).mean()) for bias in biases]
 
 
 @dataclass(frozen=True)

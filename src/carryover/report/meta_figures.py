@@ -81,7 +81,7 @@ def _tasks_axis(axes: Axes, seen: "pd.Series[int]") -> None:
 
 
 def _mark_theory(axes: Axes, rows: pd.DataFrame, label: str) -> None:
-    for value in rows.loc[rows["theory"] == 1, "value"].unique():
+    for value in rows.loc[rows["theory"] == 1, "point"].unique():
         axes.axvline(value, color=GUIDE, lw=0.6, linestyle=(0, (6, 3)), label=label, zorder=1)
 
 
@@ -176,7 +176,7 @@ def _hollow(look: Look) -> dict[str, Any]:
 
 def _sweep(style: Looks, theory: str) -> Draw:
     def draw(axes: Axes, rows: pd.DataFrame) -> None:
-        curves(axes, rows, "value", "regret", style, markers=True)
+        curves(axes, rows, "point", "regret", style, markers=True)
         _mark_theory(axes, rows, theory)
         _regret_axis(axes, rows["regret"])
 
@@ -184,7 +184,7 @@ def _sweep(style: Looks, theory: str) -> Draw:
 
 
 def _by_variance(probes: pd.DataFrame, style: Looks) -> Figure:
-    data = probes[(probes["probe"] == "variance") & (probes["value"] > 0)]
+    data = probes[(probes["probe"] == "variance") & (probes["point"] > 0)]
     caption = (
         "The oracle's regret as test tasks are moved toward their family's mean core, with the "
         f"paper's λ = 1/(T·Var). The rightmost point is the family itself. {AXIS_NOTE} {SEEDS_NOTE}"
@@ -197,7 +197,7 @@ def _regularisation_sweep(probes: pd.DataFrame, style: Looks) -> Figure:
     mean, true = (probes[probes["probe"] == f"lambda-{core}-core"] for core in ("mean", "true"))
     # No setting of an oracle enters the sweep from the true core, so one curve stands for all.
     label = "true core, scale 1"
-    true = true.drop_duplicates(["family", "seed", "value"]).assign(method=label)
+    true = true.drop_duplicates(["family", "seed", "point"]).assign(method=label)
     data = pd.concat([mean, true], ignore_index=True)
     caption = (
         "Regret against λ, with the family's mean core as the bias at the oracle's scale, and "
