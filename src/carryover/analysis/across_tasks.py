@@ -59,7 +59,7 @@ def across_tasks(scores: pd.DataFrame, baselines: Sequence[str]) -> dict[str, pd
     for metric in METRICS:
         scaled = normalised(scores, metric)
         arrays = {
-            str(method): values.to_numpy().reshape(tasks, -1)
+            str(method): np.asarray(values, dtype=np.float64).reshape(tasks, -1)
             for method, values in scaled.groupby(scores["method"])
         }
         for method, array in arrays.items():

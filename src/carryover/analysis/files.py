@@ -31,7 +31,6 @@ def read_table(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(_TEXT_COLUMNS, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return _replace(table, _DISARMED, "")
 

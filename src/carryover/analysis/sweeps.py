@@ -34,7 +34,8 @@ def sweep_tables(swept: Sequence[Swept], scores: pd.DataFrame) -> dict[str, pd.D
     `scores` has a row per run: part, task, method, seed, metric, score, and the score as
     `scaled` for comparison across tasks.
     """
-    settings, best, every_run = [], [], []
+    settings, every_run = [], []
+    best: list[dict[Any, Any]] = []
     for (part, axis, name), made in by_sweep(swept).items():
         runs = scores[(scores["part"] == part) & scores[axis].isin(made)]
         if axis == "method":

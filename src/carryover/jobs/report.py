@@ -1,5 +1,6 @@
 """Write figures, LaTeX and the page: `python -m carryover.jobs.report INDEX.json TABLES OUT`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,7 +10,12 @@ from carryover.study.index import read_index
 
 
 def main(arguments: list[str]) -> int:
+    # Imports make no garbage, and searching their objects for it would take a tenth of the job.
+    gc.disable()
     from carryover.report.build import write_report
+
+    gc.freeze()
+    gc.enable()
 
     index, tables, out = map(Path, arguments)
     try:

@@ -11,7 +11,7 @@ from carryover.analysis.files import Tables
 from carryover.analysis.histories import PROGRESS_POINTS
 from carryover.report import marks
 from carryover.report.figure import Figure
-from carryover.report.transfer_figures import Looks, Maker, curve_data, curve_panels, lead_panels
+from carryover.report.transfer_figures import Looks, curve_data, curve_panels, lead_panels
 from carryover.study.transfer import TransferPart
 
 _INTRINSIC = "intrinsic return"
@@ -52,8 +52,8 @@ def training(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure
         "How closely ATL follows the source",
         "First, the intrinsic return of the paper's Figure 3, minus the sum of exp ζ over an "
         "episode, which also grows in size when the robot merely survives for longer. Then the "
-        "mean of k per step, which is 1 when the target moves just as the source would. The verdict "
-        f"rests on k. {marks.SEEDS_NOTE}",
+        "mean of k per step, which is 1 when the target moves just as the source would. The "
+        f"verdict rests on k. {marks.SEEDS_NOTE}",
         totals + means,
         _stacked(intrinsic),
     )
@@ -101,6 +101,3 @@ def ablation(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure
         ),
         leads,
     )
-
-
-MAKERS: tuple[Maker, ...] = (training, ablation)

@@ -12,15 +12,25 @@ from carryover.report.drawing import Drawn, draw
 from carryover.report.figure import Figure
 from carryover.report.page import page
 from carryover.report.style import Sizes, sizes
+from carryover.report.transfer_figures import MOST_CURVES, MOST_ROWS
 from carryover.study.index import Index
 from carryover.study.study import Study
+
+_TRANSFER_FIGURES = {
+    transfer_figures.learning_curves: MOST_CURVES,
+    transfer_figures.paired_areas: MOST_ROWS,
+    transfer_figures.across_tasks: MOST_ROWS,
+    transfer_figures.performance_profiles: MOST_CURVES,
+    atl_figures.training: MOST_CURVES,
+    atl_figures.ablation: MOST_ROWS,
+}
 
 
 def declared_figures(study: Study, tables: Tables) -> list[Figure]:
     figures: list[Figure] = []
     if study.transfer:
-        makers = (*transfer_figures.MAKERS, *atl_figures.MAKERS)
-        figures += transfer_figures.figures(study.transfer, tables, makers)
+        for make, most in _TRANSFER_FIGURES.items():
+            figures += transfer_figures.figures(study.transfer, tables, make, most)
         figures += transfer_figures.source_curves(tables)
     if study.meta:
         from carryover.report import meta_figures

@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -39,7 +40,8 @@ class Drawn:
 
 
 def draw(figure: Figure, size: Sizes, folder: Path) -> Drawn:
-    sheets, panels, legend = {}, [], {}
+    sheets, panels = {}, []
+    legend: dict[str, Picture] = {}
     grid = grid_for(figure.panels, size)
     with matplotlib.rc_context():
         # A user's matplotlibrc must not change the bytes.
@@ -62,7 +64,7 @@ def draw(figure: Figure, size: Sizes, folder: Path) -> Drawn:
 def _save(sheet: Sheet, pdf: Path, png: Path) -> Image.Image:
     sheet.figure.savefig(pdf, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer")))
     sheet.figure.set_dpi(DPI)
-    canvas = FigureCanvasAgg(sheet.figure)
+    canvas: Any = FigureCanvasAgg(sheet.figure)
     canvas.draw()
     image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     image.save(png, dpi=(DPI, DPI), compress_level=3)

@@ -57,7 +57,8 @@ def figure_floats(study: str, figure: Figure, sheets: dict[str, float], size: Si
         share = min(1, width / (size.text if kind == "figure*" else size.column))
         floats.append(
             f"\\begin{{{kind}}}[tp]\n\\centering\n"
-            f"\\includegraphics[width={share:.3g}\\linewidth]{{{stem}.pdf}}\n"
+            f"\\includegraphics[width={share:.3g}\\linewidth,height=0.85\\textheight,"
+            f"keepaspectratio]{{{stem}.pdf}}\n"
             f"{_caption(figure.title, figure.caption, at)}\n"
             f"\\label{{fig:{key(study, stem)}}}\n\\end{{{kind}}}\n"
         )
@@ -79,7 +80,8 @@ def table_floats(study: str, table: Table, size: Sizes) -> str:
     fits_column = sum(natural) + gaps <= 0.97 * size.column * _POINTS_PER_INCH
     kind = "table" if fits_column or size.column == size.text else "table*"
     line = (size.column if fits_column else size.text) * _POINTS_PER_INCH
-    widths = _shares(natural, [font * _longest_piece(c) for c in columns], 0.97 * line - gaps)
+    least = [font * _least_width(cells, at >= table.labels) for at, cells in enumerate(columns)]
+    widths = _shares(natural, least, 0.97 * line - gaps)
     wrapped = [width < full for width, full in zip(widths, natural, strict=True)]
     alignment = "".join(
         f"p{{{width / line:.3f}\\linewidth}}" if wraps else "l" if at < table.labels else "r"
@@ -97,7 +99,7 @@ def table_floats(study: str, table: Table, size: Sizes) -> str:
 
     grouped = len({row[0] for row in table.rows}) < len(table.rows)
     floats = []
-    for part, rows in enumerate(_split(table.rows, [width / font for width in widths])):
+    for part, rows in enumerate(_split(table.rows, [width / font for width in widths], grouped)):
         body = []
         for at, row in enumerate(rows):
             repeats = at > 0 and row[0] == rows[at - 1][0]
@@ -108,7 +110,7 @@ def table_floats(study: str, table: Table, size: Sizes) -> str:
             f"\\begin{{{kind}}}[tp]",
             _caption(table.title, table.caption, part),
             f"\\label{{tab:{label}}}",
-            f"\\centering\\small\\setlength{{\\tabcolsep}}{{{_GAP // 2}pt}}",
+            f"\\smallskip\\centering\\small\\setlength{{\\tabcolsep}}{{{_GAP // 2}pt}}",
             f"\\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
             *("\\toprule", row_text(table.header), "\\midrule", *body, "\\bottomrule"),
             *("\\end{tabular}", f"\\end{{{kind}}}", ""),
@@ -117,8 +119,10 @@ def table_floats(study: str, table: Table, size: Sizes) -> str:
     return "\n".join(floats)
 
 
-def _longest_piece(cells: Sequence[str]) -> float:
-    pieces = (piece for cell in cells for word in cell.split() for piece in unbreakable(word))
+def _least_width(cells: Sequence[str], numeric: bool) -> float:
+    """A short number stays on one line with its interval; a heading may break."""
+    pieces = [piece for cell in cells for word in cell.split() for piece in unbreakable(word)]
+    pieces += [cell for cell in cells[1:] if numeric and len(cell) <= 14]
     return max(map(ems, pieces), default=0.0)
 
 
@@ -132,7 +136,9 @@ def _shares(natural: list[float], least: list[float], room: float) -> list[float
         cap *= 0.98
 
 
-def _split(rows: Sequence[Sequence[str]], widths: list[float]) -> Iterator[list[Sequence[str]]]:
+def _split(
+    rows: Sequence[Sequence[str]], widths: list[float], grouped: bool
+) -> Iterator[list[Sequence[str]]]:
     """Groups of rows that fit on a page. `widths` are in ems."""
     group: list[Sequence[str]] = []
     used = 0.0
@@ -142,6 +148,6 @@ def _split(rows: Sequence[Sequence[str]], widths: list[float]) -> Iterator[list[
         if group and used + lines > _LINES_PER_FLOAT:
             yield group
             group, used = [], 0.0
-        used += lines + 0.5 * bool(group and row[0] != group[-1][0])
+        used += lines + 0.5 * bool(grouped and group and row[0] != group[-1][0])
         group.append(row)
     yield group

@@ -42,6 +42,7 @@ _MATHS = {
     **{c: "\\" + unicodedata.name(c).split()[-1].title() for c in "ΓΔΘΠΣΦΨΩ"},
 }
 _LONG_WORD = re.compile(r"\S{13,}")
+_SHORT = re.compile(r"^.{1,12}$|.{1,4}")
 _JOINT = re.compile(r"(?<=[_=/.-])(?=[A-Za-z])|(?=@)")
 
 
@@ -70,7 +71,7 @@ def unbreakable(word: str) -> list[str]:
     """The pieces between which a word may break. None is longer than twelve characters."""
     if not _LONG_WORD.fullmatch(word):
         return [word]
-    return [piece[at : at + 12] for piece in _JOINT.split(word) for at in range(0, len(piece), 12)]
+    return [part for piece in _JOINT.split(word) for part in _SHORT.findall(piece)]
 
 
 def breakable(text: str) -> str:

@@ -17,7 +17,14 @@ from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox, blended_transform_factory
 
 from carryover.report.figure import Panel
-from carryover.report.lettering import POINTS_PER_INCH, ShortTicks, height, width, wrap
+from carryover.report.lettering import (
+    LINE_SPACING,
+    POINTS_PER_INCH,
+    ShortTicks,
+    height,
+    width,
+    wrap,
+)
 from carryover.report.style import Sizes
 
 PAD = 0.04
@@ -55,7 +62,9 @@ def grid_for(panels: Sequence[Panel], size: Sizes) -> Grid:
     most = min(3, max(1, int(size.text / (_NARROWEST_PLOT + margin))))
     columns = 2 if len(panels) == 4 and most == 3 else min(most, len(panels))
     single = size.column if size.column < size.text else 0.6 * size.text
-    cell_width = single if len(panels) == 1 else size.text / columns
+    cell_width = (
+        single if len(panels) == 1 and margin < single - _NARROWEST_PLOT else size.text / columns
+    )
     line = max((height(name, size.small_font) for name in names), default=0) + 0.05
     plot_height = max(
         max(0.6, line * len(panel.rows)) if panel.rows else min(1.5, 0.6 * cell_width)
@@ -98,8 +107,9 @@ def lay_out(panels: Sequence[Panel], grid: Grid, size: Sizes) -> Sheet:
         cells.append(Bbox.from_bounds(x, y, grid.cell_width, cell_height))
         plot = Bbox.from_bounds(x + left, y + bottom, plot_width, grid.plot_height)
         axes.set_position(Bbox(plot.get_points() / [total_width, total_height]))
-        axes.set_title(titles[at], y=1, pad=4)
-        axes.set(xlabel=x_labels[at], ylabel=y_labels[at])
+        axes.set_title(titles[at], y=1, pad=4, linespacing=LINE_SPACING)
+        axes.set_xlabel(x_labels[at], linespacing=LINE_SPACING)
+        axes.set_ylabel(y_labels[at], linespacing=LINE_SPACING)
         inches, own = figure.dpi_scale_trans, axes.transAxes
         axes.xaxis.set_label_coords(0.5, plot.y0 - x_reach, blended_transform_factory(own, inches))
         axes.yaxis.set_label_coords(plot.x0 - y_reach, 0.5, blended_transform_factory(inches, own))
@@ -117,7 +127,7 @@ def _plot(figure: matplotlib.figure.Figure, panel: Panel, size: Sizes) -> Axes:
         _simplify_ticks(axis)
     if panel.rows:
         names = [wrap(name, size.small_font, _ROW_NAMES) for name in panel.rows]
-        axes.set_yticks(range(len(names)), names)
+        axes.set_yticks(range(len(names)), names, linespacing=LINE_SPACING)
         axes.set_ylim(len(names) - 0.45, -0.55)
     return axes
 
@@ -148,8 +158,9 @@ def _ticks(axis: Axis) -> list[str]:
 def _fit_x_ticks(axes: Axes, panel: Panel, room: float, size: Sizes) -> None:
     if panel.columns:
         each = max(0.3, room / len(panel.columns))
-        shown = np.arange(0, len(panel.columns), math.ceil(each * len(panel.columns) / room - 1e-9))
-        axes.set_xticks(shown, [wrap(panel.columns[at], size.small_font, each) for at in shown])
+        shown = range(0, len(panel.columns), math.ceil(each * len(panel.columns) / room - 1e-9))
+        names = [wrap(panel.columns[at], size.small_font, each) for at in shown]
+        axes.set_xticks(shown, names, linespacing=LINE_SPACING)
         axes.set_xlim(-0.5, len(panel.columns) - 0.5)
         return
     locator, texts = axes.xaxis.get_major_locator(), _ticks(axes.xaxis)
@@ -192,5 +203,7 @@ def _legend(
         borderpad=0,
         borderaxespad=0.3,
     )
-    tallest = max(sum(height(label, font) + 0.2 * em for label in column) for column in columns)
+    for text in legend.get_texts():
+        text.set_linespacing(LINE_SPACING)
+    tallest = max(sum(height(label, font) + 0.25 * em for label in column) for column in columns)
     return legend, tallest + 2 * PAD

@@ -11,6 +11,7 @@ from matplotlib.ticker import Formatter
 from carryover.report.style import FONT
 
 POINTS_PER_INCH = 72
+LINE_SPACING = 1.1
 _PIECE = re.compile(r"[^ @_-]*[ _-]|[^ @_-]+|@[^ @_-]*[ _-]?")
 
 
@@ -28,7 +29,7 @@ def width(text: str, size: float) -> float:
 
 
 def height(text: str, size: float) -> float:
-    return 1.2 * len(text.splitlines()) * size / POINTS_PER_INCH
+    return (LINE_SPACING + 0.05) * len(text.splitlines()) * size / POINTS_PER_INCH
 
 
 def wrap(text: str, size: float, room: float) -> str:

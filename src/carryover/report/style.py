@@ -99,6 +99,8 @@ def rc_params(size: Sizes) -> dict[str, Any]:
         "font.family": FONT,
         "pdf.fonttype": 42,
         "text.parse_math": False,
+        # Unhinted text is as wide in a PNG as in the PDF, which is what the layout measures.
+        "text.hinting": "no_hinting",
         **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize"), size.font),
         **dict.fromkeys(("legend.fontsize", "xtick.labelsize", "ytick.labelsize"), size.small_font),
         **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.5),

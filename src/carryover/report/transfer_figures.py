@@ -16,8 +16,12 @@ from carryover.report.figure import Figure, Panel
 from carryover.report.style import GUIDE, Look, looks
 from carryover.study.transfer import TransferPart
 
-MOST_METHODS = 12
+MOST_CURVES, MOST_ROWS = 12, 24
 STEPS = "target steps"
+_BY_METHOD = (
+    *("curves", "early_curves", "progress", "comparisons", "leads", "ablation"),
+    *("iqm", "improvement", "profiles"),
+)
 _ACROSS_NOTE = (
     "Each task's area is scaled so that a random policy scores 0 and the best method 1. "
     "Intervals are 95% stratified bootstrap intervals."
@@ -27,19 +31,19 @@ Looks = Mapping[str, Look]
 Maker = Callable[[TransferPart, Tables, Looks], Iterator[Figure]]
 
 
-def figures(part: TransferPart, tables: Tables, makers: Sequence[Maker]) -> Iterator[Figure]:
-    """More methods than a panel can tell apart go into further figures, each with `scratch`."""
+def figures(part: TransferPart, tables: Tables, make: Maker, most: int) -> Iterator[Figure]:
+    """Methods past the `most` that a panel can show go into more figures, each with `scratch`."""
     look, scratch = looks(part.methods), roles.of_kind(part, "scratch")
-    others = sorted(set(part.methods) - {scratch})
-    step = MOST_METHODS - bool(scratch)
+    others = [label for label in part.methods if label != scratch]
+    step = most - bool(scratch)
     for number, first in enumerate(range(0, max(1, len(others)), step), 1):
         shown = [*others[first : first + step], scratch]
         some = {
-            name: table[table["method"].isin(shown)]
-            for name, table in tables.items()
-            if "method" in table
+            name: tables[name][tables[name]["method"].isin(shown)]
+            for name in _BY_METHOD
+            if name in tables
         }
-        for figure in (made for make in makers for made in make(part, some, look)):
+        for figure in make(part, some, look):
             name, title = f"{figure.name}-set-{number}", f"{figure.title}, set {number}"
             yield figure if number == 1 else replace(figure, name=name, title=title)
 
@@ -145,14 +149,18 @@ def across_tasks(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Fi
         label, draw = f"chance of beating {baseline}", partial(estimates, chances, look, 0.5)
         panels.append(Panel("", label, "", draw, rows=list(chances["method"])))
         data.append(chances.assign(statistic="improvement"))
-    over = f"over all {len(part.tasks)} tasks"
     yield Figure(
         "across-tasks",
         "All tasks together",
-        f"Area under the learning curve {over}. {_ACROSS_NOTE}",
+        f"Area under the learning curve over all {len(part.tasks)} tasks. {_ACROSS_NOTE}",
         panels,
         pd.concat(data),
     )
+
+
+def performance_profiles(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure]:
+    if "profiles" not in tables:
+        return
 
     def profiles(axes: Axes) -> None:
         for method, rows in tables["profiles"].groupby("method"):
@@ -163,7 +171,7 @@ def across_tasks(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Fi
     yield Figure(
         "performance-profiles",
         "Performance profiles",
-        f"The share of runs, {over}, whose area is above a given score. {_ACROSS_NOTE}",
+        f"The share of runs, over all tasks, whose area is above a given score. {_ACROSS_NOTE}",
         [Panel("", "scaled area", "share of runs above", profiles)],
         tables["profiles"],
     )
@@ -182,6 +190,3 @@ def source_curves(tables: Tables) -> Iterator[Figure]:
         [replace(panel, x_label="source steps") for panel in panels],
         curve_data(runs, "return"),
     )
-
-
-MAKERS: tuple[Maker, ...] = (learning_curves, paired_areas, across_tasks)

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing, redirect_stderr
 from dataclasses import dataclass
+from io import StringIO
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,27 +30,24 @@ class Scene:
     policy: Callable[[Array], Array]
 
 
-@contextmanager
-def needing_opengl() -> Iterator[None]:
-    """A missing library surfaces as almost any error, from the import of MuJoCo onward."""
-    try:
-        yield
-    except Exception as error:
-        raise InputError(
-            "a video needs an OpenGL library that works with no display. Install OSMesa "
-            "(`apt install libosmesa6`), or install EGL (`apt install libegl1 libgl1-mesa-dri`) "
-            f"and set MUJOCO_GL=egl. Nothing else needs it. The cause: {error}"
-        ) from None
-
-
 def load_opengl() -> None:
     """MuJoCo reads its choice of library once, when it is first imported."""
     if sys.platform == "linux":
         os.environ.setdefault("MUJOCO_GL", "osmesa")
-    with needing_opengl():
-        import mujoco
+    # A missing library surfaces as almost any error, and then as a traceback from a destructor.
+    with redirect_stderr(StringIO()):
+        try:
+            import mujoco
 
-        mujoco.GLContext(WIDTH, HEIGHT).free()
+            mujoco.Renderer(mujoco.MjModel.from_xml_string("<mujoco/>")).close()
+            return
+        except Exception as error:
+            cause = str(error)
+    raise InputError(
+        "a video needs an OpenGL library that works with no display. Install OSMesa "
+        "(`apt install libosmesa6`), or install EGL (`apt install libegl1 libgl1-mesa-dri`) "
+        f"and set MUJOCO_GL=egl. Nothing else needs it. The cause: {cause}"
+    )
 
 
 def record(scenes: Sequence[Scene], seed: int, seconds: float, output: Path) -> None:
@@ -80,13 +78,11 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
         observation, _ = env.reset(seed=seed)
         robot: Any = env.unwrapped
         _prepare(robot.model)
-        with needing_opengl():
-            renderer = mujoco.Renderer(robot.model, HEIGHT, WIDTH)
         camera = mujoco.MjvCamera()
         camera.distance, camera.elevation, camera.azimuth = 3.6, -12, 90
         camera.lookat[2] = robot.data.subtree_com[0, 2]
         total, steps, ended = 0.0, 0, False
-        with renderer:
+        with mujoco.Renderer(robot.model, HEIGHT, WIDTH) as renderer:
             for frame in count():
                 while not ended and steps * robot.dt < frame / FRAMES_PER_SECOND - 1e-9:
                     observation, reward, fell, timed_out, _ = env.step(scene.policy(observation))
@@ -110,7 +106,7 @@ def _prepare(model: Any) -> None:
     model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
     model.vis.quality.offsamples = 0
     for plane in np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE):
-        model.geom_size[plane, :2] = 0
+        model.geom_size[plane] = 1000, 500, 100
         if (material := model.geom_matid[plane]) >= 0:
             model.mat_texuniform[material], model.mat_texrepeat[material] = True, 1
 

@@ -1,0 +1,31 @@
+# The readings of Adapt-to-Learn: {consistent, printed} x {β learned, 0.5, 1} x {random, source
+# weights}, then each remaining choice alone. Results: figures/ablation.pdf and latex/ablation.tex.
+seeds: 5
+
+transfer:
+  source_steps: 1M
+  target_steps: 500k
+  tasks: [fat-cheetah, crippled-cheetah]
+  methods:
+    scratch:
+    warm-start:
+    zero-shot:
+
+    atl:
+    atl-half: {kind: atl, beta: 0.5, beta_rate: 0}
+    atl-one: {kind: atl, beta: 1, beta_rate: 0}
+    atl-source: {kind: atl, start: source}
+    atl-source-half: {kind: atl, start: source, beta: 0.5, beta_rate: 0}
+    atl-source-one: {kind: atl, start: source, beta: 1, beta_rate: 0}
+
+    printed: {kind: atl, intrinsic: printed, mix: printed, gradient: printed}
+    printed-half: {kind: atl, intrinsic: printed, mix: printed, beta: 0.5, beta_rate: 0}
+    printed-one: {kind: atl, intrinsic: printed, mix: printed, beta: 1, beta_rate: 0}
+    printed-source: {kind: atl, intrinsic: printed, mix: printed, gradient: printed, start: source}
+    printed-source-half:
+      {kind: atl, intrinsic: printed, mix: printed, start: source, beta: 0.5, beta_rate: 0}
+    printed-source-one:
+      {kind: atl, intrinsic: printed, mix: printed, start: source, beta: 1, beta_rate: 0}
+
+    algorithm-1: {kind: atl, intrinsic: algorithm-1, mix: printed, gradient: printed}
+    z-score: {kind: atl, normaliser: z-score}

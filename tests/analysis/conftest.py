@@ -1,0 +1,23 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from carryover.analysis.runs import open_runs
+from carryover.analysis.tables import study_tables
+
+
+@pytest.fixture(scope="session")
+def write_runs():
+    return runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
+
+
+@pytest.fixture
+def tables_of(write_runs, tmp_path):
+    """The tables of a study whose runs are made up. A random policy scores -100."""
+
+    def build(study, **options):
+        index = write_runs(tmp_path, study, **options)
+        return study_tables(index, tmp_path, open_runs(index, tmp_path), {})
+
+    return build

@@ -1,0 +1,25 @@
+import csv
+
+import pandas as pd
+
+from carryover.analysis.files import read_table, write_table
+
+
+def test_labels_and_numbers_come_back_as_written(tmp_path):
+    table = pd.DataFrame(
+        {
+            "task": ["NA", "null", "nan"],
+            "method": ["007", "1e3", "1.50"],
+            "value": [0.1 + 0.2, -1e-300, float("nan")],
+        }
+    )
+    write_table(table, tmp_path / "table.csv")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "table.csv"), table, check_exact=True)
+
+
+def test_text_never_becomes_a_spreadsheet_formula(tmp_path):
+    table = pd.DataFrame({"part": ["=1+1", "@leg", "-left", "'=x", "-15", "a=b"]})
+    write_table(table, tmp_path / "table.csv")
+    cells = [cell for (cell,) in csv.reader((tmp_path / "table.csv").read_text().splitlines())]
+    assert cells == ["part", "'=1+1", "'@leg", "'-left", "''=x", "-15", "a=b"]
+    pd.testing.assert_frame_equal(read_table(tmp_path / "table.csv"), table)
