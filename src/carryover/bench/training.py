@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import mujoco
 import numpy as np
@@ -28,7 +28,7 @@ class Training:
     """Plain PPO an iteration at a time, and a replay of that iteration's physics alone."""
 
     def __init__(self, robot: str) -> None:
-        self._method: Any = experiment(robot, 1_000_000).method
+        self._method = cast(Any, experiment(robot, 1_000_000).method)
         self._method.reward = self._record
         self._model = locomotion_model(Robot(name=robot))
         self._rollout = MujocoRollout(nthread=0)

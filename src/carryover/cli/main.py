@@ -10,11 +10,12 @@ from carryover.cli.check import check
 from carryover.cli.evaluate import evaluate
 from carryover.cli.init import init
 from carryover.cli.prune import prune
+from carryover.cli.render import render
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
 from carryover.cli.train import train
 
-COMMANDS: list[Callable[..., None]] = [init, check, run, train, evaluate, prune, bench]
+COMMANDS: list[Callable[..., None]] = [init, check, run, train, evaluate, render, prune, bench]
 
 
 def main() -> None:

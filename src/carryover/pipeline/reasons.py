@@ -22,8 +22,8 @@ def reason(plan: Plan, run: Run) -> str:
     for folder in method.glob(f"seed{run.spec.seed}-*"):
         with suppress(InputError):
             changes.append(_changes(run, open_run(folder).json("spec.json")))
-    if changes := [names for names in changes if names]:
-        return f"{', '.join(min(changes, key=len))} changed"
+    if closest := min(filter(None, changes), key=len, default=None):
+        return f"{', '.join(closest)} changed"
     if method.exists():
         return "new seed"
     if method.parent.exists():

@@ -65,6 +65,7 @@ class WorkflowStudy:
 
 def open_workflow(workflow: Any) -> WorkflowStudy:
     """Load the study whole. Snakemake's own `config` merges files and misreads `1e-5`."""
+    _lift_default_rate_limit(workflow.scheduling_settings)
     try:
         plan, lock = make_plan(_study_file(workflow)), None
         if workflow.is_main_process and PREPARED_VARIABLE not in os.environ:
@@ -78,6 +79,16 @@ def open_workflow(workflow: Any) -> WorkflowStudy:
         # Snakemake would print a traceback for an exception, and turn its status into 1.
         os._exit(2)
     return WorkflowStudy(plan, lock)
+
+
+def _lift_default_rate_limit(settings: Any) -> None:
+    """Under a limit, each finished job leaves a timer that wakes the scheduler every second.
+
+    That soon takes a tenth of a core, and no option of Snakemake's turns the limit off.
+    """
+    limit = settings and settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        settings.max_jobs_per_timespan = None
 
 
 def _study_file(workflow: Any) -> Path:

@@ -49,8 +49,8 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
     def _blur(self, observation: Array) -> Array:
         if not self._noise:
             return observation
-        noise = self.np_random.normal(0, self._noise, observation.shape)
-        return observation + noise.astype(observation.dtype)
+        blurred = self.np_random.normal(observation, self._noise)
+        return np.asarray(blurred, dtype=observation.dtype)
 
 
 def make(robot: Robot, **kwargs: Any) -> Env:

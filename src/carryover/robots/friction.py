@@ -16,7 +16,8 @@ def contact_friction(model: mujoco.MjModel) -> Array:
     if floor is None:
         return np.zeros(model.ngeom)
     lead = model.geom_priority - model.geom_priority[floor]
-    return np.select([lead > 0, lead < 0], [own, own[floor]], np.maximum(own, own[floor]))
+    acting: Array = np.select([lead > 0, lead < 0], [own, own[floor]], np.maximum(own, own[floor]))
+    return acting
 
 
 def set_contact_friction(model: mujoco.MjModel, values: Mapping[int, float]) -> None:

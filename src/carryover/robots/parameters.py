@@ -56,7 +56,7 @@ class Parameters:
 
     def draw(self, spread: float, rng: np.random.Generator) -> Array:
         """Factors between 1/spread and spread, half of each (in logarithms) shared by its kind."""
-        vector = rng.uniform(-1, 1, self.size) * np.log(spread)
+        vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)
         for name in ("mass", "damping", "friction"):
             vector[self.slices[name]] /= 2
         vector[self.slices["gear"]] = np.expm1(vector[self.slices["gear"]])

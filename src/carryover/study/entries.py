@@ -7,7 +7,7 @@ from carryover.errors import InputError, unknown
 from carryover.study import meta
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, merged
-from carryover.study.files import CODE_NAME, RunFolder, UserCode
+from carryover.study.files import CODE_NAME, Located, ModelFile, RunFolder, UserCode
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
 from carryover.study.transfer import MethodEntry, Task
@@ -31,20 +31,19 @@ def task(label: str, entry: Section, folder: Path) -> Task:
     name = entry["robot"]
     if not isinstance(name, str):
         raise InputError("must be a Gymnasium name, such as Hopper-v5", ("robot",))
-    robot = {"name": name.rpartition(":")[2], "xml_file": entry.get("xml_file")}
+    robot: dict[str, Any] = {"name": name.rpartition(":")[2]}
     if ":" in name:
-        robot["registered_by"] = name
+        robot["registered_by"] = _find(UserCode, entry, "robot", folder)
+    if "xml_file" in entry:
+        robot["xml_file"] = _find(ModelFile, entry, "xml_file", folder)
     data = dict(entry.without("xml_file"), robot=robot)
     data["ppo"] = merged(ROBOT_DEFAULTS.get(name, {}), entry.get("ppo", {}))
     if "source_policy" in entry:
         text = str(entry["source_policy"])
         is_code = CODE_NAME.fullmatch(text) and not (folder / text).exists()
-        try:
-            found = (UserCode if is_code else RunFolder).find(text, folder)
-        except InputError as error:
-            raise InputError(str(error), ("source_policy",)) from None
-        data["source_policy"] = (UserCode if is_code else RunFolder).model_validate(found)
-    return Task.model_validate(data, context={"folder": folder})
+        kind = UserCode if is_code else RunFolder
+        data["source_policy"] = _find(kind, entry, "source_policy", folder)
+    return Task.model_validate(data)
 
 
 def builtin_task(name: str) -> Task:
@@ -54,8 +53,8 @@ def builtin_task(name: str) -> Task:
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     own, kind = entry.without(*_METHOD_OVERRIDES), entry.get("kind")
     if isinstance(kind, str) and ":" in kind:
-        written = {"code": kind, "options": own.without("kind")}
-        settings: Any = UserMethod.model_validate(written, context={"folder": folder})
+        written = {"code": _find(UserCode, entry, "kind", folder), "options": own.without("kind")}
+        settings: Any = UserMethod.model_validate(written)
     else:
         hint = "For your own, write `kind: module:Class`."
         kind = _kind("method", label, entry, BUILTIN_METHODS, hint)
@@ -75,6 +74,13 @@ def family(label: str, entry: Section, folder: Path) -> meta.Family:
 
 def meta_method(label: str, entry: Section, folder: Path) -> meta.MetaMethod:
     return _kind("method", label, entry, meta.METHOD_KINDS).model_validate(entry)
+
+
+def _find(kind: type[Located], entry: Section, key: str, folder: Path) -> Located:
+    try:
+        return kind.model_validate(kind.find(str(entry[key]), folder.absolute()))
+    except InputError as error:
+        raise InputError(str(error), (key,)) from None
 
 
 def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str = "") -> T:

@@ -20,7 +20,7 @@ class PPO(Spec):
     environments: Annotated[Count, Field(ge=1, le=256)] = 32
     rollout_steps: Annotated[Count, Field(ge=1)] = 64
     minibatch: Annotated[Count, Field(ge=2, le=8192)] = 512
-    epochs: Annotated[Count, Field(ge=1, le=100)] = 4
+    epochs: Annotated[Count, Field(ge=1, le=100)] = 8
     clip: Positive = 0.2
     entropy_bonus: NonNegative = 0.0
     initial_log_std: Annotated[Real, Field(ge=-5, le=2)] = -0.5
@@ -33,5 +33,7 @@ class PPO(Spec):
         return self
 
 
-ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {}
+ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "HalfCheetah-v5": {"epochs": 6, "gamma": 0.98, "gae_lambda": 0.92, "initial_log_std": -1.4},
+}
 """Where a robot's tuned settings differ from the above."""

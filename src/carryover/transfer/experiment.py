@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,12 +19,9 @@ from carryover.transfer.worlds import Meter, Source, Target
 
 
 def method_class(settings: MethodSettings) -> type[Learns]:
-    found: type[Learns]
     if isinstance(settings, UserMethod):
-        found = settings.code.load()
-    else:
-        found = import_module(module_of(settings.kind)).METHOD
-    return found
+        return cast(type[Learns], settings.code.load())
+    return cast(type[Learns], import_module(module_of(settings.kind)).METHOD)
 
 
 def row_by_row(function: Callable[[Array], Any]) -> Act:

@@ -28,7 +28,10 @@ class TwinNetwork:
         self.parameters, self.gradient = torch.zeros(sum(sizes)), torch.zeros(sum(sizes))
         self.flat: Array = self.parameters.numpy()
         (*tensors, self.spare), (*gradients, self.spare_gradient) = (
-            [piece.view(shape) for piece, shape in zip(vector.split(sizes), shapes, strict=True)]
+            [
+                piece.view(shape)
+                for piece, shape in zip(torch.split(vector, sizes), shapes, strict=True)
+            ]
             for vector in (self.parameters, self.gradient)
         )
         self._layers = list(zip(tensors[::2], tensors[1::2], strict=True))

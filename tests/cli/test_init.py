@@ -1,0 +1,11 @@
+from pathlib import Path
+
+
+def test_the_starter_study_is_valid_and_never_overwritten(write, command):
+    write("*.bak", "new/.gitignore")
+    assert command("init", "new").status == 0
+    assert command("check", "new/study.yaml").status == 0
+    assert Path("new/.gitignore").read_text().startswith("*.bak\n.snakemake/\n")
+    write("mine", "new/study.yaml")
+    assert command("init", "new").status == 2
+    assert Path("new/study.yaml").read_text() == "mine"

@@ -1,0 +1,46 @@
+import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["DVC_NO_ANALYTICS"] = "1"
+for name in [name for name in os.environ if name.startswith("CARRYOVER_")]:
+    del os.environ[name]
+
+import sys  # noqa: E402
+from textwrap import dedent  # noqa: E402
+from types import SimpleNamespace  # noqa: E402
+
+import pytest  # noqa: E402
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Write a file into a throwaway current folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def write(text, name="study.yaml"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode())
+        return path.relative_to(tmp_path)
+
+    yield write
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def command(monkeypatch, capfd):
+    """Run the command line in this process."""
+    from carryover.cli.main import main
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["carryover", *map(str, arguments)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return command

@@ -1,0 +1,75 @@
+"""What a run's key covers, and what it is blind to."""
+
+from pathlib import Path
+
+import pytest
+
+from carryover.study.code import project_code, user_code
+from carryover.study.load import load_study
+from carryover.study.runs import expand
+
+STUDY = """
+seeds: 1
+transfer:
+  source_steps: 100
+  target_steps: 50
+  tasks:
+    a: {robot: Hopper-v5, shift: {gravity: -5}}
+    b: {robot: Hopper-v5, shift: {gravity: -6}}
+  methods:
+    scratch:
+    atl: {sigma: {sweep: [1]}}
+"""
+SOURCE, ATL = "Hopper-v5/source", {"a/atl@sigma=1", "b/atl@sigma=1"}
+
+
+def keys(write, text):
+    return {run.key: f"{run.task}/{run.method}" for run in expand(load_study(write(text))[0])}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "retrained"),
+    [
+        ("source_steps: 100", "source_steps: 200", {SOURCE, *ATL}),
+        ("target_steps: 50", "target_steps: 60", {"a/scratch", "b/scratch", *ATL}),
+        ("gravity: -6", "gravity: -7", {"b/scratch", "b/atl@sigma=1"}),
+        ("[1]", "[1, 2]", {"a/atl@sigma=2", "b/atl@sigma=2"}),
+        ("scratch:", "scratch: {ppo: {epochs: 1}}", {"a/scratch", "b/scratch"}),
+        ("scratch:", "renamed: {kind: scratch}", set()),
+        ("b: {", "b: {source: {damping: x2}, ", {SOURCE, "b/scratch", "b/atl@sigma=1"}),
+    ],
+)
+def test_an_edit_changes_only_the_keys_that_depend_on_it(write, old, new, retrained):
+    before, after = keys(write, STUDY), keys(write, STUDY.replace(old, new))
+    assert len(before) == 5
+    assert {name for key, name in after.items() if key not in before} == retrained
+
+
+def test_a_methods_key_covers_what_it_imports_and_no_other_method():
+    code = project_code("carryover.jobs.transfer", "carryover.transfer.methods.atl")
+    assert {"carryover.transfer.update", "carryover.robots.general"} <= code.keys()
+    assert [name for name in code if "methods." in name] == ["carryover.transfer.methods.atl"]
+    assert not [name for name in code if name.split(".")[1] in ("study", "store", "report")]
+
+
+def test_user_code_counts_by_its_syntax_and_that_of_its_own_imports(write):
+    def mark(main, helper="RATE = 1"):
+        write("", "lab/__init__.py")
+        write(helper, "lab/helper.py")
+        write(f"import numpy\nfrom . import helper\n{main}", "lab/main.py")
+        return user_code("lab.main", [str(Path.cwd())])
+
+    plain = mark("def f(x): return x + 1")
+    assert plain == mark('# note\ndef f(x):\n    """Doc."""\n    return (x +\n 1)\n')
+    assert plain != mark("def f(x): return x + 1.0")
+    assert plain != mark("def f(x): return x + 1", helper="RATE = 2")
+
+
+def test_a_model_file_counts_by_content_with_what_it_includes(write):
+    def found(name, part):
+        write('<mujoco><include file="part.xml"/></mujoco>', name)
+        write(part, "part.xml")
+        return keys(write, STUDY.replace(" a: {", f" a: {{xml_file: {name}, "))
+
+    assert found("one.xml", "<mujoco/>") == found("two.xml", "<mujoco/>")
+    assert found("one.xml", "<mujoco/>") != found("one.xml", "<mujoco><option/></mujoco>")

@@ -1,0 +1,60 @@
+import pytest
+
+from carryover.study.methods import BUILTIN_METHODS
+from carryover.study.ppo import PPO
+from carryover.study.shift import Robot, Shift
+from carryover.study.transfer import Evaluation, TransferRun
+from carryover.transfer.experiment import Experiment
+
+
+def make_spec(kind="scratch", robot="Hopper-v5", shift=None, steps=512, ppo=None, points=1, **own):
+    source = Robot(name=robot)
+    return TransferRun(
+        seed=3,
+        source=source,
+        target=source.shifted(Shift(**(shift or {}))),
+        steps=steps,
+        ppo=PPO(
+            **{"environments": 4, "rollout_steps": 32, "epochs": 2, "minibatch": 64} | (ppo or {})
+        ),
+        evaluation=Evaluation(points=points, episodes=1),
+        method=BUILTIN_METHODS[kind](**own),
+    )
+
+
+@pytest.fixture(scope="session")
+def spec():
+    return make_spec
+
+
+@pytest.fixture(scope="session")
+def source_policy():
+    """A hopper that has learnt a little, so that its actions are far from a new agent's."""
+    experiment = Experiment(
+        make_spec(steps=2048, ppo={"learning_rate": 5e-3}), None, lambda _: None
+    )
+    experiment.run()
+    return experiment.method.policy()
+
+
+@pytest.fixture
+def experiment(source_policy):
+    """Build a small run; `.rows` gathers what it logs."""
+
+    def build(*arguments, policy=source_policy, **settings):
+        rows = []
+        made = Experiment(make_spec(*arguments, **settings), policy, rows.append)
+        made.rows = rows
+        return made
+
+    return build
+
+
+@pytest.fixture
+def trained(experiment):
+    def train(*arguments, **settings):
+        made = experiment(*arguments, **settings)
+        made.run()
+        return made
+
+    return train

@@ -1,0 +1,27 @@
+"""The workflow through an executor plugin, as on a cluster."""
+
+import pytest
+
+META = """\
+meta:
+  episodes: 4
+  horizon: 4
+  train_tasks: 1
+  test_tasks: 1
+  families: [riverswim]
+  methods: [no-bias, frozen]
+"""
+
+
+def test_short_runs_share_a_submitted_job(project):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    (project.folder / project.study).write_text(f"seeds: 1\n{META}")
+    (project.folder / "submit").write_text(
+        'echo job >> submitted\nsh "$1" >> jobs.log 2>&1 &\necho $!\n'
+    )
+    executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "sh submit"]
+    quick = ["--seconds-between-status-checks", "1", "--local-cores", "1"]
+    output = project.run("--", "--workflow-profile", "slurm", *executor, *quick)
+    assert "2 trained" in output
+    assert set(project.runs()) == {"no-bias", "frozen"}
+    assert (project.folder / "submitted").read_text().split() == ["job"] * 3

@@ -1,0 +1,96 @@
+"""Kills, failures and full disks lose nothing."""
+
+import os
+import resource
+import signal
+import time
+
+# It waits at its second update for as long as the file `hold` exists.
+HELD = """
+import pathlib, time
+import carryover
+
+class Held(carryover.Method):
+    saved = ()
+
+    def after_update(self):
+        if self.progress > 0.25 and pathlib.Path("hold").exists():
+            pathlib.Path("held").touch()
+            while pathlib.Path("hold").exists():
+                time.sleep(0.05)
+        return {}
+
+class Broken(carryover.Method):
+    def reward(self, rollout):
+        return 1 / len([])
+"""
+
+
+def add_method(project, name):
+    (project.folder / "lab.py").write_text(HELD)
+    entry = f"{name.lower()}: {{kind: 'lab:{name}', target_steps: 1024}}"
+    project.edit(project.study, "    atl:", f"    atl:\n    {entry}")
+
+
+def start_and_hold(project):
+    (project.folder / "hold").touch()
+    (project.folder / "held").unlink(missing_ok=True)
+    process = project.start("carryover", "run", project.study, start_new_session=True)
+    while not (project.folder / "held").exists():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.05)
+    return process
+
+
+def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
+    add_method(project, "Held")
+    unbroken = project.copy(tmp_path / "unbroken")
+    expected = (
+        unbroken.folder
+        / unbroken.call(
+            "carryover", "train", project.study, "--task", "moon", "--method", "held"
+        ).splitlines()[-1]
+    )
+
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        process = start_and_hold(project)
+        os.killpg(process.pid, stop)
+        assert "Traceback" not in process.communicate()[0]
+        assert process.returncode == status
+    assert (project.results / "tables/OUTDATED.txt").exists()
+
+    first = start_and_hold(project)
+    second = project.start("carryover", "run", project.study)
+    assert "another command is running" in second.stdout.readline()
+    (project.folder / "hold").unlink()
+    assert "1 trained" in first.communicate()[0]
+    assert "0 trained" in second.communicate()[0]
+    assert "Resuming after 256 steps" in next(project.results.glob("logs/moon/held/*")).read_text()
+    for name in ("policy.safetensors", "curve.csv", "progress.csv", "result.json"):
+        assert (project.runs()["held"] / name).read_bytes() == (expected / name).read_bytes()
+    assert "OUTDATED.txt" not in project.tables()
+
+    project.edit("lab.py", "0.25", "0.5")
+    assert project.would_train() == {"moon/held/seed0": "the method's code changed"}
+
+
+def test_a_failing_run_shows_its_traceback_and_lets_the_others_finish(project):
+    add_method(project, "Broken")
+    project.edit(project.study, "zero-shot:", "zero-shot: {target_steps: 64}")
+    output = project.run("--cores", "1", status=1)
+    for words in ("moon/broken/seed0 failed", 'lab.py", line', "ZeroDivisionError", "3 of 4 runs"):
+        assert words in output
+    assert project.would_train() == {"moon/broken/seed0": "unfinished"}
+
+
+def test_a_failed_write_loses_no_finished_run(finished, project):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    project.edit(project.study, "atl:", "atl: {beta: 0.2}")
+    output = project.run(status=1, preexec_fn=limit_files)
+    assert "cannot write" in output
+    assert "Traceback" not in output
+    assert project.stored() == finished.stored()
+    project.edit(project.study, "atl: {beta: 0.2}", "atl:")
+    assert project.would_train() == {}

@@ -1,0 +1,127 @@
+"""An edit reruns what it changed, and nothing else."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+
+import carryover
+
+ATL = "src/carryover/transfer/methods/atl.py"
+
+
+def test_the_results_hold_what_the_contract_names(finished):
+    tables = carryover.load_results(finished.results)
+    assert list(tables["runs"])[:6] == ["part", "task", "method", "seed", "key", "path"]
+    assert tables["runs"][["task", "method"]].values.tolist() == [
+        ["Hopper-v5", "source"],
+        ["moon", "atl"],
+        ["moon", "zero-shot"],
+    ]
+    assert tables["progress"].query("method == 'atl'")["beta"].tolist() == [0.5]
+    assert (finished.results / "report.html").exists()
+    provenance = (finished.runs()["atl"] / "provenance.json").read_text()
+    assert json.loads(provenance)["libraries"]["mujoco"]
+    assert "/" not in provenance
+
+
+def test_edits_that_mean_nothing_rerun_nothing(finished, project):
+    project.edit(ATL, '"""Adapt-to-Learn (', '# A comment.\n"""Another docstring (')
+    project.edit(project.study, "    zero-shot:\n    atl:\n", "    atl:  # first\n    zero-shot:\n")
+    for path in project.folder.rglob("*.py"):
+        path.touch()
+    page = (project.results / "report.html").stat().st_mtime_ns
+    assert "0 trained, 3 reused" in project.run()
+    assert re.findall(r"^\w*rule (\w+):", project.call("snakemake"), re.MULTILINE) == ["all"]
+    assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
+    assert (project.results / "report.html").stat().st_mtime_ns == page
+
+
+def test_a_dry_run_says_what_would_train_and_why(project):
+    source, atl, zero_shot = "Hopper-v5/source/seed0", "moon/atl/seed0", "moon/zero-shot/seed0"
+    cases = [
+        (project.study, "atl:", "atl:\n    scratch:", {"moon/scratch/seed0": "new method"}),
+        (project.study, "atl:", "atl: {ppo: {learning_rate: 1}}", {atl: "learning_rate changed"}),
+        (project.study, "-5", "-6", dict.fromkeys([atl, zero_shot], "gravity changed")),
+        (ATL, "1e4", "1e5", {atl: "code of carryover.transfer.methods.atl changed"}),
+        (
+            project.study,
+            "[0]",
+            "[0, 1]",
+            {name.replace("0", "1"): "new seed" for name in (source, atl, zero_shot)},
+        ),
+        (
+            project.study,
+            "  tasks:",
+            "  tasks:\n    grippy-hopper:",
+            {name.replace("moon", "grippy-hopper"): "new task" for name in (atl, zero_shot)},
+        ),
+        (
+            project.study,
+            "256",
+            "512",
+            {source: "source_steps changed"}
+            | dict.fromkeys([atl, zero_shot], "source policy changed"),
+        ),
+    ]
+    for name, old, new, expected in cases:
+        project.edit(name, old, new)
+        assert project.would_train() == expected
+        project.edit(name, new, old)
+    assert project.would_train("--retrain", "source").keys() == {source, atl, zero_shot}
+    assert "matches no run" in project.run("--retrain", "nothing", status=2)
+
+
+def test_tables_follow_the_study_through_an_edit_and_back(finished, project):
+    project.edit(project.study, "    atl:", "    scratch:")
+    assert "1 trained, 2 reused" in project.run()
+    assert finished.stored().items() < project.stored().items()
+    assert set(pd.read_csv(project.results / "tables/curves.csv").method) == set(project.runs())
+    assert "atl" not in project.runs()
+    assert not list(project.results.glob("*/*beta*")) + list(project.results.glob("runs/*/atl"))
+
+    project.edit(project.study, "    scratch:", "    atl:")
+    assert "0 trained" in project.run()
+    assert project.tables() == finished.tables()
+
+    assert "1 unused folder" in project.call("carryover", "prune")
+    assert len(project.stored()) == 4
+    project.call("carryover", "prune", "--yes")
+    assert project.stored() == finished.stored()
+
+
+def test_an_edit_to_a_figure_redraws_and_trains_nothing(finished, project):
+    figure = next(project.results.glob("figures/*.png"))
+    with (project.folder / "src/carryover/report/style.py").open("a") as style:
+        style.write(
+            "\nimport matplotlib.colors\nmatplotlib.colors.get_named_colors_mapping()['white'] = 'ivory'\n"
+        )
+    before = figure.read_bytes()
+    project.call("snakemake", "--configfile", project.study)
+    assert figure.read_bytes() != before
+    assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
+
+
+def test_training_again_on_one_core_gives_the_same_bytes(finished, project):
+    assert "3 trained" in project.run("--retrain", "*", "--cores", "1")
+    assert not project.stored().items() & finished.stored().items()
+    assert project.tables() == finished.tables()
+
+
+def test_a_damaged_run_is_named_and_restored_or_retrained(finished, project):
+    weights = project.runs()["atl"] / "policy.safetensors"
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100])
+    output = project.run()
+    assert f"{weights.relative_to(project.folder)} is damaged" in output
+    assert "0 trained" in output
+    assert weights.read_bytes() == whole
+
+    weights.write_bytes(whole[:100])
+    shutil.rmtree(project.folder / ".store")
+    assert project.would_train() == {"moon/atl/seed0": "damaged"}
+
+
+def test_snakemake_refuses_config_with_the_remedy(project):
+    assert "dvc exp run -S" in project.call("snakemake", "--config", "seeds=3", status=2)

@@ -1,0 +1,86 @@
+"""Versioning and sharing with git and DVC."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from carryover.pipeline.plan import make_plan
+from carryover.pipeline.stage import stage_text
+
+ROOT = Path(__file__).parents[2]
+REPRODUCE = ("python", "-m", "carryover.cli.reproduce", "params/quick.yaml")
+pytestmark = pytest.mark.xdist_group("sharing")
+
+
+@pytest.fixture(scope="module")
+def origin(finished, tmp_path_factory):
+    """The finished project, committed, with its runs pushed to a folder remote."""
+    home = tmp_path_factory.mktemp("sharing")
+    project = finished.copy(home / "dépôt commun")
+    project.call("git", "init", "--quiet", "--initial-branch", "main")
+    project.call("dvc", "init", "--quiet")
+    project.call("dvc", "config", "core.check_update", "false")
+    project.call("dvc", "remote", "add", "--default", "shelf", str(home / "shelf"))
+    assert "0 trained" in project.call(*REPRODUCE)
+    commit(project)
+    project.call("dvc", "push")
+    return project
+
+
+def commit(project):
+    project.call("git", "add", "--all")
+    project.call("git", "commit", "--quiet", "--message", "Results")
+
+
+def clone(origin, folder):
+    origin.call("git", "clone", "--quiet", ".", str(folder))
+    return type(origin)(folder)
+
+
+def test_the_committed_stage_is_the_generated_one(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert Path("dvc.yaml").read_text() == stage_text(make_plan(Path("params/quick.yaml")), Path())
+
+
+def test_git_holds_tables_and_no_weights(origin):
+    tracked = origin.call("git", "ls-files")
+    assert "results/quick/tables/summary.csv" in tracked
+    assert "safetensors" not in tracked
+    assert "up to date" in origin.call("dvc", "repro")
+
+
+def test_a_clone_that_pulls_trains_nothing(origin, tmp_path):
+    fresh = clone(origin, tmp_path / "fresh")
+    fresh.call("dvc", "pull")
+    (fresh.results / "tables/summary.csv").write_text("stale")
+    assert "0 trained, 3 reused" in fresh.call(*REPRODUCE)
+    assert fresh.tables() == origin.tables()
+
+    run = origin.runs()["atl"]
+    fresh.call("dvc", "get", str(origin.folder), str(run.relative_to(origin.folder)), "-o", "one")
+    score = json.loads(fresh.call("carryover", "evaluate", "one", "--json"))
+    assert score["return"] == json.loads((run / "result.json").read_text())["final_return"]
+
+
+def test_a_clone_that_does_not_pull_makes_its_own_tables(origin, tmp_path):
+    fresh = clone(origin, tmp_path / "fresh")
+    (fresh.results / "tables/summary.csv").write_text("too good to be true")
+    commit(fresh)
+    assert "3 trained" in fresh.call("dvc", "repro")
+    assert fresh.tables() == origin.tables()
+
+
+def test_experiments_and_branches_lose_no_run(origin, tmp_path):
+    project = origin.copy(tmp_path / "work")
+    change = "params/quick.yaml:transfer.methods.atl={beta:1e-05}"
+    assert "1 trained, 2 reused" in project.call("dvc", "exp", "run", "-S", change)
+    assert "beta" in project.call("dvc", "params", "diff")
+    assert "atl" in project.call("dvc", "metrics", "diff")
+    assert "index.html" in project.call("dvc", "plots", "show", "--out", str(tmp_path / "plots"))
+    project.call("git", "switch", "--quiet", "--create", "idea")
+    commit(project)
+    for branch in ("main", "idea"):
+        project.call("git", "switch", "--quiet", branch)
+        project.call("dvc", "checkout", "--force")
+        assert project.would_train() == {}
