@@ -62,7 +62,7 @@ def awkward(tmp_path_factory):
     """Twelve methods, negative returns, odd labels, and a model whose part is named in markup."""
 
     def returns(run, steps):
-        return np.random.default_rng(int(run.key, 16)).normal(-900, 50) + np.sqrt(steps) / 4
+        return np.random.default_rng(list(run.name.encode())).normal(-900, 50) + np.sqrt(steps) / 4
 
     folder = tmp_path_factory.mktemp("awkward")
     index, tables = write_runs(folder, AWKWARD, returns=returns), folder / "tables"

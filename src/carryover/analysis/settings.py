@@ -21,14 +21,14 @@ def settings_table(groups: Groups) -> pd.DataFrame:
             "robot": run.spec["target"]["name"],
             "steps": run.spec["steps"],
             "parameters": run.result["parameters"],
-            **{part: run.spec[part] for part in ("ppo", "evaluation", "method")},
+            **{part: run.spec[part] for part in ("ppo", "method", "evaluation")},
         }
         rows += [(task, method, name, as_text(value)) for name, value in _flat(settings)]
     return pd.DataFrame(rows, columns=["task", "method", "setting", "text"])
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
-    for name, value in sorted(settings.items()):
+    for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{name}.")
         elif value is not None:

@@ -14,7 +14,6 @@ from carryover.report.figure import Figure
 from carryover.report.transfer_figures import Looks, curve_data, curve_panels, lead_panels
 from carryover.study.transfer import TransferPart
 
-_INTRINSIC = "intrinsic return"
 _BETA_LIMITS = (-0.03, 1.03)
 
 
@@ -43,19 +42,24 @@ def training(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure
         on_common_steps(progress, column)
         for column in ("intrinsic_return", "intrinsic_mean", "beta")
     )
-    totals = curve_panels(total, "intrinsic_return", _INTRINSIC, look)
-    means = curve_panels(closeness, "intrinsic_mean", "mean k per step", look)
+    totals = curve_panels(total, "intrinsic_return", "Intrinsic return", look)
+    means = curve_panels(closeness, "intrinsic_mean", "Mean k per step", look)
     betas = curve_panels(beta, "beta", "β", look, _BETA_LIMITS)
-    intrinsic = {"intrinsic_return": total, "intrinsic_mean": closeness}
     yield Figure(
         "intrinsic-return",
+        "ATL's intrinsic return",
+        "Minus the sum of exp ζ over an episode, as in the paper's Figure 3. It also grows in size "
+        f"when the robot merely survives for longer. {marks.SEEDS_NOTE}",
+        totals,
+        curve_data(total, "intrinsic_return"),
+    )
+    yield Figure(
+        "intrinsic-mean",
         "How closely ATL follows the source",
-        "First, the intrinsic return of the paper's Figure 3, minus the sum of exp ζ over an "
-        "episode, which also grows in size when the robot merely survives for longer. Then the "
-        "mean of k per step, which is 1 when the target moves just as the source would. The "
-        f"verdict rests on k. {marks.SEEDS_NOTE}",
-        totals + means,
-        _stacked(intrinsic),
+        "The mean of k per step, which is 1 when the target moves just as the source would. "
+        f"{marks.SEEDS_NOTE}",
+        means,
+        curve_data(closeness, "intrinsic_mean"),
     )
     yield Figure(
         "beta",
@@ -70,7 +74,7 @@ def training(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure
     ]
     if crippled and any(panel.title == crippled[0] for panel in betas):
         curves = tables["curves"][tables["curves"]["task"] == crippled[0]]
-        panels = [*curve_panels(curves, "return", "return", look), *means, *betas]
+        panels = [*curve_panels(curves, "return", "Return", look), *means, *betas]
         data = _stacked({"return": curves, "intrinsic_mean": closeness, "beta": beta})
         yield Figure(
             "crippled-robot",

@@ -50,7 +50,7 @@ def draw(figure: Figure, size: Sizes, folder: Path) -> Drawn:
         for number, first in enumerate(range(0, len(figure.panels), grid.panels_per_sheet), 1):
             shown = figure.panels[first : first + grid.panels_per_sheet]
             sheet = lay_out(shown, grid, size)
-            stem = figure.name if number == 1 else f"{figure.name}-{number}"
+            stem = figure.name if number == 1 else f"{figure.name}-part-{number}"
             image = _save(sheet, folder / f"{stem}.pdf", folder / f"{stem}.png")
             sheets[stem] = sheet.figure.get_figwidth()
             for panel, cell in zip(shown, sheet.cells, strict=True):

@@ -36,7 +36,7 @@ class Figure:
     """Panels that share a legend and a caption. `name` is the stem of its files.
 
     `data` holds the numbers that it shows, and is written beside it as CSV. A figure with no
-    panel is left out, and one with more than fit on a page continues in `name-2` and so on.
+    panel is left out, and one with more than fit on a page continues in `name-part-2` and so on.
     """
 
     name: str

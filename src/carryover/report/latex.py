@@ -97,7 +97,7 @@ def table_floats(study: str, table: Table, size: Sizes) -> str:
         )
         return " & ".join(texts) + (" \\tabularnewline" if any(wrapped) else " \\\\")
 
-    grouped = len({row[0] for row in table.rows}) < len(table.rows)
+    grouped = table.is_grouped
     floats = []
     for part, rows in enumerate(_split(table.rows, [width / font for width in widths], grouped)):
         body = []

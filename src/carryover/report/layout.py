@@ -135,10 +135,11 @@ def _plot(figure: matplotlib.figure.Figure, panel: Panel, size: Sizes) -> Axes:
 def _simplify_ticks(axis: Axis) -> None:
     """Replace matplotlib's own choices, and keep any that the panel made."""
     locator = axis.get_major_locator()
-    if isinstance(locator, ticker.AutoLocator):
+    low, high = sorted(axis.get_view_interval())
+    is_narrow_log = isinstance(locator, ticker.LogLocator) and high < 5 * low
+    if isinstance(locator, ticker.AutoLocator) or is_narrow_log:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     elif isinstance(locator, ticker.LogLocator):
-        low, high = sorted(axis.get_view_interval())
         subs = (1.0,) if high > 30 * low else (1.0, 2.0, 5.0)
         axis.set_major_locator(ticker.LogLocator(subs=subs, numticks=7))
     elif isinstance(locator, ticker.SymmetricalLogLocator):

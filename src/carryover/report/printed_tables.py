@@ -196,7 +196,9 @@ def physics_table(tables: Tables) -> list[Table]:
     if "physics" not in tables:
         return []
     rows = []
-    for row in tables["physics"].fillna({"part": ""}).to_dict("records"):
+    alike = tables["physics"].fillna({"part": ""})
+    parts = alike.groupby(["task", "quantity", "before", "after"], sort=False)["part"]
+    for row in parts.agg(", ".join).reset_index().to_dict("records"):
         before, after = row["before"], row["after"]
         change = (
             f"{'+' * (after / before > 1)}{plain(100 * (after / before - 1))}%"

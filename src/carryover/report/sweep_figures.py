@@ -76,7 +76,7 @@ def _panel(title: str, setting: str, runs: pd.DataFrame, look: Mapping[str, Look
     return Panel(
         title,
         setting,
-        runs["metric"].iloc[0].replace("_", " "),
+        runs["metric"].iloc[0].replace("_", " ").capitalize(),
         partial(_draw, runs.assign(place=places), look),
         x_scale="log" if log else "linear",
         columns=names,

@@ -14,7 +14,7 @@ ABSENT = "\N{EN DASH}"
 class Table:
     """Cells of plain text. The first `labels` columns are set left, and the rest right.
 
-    A first cell that repeats the one above is left blank. `data` is written beside it as CSV.
+    Rows with the same first cell are shown as a group. `data` is written beside it as CSV.
     """
 
     name: str
@@ -24,6 +24,10 @@ class Table:
     rows: Sequence[Sequence[str]]
     labels: int
     data: pd.DataFrame
+
+    @property
+    def is_grouped(self) -> bool:
+        return len({row[0] for row in self.rows}) < len(self.rows)
 
 
 def plain(value: float, digits: int = 3) -> str:

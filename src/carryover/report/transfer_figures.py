@@ -17,7 +17,7 @@ from carryover.report.style import GUIDE, Look, looks
 from carryover.study.transfer import TransferPart
 
 MOST_CURVES, MOST_ROWS = 12, 24
-STEPS = "target steps"
+STEPS = "Target steps"
 _BY_METHOD = (
     *("curves", "early_curves", "progress", "comparisons", "leads", "ablation"),
     *("iqm", "improvement", "profiles"),
@@ -72,7 +72,7 @@ def learning_curves(part: TransferPart, tables: Tables, look: Looks) -> Iterator
         "learning-curves",
         "Learning on the target",
         f"Return of the deterministic policy on each target task. {marks.SEEDS_NOTE}",
-        curve_panels(curves, "return", "return", look),
+        curve_panels(curves, "return", "Return", look),
         curve_data(curves, "return"),
     )
     early = pd.concat([curves, *([tables["early_curves"]] if "early_curves" in tables else [])])
@@ -82,7 +82,7 @@ def learning_curves(part: TransferPart, tables: Tables, look: Looks) -> Iterator
         "Learning on the target, on a log axis",
         "Return against target steps on a log axis, which separates methods whose needs differ by "
         f"orders of magnitude. Steps in a simulator are not counted. {marks.SEEDS_NOTE}",
-        [replace(p, x_scale="log") for p in curve_panels(early, "return", "return", look)],
+        [replace(p, x_scale="log") for p in curve_panels(early, "return", "Return", look)],
         curve_data(early, "return"),
     )
 
@@ -108,7 +108,7 @@ def lead_panels(leads: pd.DataFrame, scores: pd.DataFrame, look: Looks) -> list[
     return [
         Panel(
             str(task),
-            f"area less that of {frame['baseline'].iloc[0]}",
+            f"Area less that of {frame['baseline'].iloc[0]}",
             "",
             partial(draw, frame, scores[scores["task"] == task]),
             rows=list(frame["method"]),
@@ -140,13 +140,13 @@ def across_tasks(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Fi
         return
     means = tables["iqm"][tables["iqm"]["metric"] == "area"]
     draw = partial(estimates, means, look, None)
-    panels = [Panel("", "interquartile mean of area", "", draw, rows=list(means["method"]))]
+    panels = [Panel("", "Interquartile mean of area", "", draw, rows=list(means["method"]))]
     data = [means.assign(statistic="iqm")]
     if "improvement" in tables:
         baseline = roles.of_kind(part, "scratch") or roles.of_kind(part, "warm-start")
         chances = tables["improvement"]
         chances = chances[(chances["metric"] == "area") & (chances["baseline"] == baseline)]
-        label, draw = f"chance of beating {baseline}", partial(estimates, chances, look, 0.5)
+        label, draw = f"Chance of beating {baseline}", partial(estimates, chances, look, 0.5)
         panels.append(Panel("", label, "", draw, rows=list(chances["method"])))
         data.append(chances.assign(statistic="improvement"))
     yield Figure(
@@ -172,7 +172,7 @@ def performance_profiles(part: TransferPart, tables: Tables, look: Looks) -> Ite
         "performance-profiles",
         "Performance profiles",
         f"The share of runs, over all tasks, whose area is above a given score. {_ACROSS_NOTE}",
-        [Panel("", "scaled area", "share of runs above", profiles)],
+        [Panel("", "Scaled area", "Share of runs above", profiles)],
         tables["profiles"],
     )
 
@@ -182,11 +182,11 @@ def source_curves(tables: Tables) -> Iterator[Figure]:
     if runs.empty:
         return
     runs = runs.assign(task=runs["key"].map(tables["sources"].set_index("key")["task"]))
-    panels = curve_panels(runs, "return", "return", looks([SOURCE]))
+    panels = curve_panels(runs, "return", "Return", looks([SOURCE]))
     yield Figure(
         "source-curves",
         "Learning on the source",
         f"Training of the source policies on the robots before the shift. {marks.SEEDS_NOTE}",
-        [replace(panel, x_label="source steps") for panel in panels],
+        [replace(panel, x_label="Source steps") for panel in panels],
         curve_data(runs, "return"),
     )
