@@ -14,7 +14,7 @@ transfer:
     warm-start:
     atl:
     residual:
-    kickstarting:
+    kickstarting: {until: 1}
     jump-start:
     darc: {simulator_steps: 1024}
     domain-randomisation: {simulator_steps: 1024}

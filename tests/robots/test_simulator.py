@@ -7,7 +7,7 @@ import pytest
 from carryover.robots.batched import BatchedEngine
 from carryover.robots.environment import make
 from carryover.robots.general import GeneralEngine
-from carryover.robots.models import quiet
+from carryover.robots.models import quiet, stop_profiling
 from carryover.robots.simulator import Simulator, simulate
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
@@ -130,3 +130,10 @@ def test_noise_blurs_observations_and_states_but_not_the_physics():
         assert (getattr(seen, name) - getattr(true, name)).std() == pytest.approx(0.3, rel=0.1)
     starts = np.array([env.reset(seed=seed)[0] for seed in range(40)])
     assert (starts - true.observations).std() == pytest.approx(0.3, rel=0.1)
+
+
+def test_profiling_can_be_stopped():
+    engine = simulate(ROBOTS["Hopper-v5"], 1, rng()).engine
+    stop_profiling()
+    engine.advance(np.arange(1), np.ones((1, 3)))
+    assert engine._data[0].timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import time
+from functools import partial
 
 # It waits at its second update for as long as the file `hold` exists.
 HELD = """
@@ -35,7 +36,11 @@ def add_method(project, name):
 def start_and_hold(project):
     (project.folder / "hold").touch()
     (project.folder / "held").unlink(missing_ok=True)
-    process = project.start("carryover", "run", project.study, start_new_session=True)
+    # A shell that starts the tests in the background has them ignore Ctrl-C.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = project.start(
+        "carryover", "run", project.study, start_new_session=True, preexec_fn=as_in_a_terminal
+    )
     while not (project.folder / "held").exists():
         assert process.poll() is None, process.stdout.read()
         time.sleep(0.05)

@@ -95,7 +95,8 @@ def test_an_edit_to_a_figure_redraws_and_trains_nothing(finished, project):
     figure = next(project.results.glob("figures/*.png"))
     with (project.folder / "src/carryover/report/style.py").open("a") as style:
         style.write(
-            "\nimport matplotlib.colors\nmatplotlib.colors.get_named_colors_mapping()['white'] = 'ivory'\n"
+            "\nfrom matplotlib.colors import get_named_colors_mapping as named\n"
+            "named()['white'] = '#fffff0'\n"
         )
     before = figure.read_bytes()
     project.call("snakemake", "--configfile", project.study)

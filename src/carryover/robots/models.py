@@ -1,11 +1,13 @@
 """Loading a robot's MuJoCo model."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import gymnasium
 import mujoco
+import mujoco._rollout
 
 from carryover.errors import InputError
 from carryover.robots.locomotion import LOCOMOTION
@@ -22,6 +24,15 @@ def quiet() -> Iterator[None]:
         yield
     finally:
         mujoco.set_mju_user_warning(previous)
+
+
+def stop_profiling() -> None:
+    """Stop MuJoCo from timing each stage of each step, which takes a seventh of a step's time.
+
+    Its C interface skips the timers while `mjcb_time` is null. The Python bindings install a
+    clock there, and `set_mjcb_time(None)` only puts that clock back.
+    """
+    ctypes.c_void_p.in_dll(ctypes.CDLL(mujoco._rollout.__file__), "mjcb_time").value = None
 
 
 def compile_file(path: str) -> mujoco.MjModel:

@@ -28,7 +28,7 @@ class Curve:
 
     def reach(self, steps: int, policy: Callable[[], Act]) -> None:
         """Score the present policy for every point below `steps`, before those steps are taken."""
-        if due := bisect_left(self.steps, steps) - len(self.returns):
+        if (due := bisect_left(self.steps, steps) - len(self.returns)) > 0:
             self.returns += [self._score(policy())] * due
 
     def rows(self) -> list[dict[str, float]]:

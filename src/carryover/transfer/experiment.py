@@ -8,7 +8,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import RunError
-from carryover.robots.models import quiet
+from carryover.robots.models import quiet, stop_profiling
 from carryover.study.methods import MethodSettings, UserMethod, module_of
 from carryover.study.transfer import TransferRun
 from carryover.transfer.context import Context, Learns
@@ -49,6 +49,7 @@ class Experiment:
         log: Callable[[Mapping[str, float]], None],
     ) -> None:
         self._evaluator = Evaluator(run.target, run.seed, run.evaluation.episodes)
+        stop_profiling()
         self._budget = run.steps
         self.curve = Curve(self._evaluator, run.steps, run.evaluation.points)
         self.target_meter, self.source_meter = Meter(run.steps, self._reach), Meter()

@@ -1,0 +1,15 @@
+# The search behind PPO's defaults for HalfCheetah. Seeds from 1000 up are never reported.
+seeds: [1000, 1001]
+
+transfer:
+  target_steps: 300k
+  evaluation: {points: 4, episodes: 2}
+  ppo: {epochs: 6, gae_lambda: 0.92}
+  tasks:
+    cheetah: {robot: HalfCheetah-v5, shift: {}}
+  methods:
+    ppo:
+      kind: scratch
+      ppo:
+        gamma: {sweep: [0.98, 0.99]}
+        initial_log_std: {sweep: [-1.4, -0.7]}
