@@ -2,9 +2,9 @@
 seeds: [1000]
 
 transfer:
-  target_steps: 500k
-  evaluation: {points: 5, episodes: 5}
-  ppo: {epochs: 6}
+  target_steps: 400k
+  evaluation: {points: 5, episodes: 3}
+  ppo: {learning_rate: 2e-3, epochs: 8, minibatch: 256, gae_lambda: 0.98}
   tasks:
     hopper: {robot: Hopper-v5, shift: {}}
   methods:
@@ -12,5 +12,4 @@ transfer:
       kind: scratch
       ppo:
         gamma: {sweep: [0.99, 0.995]}
-        gae_lambda: {sweep: [0.95, 0.98]}
-        initial_log_std: 0
+        entropy_bonus: {sweep: [0, 0.01]}

@@ -80,7 +80,10 @@ def test_experiments_and_branches_lose_no_run(origin, tmp_path):
     assert "index.html" in project.call("dvc", "plots", "show", "--out", str(tmp_path / "plots"))
     project.call("git", "switch", "--quiet", "--create", "idea")
     commit(project)
-    for branch in ("main", "idea"):
-        project.call("git", "switch", "--quiet", branch)
-        project.call("dvc", "checkout", "--force")
-        assert project.would_train() == {}
+    tables = project.tables()
+    project.call("git", "switch", "--quiet", "main")
+    project.call("dvc", "checkout", "--force")
+    assert project.would_train() == {}
+    project.call("git", "pull", "--quiet", "--ff-only", ".", "idea")
+    assert "0 trained" in project.call(*REPRODUCE)
+    assert project.tables() == tables != origin.tables()

@@ -45,9 +45,8 @@ class ATL(Settings):
     cost = 1.8
     beta: Fraction = 0.5
     beta_rate: NonNegative = 0.1
-    beta_episodes: Annotated[Count, Field(ge=1, le=256)] = 4
+    beta_episodes: Annotated[Count, Field(ge=1, le=256)] = 2
     beta_horizon: Annotated[Count, Field(ge=1, le=10_000)] = 200
-    beta_interval: Annotated[Count, Field(ge=1)] = 1
     sigma: Positive = 1.0
     intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
     mix: Literal["consistent", "printed"] = "consistent"

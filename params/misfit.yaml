@@ -1,0 +1,8 @@
+# `calibrate` on shifts that its simulator cannot express.
+seeds: 3
+
+transfer:
+  target_steps: 500k
+  evaluation: {points: 4, episodes: 5}
+  tasks: [tall-cheetah, laggy-cheetah, noisy-cheetah]
+  methods: [scratch, calibrate]
