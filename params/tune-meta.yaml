@@ -1,7 +1,7 @@
 # Where each MatrixRL method's default bonus_scale comes from: the same five values for all, on
-# seeds and a random MDP that are never reported. The winners are the rows of tables/best.csv
+# a seed and a random MDP that are never reported. The winners are the rows of tables/best.csv
 # whose task is *.
-seeds: [1000, 1001]
+seeds: [1001]
 
 meta:
   episodes: 300

@@ -46,7 +46,7 @@ class NoBias(MetaMethod):
 class Oracle(MetaMethod):
     learns_bias = False
     kind: Literal["oracle"] = "oracle"
-    bonus_scale: BonusScale = 0.001
+    bonus_scale: BonusScale = 0.0003
 
 
 class PaperEstimator(MetaMethod):
@@ -59,22 +59,22 @@ class PaperEstimator(MetaMethod):
 
 class LowBias(PaperEstimator):
     kind: Literal["low-bias"] = "low-bias"
-    bonus_scale: BonusScale = 0.001
+    bonus_scale: BonusScale = 0.0003
 
 
 class HighBias(PaperEstimator):
     kind: Literal["high-bias"] = "high-bias"
-    bonus_scale: BonusScale = 0.001
+    bonus_scale: BonusScale = 0.0003
 
 
 class EmpiricalBayes(MetaMethod):
     kind: Literal["empirical-bayes"] = "empirical-bayes"
-    bonus_scale: BonusScale = 0.001
+    bonus_scale: BonusScale = 0.0001
 
 
 class Frozen(MetaMethod):
     kind: Literal["frozen"] = "frozen"
-    bonus_scale: BonusScale = 0.001
+    bonus_scale: BonusScale = 0.003
 
 
 AnyMethod = Annotated[
