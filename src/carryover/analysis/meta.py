@@ -31,7 +31,7 @@ def tables(index: Index, results: Path) -> dict[str, pd.DataFrame]:
         run = open_run(results / entry.path)
         for file, table in _TABLE_OF_FILE.items():
             if file in run.checksums:
-                rows = pd.read_csv(run.folder / file, float_precision="round_trip")
+                rows = pd.read_csv(run.folder / file)
                 pieces[table][entry.task, entry.method, entry.seed] = rows
         kind = index.study.meta.families[entry.task].kind
         families[entry.task] = {"family": entry.task, "kind": kind}

@@ -15,6 +15,7 @@ from carryover.matrixrl.planning import greedy, optimal_values, optimistic_value
 from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error
 
 BATCH_NUMBERS = 4_000_000
+DRAWN_EPISODES = 100
 EVALUATED_NUMBERS = 100_000
 TIE_BREAK = 1e-10
 """The size of a task's random preferences. Otherwise the first action would win every tie."""
@@ -68,6 +69,17 @@ class Episode(NamedTuple):
     """Includes this episode's own steps."""
 
 
+def _chances(
+    world: World, rngs: Sequence[np.random.Generator]
+) -> Iterator[tuple[gram.Indices, Array]]:
+    """Each episode's first states, and a uniform number for each of its steps."""
+    for first in range(0, world.episodes, DRAWN_EPISODES):
+        shape = (min(DRAWN_EPISODES, world.episodes - first), world.horizon + 1)
+        block = np.stack([rng.random(shape) for rng in rngs], -1)
+        starts = world.start.cumsum()[:-1].searchsorted(block[:, 0], side="right")
+        yield from zip(starts, block[:, 1:], strict=True)
+
+
 def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterator[Episode]:
     """Estimate, plan and act. The true cores serve only to draw the steps."""
     features, horizon, count = world.features, world.horizon, len(trials)
@@ -77,13 +89,11 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
     rngs = [np.random.default_rng(trial.task.noise) for trial in trials]
     preferences = np.stack([rng.random(world.rewards.size) for rng in rngs], -1)
     rewards = world.rewards.reshape(-1, 1) + TIE_BREAK * preferences
-    chances = np.stack([rng.random((world.episodes, horizon + 1)) for rng in rngs], -1)
-    starts = world.start.cumsum()[:-1].searchsorted(chances[:, 0], side="right")
     walk = features.simulator(cores)
     step, task = np.ogrid[:horizon, :count]
     seen = Experience(np.zeros_like(prior.precision), np.zeros_like(cores), np.zeros(count))
 
-    for episode, (start, chance) in enumerate(zip(starts, chances[:, 1:], strict=True)):
+    for episode, (start, chance) in enumerate(_chances(world, rngs)):
         steps = episode * horizon
         regularised = prior.precision + seen.gram
         inverse = gram.inverse(regularised)
@@ -135,4 +145,5 @@ def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> lis
 def _numbers_per_trial(world: World) -> int:
     pairs, (d, d_next) = world.rewards.size, world.features.regularity[:2]
     matrices = 0 if isinstance(world.features, OneHot) else (pairs + world.horizon + 8 * d) * d
-    return matrices + 10 * d * d_next + 3 * world.horizon * pairs + 2 * world.steps
+    by_step = 3 * pairs + 2 * DRAWN_EPISODES
+    return matrices + 10 * d * d_next + world.horizon * by_step + 2 * world.episodes

@@ -66,7 +66,7 @@ def _regret_axis(axes: Axes, regrets: "pd.Series[float]") -> None:
     axes.set_ylim(-0.1 if regrets.min() < 2 else regrets.min() / 2, max(1.5 * regrets.max(), 1.1))
     axes.yaxis.set_major_formatter(_PLAIN)
     low, high = axes.get_ylim()
-    if high < 30 * low:
+    if high < 150 * low:
         marks = np.outer(10.0 ** np.arange(8), [1, 2, 5]).ravel()
         axes.set_yticks(marks[(marks >= low) & (marks <= high)])
 

@@ -1,0 +1,108 @@
+"""From real runs to tables, claims and figures."""
+
+from itertools import product
+
+import pytest
+from matplotlib.figure import Figure
+
+from carryover.analysis.files import read_tables, write_table
+from carryover.analysis.meta import tables
+from carryover.analysis.meta_claims import claims
+from carryover.jobs.meta import train
+from carryover.report.meta_figures import figures
+from carryover.store.folder import seal, write_json
+from carryover.study.index import Entry, Index
+from carryover.study.meta import METHOD_KINDS, MetaPart, MetaRun
+from carryover.study.meta_families import Misaligned, RiverSwim
+from carryover.study.study import Study
+
+TINY = {"episodes": 4, "horizon": 8, "train_tasks": 2, "test_tasks": 2, "probe_tasks": 1}
+
+
+def study_and_tables(folder, families, kinds, seeds):
+    part = MetaPart(families=families, methods={kind: METHOD_KINDS[kind]() for kind in kinds})
+    study, entries = Study(seeds=seeds, meta=part), []
+    for family, method, seed in product(families, kinds, seeds):
+        run = folder / f"{family}-{method}-{seed}"
+        run.mkdir()
+        names = train(MetaRun(seed=seed, family=families[family], method=part.methods[method]), run)
+        for name in ("spec.json", "provenance.json"):
+            write_json(run / name, {})
+        seal(run, "key", [*names, "spec.json", "provenance.json"])
+        entries.append(
+            Entry(part="meta", task=family, method=method, seed=seed, key="key", path=run.name)
+        )
+    for name, table in tables(Index(name="s", study=study, runs=tuple(entries)), folder).items():
+        write_table(table, folder / f"{name}.csv")
+    return study, read_tables(folder)
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    families = {"007": RiverSwim(**TINY), "NA": RiverSwim(concentration=2, **TINY)}
+    kinds = ["no-bias", "oracle", "low-bias", "high-bias"]
+    return study_and_tables(tmp_path_factory.mktemp("full"), families, kinds, (0, 1))
+
+
+def lines(study, found):
+    """The labelled lines of each figure's first panel."""
+    drawn = {}
+    for figure in figures(study, found):
+        for panel in figure.panels[:1]:
+            axes = Figure().add_subplot()
+            panel.draw(axes)
+            drawn[figure.name] = {line.get_label(): line for line in axes.lines}
+    return drawn
+
+
+def test_the_tables_keep_the_contract(full):
+    _, found = full
+    assert list(found["regret"])[:5] == [
+        "family",
+        "method",
+        "seed",
+        "tasks_seen",
+        "transfer_regret",
+    ]
+    assert list(found["episodes"]) == ["family", "method", "seed", "episode", "regret"]
+    assert (len(found["regret"]), len(found["episodes"])) == (16 * 3, 16 * 4)
+    variance = found["families"].set_index("family")["variance"]
+    assert variance["NA"] / variance["007"] == pytest.approx(201 / 3)
+
+
+def test_a_full_study_has_evidence_for_every_claim(full):
+    found = claims(*full)
+    assert len(found) == 2 * 6 + 1
+    assert not [claim for claim in found if claim.evidence.startswith("Needs")]
+
+
+def test_the_figures_show_the_tables_and_the_theory(full):
+    drawn, found = lines(*full), full[1]
+    assert len(drawn) == 8
+    final = found["regret"].query("family == '007' and method == 'low-bias' and tasks_seen == 2")
+    for name in ("regret-by-episode", "regret-by-tasks"):
+        assert drawn[name]["low-bias"].get_ydata()[-1] == pytest.approx(
+            final["transfer_regret"].mean()
+        )
+    assert drawn["bias-error"]["low-bias: bound"].get_ydata()[-1] == pytest.approx(
+        final["bias_bound"].mean()
+    )
+    assert drawn["bonus-sweep"]["the theory's scale"].get_xdata()[0] == 1
+    papers = 1 / (32 * found["families"]["variance"][0])
+    assert drawn["lambda-sweep"]["the paper's λ = 1/(T·Var)"].get_xdata()[0] == pytest.approx(
+        papers
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "kind", "count"),
+    [
+        (RiverSwim(**TINY | {"train_tasks": 0, "probe_tasks": 0}), "frozen", 2),
+        (Misaligned(misalignment=0, **TINY), "oracle", 5),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, count):
+    study, found = study_and_tables(tmp_path, {"only": family}, [kind], (0,))
+    assert len(lines(study, found)) == count
+    assert len(claims(study, found)) == 7
