@@ -35,5 +35,11 @@ class PPO(Spec):
 
 ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
     "HalfCheetah-v5": {"epochs": 6, "gamma": 0.98, "gae_lambda": 0.92, "initial_log_std": -1.4},
+    "Hopper-v5": {
+        "learning_rate": 2e-3,
+        "minibatch": 256,
+        "gae_lambda": 0.98,
+        "entropy_bonus": 0.01,
+    },
 }
-"""Where a robot's tuned settings differ from the above."""
+"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
