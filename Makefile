@@ -5,6 +5,8 @@ ARGS ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# On all cores, where pip would use one. A few packages ship files that are not meant to compile.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib src 2> /dev/null || true
 
 .PHONY: reproduce test
 
@@ -26,8 +28,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[dev,bench,cluster]"
+	$(COMPILE)
 	touch $@ .venv/installed

@@ -1,6 +1,6 @@
 """Training on Gymnasium's own step, beside Stable-Baselines3 with matched settings.
 
-    OMP_NUM_THREADS=1 python benchmarks/general_path.py
+OMP_NUM_THREADS=1 python benchmarks/general_path.py
 """
 
 import json

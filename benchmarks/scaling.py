@@ -1,6 +1,6 @@
 """Two cores beside one, and the memory of a long run beside a short one's.
 
-    python benchmarks/scaling.py
+python benchmarks/scaling.py
 """
 
 import json

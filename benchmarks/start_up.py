@@ -26,4 +26,6 @@ if __name__ == "__main__":
     total = usage.ru_utime + usage.ru_stime
     result = {"runs": len(new), "wall_seconds": wall, "cpu_seconds": total, **useful}
     result = {name: round(value) for name, value in result.items()}
-    print(json.dumps(result | {"other_share": round(1 - sum(useful.values()) / total, 3)}, indent=2))
+    print(
+        json.dumps(result | {"other_share": round(1 - sum(useful.values()) / total, 3)}, indent=2)
+    )

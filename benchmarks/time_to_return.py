@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from carryover.bench.contenders import experiment, sb3_iteration
 from carryover.robots.models import quiet
 
-ROBOT, RETURN, LIMIT = "HalfCheetah-v5", 1500, 300
+ROBOT, RETURN, LIMIT = "HalfCheetah-v5", 1500, 180
 ZOO = {
     "n_steps": 512,
     "batch_size": 64,
@@ -67,7 +67,12 @@ def until_return(training):
         seconds = time.process_time() - start
         if mean >= RETURN or seconds > LIMIT:
             reached = bool(mean >= RETURN)
-            return {"reached": reached, "seconds": round(seconds), "steps": steps, "return": round(mean)}
+            return {
+                "reached": reached,
+                "seconds": round(seconds),
+                "steps": steps,
+                "return": round(mean),
+            }
     return None
 
 

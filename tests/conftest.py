@@ -2,6 +2,8 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["DVC_NO_ANALYTICS"] = "1"
+# The workflow tests start hundreds of processes.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in [name for name in os.environ if name.startswith("CARRYOVER_")]:
     del os.environ[name]
 

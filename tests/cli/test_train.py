@@ -83,7 +83,7 @@ def test_a_run_folder_or_a_function_can_be_the_source_policy(write, train, comma
     ]
     assert weights[0] == weights[1]
     assert not Path("results/given/runs/Hopper-v5").exists()
-    wrong = command("check", write(given.replace("Hopper", "Walker2d")))
+    wrong = command("check", write(given.replace("robot: Hopper", "robot: Walker2d")))
     assert (wrong.status, "shape is 11 in and 3 out" in wrong.err) == (2, True)
 
     write("def lean(seen):\n    return [seen[1], 0.5, 0]\n", "lab.py")
