@@ -33,7 +33,7 @@ def in_new_folder(steps, *arguments):
 def seconds_to_train(cores):
     """From the command's start until its last run is finished."""
     start = time.time()
-    folder, process = in_new_folder("300k", "run", "study.yaml", "--cores", str(cores))
+    folder, process = in_new_folder("200k", "run", "study.yaml", "--cores", str(cores))
     with folder:
         assert process.wait() == 0
         return max(p.stat().st_mtime for p in Path(folder.name).glob(".store/*/run.json")) - start
@@ -53,6 +53,6 @@ if __name__ == "__main__":
     result = {
         "seconds": {"one core": round(one, 1), "two cores": round(two, 1)},
         "speed_up": round(one / two, 2),
-        "peak_mb": {steps: peak_mb(steps) for steps in ("20k", "400k")},
+        "peak_mb": {steps: peak_mb(steps) for steps in ("20k", "300k")},
     }
     print(json.dumps(result, indent=2))

@@ -135,7 +135,7 @@ def test_recompiling_for_a_length_keeps_earlier_shifts(robot):
     assert again.opt.gravity[2] == -5
 
 
-def test_a_shift_survives_resets_and_copies_without_compounding():
+def test_a_shift_survives_resets_and_copies_without_compounding(write):
     env = gymnasium.make("carryover:carryover/fat-cheetah-v0")
     for each in (env, copy.deepcopy(env), gymnasium.make(env.spec)):
         for seed in range(2):

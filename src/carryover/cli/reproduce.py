@@ -20,7 +20,7 @@ def reproduce(study: Path) -> int:
         return 0
     plan = make_plan(study)
     # DVC would refuse a second command rather than wait.
-    with lock_study(plan, say, "dvc.lock"):
+    with lock_study(plan, say, "reproduce"):
         folder = Path() if study == DEFAULT else plan.results
         (folder / "dvc.yaml").write_text(stage_text(plan, folder), encoding="utf-8")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -73,7 +73,10 @@ def _remove_old_runs(plan: Plan) -> None:
     wanted = {plan.folder(run) for run in plan.runs}
     for folder in sorted(set(runs.glob("*/*/seed*-*")) - wanted):
         with suppress(DamagedRunError):
-            store.keep(open_run(folder))
+            run = open_run(folder)
+            # A damaged copy in the store must give way before this sound one goes.
+            store.verified(store.finished(run.key), run.key, lambda message: None)
+            store.keep(run)
         _remove(folder)
     for folder in (*runs.glob("*/*/"), *runs.glob("*/")):
         if not any(folder.iterdir()):
