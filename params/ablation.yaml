@@ -28,4 +28,5 @@ transfer:
       {kind: atl, intrinsic: printed, mix: printed, start: source, beta: 1, beta_rate: 0}
 
     algorithm-1: {kind: atl, intrinsic: algorithm-1, mix: printed, gradient: printed}
+    rms: {kind: atl, normaliser: rms}
     z-score: {kind: atl, normaliser: z-score}

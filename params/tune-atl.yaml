@@ -9,7 +9,7 @@ transfer:
   tasks: [fat-cheetah, crippled-cheetah]
   methods:
     atl:
-      normaliser: {sweep: [rms, z-score]}
+      normaliser: {sweep: [range, rms]}
       sigma: {sweep: [0.5, 1]}
     warm-start:
       noise: {sweep: [source, reset]}

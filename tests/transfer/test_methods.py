@@ -38,7 +38,7 @@ def test_warm_start_keeps_what_it_is_told_to(experiment, source_policy):
         assert np.array_equal(reset[name], value) != is_reset
 
 
-@pytest.mark.parametrize("normaliser", ["rms", "z-score"])
+@pytest.mark.parametrize("normaliser", ["range", "rms", "z-score"])
 def test_atl_without_beta_is_scratch(trained, normaliser):
     run = trained("atl", beta=0, beta_rate=0, normaliser=normaliser)
     np.testing.assert_array_equal(weights(run), weights(trained()))
@@ -86,6 +86,16 @@ def test_atls_equations_on_paper():
     reward, intrinsic = np.array([[1.0, 0], [1, 0]]), np.array([[3.0, 2], [5, 0]])
     assert atl.beta_gradient(reward, intrinsic, 0.5, "consistent") == (2 + 1) / 2
     assert atl.next_beta(0.5, 40 * np.log(3), 0.1) == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize(
+    ("reading", "expected"), [("range", 3 / 6), ("rms", 4 / 5), ("z-score", 0 / 3)]
+)
+def test_atls_normalisers_on_paper(reading, expected):
+    normaliser = atl.Normaliser(reading)
+    for value in (1.0, 7.0):
+        normaliser.add(np.array([value]))
+    assert normaliser(np.array(4.0)) == pytest.approx(expected)
 
 
 def test_residual_adds_its_correction_to_the_source(experiment, trained, source_policy):

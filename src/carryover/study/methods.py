@@ -51,7 +51,7 @@ class ATL(Settings):
     intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
     mix: Literal["consistent", "printed"] = "consistent"
     gradient: Literal["consistent", "printed"] = "consistent"
-    normaliser: Literal["rms", "z-score"] = "rms"
+    normaliser: Literal["range", "rms", "z-score"] = "range"
     start: Start = "random"
     source_action: Literal["sampled", "deterministic"] = "sampled"
 

@@ -52,6 +52,33 @@ def next_beta(beta: float, gradient: float, rate: float) -> float:
     return 1 / (1 + math.exp(-max(min(phi, 30), -30)))
 
 
+class Normaliser:
+    """Running statistics of one reward, and the centre and scale that a reading takes from them."""
+
+    saved = ("moments", "low", "high")
+
+    def __init__(self, reading: str) -> None:
+        self._reading = reading
+        self.moments, self.low, self.high = Moments(), math.inf, -math.inf
+
+    def add(self, values: Array) -> None:
+        self.moments.add(values)
+        self.low = float(values.min(initial=self.low))
+        self.high = float(values.max(initial=self.high))
+
+    @property
+    def units(self) -> tuple[float, float]:
+        if self._reading == "range" and self.low < self.high:
+            return self.low, self.high - self.low
+        if self._reading == "rms":
+            return 0.0, float(self.moments.rms)
+        return float(self.moments.mean), float(self.moments.std)
+
+    def __call__(self, values: Array) -> Array:
+        centre, scale = self.units
+        return (values - centre) / scale
+
+
 class AdaptToLearn(Method):
     saved = ("beta", "rng", "testers", "motion", "rewards", "intrinsics", "episodes")
 
@@ -64,11 +91,9 @@ class AdaptToLearn(Method):
         self.rng = context.rng("atl")
         self.testers = context.target.robots(self.settings.beta_episodes, context.rng("beta"))
         model = context.source.model
-        self.motion, self.rewards, self.intrinsics = (
-            Moments(model.nq + model.nv),
-            Moments(),
-            Moments(),
-        )
+        self.motion = Moments(model.nq + model.nv)
+        self.rewards = Normaliser(self.settings.normaliser)
+        self.intrinsics = Normaliser(self.settings.normaliser)
         self.episodes = EpisodeTotals(self.learner.robots.count, "intrinsic_return")
         self._scalars: dict[str, float] = {}
 
@@ -98,8 +123,8 @@ class AdaptToLearn(Method):
         }
         # The mix of the normalised rewards, back in the task reward's units. Written this way it
         # is that reward to the bit at β = 0.
-        centre, scale = self._units(self.rewards)
-        scaled = scale * self._normalised(intrinsic, self.intrinsics)
+        centre, scale = self.rewards.units
+        scaled = scale * self.intrinsics(intrinsic)
         return mix(steps.rewards, scaled, self.beta, settings.mix) + self.beta * centre
 
     def after_update(self) -> dict[str, float]:
@@ -126,18 +151,9 @@ class AdaptToLearn(Method):
         log_k = log_kernel(self.distance(flat), settings.sigma)
         values = intrinsic_reward(log_k, np.concatenate(log_probs), settings.intrinsic)
         reward, intrinsic = np.zeros((2, *live.shape))
-        reward[live] = self._normalised(flat.rewards, self.rewards)
-        intrinsic[live] = self._normalised(values, self.intrinsics)
+        reward[live] = self.rewards(flat.rewards)
+        intrinsic[live] = self.intrinsics(values)
         return beta_gradient(reward, intrinsic, self.context.ppo.gamma, settings.gradient)
-
-    def _units(self, moments: Moments) -> tuple[Array | float, Array]:
-        return (
-            (0.0, moments.rms) if self.settings.normaliser == "rms" else (moments.mean, moments.std)
-        )
-
-    def _normalised(self, values: Array, moments: Moments) -> Array:
-        centre, scale = self._units(moments)
-        return (values - centre) / scale
 
 
 METHOD = AdaptToLearn
