@@ -47,7 +47,7 @@ class ATL(Settings):
     beta_rate: NonNegative = 0.1
     beta_episodes: Annotated[Count, Field(ge=1, le=256)] = 2
     beta_horizon: Annotated[Count, Field(ge=1, le=10_000)] = 200
-    sigma: Positive = 1.0
+    sigma: Positive = 0.5
     intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
     mix: Literal["consistent", "printed"] = "consistent"
     gradient: Literal["consistent", "printed"] = "consistent"
