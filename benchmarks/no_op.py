@@ -69,4 +69,5 @@ if __name__ == "__main__":
         for runs in (300, 3000):
             fill(runs)
             rows += [{"runs": runs, "command": n, **timed(c)} for n, c in COMMANDS.items()]
-    print(json.dumps(rows, indent=2))
+            print(rows[-2:], file=sys.stderr)
+        print(json.dumps(rows, indent=2), flush=True)
