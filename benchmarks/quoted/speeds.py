@@ -25,6 +25,19 @@ def time_shares():
     return markdown(["Share of the time", *parts.values()], rows)
 
 
+def ppo_cost():
+    plain, *changed = output("ppo-cost")
+    rows = [
+        [
+            ", ".join(f"`{name}: {value}`" for name, value in row["ppo"].items()),
+            row["microseconds_per_step"],
+            f"{row['microseconds_per_step'] / plain['microseconds_per_step']:.1f}",
+        ]
+        for row in changed
+    ]
+    return markdown(["Changed setting", "µs a step", "times the defaults"], rows)
+
+
 def method_costs():
     rows = [
         [f"`{r['method']}`", r["microseconds_per_step"], f"{r['times_ppo']:.2f}", r["peak_mb"]]

@@ -16,20 +16,24 @@ from carryover.transfer.policy import Act
 HAS_SB3 = find_spec("stable_baselines3") is not None
 
 
-def defaults(robot: str) -> PPO:
-    return PPO(**ROBOT_DEFAULTS.get(robot, {}))
+def defaults(robot: str, **changes: Any) -> PPO:
+    return PPO(**ROBOT_DEFAULTS.get(robot, {}) | changes)
 
 
 def experiment(
-    robot: str, steps: int, method: MethodSettings | None = None, source_policy: Act | None = None
+    robot: str,
+    steps: int,
+    method: MethodSettings | None = None,
+    source_policy: Act | None = None,
+    ppo: dict[str, Any] | None = None,
 ) -> Experiment:
-    """A run with the default settings, on the unshifted robot."""
+    """A run on the unshifted robot, with the default settings but for those in `ppo`."""
     run = TransferRun(
         seed=1000,
         source=Robot(name=robot),
         target=Robot(name=robot),
         steps=steps,
-        ppo=defaults(robot),
+        ppo=defaults(robot, **(ppo or {})),
         evaluation=Evaluation(points=1, episodes=1),
         method=method or Scratch(),
     )

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from carryover.study.code import digest, project_code
+from carryover.study.cost import transfer_seconds
 from carryover.study.files import WITH_PATHS
 from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
@@ -17,8 +18,6 @@ from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
 _Code = Callable[..., dict[str, str]]
 
 _SOURCE_EVALUATION = Evaluation(points=4)
-# Rough training speeds on one core, for time estimates alone.
-_STEPS_PER_SECOND = {"HalfCheetah-v5": 9000, "Hopper-v5": 5000, "Walker2d-v5": 4000}
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,7 @@ class Run:
     def seconds(self) -> float:
         """A rough cost on one core."""
         spec = self.spec
-        if isinstance(spec, MetaRun):
-            return 1 + spec.seconds
-        steps = spec.method.cost * spec.steps + getattr(spec.method, "simulator_steps", 0)
-        points = spec.evaluation.points + 4 if steps else 2
-        steps += points * spec.evaluation.episodes * 700
-        return 3 + steps / _STEPS_PER_SECOND.get(spec.target.name, 1500)
+        return 1 + spec.seconds if isinstance(spec, MetaRun) else transfer_seconds(spec)
 
 
 def entry_modules(spec: TransferRun | MetaRun) -> tuple[str, ...]:

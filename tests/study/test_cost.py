@@ -1,0 +1,44 @@
+"""Time estimates, held to the times recorded in benchmarks/results/."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from carryover.bench.contenders import defaults
+from carryover.study.cost import transfer_seconds
+from carryover.study.load import load_study
+from carryover.study.methods import Scratch
+from carryover.study.runs import expand
+from carryover.study.shift import Robot
+from carryover.study.transfer import Evaluation, TransferRun
+
+ROOT = Path(__file__).parents[2]
+SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
+STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
+
+
+def estimate(changes):
+    robot = Robot(name="HalfCheetah-v5")
+    run = TransferRun(
+        seed=0,
+        source=robot,
+        target=robot,
+        steps=5_000_000,
+        ppo=defaults(robot.name, **changes),
+        evaluation=Evaluation(points=1, episodes=1),
+        method=Scratch(),
+    )
+    return transfer_seconds(run)
+
+
+@pytest.mark.parametrize("row", SETTINGS[1:], ids=lambda row: str(row["ppo"]))
+def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row):
+    recorded = row["microseconds_per_step"] / SETTINGS[0]["microseconds_per_step"]
+    assert estimate(row["ppo"]) / estimate({}) == pytest.approx(recorded, rel=0.25)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
+    runs = expand(load_study(ROOT / f"params/{name}.yaml")[0])
+    assert 1 / 2.5 < sum(run.seconds for run in runs) / 60 / STUDIES[name]["minutes"] < 2.5
