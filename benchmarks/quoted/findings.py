@@ -73,10 +73,22 @@ def _by_task(study, metric, methods, title, cell=_estimate):
     return markdown([title, *(f"`{method}`" for method in methods)], rows)
 
 
+def _returns(study, methods):
+    titles = {"area": "Area", "final_return": "Final return"}
+    return "\n\n".join(_by_task(study, metric, methods, title) for metric, title in titles.items())
+
+
 def standard_returns():
-    methods = ("zero-shot", "scratch", "warm-start", "atl", "calibrate")
-    area = _by_task("standard", "area", methods, "Area")
-    return f"{area}\n\n{_by_task('standard', 'final_return', methods, 'Final return')}"
+    return _returns("standard", ("zero-shot", "scratch", "warm-start", "atl", "calibrate"))
+
+
+def paper_returns():
+    return _returns("paper-cheetahs", ("zero-shot", "scratch", "warm-start", "atl"))
+
+
+def paper_verdicts():
+    claims = _tested_claims("paper-cheetahs")
+    return _verdicts(claims[claims["task"] != "small MDPs"])
 
 
 def _against_scratch(methods, labels):
