@@ -10,7 +10,11 @@ HEADLINE_CLAIMS = (
     *("atl-ends-above-baselines", "beta-follows-task", "guarantees-hold"),
     *("mean-core-beats-no-bias", "learned-bias-helps"),
 )
-FAT_CHEETAH = "extended-fat-cheetah"
+EXTENDED = {
+    "fat-cheetah": "extended-fat-cheetah",
+    "crippled-cheetah": "extended-crippled-icy",
+    "icy-cheetah": "extended-crippled-icy",
+}
 ATL_VARIANTS = {
     "atl": "the tuned default",
     "printed": "the equations as printed",
@@ -62,7 +66,8 @@ def headline_verdicts():
 
 
 def verdicts():
-    main, more = _tested_claims("standard"), _tested_claims(FAT_CHEETAH)
+    main = _tested_claims("standard")
+    more = pd.concat(map(_tested_claims, dict.fromkeys(EXTENDED.values())))
     claims = pd.concat([main, more[~more["claim"].isin(main["claim"])]])
     return _verdicts(claims.sort_values("paper", kind="stable"))
 
@@ -91,10 +96,11 @@ def paper_verdicts():
     return _verdicts(claims[claims["task"] != "small MDPs"])
 
 
-def _against_scratch(methods, labels):
+def _against_scratch(task, methods, labels):
     """Rows of each method's final return, and of its area less scratch's, seed by seed."""
-    summary = _summary(FAT_CHEETAH).loc["fat-cheetah"]
-    leads = table_of(FAT_CHEETAH, "comparisons").set_index(["method", "baseline", "metric"])
+    summary = _summary(EXTENDED[task]).loc[task]
+    leads = table_of(EXTENDED[task], "comparisons")
+    leads = leads[leads["task"] == task].set_index(["method", "baseline", "metric"])
     return [
         [
             *labels(method, summary.loc[method]),
@@ -105,12 +111,16 @@ def _against_scratch(methods, labels):
     ]
 
 
-def atl_ablation():
+def atl_ablation(task="fat-cheetah"):
     def labels(method, own):
         return [ATL_VARIANTS[method], f"{own.loc['final_beta', 'value']:.2f}"]
 
-    header = ["ATL on `fat-cheetah`", "Final β", "Final return", "Area less `scratch`'s"]
-    return markdown(header, _against_scratch(ATL_VARIANTS, labels))
+    header = [f"ATL on `{task}`", "Final β", "Final return", "Area less `scratch`'s"]
+    return markdown(header, _against_scratch(task, ATL_VARIANTS, labels))
+
+
+def atl_ablations():
+    return "\n\n".join(map(atl_ablation, EXTENDED))
 
 
 def other_methods():
@@ -118,8 +128,21 @@ def other_methods():
         steps = (own.loc[f"{kind}_steps", "value"] for kind in ("target", "simulator"))
         return [f"`{method}`", *(f"{count:,.0f}" for count in steps)]
 
-    header = ["Method", "Target steps", "Simulator steps", "Final return", "Area less `scratch`'s"]
-    return markdown(header, _against_scratch(OTHER_METHODS, labels))
+    header = ["Target steps", "Simulator steps", "Final return", "Area less `scratch`'s"]
+    return "\n\n".join(
+        markdown([f"On `{task}`", *header], _against_scratch(task, OTHER_METHODS, labels))
+        for task in EXTENDED
+    )
+
+
+def repeated_verdicts():
+    """The claims on robots that `standard` and a run of its cells on another CPU judge apart."""
+    first, again = _tested_claims("standard"), _tested_claims("extended-crippled-icy")
+    both = first.merge(again[again["task"].isin(EXTENDED)], on=["statement", "task"])
+    changed = both[both["verdict_x"] != both["verdict_y"]]
+    rows = [[r.statement, f"`{r.task}`", r.verdict_x, r.verdict_y] for r in changed.itertuples()]
+    table = markdown(["Claim", "Task", "In `standard`", "Run again"], rows, labels=4)
+    return f"Of {len(both)} verdicts, {len(changed)} changed:\n\n{table}"
 
 
 def _beside_scratch(study, scratch_steps):

@@ -31,6 +31,7 @@ def test_tuning_studies_alone_use_the_tuning_seeds(path):
         ("families", "standard", lambda run: False),
         ("misfit", "extended", lambda run: False),
         ("extended-fat-cheetah", "extended", lambda run: False),
+        ("extended-crippled-icy", "extended", lambda run: False),
         ("paper-cheetahs", "paper", lambda run: False),
         ("calibration", "standard", lambda run: run.method == "scratch"),
     ],
