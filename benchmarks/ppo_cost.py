@@ -4,9 +4,9 @@ OMP_NUM_THREADS=1 python benchmarks/ppo_cost.py > benchmarks/results/ppo-cost.js
 """
 
 import json
-import time
 
 from carryover.bench.contenders import experiment
+from carryover.bench.methods import cpu_seconds
 
 STEPS, TURNS = 10_000, 3
 CHANGES = [
@@ -24,9 +24,7 @@ CHANGES = [
 
 def microseconds(changes):
     run = experiment("HalfCheetah-v5", STEPS, ppo=changes)
-    start = time.process_time()
-    run.method.learn()
-    return 1e6 * (time.process_time() - start) / run.target_meter.steps
+    return 1e6 * cpu_seconds(run.method.learn) / run.target_meter.steps
 
 
 if __name__ == "__main__":

@@ -30,9 +30,9 @@ def _measure(kind: str) -> dict[str, Any]:
     rehearses = "simulator_steps" in BUILTIN_METHODS[kind].model_fields
     settings: Any = BUILTIN_METHODS[kind](**({"simulator_steps": STEPS} if rehearses else {}))
     plain = experiment(ROBOT, STEPS // 2)
-    plain_cost = _seconds(plain.method.learn) / plain.target_meter.steps
+    plain_cost = cpu_seconds(plain.method.learn) / plain.target_meter.steps
     run = experiment(ROBOT, STEPS // (4 if rehearses else 1), settings, plain.method.policy())
-    seconds = _seconds(run.method.learn)
+    seconds = cpu_seconds(run.method.learn)
     target, simulator = run.target_meter.steps, run.source_meter.steps
     cost = seconds / (target + simulator * rehearses)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -46,7 +46,7 @@ def _measure(kind: str) -> dict[str, Any]:
     }
 
 
-def _seconds(work: Callable[[], None]) -> float:
+def cpu_seconds(work: Callable[[], None]) -> float:
     start = time.process_time()
     work()
     return time.process_time() - start
