@@ -5,13 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from carryover.bench.contenders import defaults
+from carryover.bench.contenders import timed_run
 from carryover.study.cost import transfer_seconds
 from carryover.study.load import load_study
-from carryover.study.methods import Scratch
 from carryover.study.runs import expand
-from carryover.study.shift import Robot
-from carryover.study.transfer import Evaluation, TransferRun
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
@@ -19,17 +16,7 @@ STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
 
 
 def estimate(changes):
-    robot = Robot(name="HalfCheetah-v5")
-    run = TransferRun(
-        seed=0,
-        source=robot,
-        target=robot,
-        steps=5_000_000,
-        ppo=defaults(robot.name, **changes),
-        evaluation=Evaluation(points=1, episodes=1),
-        method=Scratch(),
-    )
-    return transfer_seconds(run)
+    return transfer_seconds(timed_run("HalfCheetah-v5", 5_000_000, ppo=changes))
 
 
 @pytest.mark.parametrize("row", SETTINGS[1:], ids=lambda row: str(row["ppo"]))

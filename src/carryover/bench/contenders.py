@@ -20,15 +20,11 @@ def defaults(robot: str, **changes: Any) -> PPO:
     return PPO(**ROBOT_DEFAULTS.get(robot, {}) | changes)
 
 
-def experiment(
-    robot: str,
-    steps: int,
-    method: MethodSettings | None = None,
-    source_policy: Act | None = None,
-    ppo: dict[str, Any] | None = None,
-) -> Experiment:
+def timed_run(
+    robot: str, steps: int, method: MethodSettings | None = None, ppo: dict[str, Any] | None = None
+) -> TransferRun:
     """A run on the unshifted robot, with the default settings but for those in `ppo`."""
-    run = TransferRun(
+    return TransferRun(
         seed=1000,
         source=Robot(name=robot),
         target=Robot(name=robot),
@@ -37,7 +33,16 @@ def experiment(
         evaluation=Evaluation(points=1, episodes=1),
         method=method or Scratch(),
     )
-    made = Experiment(run, source_policy, lambda scalars: None)
+
+
+def experiment(
+    robot: str,
+    steps: int,
+    method: MethodSettings | None = None,
+    source_policy: Act | None = None,
+    ppo: dict[str, Any] | None = None,
+) -> Experiment:
+    made = Experiment(timed_run(robot, steps, method, ppo), source_policy, lambda scalars: None)
     # With every point filled in, nothing is evaluated.
     made.curve.returns = [0.0] * len(made.curve.steps)
     return made
