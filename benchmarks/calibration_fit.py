@@ -7,9 +7,9 @@ import json
 import time
 from pathlib import Path
 
+from carryover.envs.models import quiet
 from carryover.jobs.policies import read_policy
 from carryover.pipeline.plan import make_plan
-from carryover.robots.models import quiet
 from carryover.transfer.experiment import Experiment
 
 

@@ -17,7 +17,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from carryover.pipeline.plan import WORKFLOW, make_plan
-from carryover.store.folder import open_run, seal, write_json
+from carryover.runs.folder import open_run, seal, write_json
 
 STUDY = """
 seeds: {seeds}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from carryover.store.folder import seal, write_csv, write_json
+from carryover.runs.folder import seal, write_csv, write_json
+from carryover.runs.keys import expand
 from carryover.study.index import Index
 from carryover.study.load import load_study
-from carryover.study.runs import expand
 
 RANDOM_RETURN = -100.0
 

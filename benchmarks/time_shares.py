@@ -9,7 +9,7 @@ from collections import Counter
 from types import SimpleNamespace
 
 from carryover.bench.contenders import experiment
-from carryover.robots.locomotion import LOCOMOTION
+from carryover.envs.locomotion import LOCOMOTION
 
 ITERATIONS = 20
 

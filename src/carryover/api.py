@@ -5,13 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from carryover.envs.environment import Env, make
+from carryover.envs.inspection import inspect_task, refuse_inert
 from carryover.errors import InputError
 from carryover.jobs.policies import read_policy
-from carryover.robots.environment import Env, make
-from carryover.robots.inspection import inspect_task, refuse_inert
 from carryover.study import entries
 from carryover.study.builtin_tasks import BUILTIN_TASKS
-from carryover.study.document import Section, blame
+from carryover.study.document import Section, error_context
 from carryover.transfer.policy import Policy
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
     entry.update({"kind" if is_task else "robot": name, "shift": dict(shift or {})})
     if "xml_file" in kwargs:
         entry["xml_file"] = str(kwargs.pop("xml_file"))
-    with blame(entry, line=None):
+    with error_context(entry, line=None):
         task = entries.task(name, entry, Path())
         if shift:
             refuse_inert(inspect_task(task))
@@ -54,7 +54,7 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
     import pandas as pd
 
     from carryover.analysis.files import read_table
-    from carryover.store.folder import open_run
+    from carryover.runs.folder import open_run
 
     results = Path(folder)
     if not (results / "tables" / "runs.csv").is_file():

@@ -11,7 +11,7 @@ from carryover.analysis.meta_claims import claims
 from carryover.analysis.runs import open_runs
 from carryover.jobs.meta import train
 from carryover.report.meta_figures import figures
-from carryover.store.folder import seal, write_json
+from carryover.runs.folder import seal, write_json
 from carryover.study.index import Entry, Index
 from carryover.study.meta import METHOD_KINDS, MetaPart, MetaRun
 from carryover.study.meta_families import Misaligned, RiverSwim

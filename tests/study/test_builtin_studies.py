@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from carryover.runs.keys import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS
-from carryover.study.runs import expand
 
 PARAMS = Path(__file__).parents[2] / "params"
 

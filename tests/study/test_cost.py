@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from carryover.bench.contenders import timed_run
+from carryover.runs.keys import expand
 from carryover.study.cost import transfer_seconds
 from carryover.study.load import load_study
-from carryover.study.runs import expand
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())

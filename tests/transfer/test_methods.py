@@ -215,7 +215,7 @@ def test_nothing_that_a_method_is_given_leads_to_the_targets_model(experiment):
         value = waiting.pop()
         if id(value) not in seen:
             seen[id(value)] = value
-            if type(value).__module__.startswith(("carryover.transfer", "carryover.robots")):
+            if type(value).__module__.startswith(("carryover.transfer", "carryover.envs")):
                 waiting += [getattr(value, name) for name in dir(value) if name[0] != "_"]
     assert not [value for value in seen.values() if isinstance(value, Robot | Shift)]
     models = [value for value in seen.values() if isinstance(value, mujoco.MjModel)]

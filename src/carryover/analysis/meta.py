@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from carryover.store.folder import StoredRun
+from carryover.runs.folder import StoredRun
 from carryover.study.index import Entry, Index
 
 _TABLE_OF_FILE = {

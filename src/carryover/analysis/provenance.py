@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from carryover.store.folder import StoredRun
+from carryover.runs.folder import StoredRun
 
 
 def provenance(runs: Iterable[StoredRun]) -> dict[str, dict[str, int]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from carryover.errors import InputError
-from carryover.store.folder import StoredRun, open_run
+from carryover.runs.folder import StoredRun, open_run
 from carryover.study.index import SOURCE, Entry, Index
 
 Array = NDArray[np.float64]

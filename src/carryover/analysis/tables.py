@@ -16,7 +16,7 @@ from carryover.analysis.runs import Groups, read_groups
 from carryover.analysis.settings import ablation_table, settings_table
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import Claim, claims_table
-from carryover.store.folder import StoredRun
+from carryover.runs.folder import StoredRun
 from carryover.study.index import Entry, Index
 from carryover.study.transfer import TransferPart
 

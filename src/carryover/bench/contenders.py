@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from carryover.robots.models import quiet
+from carryover.envs.models import quiet
 from carryover.study.methods import MethodSettings, Scratch
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
 from carryover.study.shift import Robot

@@ -15,8 +15,8 @@ from mujoco.rollout import Rollout as MujocoRollout
 
 from carryover.arrays import Array
 from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
-from carryover.robots.locomotion import LOCOMOTION
-from carryover.robots.models import locomotion_model
+from carryover.envs.locomotion import LOCOMOTION
+from carryover.envs.models import locomotion_model
 from carryover.study.shift import Robot
 from carryover.transfer.ppo import Rollout
 

@@ -21,9 +21,9 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a run's policy. By default this gives the return that the run recorded."""
+    from carryover.envs.models import quiet
     from carryover.jobs.policies import read_policy
     from carryover.pipeline.stored import stored_transfer
-    from carryover.robots.models import quiet
     from carryover.transfer.evaluation import Evaluator
 
     spec = stored_transfer(run_folder, task, study)

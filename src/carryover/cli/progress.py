@@ -10,8 +10,8 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from carryover.cli.terminal import duration, say
 from carryover.pipeline.plan import Plan
-from carryover.store.folder import MANIFEST
-from carryover.study.runs import Run
+from carryover.runs.folder import MANIFEST
+from carryover.runs.keys import Run
 
 QUIET_SECONDS = 10
 """Where there is no terminal to redraw, the least time between two lines."""

@@ -19,7 +19,7 @@ def prune(
     """Delete from the store the runs that neither results/ nor the named studies hold."""
     from carryover.pipeline.inventory import run_folders
     from carryover.pipeline.plan import make_plan
-    from carryover.store.store import Store
+    from carryover.runs.store import Store
 
     keep = {key for key, _ in run_folders()}
     keep |= {run.key for study in studies or [] for run in make_plan(study).runs}

@@ -17,8 +17,8 @@ from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
 from carryover.pipeline.publish import DONE, is_built, publish, published_warnings
 from carryover.pipeline.reasons import reason
 from carryover.pipeline.snake import PREPARED_VARIABLE, STUDY_VARIABLE
-from carryover.store.folder import MANIFEST
-from carryover.study.runs import Run
+from carryover.runs.folder import MANIFEST
+from carryover.runs.keys import Run
 
 LOG_LINES = 25
 SHOWN_FAILURES = 5

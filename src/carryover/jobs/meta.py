@@ -6,7 +6,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from carryover.matrixrl.experiment import run_experiment
-from carryover.store.folder import write_csv, write_json
+from carryover.runs.folder import write_csv, write_json
 from carryover.study.meta import MetaRun
 
 

@@ -6,7 +6,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from carryover.errors import InputError
-from carryover.store.folder import open_run
+from carryover.runs.folder import open_run
 from carryover.study.files import UserCode
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.experiment import row_by_row

@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 
 from carryover.errors import InputError, RunError
-from carryover.store.folder import MANIFEST, open_run, seal, write_json
-from carryover.store.provenance import provenance
-from carryover.store.store import Store, Tell, copy_run
-from carryover.study.code import project_code
+from carryover.runs.folder import MANIFEST, open_run, seal, write_json
+from carryover.runs.keys import Run, entry_modules
+from carryover.runs.provenance import provenance
+from carryover.runs.store import Store, Tell, copy_run
+from carryover.study.fingerprints import project_code
 from carryover.study.meta import MetaRun
-from carryover.study.runs import Run, entry_modules
 from carryover.study.transfer import TransferRun
 
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)

@@ -11,14 +11,14 @@ from carryover.analysis.provenance import provenance
 from carryover.analysis.runs import open_runs
 from carryover.analysis.tables import headlines, study_tables
 from carryover.errors import InputError
-from carryover.store.folder import write_json
+from carryover.runs.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.transfer import TransferPart
 
 
 def physical_tables(part: TransferPart) -> Tables:
     """What each task's shift really changed in the model, and what it failed to change."""
-    from carryover.robots.inspection import inspect_tasks
+    from carryover.envs.inspection import inspect_tasks
 
     tasks, changes, warnings = dict(sorted(part.tasks.items())), [], []
     for (label, task), found in zip(tasks.items(), inspect_tasks(tasks.values()), strict=True):

@@ -9,9 +9,9 @@ from pathlib import Path
 from safetensors.numpy import save
 
 from carryover.jobs.policies import POLICY, source_policy_of
-from carryover.store.checkpoint import read_checkpoint, write_checkpoint
-from carryover.store.folder import DamagedRunError, write_csv, write_json
-from carryover.store.progress import ProgressFile
+from carryover.runs.checkpoint import read_checkpoint, write_checkpoint
+from carryover.runs.folder import DamagedRunError, write_csv, write_json
+from carryover.runs.progress import ProgressFile
 from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
 from carryover.transfer.policy import Policy

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from carryover.envs.inspection import Inspection
+from carryover.envs.simulator import simulate
 from carryover.errors import InputError
 from carryover.jobs.policies import source_policy_of
 from carryover.pipeline.plan import Plan
-from carryover.robots.inspection import Inspection, inspect_tasks, refuse_inert
-from carryover.robots.simulator import simulate
+from carryover.pipeline.task_checks import check_tasks
 from carryover.study.load import Origins
 from carryover.study.methods import UserMethod
 from carryover.study.shift import Robot
@@ -26,41 +27,29 @@ class Findings:
 def check_study(plan: Plan) -> Findings:
     findings, study = Findings(), plan.study
     if study.transfer:
-        _check_shifts(plan, study.transfer, findings)
+        findings.tasks = check_tasks(study.transfer, plan.origins)
+        for label, found in findings.tasks.items():
+            findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
         _check_methods(study.transfer, plan.origins)
     if study.meta:
         from carryover.matrixrl.describe import describe
 
         for label, family in study.meta.families.items():
-            with plan.origins.blame("meta", "families", label):
+            with plan.origins.error_context("meta", "families", label):
                 findings.families[label] = describe(family)
     return findings
-
-
-def _check_shifts(plan: Plan, part: TransferPart, findings: Findings) -> None:
-    inspections = inspect_tasks(part.tasks.values())
-    for label in part.tasks:
-        with plan.origins.blame("transfer", "tasks", label):
-            findings.tasks[label] = next(inspections)
-    # One value of a sweep may change nothing: that is its control.
-    live = {label.partition("@")[0] for label, found in findings.tasks.items() if found.is_live}
-    for label, found in findings.tasks.items():
-        if not part.tasks[label].shift.is_empty and label.partition("@")[0] not in live:
-            with plan.origins.blame("transfer", "tasks", label):
-                refuse_inert(found)
-        findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
 
 
 def _check_methods(part: TransferPart, origins: Origins) -> None:
     hidden = {}
     for label, task in part.tasks.items():
-        with origins.blame("transfer", "tasks", label):
+        with origins.error_context("transfer", "tasks", label):
             try:
                 hidden[label] = _source_layers(task)
             except InputError as error:
                 raise InputError(str(error), ("source_policy",)) from None
     for label, method in part.methods.items():
-        with origins.blame("transfer", "methods", label):
+        with origins.error_context("transfer", "methods", label):
             if not _starts_from_source(method):
                 continue
             for name, task in part.tasks.items():

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from carryover.errors import InputError
 from carryover.pipeline.plan import RESULTS, Plan
-from carryover.store.folder import DamagedRunError, StoredRun
-from carryover.store.provenance import libraries
-from carryover.store.store import Store, Tell, copy_run, open_keyed
-from carryover.study.code import digest
-from carryover.study.runs import Run
+from carryover.runs.folder import DamagedRunError, StoredRun
+from carryover.runs.keys import Run
+from carryover.runs.provenance import libraries
+from carryover.runs.store import Store, Tell, copy_run, open_keyed
+from carryover.study.fingerprints import digest
 
 STAMP = "_runs"
 """In a build of the tables: a hash of the runs that they were made from."""

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from carryover.errors import InputError, unknown
-from carryover.study.code import PACKAGE, digest, project_code
+from carryover.runs.keys import Run, expand
 from carryover.study.files import WITH_PATHS
+from carryover.study.fingerprints import PACKAGE, digest, project_code
 from carryover.study.index import Index
 from carryover.study.load import Origins, load_study, refuse_too_many
-from carryover.study.runs import Run, expand
 from carryover.study.study import Study
 
 RESULTS = Path("results")

@@ -6,9 +6,9 @@ from typing import IO
 from carryover.pipeline.inventory import Inventory, drop_stale_builds, matching, version_warnings
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.publish import is_built, mark_outdated
-from carryover.store.locks import acquire
-from carryover.store.store import Tell
-from carryover.study.runs import Run
+from carryover.runs.keys import Run
+from carryover.runs.locks import acquire
+from carryover.runs.store import Tell
 
 
 def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:

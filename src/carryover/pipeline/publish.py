@@ -7,8 +7,8 @@ from pathlib import Path
 
 from carryover.pipeline.inventory import STAMP, contents
 from carryover.pipeline.plan import Plan
-from carryover.store.folder import DamagedRunError, open_run
-from carryover.store.store import Store
+from carryover.runs.folder import DamagedRunError, open_run
+from carryover.runs.store import Store
 
 DONE = "_done"
 OUTDATED = "OUTDATED.txt"

@@ -6,10 +6,10 @@ from typing import Any
 
 from carryover.errors import InputError
 from carryover.pipeline.plan import Plan
-from carryover.store.folder import open_run
-from carryover.store.store import Store
+from carryover.runs.folder import open_run
+from carryover.runs.keys import Run
+from carryover.runs.store import Store
 from carryover.study.index import SOURCE
-from carryover.study.runs import Run
 
 _PLAIN = {"source_key": "source policy", "steps": "target_steps"}
 

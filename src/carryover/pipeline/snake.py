@@ -12,9 +12,9 @@ from typing import IO, Any
 from carryover.errors import InputError
 from carryover.pipeline.plan import Plan, make_plan
 from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
-from carryover.store.folder import MANIFEST
+from carryover.runs.folder import MANIFEST
+from carryover.runs.keys import Run
 from carryover.study.index import SOURCE
-from carryover.study.runs import Run
 
 STUDY_VARIABLE = "CARRYOVER_STUDY"
 PREPARED_VARIABLE = "CARRYOVER_PREPARED"

@@ -8,7 +8,7 @@ from carryover.errors import InputError, unknown
 from carryover.jobs.policies import read_policy
 from carryover.jobs.transfer import ROBOT_FILE
 from carryover.pipeline.checks import refuse_misfit
-from carryover.store.folder import open_run
+from carryover.runs.folder import open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.files import ModelFile

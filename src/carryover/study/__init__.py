@@ -1,1 +1,1 @@
-"""Study files: typed settings, their expansion into runs, and the runs' keys."""
+"""Study files, read into typed settings."""

@@ -49,7 +49,7 @@ class LocatedError(InputError):
 
 
 @contextmanager
-def blame(data: Any, *place: str, line: int | None) -> Iterator[None]:
+def error_context(data: Any, *place: str, line: int | None) -> Iterator[None]:
     """Give errors about `data`, which stands at `place` and `line`, the offending key's line."""
     try:
         yield

@@ -7,15 +7,16 @@ location out, unless its context is `WITH_PATHS`.
 import hashlib
 import re
 import sys
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.etree import ElementTree
 
 from pydantic import SerializationInfo, ValidationInfo, field_serializer, model_validator
 
 from carryover.errors import InputError
-from carryover.study.code import digest, user_code
+from carryover.study.fingerprints import digest, user_code
 from carryover.study.values import Spec
 
 WITH_PATHS = {"paths": True}
@@ -42,6 +43,14 @@ class Located(Spec):
     @classmethod
     def find(cls, text: str, folder: Path) -> dict[str, str]:
         raise NotImplementedError
+
+    @classmethod
+    def named_in(cls, entry: Mapping[str, Any], key: str, folder: Path) -> Self:
+        """What `entry[key]` names. An error points at that key."""
+        try:
+            return cls.model_validate(cls.find(str(entry[key]), folder.absolute()))
+        except InputError as error:
+            raise InputError(str(error), (key,)) from None
 
 
 class UserFile(Located):

@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter
 
 from carryover.errors import InputError
 from carryover.study import entries, meta, sweeps
-from carryover.study.document import Section, blame, merged, read_document
+from carryover.study.document import Section, error_context, merged, read_document
 from carryover.study.files import CODE_NAME
 from carryover.study.index import SOURCE
 from carryover.study.study import Part, Study, Swept
@@ -60,9 +60,9 @@ class Origins:
     written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
 
     @contextmanager
-    def blame(self, part: str, group: str, label: str) -> Iterator[None]:
+    def error_context(self, part: str, group: str, label: str) -> Iterator[None]:
         entry, line = self.written[part, group, label]
-        with _in_file(self.path), blame(entry, part, group, label, line=line):
+        with _in_file(self.path), error_context(entry, part, group, label, line=line):
             yield
 
 
@@ -79,12 +79,12 @@ def load_study(path: Path) -> tuple[Study, Origins]:
     origins = Origins(path)
     with _in_file(path):
         document = read_document(path)
-        with blame(document, line=None):
+        with error_context(document, line=None):
             _refuse_outdented(document)
             refuse_unknown(document, ["seeds", "venue", *_PARTS])
             if not document.keys() & _PARTS.keys():
                 raise InputError("a study needs a `transfer` or a `meta` part")
-        with blame(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
+        with error_context(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
             seeds = _seeds(document.get("seeds", 5))
         written = {
             part: {group: _entries(document, group) for group in groups}
@@ -98,7 +98,7 @@ def load_study(path: Path) -> tuple[Study, Origins]:
             for part, groups in written.items()
         }
         swept.sort(key=lambda one: (one.part, one.axis, one.label))
-        with blame(document, line=None):
+        with error_context(document, line=None):
             fields = {"seeds": seeds, **document.only(["venue"]), **parts, "swept": swept}
             study = Study.model_validate(fields)
     if study.transfer:
@@ -142,14 +142,14 @@ def _seeds(value: Any) -> list[int]:
 def _entries(document: Section, group: _Group) -> Section:
     """The group's entries by label, each with the settings that its part shares."""
     part = document[group.part]
-    with blame(part, group.part, line=document.lines[group.part]):
+    with error_context(part, group.part, line=document.lines[group.part]):
         groups = _PARTS[group.part]
         if not isinstance(part, Section):
             raise InputError(f"needs `{groups[0].key}` and `methods`")
         refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
         if not part.get(group.key):
             raise InputError(f"needs at least one entry under `{group.key}`", (group.key,))
-    with blame(part[group.key], group.part, group.key, line=part.lines[group.key]):
+    with error_context(part[group.key], group.part, group.key, line=part.lines[group.key]):
         found = _labelled(part[group.key], part.lines[group.key])
         for label, body in found.items():
             if group.resolve is entries.transfer_method and CODE_NAME.fullmatch(label):
@@ -165,7 +165,7 @@ def _entries(document: Section, group: _Group) -> Section:
             if not isinstance(body, Section | None):
                 raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
             found[label] = merged(part.only(group.shared), body or {})
-            with blame(found[label], group.part, group.key, label, line=found.lines[label]):
+            with error_context(found[label], group.part, group.key, label, line=found.lines[label]):
                 sweeps.combinations(found[label])
     return found
 
@@ -197,7 +197,7 @@ def _resolve(group: _Group, found: Section, origins: Origins, swept: list[Swept]
     folded: dict[str, str] = {}
     for base, written in found.items():
         line = found.lines[base]
-        with blame(written, group.part, group.key, base, line=line):
+        with error_context(written, group.part, group.key, base, line=line):
             for label, entry, values in sweeps.expand(base, written):
                 if (twin := folded.setdefault(label.lower(), label)) != label:
                     raise InputError(f"{label!r} and {twin!r} differ only in case. Rename one")
@@ -220,6 +220,6 @@ def natural_order(label: str) -> tuple[list[str | float], str]:
 
 def _check_pairs(part: TransferPart, origins: Origins) -> None:
     for label, method in part.methods.items():
-        with origins.blame("transfer", "methods", label):
+        with origins.error_context("transfer", "methods", label):
             for task in part.tasks.values() if method.ppo else ():
                 method.ppo_on(task)

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from carryover.study.domains import Domains
 from carryover.study.files import RunFolder, UserCode
 from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
-from carryover.study.shift import Robot, Shift
+from carryover.study.shift import Robot
 from carryover.study.values import Count, Spec, Steps
 
 
@@ -16,23 +17,12 @@ class Evaluation(Spec):
     episodes: Annotated[Count, Field(ge=1, le=1000)] = 5
 
 
-class Task(Spec):
-    robot: Robot
-    source: Shift = Shift()
-    shift: Shift = Shift()
+class Task(Domains):
     source_policy: RunFolder | UserCode | None = None
     source_steps: Steps = 1_000_000
     target_steps: Steps = 500_000
     ppo: PPO = PPO()
     evaluation: Evaluation = Evaluation()
-
-    @property
-    def source_robot(self) -> Robot:
-        return self.robot.shifted(self.source)
-
-    @property
-    def target_robot(self) -> Robot:
-        return self.source_robot.shifted(self.shift)
 
 
 class MethodEntry(Spec):

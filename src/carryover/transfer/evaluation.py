@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs.simulator import simulate
 from carryover.errors import RunError
-from carryover.robots.simulator import simulate
 from carryover.study.shift import Robot
 from carryover.transfer.context import stream
 from carryover.transfer.policy import Act

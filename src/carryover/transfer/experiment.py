@@ -7,8 +7,8 @@ from typing import Any, cast
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs.models import quiet, stop_profiling
 from carryover.errors import RunError
-from carryover.robots.models import quiet, stop_profiling
 from carryover.study.methods import MethodSettings, UserMethod, module_of
 from carryover.study.transfer import TransferRun
 from carryover.transfer.context import Context, Learns

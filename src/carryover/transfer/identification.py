@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from carryover.arrays import Array
-from carryover.robots.parameters import Parameters
+from carryover.envs.parameters import Parameters
 from carryover.transfer.worlds import Source
 
 FIT_ROWS = 96

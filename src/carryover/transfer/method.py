@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 from carryover.arrays import Array
+from carryover.envs.engine import Vary
 from carryover.errors import InputError
-from carryover.robots.engine import Vary
 from carryover.transfer.agent import Agent
 from carryover.transfer.context import Context
 from carryover.transfer.policy import Act

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from carryover.arrays import Array
-from carryover.robots.simulator import Transitions, stack
+from carryover.envs.simulator import Transitions, stack
 from carryover.study.ppo import PPO
 from carryover.transfer.agent import Agent
 from carryover.transfer.episodes import EpisodeTotals

@@ -10,9 +10,9 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from carryover.arrays import Array
+from carryover.envs.engine import Engine, Vary
+from carryover.envs.simulator import Simulator, Transitions, make_engine, simulate
 from carryover.errors import RunError
-from carryover.robots.engine import Engine, Vary
-from carryover.robots.simulator import Simulator, Transitions, make_engine, simulate
 from carryover.study.shift import Robot
 
 

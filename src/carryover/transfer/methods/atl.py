@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.robots.simulator import Transitions, concatenate
+from carryover.envs.simulator import Transitions, concatenate
 from carryover.study.methods import ATL
 from carryover.transfer.episodes import EpisodeTotals
 from carryover.transfer.method import Method

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.robots.simulator import concatenate
+from carryover.envs.simulator import concatenate
 from carryover.study.methods import Calibrate
 from carryover.transfer.identification import Identifier, Observed
 from carryover.transfer.method import Method

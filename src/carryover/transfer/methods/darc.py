@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from carryover.arrays import Array
-from carryover.robots.simulator import Transitions
+from carryover.envs.simulator import Transitions
 from carryover.transfer.method import Method
 from carryover.transfer.moments import Moments
 from carryover.transfer.network import Adam, TwinNetwork

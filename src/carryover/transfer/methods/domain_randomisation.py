@@ -7,7 +7,7 @@ between 1/`spread` and `spread`. The policy is feed-forward, where the paper's i
 import mujoco
 import numpy as np
 
-from carryover.robots.parameters import Parameters
+from carryover.envs.parameters import Parameters
 from carryover.transfer.method import Method
 
 

@@ -9,9 +9,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import carryover
-from carryover.robots.environment import make
-from carryover.robots.inspection import inspect_task
-from carryover.robots.parameters import Parameters
+from carryover.envs.environment import make
+from carryover.envs.inspection import inspect_task
+from carryover.envs.parameters import Parameters
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.shift import Robot, Shift

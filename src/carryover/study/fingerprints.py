@@ -12,7 +12,7 @@ from carryover.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
 # These reach a run only through its resolved settings.
-_UNKEYED = ("study", "store", "cli", "pipeline", "errors")
+_UNKEYED = ("study", "runs", "cli", "pipeline", "errors")
 
 
 def digest(content: bytes) -> str:

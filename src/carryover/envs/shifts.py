@@ -7,8 +7,8 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs import friction, limbs, parts
 from carryover.errors import InputError
-from carryover.robots import friction, limbs, parts
 from carryover.study.shift import Amount, Shift, apply_amount
 
 

@@ -4,11 +4,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from carryover.robots.batched import BatchedEngine
-from carryover.robots.environment import make
-from carryover.robots.general import GeneralEngine
-from carryover.robots.models import quiet, stop_profiling
-from carryover.robots.simulator import Simulator, simulate
+from carryover.envs.batched import BatchedEngine
+from carryover.envs.environment import make
+from carryover.envs.general import GeneralEngine
+from carryover.envs.models import quiet, stop_profiling
+from carryover.envs.simulator import Simulator, simulate
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.shift import Robot, Shift

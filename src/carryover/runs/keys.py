@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from carryover.study.code import digest, project_code
 from carryover.study.cost import transfer_seconds
 from carryover.study.files import WITH_PATHS
+from carryover.study.fingerprints import digest, project_code
 from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
 from carryover.study.methods import Scratch, UserMethod, module_of

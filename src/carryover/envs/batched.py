@@ -7,8 +7,8 @@ import numpy as np
 from mujoco.rollout import Rollout
 
 from carryover.arrays import Array
-from carryover.robots.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.robots.locomotion import Locomotion
+from carryover.envs.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.envs.locomotion import Locomotion
 
 
 class BatchedEngine:

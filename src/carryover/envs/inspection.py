@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
+from carryover.envs import parts
+from carryover.envs.friction import contact_friction
+from carryover.envs.models import quiet
+from carryover.envs.shifts import QUANTITIES, amounts_of
+from carryover.envs.simulator import make_engine, simulate
 from carryover.errors import InputError
-from carryover.robots import parts
-from carryover.robots.friction import contact_friction
-from carryover.robots.models import quiet
-from carryover.robots.shifts import QUANTITIES, amounts_of
-from carryover.robots.simulator import make_engine, simulate
 from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Task
 

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from carryover.arrays import Array
+from carryover.envs.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.envs.environment import Env, make_unshifted, shift_physics
 from carryover.errors import InputError
-from carryover.robots.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.robots.environment import Env, make_unshifted, shift_physics
 from carryover.study.shift import Robot
 
 DEFAULT_TIME_LIMIT = 1000

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from carryover.study.code import project_code, user_code
+from carryover.runs.keys import expand
+from carryover.study.fingerprints import project_code, user_code
 from carryover.study.load import load_study
-from carryover.study.runs import expand
 
 STUDY = """
 seeds: 1
@@ -47,9 +47,9 @@ def test_an_edit_changes_only_the_keys_that_depend_on_it(write, old, new, retrai
 
 def test_a_methods_key_covers_what_it_imports_and_no_other_method():
     code = project_code("carryover.jobs.transfer", "carryover.transfer.methods.atl")
-    assert {"carryover.transfer.update", "carryover.robots.general"} <= code.keys()
+    assert {"carryover.transfer.update", "carryover.envs.general"} <= code.keys()
     assert [name for name in code if "methods." in name] == ["carryover.transfer.methods.atl"]
-    assert not [name for name in code if name.split(".")[1] in ("study", "store", "report")]
+    assert not [name for name in code if name.split(".")[1] in ("study", "runs", "report")]
 
 
 def test_user_code_counts_by_its_syntax_and_that_of_its_own_imports(write):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.robots.batched import BatchedEngine
-from carryover.robots.engine import Engine, Vary
-from carryover.robots.locomotion import LOCOMOTION
-from carryover.robots.models import locomotion_model
+from carryover.envs.batched import BatchedEngine
+from carryover.envs.engine import Engine, Vary
+from carryover.envs.locomotion import LOCOMOTION
+from carryover.envs.models import locomotion_model
 from carryover.study.shift import Robot
 
 
@@ -45,7 +45,7 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
     if (model := locomotion_model(robot)) is not None:
         return BatchedEngine(LOCOMOTION[robot.name], model, count, vary)
-    from carryover.robots.general import GeneralEngine
+    from carryover.envs.general import GeneralEngine
 
     return GeneralEngine(robot, count, vary)
 

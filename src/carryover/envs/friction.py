@@ -6,8 +6,8 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs import parts
 from carryover.errors import InputError
-from carryover.robots import parts
 
 
 def contact_friction(model: mujoco.MjModel) -> Array:

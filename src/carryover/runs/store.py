@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from carryover.store.folder import MANIFEST, DamagedRunError, StoredRun, open_run
-from carryover.store.locks import acquire
+from carryover.runs.folder import MANIFEST, DamagedRunError, StoredRun, open_run
+from carryover.runs.locks import acquire
 
 Tell = Callable[[str], object]
 _KEYED = re.compile(r"[0-9a-f]{12}(\.partial|\.copy)?")

@@ -6,8 +6,8 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.robots import parts
-from carryover.robots.friction import contact_friction, set_contact_friction
+from carryover.envs import parts
+from carryover.envs.friction import contact_friction, set_contact_friction
 
 
 class Parameters:

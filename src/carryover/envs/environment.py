@@ -10,9 +10,9 @@ from gymnasium.envs.mujoco.mujoco_env import MujocoEnv
 from gymnasium.utils import RecordConstructorArgs
 
 from carryover.arrays import Array
+from carryover.envs.models import compile_file, quiet
+from carryover.envs.shifts import apply_shifts
 from carryover.errors import InputError, unknown
-from carryover.robots.models import compile_file, quiet
-from carryover.robots.shifts import apply_shifts
 from carryover.study.shift import Robot
 
 Env = gymnasium.Env[Array, Array]

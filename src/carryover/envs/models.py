@@ -9,9 +9,9 @@ import gymnasium
 import mujoco
 import mujoco._rollout
 
+from carryover.envs.locomotion import LOCOMOTION
+from carryover.envs.shifts import apply_shifts
 from carryover.errors import InputError
-from carryover.robots.locomotion import LOCOMOTION
-from carryover.robots.shifts import apply_shifts
 from carryover.study.shift import Robot
 
 

@@ -6,8 +6,8 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs import parts
 from carryover.errors import InputError
-from carryover.robots import parts
 
 MAX_STRETCH = 4.0
 

@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from carryover.arrays import Array
-from carryover.store.folder import DamagedRunError
+from carryover.runs.folder import DamagedRunError
 
 
 def write_checkpoint(path: Path, root: object) -> None:

@@ -72,7 +72,7 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
     """Each frame, and whether the episode has ended. The last one repeats for ever."""
     import mujoco
 
-    from carryover.robots.environment import make
+    from carryover.envs.environment import make
 
     with make(scene.robot) as env:
         observation, _ = env.reset(seed=seed)

@@ -1,0 +1,1 @@
+"""What names a run and what makes it stale; run folders, the store and checkpoints."""

@@ -1,1 +1,0 @@
-"""Run folders on disk: their format, checksums, locks and checkpoints."""
