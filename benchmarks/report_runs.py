@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from carryover.jobs.meta import train
 from carryover.runs.folder import seal, write_csv, write_json
 from carryover.runs.keys import expand
 from carryover.study.index import Index
@@ -37,6 +38,21 @@ def noisy_progress(run, updates):
         yield row
 
 
+def make_up(run, home, returns, progress, updates, result):
+    budget = run.spec.steps
+    grid = np.linspace(0, budget, run.spec.evaluation.points + 1).round().astype(int)
+    steps = np.union1d(grid, [early for early in (1000, 2000, 5000) if early < grid[1]])
+    values = returns(run, steps)
+    rows = zip(steps, values, np.isin(steps, grid).astype(int), strict=True)
+    columns = ("steps", "return", "on_grid")
+    write_csv(home / "curve.csv", (dict(zip(columns, row, strict=True)) for row in rows))
+    learns = run.spec.method.kind != "zero-shot"
+    write_csv(home / "progress.csv", progress(run, updates) if learns else [])
+    outcome = {"final_return": float(values[-1]), "random_return": RANDOM_RETURN}
+    outcome |= {"target_steps": budget * learns, "simulator_steps": 0, "diverged": 0}
+    write_json(home / "result.json", outcome | {"parameters": 5708} | (result or {}))
+
+
 def write_runs(
     folder: Path,
     study: str,
@@ -45,26 +61,19 @@ def write_runs(
     updates=12,
     result=None,
 ) -> Index:
-    """Write the transfer runs of the YAML text `study` under `folder`, and their index.json."""
+    """Write the runs of the YAML text `study`, and index.json. Meta runs are really trained."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "study.yaml").write_text(study)
     loaded = load_study(folder / "study.yaml")[0]
     runs = expand(loaded)
     for run in runs:
-        home, budget = folder / run.path, run.spec.steps
+        home = folder / run.path
         home.mkdir(parents=True)
-        grid = np.linspace(0, budget, run.spec.evaluation.points + 1).round().astype(int)
-        steps = np.union1d(grid, [early for early in (1000, 2000, 5000) if early < grid[1]])
-        values = returns(run, steps)
-        rows = zip(steps, values, np.isin(steps, grid).astype(int), strict=True)
-        columns = ("steps", "return", "on_grid")
-        write_csv(home / "curve.csv", (dict(zip(columns, row, strict=True)) for row in rows))
-        learns = run.spec.method.kind != "zero-shot"
-        write_csv(home / "progress.csv", progress(run, updates) if learns else [])
+        if run.entry.part == "meta":
+            train(run.spec, home)
+        else:
+            make_up(run, home, returns, progress, updates, result)
         write_json(home / "spec.json", run.identity)
-        outcome = {"final_return": float(values[-1]), "random_return": RANDOM_RETURN}
-        outcome |= {"target_steps": budget * learns, "simulator_steps": 0, "diverged": 0}
-        write_json(home / "result.json", outcome | {"parameters": 5708} | (result or {}))
         software = {"carryover": "0.1.0", "commit": None, "python": "3.11", "machine": "x86_64"}
         write_json(home / "provenance.json", software | {"libraries": {"mujoco": "4.2.0"}})
         seal(home, run.key, [path.name for path in home.iterdir()])

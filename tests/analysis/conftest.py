@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from carryover.analysis.runs import open_runs
-from carryover.analysis.tables import study_tables
+from carryover.analysis.files import read_tables
+from carryover.jobs.tables import write_tables
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +18,8 @@ def tables_of(write_runs, tmp_path):
 
     def build(study, **options):
         index = write_runs(tmp_path, study, **options)
-        return study_tables(index, open_runs(index, tmp_path), {})
+        (tmp_path / "tables").mkdir()
+        write_tables(index, tmp_path, tmp_path / "tables")
+        return read_tables(tmp_path / "tables")
 
     return build

@@ -2,6 +2,7 @@ import csv
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import carryover
@@ -18,6 +19,13 @@ def test_labels_and_numbers_come_back_as_written(tmp_path):
     )
     write_table(table, tmp_path / "table.csv")
     pd.testing.assert_frame_equal(read_table(tmp_path / "table.csv"), table, check_exact=True)
+
+
+def test_every_float_comes_back_with_the_same_bits(tmp_path):
+    random = np.random.default_rng(0)
+    values = random.normal(size=50_000) * 10.0 ** random.integers(-30, 30, 50_000)
+    write_table(pd.DataFrame({"value": values}), tmp_path / "table.csv")
+    assert read_table(tmp_path / "table.csv")["value"].tolist() == values.tolist()
 
 
 def test_text_never_becomes_a_spreadsheet_formula(tmp_path):

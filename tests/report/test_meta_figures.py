@@ -5,11 +5,10 @@ from itertools import product
 import pytest
 from matplotlib.figure import Figure
 
-from carryover.analysis.files import read_tables, write_table
-from carryover.analysis.meta import tables
-from carryover.analysis.meta_claims import claims
-from carryover.analysis.runs import open_runs
+from carryover.analysis.files import read_tables
 from carryover.jobs.meta import train
+from carryover.jobs.tables import write_tables
+from carryover.papers.matrixrl.claims import claims
 from carryover.report.meta_figures import figures
 from carryover.runs.folder import seal, write_json
 from carryover.study.index import Entry, Index
@@ -28,14 +27,16 @@ def study_and_tables(folder, families, kinds, seeds):
         run.mkdir()
         names = train(MetaRun(seed=seed, family=families[family], method=part.methods[method]), run)
         for name in ("spec.json", "provenance.json"):
-            write_json(run / name, {})
+            write_json(
+                run / name,
+                dict.fromkeys(("carryover", "commit", "python", "machine")) | {"libraries": {}},
+            )
         seal(run, "key", [*names, "spec.json", "provenance.json"])
         entries.append(
             Entry(part="meta", task=family, method=method, seed=seed, key="key", path=run.name)
         )
     index = Index(name="s", study=study, runs=tuple(entries))
-    for name, table in tables(index, open_runs(index, folder)).items():
-        write_table(table, folder / f"{name}.csv")
+    write_tables(index, folder, folder)
     return study, read_tables(folder)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from carryover.analysis.intervals import LEVEL
 from carryover.analysis.metrics import normalised
-from carryover.analysis.runs import Array
+from carryover.arrays import Array
 
 RESAMPLES = 2000
 METRICS = ("area", "final_return")

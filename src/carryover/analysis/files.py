@@ -15,6 +15,7 @@ PROVENANCE = "_provenance.json"
 _TEXT_COLUMNS = (
     *("task", "family", "test_family", "method", "baseline", "key", "source_key", "path"),
     *("part", "sweep", "label", "setting", "evidence", "warning", "text", "runner_up"),
+    *("digest", "numerics_probe"),
 )
 # A spreadsheet would run such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"^(?='*[=@+\-\t\r])(?![+-][\d.]+(e[+-]?\d+)?$)")
@@ -36,7 +37,7 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def _replace(table: pd.DataFrame, pattern: re.Pattern[str], text: str) -> pd.DataFrame:
-    table = table.copy(deep=False)
+    table = table.rename(columns=lambda name: pattern.sub(text, name))
     for name, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
             cells = (cell for cell in column.unique() if isinstance(cell, str))

@@ -9,25 +9,22 @@ import numpy as np
 import pandas as pd
 
 from carryover.analysis.intervals import Interval, t_interval
-from carryover.analysis.runs import Array, Groups, Run
+from carryover.analysis.run_tables import COSTS
+from carryover.analysis.runs import Groups, Run
+from carryover.arrays import Array
 
 THRESHOLD = 0.9
-COSTS = ("target_steps", "simulator_steps", "diverged")
 SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
 COMPARISON = ["task", "method", "baseline", "metric", "steps"]
-_SCORES = ("final_return", "area", "jumpstart", "steps_to_threshold", "final_beta", *COSTS)
+_SCORES = ("final_return", "area", "jumpstart", "steps_to_threshold")
 
 
 def final_returns(runs: Sequence[Run]) -> Array:
     return np.array([run.returns[-1] for run in runs])
 
 
-def areas(runs: Sequence[Run]) -> Array:
-    return np.array([run.returns[run.on_grid].mean() for run in runs])
-
-
 def random_returns(runs: Sequence[Run]) -> Array:
-    return np.array([run.result["random_return"] for run in runs], dtype=float)
+    return np.array([run.row["random_return"] for run in runs], dtype=float)
 
 
 def threshold(scratch: Sequence[Run]) -> float:
@@ -76,38 +73,32 @@ def transfer_ratio(runs: Sequence[Run], scratch: Sequence[Run]) -> Interval | No
     return ratio_interval(gain, scratch_gain) if scratch_gain.mean() > 0 else None
 
 
-def scores_table(groups: Groups, scratch: str | None) -> pd.DataFrame:
+def scores_table(
+    groups: Groups, scratch: str | None, more: Sequence["pd.Series[float]"]
+) -> pd.DataFrame:
     """One row per run on a target task. A metric that does not apply to it is empty."""
     rows = [
-        {"task": task, "method": method, **row}
-        for (task, method), runs in groups.items()
+        row
+        for (task, _), runs in groups.items()
         for row in _scores(runs, groups[task, scratch] if scratch else None)
     ]
-    columns = ["task", "method", "seed", *_SCORES, "censored", "random_return"]
-    return pd.DataFrame(rows, columns=columns)
+    labels, names = ["task", "method", "seed"], [column.name for column in more]
+    for column in more:
+        values = column.to_dict()
+        for row in rows:
+            row[column.name] = values.get(tuple(row[label] for label in labels), np.nan)
+    columns = [*labels, *_SCORES, *names, *COSTS, "censored", "random_return"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(COSTS, int))
 
 
-def _scores(runs: Sequence[Run], scratch: Sequence[Run] | None) -> Iterator[dict[str, Any]]:
-    for at, (run, area) in enumerate(zip(runs, areas(runs), strict=True)):
-        row = {"seed": run.entry.seed, "final_return": run.returns[-1], "area": area}
-        row |= {name: run.result[name] for name in (*COSTS, "random_return")}
-        if run.spec["method"]["kind"] == "atl":
-            row["final_beta"] = final_beta(run)
+def _scores(runs: Sequence[Run], scratch: Sequence[Run] | None) -> Iterator[dict[Any, Any]]:
+    for at, run in enumerate(runs):
+        row = run.row | {"final_return": run.returns[-1], "area": run.returns[run.on_grid].mean()}
         if scratch:
             steps, censored = steps_to(threshold(scratch), run)
             row |= {"steps_to_threshold": steps, "censored": int(censored)}
             row["jumpstart"] = run.returns[0] - scratch[at].returns[0]
         yield row
-
-
-def recorded(run: Run, column: str) -> Array:
-    """The values that a column of the run's progress holds, without its empty cells."""
-    values = run.progress.get(column, np.empty(0))
-    return values[~np.isnan(values)]
-
-
-def final_beta(run: Run) -> float:
-    return float([run.spec["method"]["beta"], *recorded(run, "beta")][-1])
 
 
 def summary_table(
@@ -116,7 +107,7 @@ def summary_table(
     found: dict[tuple[str, str, str], dict[str, Any]] = {}
     for (task, method), runs in scores.groupby(["task", "method"]):
         pair = str(task), str(method)
-        for metric in _SCORES:
+        for metric in scores.columns.drop(["task", "method", "seed", "censored", "random_return"]):
             if runs[metric].notna().any():
                 found[*pair, metric] = asdict(t_interval(runs[metric]))
         if scratch:
@@ -138,7 +129,7 @@ def leads_table(groups: Groups, pairs: Iterable[tuple[str, str]]) -> pd.DataFram
     for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
         steps, leads = advantages(groups[task, method], groups[task, baseline])
         rows += [
-            (task, method, baseline, metric, steps, run.entry.seed, lead)
+            (task, method, baseline, metric, steps, run.row["seed"], lead)
             for metric, by_seed in leads.items()
             for run, lead in zip(groups[task, method], by_seed, strict=True)
         ]

@@ -1,63 +1,72 @@
-"""Every table of a study, from its stored runs."""
+"""The summaries and verdicts of a study, from its per-run tables alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
-from carryover.analysis import histories, meta, meta_claims, metrics, roles
+from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tasks
-from carryover.analysis.atl_bounds import bound_claims, bounds_table
-from carryover.analysis.atl_claims import atl_claims
+from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
-from carryover.analysis.runs import Groups, read_groups
-from carryover.analysis.settings import ablation_table, settings_table
+from carryover.analysis.run_tables import FIRST_COLUMNS
+from carryover.analysis.runs import Groups, final_rows, read_groups, require_every_run
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import Claim, claims_table
-from carryover.runs.folder import StoredRun
-from carryover.study.index import Entry, Index
+from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
-_ALWAYS = {
-    "curves": ["task", "method", "seed", "steps", "return", "key"],
-    "regret": ["family", "method", "seed", "tasks_seen", "transfer_regret"],
-    "episodes": ["family", "method", "seed", "episode", "regret"],
-    "summary": metrics.SUMMARY_COLUMNS,
-    "warnings": ["part", "task", "warning"],
-}
-_STACKED = ("summary", "warnings")
+WARNING_COLUMNS = ["part", "task", "warning"]
 _HEADLINES = ("final_return", "area", "transfer_regret")
 
 
-def study_tables(index: Index, stored: dict[Entry, StoredRun], physical: Tables) -> Tables:
-    """`physical` holds the tables that need a simulator: `physics` and its `warnings`."""
-    study = index.study
-    parts: list[Tables] = [physical, {"runs": _runs_table(stored)}]
-    claims: list[Claim] = []
-    if study.transfer:
-        groups, sources = read_groups(stored)
-        parts.append(_transfer_tables(study.transfer, groups, sources))
-        claims += atl_claims(study.transfer, groups, sources)
-        if roles.of_kind(study.transfer, "atl"):
-            parts.append({"atl_bounds": bounds_table()})
-            claims += bound_claims(parts[-1]["atl_bounds"])
-    if study.meta:
-        meta_tables = meta.tables(index, stored)
-        parts += [meta_tables, {"summary": _meta_summary(meta_tables["regret"])}]
-        claims += meta_claims.claims(study, meta_tables)
+@dataclass(frozen=True)
+class Analysis:
+    """What a paper adds to the tables. Only `claims` is required.
 
-    tables = {name: pd.DataFrame(columns=columns) for name, columns in _ALWAYS.items()}
-    tables |= {name: table for part in parts for name, table in part.items() if len(table)}
-    for name in _STACKED:
-        if pieces := [part[name] for part in parts if len(part.get(name, ()))]:
-            stacked = pd.concat(pieces).reindex(columns=_ALWAYS[name])
-            tables[name] = stacked.sort_values(_ALWAYS[name][:4], ignore_index=True)
-    tables["summary"] = tables["summary"].astype({"censored": "Int64"})
+    `claims` gives rows of `claims.csv`, and `tables` the paper's own tables. `scores` gives more
+    columns of `scores.csv` by task, method and seed, and `pairs` more methods and baselines to
+    compare; both see the per-run tables alone.
+    """
+
+    claims: Callable[[Study, Tables], Iterable[Claim]]
+    tables: Callable[[Study, Tables], Tables] = lambda study, tables: {}
+    scores: Callable[[TransferPart, Tables], Iterable["pd.Series[float]"]] = lambda part, tables: ()
+    pairs: Callable[[TransferPart], Iterable[tuple[str, str]]] = lambda part: ()
+
+
+def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
+    """`summary`, `claims` and `warnings`, and each other table that has rows."""
+    given = {
+        name: per_run[name] if name in per_run else pd.DataFrame(columns=list(columns))
+        for name, columns in FIRST_COLUMNS.items()
+    }
+    require_every_run(study, given["runs"][["task", "method", "seed"]].itertuples(index=False))
+    tables = {"warnings": pd.DataFrame(columns=WARNING_COLUMNS)}
+    summaries, swept = [pd.DataFrame(columns=metrics.SUMMARY_COLUMNS)], []
+    if study.transfer:
+        tables |= _transfer_tables(study.transfer, given, papers)
+        summaries.append(tables["summary"])
+        scores = tables["scores"].assign(part="transfer", metric="area")
+        swept.append(scores.assign(score=scores["area"], scaled=metrics.normalised(scores, "area")))
+    if study.meta:
+        families = given["run_families"].drop_duplicates("family", keep="last")
+        tables["families"] = families.drop(columns=["method", "seed"]).reset_index(drop=True)
+        swept.append(_final_regrets(given["regret"]))
+        summaries.append(intervals_by(swept[-1], metrics.SUMMARY_COLUMNS[:4], "score"))
+    summary = pd.concat(summaries).infer_objects().astype({"censored": "Int64"})
+    tables["summary"] = summary.sort_values(metrics.SUMMARY_COLUMNS[:4], ignore_index=True)
     if study.swept:
-        tables |= sweep_tables(study.swept, pd.concat(_sweep_scores(tables)))
-    return tables | {"claims": claims_table(claims)}
+        tables |= sweep_tables(study.swept, pd.concat(swept))
+    for paper in papers:
+        tables |= paper.tables(study, given | tables)
+    claims = [claim for paper in papers for claim in paper.claims(study, given | tables)]
+    kept = {name: table for name, table in tables.items() if len(table)}
+    always = {name: tables[name] for name in ("summary", "warnings")}
+    return kept | always | {"claims": claims_table(claims)}
 
 
 def headlines(tables: Tables) -> dict[str, Any]:
@@ -70,51 +79,33 @@ def headlines(tables: Tables) -> dict[str, Any]:
     return found | {"claims": tables["claims"]["verdict"].value_counts().to_dict()}
 
 
-def _runs_table(stored: dict[Entry, StoredRun]) -> pd.DataFrame:
-    rows = []
-    for entry, run in stored.items():
-        result = run.json("result.json") if entry.part == "transfer" else {}
-        rows.append(entry.model_dump() | {name: result.get(name) for name in metrics.COSTS})
-    return pd.DataFrame(rows).astype(dict.fromkeys(metrics.COSTS, "Int64"))
-
-
-def _transfer_tables(part: TransferPart, groups: Groups, sources: Groups) -> Tables:
-    scratch = roles.of_kind(part, "scratch")
-    baselines = [label for label in (scratch, roles.of_kind(part, "warm-start")) if label]
-    targets = [run for runs in groups.values() for run in runs]
-    every_run = targets + [run for runs in sources.values() for run in runs]
-    scores = metrics.scores_table(groups, scratch)
-    variants = [label for label, entry in part.methods.items() if entry.settings.kind == "atl"]
-    pairs = {
-        *product(part.methods, baselines),
-        *product(variants, [str(roles.of_kind(part, "atl"))]),
-    }
+def _transfer_tables(part: TransferPart, given: Tables, papers: Sequence[Analysis]) -> Tables:
+    groups, sources = read_groups(given)
+    scratch = of_kind(part, "scratch")
+    own_scores = [column for paper in papers for column in paper.scores(part, given)]
+    scores = metrics.scores_table(groups, scratch, own_scores)
+    pairs = {*product(part.methods, baselines(part))}.union(*(p.pairs(part) for p in papers))
     leads = metrics.leads_table(groups, (pair for pair in pairs if pair[0] != pair[1]))
-    source_runs = [
-        (name, r.entry.seed, r.entry.key) for (name, _), rs in sources.items() for r in rs
-    ]
-    warnings = [("transfer", *warning) for warning in _warnings(groups | sources, scratch)]
+    source_runs = [run.row for runs in sources.values() for run in runs]
+    warnings = sorted(("transfer", *warning) for warning in _warnings(groups | sources, scratch))
     return {
-        "curves": histories.evaluations_table(every_run, on_grid=True),
-        "early_curves": histories.evaluations_table(every_run, on_grid=False),
-        "progress": histories.progress_table(targets),
         "scores": scores,
         "summary": metrics.summary_table(scores, groups, sources, scratch),
         "leads": leads,
         "comparisons": intervals_by(leads.astype({"lead": float}), metrics.COMPARISON, "lead"),
-        "sources": pd.DataFrame(sorted(source_runs), columns=["task", "seed", "key"]),
-        "settings": settings_table(groups | sources),
-        "ablation": ablation_table(part, groups),
-        "warnings": pd.DataFrame(warnings, columns=_ALWAYS["warnings"]),
-        **(across_tasks(scores, baselines) if len(part.tasks) > 1 else {}),
+        "sources": pd.DataFrame(source_runs, columns=["group", "seed", "key"]).rename(
+            columns={"group": "task"}
+        ),
+        "warnings": pd.DataFrame(warnings, columns=WARNING_COLUMNS),
+        **(across_tasks(scores, baselines(part)) if len(part.tasks) > 1 else {}),
     }
 
 
 def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
     for (task, method), runs in groups.items():
         for run in runs:
-            if count := run.result["diverged"]:
-                name = f"{method} with seed {run.entry.seed}"
+            if count := int(run.row["diverged"]):
+                name = f"{method} with seed {run.row['seed']}"
                 yield task, f"Simulations diverged in {name}: {count}. Each ended its episode."
         if method == scratch:
             if metrics.threshold(runs) <= metrics.random_returns(runs).mean():
@@ -126,22 +117,8 @@ def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _final_regrets(regret: pd.DataFrame) -> pd.DataFrame:
-    final = meta.final_rows(regret).rename(columns={"family": "task"})
-    return final.assign(part="meta", metric="transfer_regret")
-
-
-def _meta_summary(regret: pd.DataFrame) -> pd.DataFrame:
-    by = ["part", "task", "method", "metric"]
-    return intervals_by(_final_regrets(regret), by, "transfer_regret")
-
-
-def _sweep_scores(tables: Tables) -> Iterator[pd.DataFrame]:
-    if "scores" in tables:
-        scores = tables["scores"]
-        scaled = metrics.normalised(scores, "area")
-        yield scores.assign(part="transfer", metric="area", score=scores["area"], scaled=scaled)
-    if len(tables["regret"]):
-        final = _final_regrets(tables["regret"])
-        means = final.groupby(["task", "method"])["transfer_regret"].transform("mean")
-        worst = means.groupby(final["task"]).transform("max").replace(0, 1)
-        yield final.assign(score=final["transfer_regret"], scaled=final["transfer_regret"] / worst)
+    """Each run's final regret as `score`, and as a share of the worst method's as `scaled`."""
+    final = final_rows(regret).rename(columns={"family": "task", "transfer_regret": "score"})
+    means = final.groupby(["task", "method"])["score"].transform("mean")
+    worst = means.groupby(final["task"]).transform("max").replace(0, 1)
+    return final.assign(part="meta", metric="transfer_regret", scaled=final["score"] / worst)

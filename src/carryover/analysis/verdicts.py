@@ -13,10 +13,6 @@ REPRODUCED: Final = "reproduced"
 NOT_REPRODUCED: Final = "not reproduced"
 INCONCLUSIVE: Final = "inconclusive"
 
-ADAPT_TO_LEARN = "Adapt-to-Learn"
-MATRIXRL = "BUC-MatrixRL"
-OUR_HYPOTHESIS = "carryover's own hypothesis"
-
 
 @dataclass(frozen=True)
 class Claim:

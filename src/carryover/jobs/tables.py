@@ -6,14 +6,31 @@ from pathlib import Path
 
 import pandas as pd
 
-from carryover.analysis.files import PROVENANCE, Tables, write_table
+from carryover.analysis.files import PROVENANCE, Tables, read_table, write_table
 from carryover.analysis.provenance import provenance
+from carryover.analysis.run_tables import run_tables
 from carryover.analysis.runs import open_runs
-from carryover.analysis.tables import headlines, study_tables
+from carryover.analysis.settings import settings_table
+from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.errors import InputError
+from carryover.papers.atl import analysis as atl
+from carryover.papers.matrixrl import claims as matrixrl
 from carryover.runs.folder import write_json
 from carryover.study.index import Index, read_index
+from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
+
+__all__ = ["derived_tables", "headlines", "main", "physical_tables", "write_tables"]
+
+_EVEN_IF_EMPTY = ("runs", "curves", "regret", "episodes", "summary", "claims", "warnings")
+
+
+def derived_tables(study: Study, per_run: Tables) -> Tables:
+    """All that follows from the per-run tables, as `read_table` gives them, and the study.
+
+    Its `warnings` lack those of `physical_tables`, and the one about `--only`.
+    """
+    return derive(study, per_run, [atl.ANALYSIS, matrixrl.ANALYSIS])
 
 
 def physical_tables(part: TransferPart) -> Tables:
@@ -28,11 +45,27 @@ def physical_tables(part: TransferPart) -> Tables:
 
 
 def write_tables(index: Index, results: Path, out: Path) -> None:
-    stored = open_runs(index, results)
-    physical = physical_tables(index.study.transfer) if index.study.transfer else {}
-    tables = study_tables(index, stored, physical)
-    for name, table in tables.items():
-        write_table(table, out / f"{name}.csv")
+    def write(tables: Tables) -> list[str]:
+        names = [name for name, table in tables.items() if len(table) or name in _EVEN_IF_EMPTY]
+        for name in names:
+            write_table(tables[name], out / f"{name}.csv")
+        return names
+
+    study, stored = index.study, open_runs(index, results)
+    per_run = {name: read_table(out / f"{name}.csv") for name in write(run_tables(study, stored))}
+    tables = dict(derived_tables(study, per_run))
+    warnings = [tables["warnings"]]
+    if study.transfer:
+        physical = physical_tables(study.transfer)
+        warnings.append(physical["warnings"])
+        tables |= {
+            "physics": physical["physics"],
+            "settings": settings_table(per_run["runs"], stored),
+        }
+    if only := getattr(index, "only", ()):
+        partial = f"These results cover only the runs that match {' or '.join(only)}."
+        warnings.append(pd.DataFrame([("study", "all tasks", partial)], columns=WARNING_COLUMNS))
+    write(tables | {"warnings": pd.concat(warnings).sort_values(WARNING_COLUMNS)})
     write_json(out / "metrics.json", headlines(tables))
     write_json(out / PROVENANCE, provenance(stored.values()))
 

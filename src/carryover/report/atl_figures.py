@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from carryover.analysis import roles
+from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
-from carryover.analysis.histories import PROGRESS_POINTS
+from carryover.analysis.run_tables import PROGRESS_POINTS
+from carryover.papers.atl import roles
 from carryover.report import marks
 from carryover.report.figure import Figure
 from carryover.report.transfer_figures import Looks, curve_data, curve_panels, lead_panels
@@ -93,7 +94,7 @@ def _stacked(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def ablation(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure]:
     if "ablation" not in tables:
         return
-    reference, runs = roles.of_kind(part, "atl"), tables["leads"]
+    reference, runs = of_kind(part, "atl"), tables["leads"]
     leads = tables["ablation"][tables["ablation"]["method"] != reference]
     yield Figure(
         "ablation",

@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
-from carryover.analysis.meta import final_rows
+from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel, Scale
 from carryover.report.marks import SEEDS_NOTE, curves
 from carryover.report.style import GUIDE, Look, looks

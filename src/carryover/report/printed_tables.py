@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from carryover.analysis import roles
+from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.sweeps import ALL_TASKS
 from carryover.report.table import ABSENT, Table, plain, plus_minus, with_ends
@@ -164,7 +164,7 @@ def _atl(tables: Tables) -> Iterator[Table]:
 
 def _settings(part: TransferPart, settings: pd.DataFrame) -> Iterator[Table]:
     """The paper's Table II for one method, then all that sets the other methods apart from it."""
-    main = roles.of_kind(part, "atl") or roles.of_kind(part, "scratch") or min(part.methods)
+    main = of_kind(part, "atl") or of_kind(part, "scratch") or min(part.methods)
     own, tasks = settings[settings["method"] == main], sorted(part.tasks)
     for number, first in enumerate(range(0, len(tasks), _TASKS_ACROSS), 1):
         shown = {task: task for task in tasks[first : first + _TASKS_ACROSS]}

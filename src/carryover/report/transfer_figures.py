@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from carryover.analysis import roles
+from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.report import marks
@@ -33,7 +33,7 @@ Maker = Callable[[TransferPart, Tables, Looks], Iterator[Figure]]
 
 def figures(part: TransferPart, tables: Tables, make: Maker, most: int) -> Iterator[Figure]:
     """Methods past the `most` that a panel can show go into more figures, each with `scratch`."""
-    look, scratch = looks(part.methods), roles.of_kind(part, "scratch")
+    look, scratch = looks(part.methods), of_kind(part, "scratch")
     others = [label for label in part.methods if label != scratch]
     step = most - bool(scratch)
     for number, first in enumerate(range(0, max(1, len(others)), step), 1):
@@ -120,7 +120,7 @@ def lead_panels(leads: pd.DataFrame, scores: pd.DataFrame, look: Looks) -> list[
 def paired_areas(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Figure]:
     if "comparisons" not in tables:
         return
-    baseline = roles.of_kind(part, "scratch") or roles.of_kind(part, "warm-start")
+    baseline = of_kind(part, "scratch") or of_kind(part, "warm-start")
     leads, runs = (
         table[(table["baseline"] == baseline) & (table["metric"] == "area")]
         for table in (tables["comparisons"], tables["leads"])
@@ -143,7 +143,7 @@ def across_tasks(part: TransferPart, tables: Tables, look: Looks) -> Iterator[Fi
     panels = [Panel("", "Interquartile mean of area", "", draw, rows=list(means["method"]))]
     data = [means.assign(statistic="iqm")]
     if "improvement" in tables:
-        baseline = roles.of_kind(part, "scratch") or roles.of_kind(part, "warm-start")
+        baseline = of_kind(part, "scratch") or of_kind(part, "warm-start")
         chances = tables["improvement"]
         chances = chances[(chances["metric"] == "area") & (chances["baseline"] == baseline)]
         label, draw = f"Chance of beating {baseline}", partial(estimates, chances, look, 0.5)

@@ -5,8 +5,8 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from carryover.analysis.meta_claims import claims, representatives
-from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, OUR_HYPOTHESIS, REPRODUCED
+from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED
+from carryover.papers.matrixrl.claims import OUR_HYPOTHESIS, claims, representatives
 from carryover.study.meta import METHOD_KINDS, MetaPart
 from carryover.study.meta_families import RiverSwim
 from carryover.study.study import Study

@@ -10,15 +10,15 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from carryover.analysis.intervals import brief
-from carryover.analysis.runs import Array
 from carryover.analysis.verdicts import (
-    ADAPT_TO_LEARN,
     INCONCLUSIVE,
     NOT_REPRODUCED,
     REPRODUCED,
     Claim,
     Verdict,
 )
+from carryover.arrays import Array
+from carryover.papers.atl.roles import TITLE
 
 _VALUE_BOUND = "A policy's values under two models differ by at most γε/(1−γ)² (Lemma VI.3), "
 STATEMENTS = {
@@ -124,4 +124,4 @@ def bound_claims(table: pd.DataFrame) -> Iterator[Claim]:
             f"bound of {brief(worst['limit'])}, with {worst['size']} {unit}, "
             f"γ = {worst['gamma']} and ε = {brief(worst['epsilon'])}."
         )
-        yield Claim(bound, "small MDPs", judge_bound(cases), evidence, ADAPT_TO_LEARN, statement)
+        yield Claim(bound, "small MDPs", judge_bound(cases), evidence, TITLE, statement)

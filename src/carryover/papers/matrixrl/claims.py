@@ -9,11 +9,10 @@ import pandas as pd
 from scipy.special import bdtrc, stdtrit
 
 from carryover.analysis.intervals import LEVEL, Interval, brief, paired_interval, t_interval
+from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import (
     INCONCLUSIVE,
-    MATRIXRL,
     NOT_REPRODUCED,
-    OUR_HYPOTHESIS,
     REPRODUCED,
     Claim,
     Verdict,
@@ -24,6 +23,8 @@ from carryover.analysis.verdicts import (
 from carryover.study.meta import MetaPart
 from carryover.study.study import Study
 
+MATRIXRL = "BUC-MatrixRL"
+OUR_HYPOTHESIS = "carryover's own hypothesis"
 CLOSE = 0.1
 """A family is close if its variance is at most this share of its variance around 0."""
 ZERO_PER_STEP = 1e-5
@@ -85,7 +86,7 @@ class Runs:
 
 
 def _guarantees(runs: Runs) -> Judgement:
-    """Only `no-bias` and `oracle` have a radius that the theory vouches for."""
+    """Only `no-bias` and `oracle` have a radius that the theory guarantees."""
     probes = runs.rows("probes", "no-bias", "oracle")
     at_one = probes[(probes["probe"] == "bonus-scale") & (probes["theory"] == 1)]
     tasks, covered = int(at_one["tasks"].sum()), int(at_one["covered"].sum())
@@ -99,8 +100,8 @@ def _guarantees(runs: Runs) -> Judgement:
     return NOT_REPRODUCED if broken or too_many_misses else verdict, (
         f"The set held the true core throughout {covered} of {tasks} tasks (δ = 1/{runs.steps}). "
         f"Regret reached {brief(bounds['regret'].max())} and broke {broken} of {len(bounds)} "
-        f"bounds. The least is {brief(bounds['bound'].min())}, and {vacuous} are vacuous, since "
-        f"regret cannot pass {runs.steps}."
+        f"bounds. The smallest is {brief(bounds['bound'].min())}, and {vacuous} are vacuous, since "
+        f"regret cannot exceed {runs.steps}."
     )
 
 
@@ -255,7 +256,11 @@ def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[Claim]:
     labels, spreads = representatives(study.meta), tables["families"].set_index("family")
     families = {
         label: Runs(
-            {name: table[table["family"] == label] for name, table in tables.items()},
+            {
+                name: table[table["family"] == label]
+                for name, table in tables.items()
+                if "family" in table
+            },
             labels,
             family.episodes * family.horizon,
             spreads.loc[label].to_dict(),
@@ -272,3 +277,6 @@ def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[Claim]:
         *found,
         Claim("estimators-trade-off", ALL_FAMILIES, *judgement, OUR_HYPOTHESIS, _TRADE_OFF),
     ]
+
+
+ANALYSIS = Analysis(claims)

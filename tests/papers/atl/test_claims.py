@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from carryover.analysis.atl_claims import STATEMENTS
+from carryover.papers.atl.claims import STATEMENTS
 
 STUDY = """
 seeds: 3
@@ -55,7 +55,9 @@ def test_a_claim_that_the_study_cannot_test_says_what_it_lacks(tables_of):
     }.items():
         assert claims.loc[name, "verdict"] == "inconclusive"
         assert f"has no {lacking}" in claims.loc[name, "evidence"]
-    assert "Area of fixed less that of scratch" in claims.loc["atl-faster-than-scratch", "evidence"]
+    assert (
+        "Area of fixed minus that of scratch" in claims.loc["atl-faster-than-scratch", "evidence"]
+    )
 
 
 def test_a_source_that_never_learned_shows_nothing_about_transfer(tables_of):

@@ -1,0 +1,24 @@
+"""Which of a study's methods stands for a kind of method, and which are its baselines."""
+
+from carryover.study.transfer import TransferPart
+
+
+def of_kind(part: TransferPart, kind: str, among: list[str] | None = None) -> str | None:
+    """The method labelled `kind`, or else the one of that kind that is nearest its defaults.
+
+    Results play no part in the choice, so that no claim is judged on a lucky variant.
+    """
+
+    def distance(label: str) -> tuple[bool, int, str]:
+        entry = part.methods[label]
+        changed = len(entry.settings.model_dump(exclude_defaults=True)) + len(entry.ppo)
+        return label != kind, changed + (entry.target_steps is not None), label
+
+    labels = part.methods if among is None else among
+    found = (label for label in labels if part.methods[label].settings.kind == kind)
+    return min(found, key=distance, default=None)
+
+
+def baselines(part: TransferPart) -> list[str]:
+    """The methods that all others are compared with. Figures use the first."""
+    return [label for kind in ("scratch", "warm-start") if (label := of_kind(part, kind))]

@@ -1,0 +1,63 @@
+"""What Adapt-to-Learn adds to a study's tables: the final β, the ablation and the verdicts."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from carryover.analysis.baselines import of_kind
+from carryover.analysis.files import Tables
+from carryover.analysis.tables import Analysis
+from carryover.analysis.verdicts import Claim
+from carryover.papers.atl.bounds import bound_claims, bounds_table
+from carryover.papers.atl.claims import empirical_claims
+from carryover.papers.atl.roles import variants
+from carryover.study.study import Study
+from carryover.study.transfer import TransferPart
+
+_READINGS = ("intrinsic", "mix", "gradient", "normaliser", "start", "beta", "beta_rate")
+
+
+def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float]"]:
+    """The last β that each run recorded, or its first if it never updated."""
+    first = {label: settings["beta"] for label, settings in variants(part).items()}
+    runs = tables["runs"][(tables["runs"]["part"] == "transfer")]
+    runs = runs.assign(beta=runs["method"].map(first))
+    both = pd.concat([runs, tables["progress"]])
+    both = both[both["method"].isin(first)].astype({"beta": float, "seed": int})
+    yield both.groupby(["task", "method", "seed"])["beta"].last().rename("final_beta")
+
+
+def _pairs(part: TransferPart) -> list[tuple[str, str]]:
+    return [(label, str(of_kind(part, "atl"))) for label in variants(part)]
+
+
+def _tables(study: Study, tables: Tables) -> Tables:
+    if not (study.transfer and variants(study.transfer)):
+        return {}
+    return {"atl_bounds": bounds_table(), "ablation": _ablation(study.transfer, tables)}
+
+
+def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
+    """Each reading of ATL beside the default one, if the study has more than one."""
+    reference, readings, leads = of_kind(part, "atl"), variants(part), tables["comparisons"]
+    leads = leads[(leads["baseline"] == reference) & (leads["metric"] == "area")]
+    rows = [
+        {"task": task, "method": label, "baseline": reference} | {n: own[n] for n in _READINGS}
+        for task in sorted(part.tasks)
+        for label, own in sorted(readings.items())
+        if len(readings) > 1
+    ]
+    table = pd.DataFrame(rows, columns=["task", "method", *_READINGS, "baseline"])
+    table = table.merge(leads[["task", "method", "value", "low", "high"]], how="left")
+    table.loc[table["method"] == reference, ["value", "low", "high"]] = 0.0
+    return table
+
+
+def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
+    if study.transfer:
+        yield from empirical_claims(study.transfer, tables)
+    if "atl_bounds" in tables:
+        yield from bound_claims(tables["atl_bounds"])
+
+
+ANALYSIS = Analysis(_claims, _tables, _final_beta, _pairs)

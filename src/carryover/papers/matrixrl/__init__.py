@@ -1,0 +1,1 @@
+"""BUC-MatrixRL."""
