@@ -8,13 +8,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # On all cores, where pip would use one. A few packages ship files that are not meant to compile.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib src 2> /dev/null || true
 
-.PHONY: reproduce test
+.PHONY: reproduce revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
 	$(BIN)/python -m carryover.cli.reproduce "params/$$STUDY.yaml"
 
 export STUDY
+
+revisions: .venv/installed
+	$(BIN)/python -m carryover.cli.revisions $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/python -m ruff check .

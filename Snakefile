@@ -6,11 +6,11 @@ every input is `ancient`. See docs/reruns.md.
 
 import sys
 
-from carryover.pipeline.publish import DONE, publish
+from carryover.jobs.product import MADE
 from carryover.pipeline.snake import open_workflow
 
 STUDY = open_workflow(workflow)
-PLAN = STUDY.plan
+PLAN, PRODUCTS = STUDY.plan, STUDY.products
 PYTHON = sys.executable
 
 
@@ -21,11 +21,10 @@ envvars:
 rule all:
     input:
         ancient(STUDY.manifests),
-        ancient(PLAN.tables / DONE),
-        ancient(PLAN.report / DONE),
+        [ancient(folder / MADE) for folder in PRODUCTS.all],
     localrule: True
     run:
-        publish(PLAN)
+        STUDY.publish()
 
 
 include: "workflow/rules/runs.smk"

@@ -1,6 +1,8 @@
 import os
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from carryover.runs.numerics import pin_numerics
+
+pin_numerics()
 os.environ["DVC_NO_ANALYTICS"] = "1"
 # The workflow tests start hundreds of processes.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

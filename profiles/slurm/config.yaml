@@ -5,7 +5,9 @@ jobs: 200
 latency-wait: 60
 # Runs of under a minute share a job, eight at a time. Each rule asks for its own memory and time.
 group-components:
-  short: 8
+  short_source: 8
+  short_transfer: 8
+  short_meta: 8
 # A job that asks for more cores than a node has would wait for ever.
 set-threads:
   report: 1

@@ -6,9 +6,7 @@ The names in `__all__` are the public Python interface. All submodules are priva
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
-from carryover.study.builtin_tasks import BUILTIN_TASKS
+from wrapt import when_imported
 
 if TYPE_CHECKING:
     from carryover.api import load_policy, load_results, make_env
@@ -28,10 +26,15 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"carryover.{_HOMES.get(name, 'api')}"), name)
 
 
-for _task in BUILTIN_TASKS:
-    gymnasium.register(
-        f"carryover/{_task}-v0",
-        entry_point="carryover.api:registered_env",
-        kwargs={"task": _task},
-        max_episode_steps=1000,
-    )
+# Gymnasium loads NumPy, and carryover's commands must choose NumPy's kernels before it loads.
+@when_imported("gymnasium")
+def _register_tasks(gymnasium: Any) -> None:
+    from carryover.study.builtin_tasks import BUILTIN_TASKS
+
+    for task in BUILTIN_TASKS:
+        gymnasium.register(
+            f"carryover/{task}-v0",
+            entry_point="carryover.api:registered_env",
+            kwargs={"task": task},
+            max_episode_steps=1000,
+        )

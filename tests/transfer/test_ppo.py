@@ -17,7 +17,7 @@ from carryover.transfer.update import Samples, advantages, set_gradient
 @pytest.mark.parametrize("seed", range(4))
 def test_the_gradient_is_autograds(seed):
     generator = torch.Generator().manual_seed(seed)
-    network, ppo = TwinNetwork([5, 8, 7, 3], spare=3), PPO(entropy_bonus=0.02)
+    network, ppo = TwinNetwork([5, 8, 7, 3], extra=3), PPO(entropy_bonus=0.02)
     network.parameters.normal_(0, 0.4, generator=generator)
     leaves = [
         [

@@ -5,25 +5,25 @@ rule tables:
     input:
         ancient(STUDY.manifests),
     output:
-        touch(PLAN.tables / DONE),
+        PRODUCTS.tables / MADE,
     log:
         PLAN.results / "logs/tables.log",
     resources:
         mem_mb=2000,
         runtime=20,
     params:
-        index=PLAN.index_file,
+        index=PRODUCTS.index,
         results=PLAN.results,
-        out=PLAN.tables,
+        out=PRODUCTS.tables,
     shell:
-        "{PYTHON:q} -P -m carryover.jobs.tables {params.index:q} {params.results:q} {params.out:q} > {log:q} 2>&1"
+        "{PYTHON:q} -P -m carryover.jobs.product {output:q} carryover.jobs.tables {params.index:q} {params.results:q} {params.out:q} > {log:q} 2>&1"
 
 
 rule report:
     input:
-        ancient(PLAN.tables / DONE),
+        ancient(PRODUCTS.tables / MADE),
     output:
-        touch(PLAN.report / DONE),
+        PRODUCTS.report / MADE,
     log:
         PLAN.results / "logs/report.log",
     threads: 4
@@ -31,9 +31,9 @@ rule report:
         mem_mb=2000,
         runtime=20,
     params:
-        index=PLAN.index_file,
-        tables=PLAN.tables,
-        out=PLAN.report,
+        index=PRODUCTS.index,
+        tables=PRODUCTS.tables,
+        out=PRODUCTS.report,
     shell:
-        "CARRYOVER_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {PYTHON:q} -P -m carryover.jobs.report "
+        "CARRYOVER_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {PYTHON:q} -P -m carryover.jobs.product {output:q} carryover.jobs.report "
         "{params.index:q} {params.tables:q} {params.out:q} > {log:q} 2>&1"

@@ -17,10 +17,9 @@ rule source:
         mem_mb=1000,
         runtime=STUDY.minutes,
     params:
-        order=lambda wildcards: STUDY.run(wildcards).order,
-        source=STUDY.source_manifest,
+        order=lambda wildcards: PLAN.order_file(STUDY.run(wildcards)),
     shell:
-        "{PYTHON:q} -P -m carryover.jobs.run {params.order:q} {output:q} {params.source:q} > {log:q} 2>&1"
+        "{PYTHON:q} -P -m carryover.jobs.run {params.order:q} > {log:q} 2>&1"
 
 
 use rule source as transfer with:

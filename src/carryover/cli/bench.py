@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from carryover.cli.terminal import AsJson, print_table, say
-from carryover.cli.threads import one_thread
 
 
 def bench(
@@ -16,12 +15,11 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Measure training beside bare physics and Stable-Baselines3, on one core."""
-    with one_thread():
-        if methods:
-            from carryover.bench.methods import measure
-        else:
-            from carryover.bench.training import measure
-        rows = measure(say)
+    if methods:
+        from carryover.bench.methods import measure
+    else:
+        from carryover.bench.training import measure
+    rows = measure(say)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:

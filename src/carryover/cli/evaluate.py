@@ -24,9 +24,11 @@ def evaluate(
     from carryover.envs.models import quiet
     from carryover.jobs.policies import read_policy
     from carryover.pipeline.stored import stored_transfer
+    from carryover.runs.global_rng import seed_globals
     from carryover.transfer.evaluation import Evaluator
 
     spec = stored_transfer(run_folder, task, study)
+    seed_globals(spec.seed)
     with quiet():
         evaluator = Evaluator(spec.target, spec.seed, episodes or spec.evaluation.episodes)
         returns, diverged = evaluator.score(read_policy(run_folder))

@@ -1,7 +1,10 @@
 """The `carryover` command."""
 
+import signal
 import sys
 from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -14,13 +17,43 @@ from carryover.cli.render import render
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
 from carryover.cli.train import train
+from carryover.cli.verify import verify
+from carryover.jobs.processes import start_process
 
-COMMANDS: list[Callable[..., None]] = [init, check, run, train, evaluate, render, prune, bench]
+COMMANDS: list[Callable[..., None]] = [
+    init,
+    check,
+    run,
+    verify,
+    train,
+    evaluate,
+    render,
+    prune,
+    bench,
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"carryover {version('carryover')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does what an agent knows carry over when the dynamics change?"""
 
 
 def main() -> None:
+    start_process()
+    # Slurm and Docker stop a program with SIGTERM, and a shell's `&` has it ignore SIGINT.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     app = typer.Typer(
-        help="Does what an agent knows carry over when the dynamics change?",
+        callback=_options,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,

@@ -1,12 +1,17 @@
 """What `make reproduce` runs: `dvc repro` in a git checkout, and the study alone elsewhere."""
 
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors, say
+from carryover.jobs.processes import start_process
 from carryover.pipeline.plan import make_plan
 from carryover.pipeline.prepare import lock_study
 from carryover.pipeline.stage import stage_text
@@ -25,10 +30,22 @@ def reproduce(study: Path) -> int:
         (folder / "dvc.yaml").write_text(stage_text(plan, folder), encoding="utf-8")
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         command = [sys.executable, "-m", "dvc", "repro", str(folder / "dvc.yaml")]
-        return subprocess.run(command, env=os.environ | {"PATH": path}).returncode
+        with subprocess.Popen(command, env=os.environ | {"PATH": path}) as dvc:
+            try:
+                return dvc.wait()
+            except KeyboardInterrupt:
+                # DVC ignores Ctrl-C while its command runs, and passes no signal on.
+                for child in psutil.Process(dvc.pid).children(recursive=True):
+                    with suppress(psutil.Error):
+                        if "run" in child.cmdline():
+                            child.terminate()
+                dvc.wait()
+                raise
 
 
 if __name__ == "__main__":
+    start_process()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
         try:
             sys.exit(reproduce(Path(sys.argv[1])))

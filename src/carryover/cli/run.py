@@ -27,14 +27,26 @@ def run(
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Train again the runs whose TASK/METHOD/seedK match."),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Train and report on the matching runs alone."),
+    ] = None,
+    reuse: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN",
+            help="After a change of code alone, retrain one seed of the matching runs, and keep "
+            "the others if it comes out the same.",
+        ),
+    ] = None,
 ) -> None:
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
     from carryover.cli.running import explain, run_study
     from carryover.pipeline.plan import make_plan
 
-    plan = make_plan(study)
+    plan = make_plan(study).restricted(only or [])
     extra = [*shlex.split(os.environ.get(ARGS_VARIABLE, "")), *(snakemake_args or [])]
     if dry_run or {"-n", "--dry-run", "--dryrun"} & set(extra):
-        explain(plan, retrain or [])
+        explain(plan, retrain or [], reuse or [])
     else:
-        run_study(plan, cores, retrain or [], extra)
+        run_study(plan, cores, retrain or [], reuse or [], extra)

@@ -1,22 +1,29 @@
 """Running a study through Snakemake, or saying what that would do."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from carryover.cli.progress import follow
 from carryover.cli.terminal import count, duration, print_table, say, warn
 from carryover.errors import InputError, RunError
-from carryover.pipeline.inventory import Inventory, matching
+from carryover.jobs.processes import stop_jobs
+from carryover.jobs.product import MADE
+from carryover.pipeline.inventory import Inventory, format_notice
 from carryover.pipeline.plan import WORKFLOW, Plan
 from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
-from carryover.pipeline.publish import DONE, is_built, publish, published_warnings
+from carryover.pipeline.products import Products
+from carryover.pipeline.publish import publish, published_warnings, refuse_changed, warn_if_edited
 from carryover.pipeline.reasons import reason
-from carryover.pipeline.snake import PREPARED_VARIABLE, STUDY_VARIABLE
+from carryover.pipeline.reuse import reuse
+from carryover.pipeline.snake import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
 from carryover.runs.folder import MANIFEST
 from carryover.runs.keys import Run
 
@@ -24,73 +31,127 @@ LOG_LINES = 25
 SHOWN_FAILURES = 5
 
 
-def explain(plan: Plan, retrain: Sequence[str]) -> None:
-    check_unless_built(plan, warn)
-    inventory = Inventory(plan, warn)
-    reasons = {
-        run.path: "damaged" if run.key in inventory.damaged else reason(plan, run)
-        for run in inventory.missing()
-    } | {run.path: "--retrain" for run in matching(plan, retrain)}
-    runs = sorted((run for run in plan.runs if run.path in reasons), key=lambda run: run.name)
-    print_table((run.name, reasons[run.path]) for run in runs)
+def explain(plan: Plan, retrain: Sequence[str], kept: Sequence[str]) -> None:
+    check_unless_built(plan, Products(plan), warn)
+    plan.matching(kept, "--reuse")
+    inventory = Inventory(plan, warn, retrain)
+    for notice in format_notice(plan, inventory.missing):
+        warn(notice)
+    runs = sorted(inventory.missing, key=lambda run: run.name)
+    print_table((run.name, inventory.reasons.get(run.path) or reason(plan, run)) for run in runs)
     cost = f", roughly {duration(sum(run.seconds for run in runs))} of one core" if runs else ""
-    print(f"{len(runs)} of {count(len(plan.runs), 'run')} would train{cost}.")
+    fewer = " --reuse may keep some of them." if kept and runs else ""
+    print(f"{len(runs)} of {count(len(plan.runs), 'run')} would train{cost}.{fewer}")
 
 
-def run_study(plan: Plan, cores: int | None, retrain: Sequence[str], extra: Sequence[str]) -> None:
-    check_unless_built(plan, warn)
+def run_study(
+    plan: Plan, cores: int | None, retrain: Sequence[str], kept: Sequence[str], extra: Sequence[str]
+) -> None:
+    products = Products(plan)
+    check_unless_built(plan, products, warn)
+    plan.matching(kept, "--reuse")
+    if plan.whole:
+        say(f"--only chooses {len(plan.runs)} of the study's {count(len(plan.whole.runs), 'run')}.")
     with lock_study(plan, say) as lock:
-        missing = prepare(plan, warn, retrain)
-        if is_built(plan) and not extra:
-            publish(plan)
-        else:
-            _snakemake(plan, missing, [*(["--cores", str(cores)] if cores else []), *extra], lock)
+        inventory = prepare(plan, products, warn, retrain)
+        missing, arguments = (
+            inventory.missing,
+            [*(["--cores", str(cores)] if cores else []), *extra],
+        )
+        snakemake = partial(_snakemake, plan, products, arguments, lock)
+        if kept:
+            others = {run.path for run in plan.matching(retrain, "--retrain")}
+            reuse(plan, kept, others, partial(snakemake, runs_alone=True), say)
+        if not (plan.study.transfer or plan.study.meta):
+            if missing:
+                snakemake(missing, runs_alone=True)
+            print(f"{len(missing)} trained. Source policies alone get no tables or report.")
+            return
+        if is_working := bool(extra) or not products.are_built:
+            snakemake(missing)
         # With arguments of its own, Snakemake may have been asked for something else.
-        if is_built(plan):
-            for warning in published_warnings(plan):
+        if products.are_built:
+            if is_working:
+                refuse_changed(plan)
+            publish(plan, products, warn)
+            if is_working:
+                warn_if_edited(plan, warn)
+            for warning in published_warnings(products):
                 warn(warning)
-            reused = len(plan.runs) - len(missing)
-            print(f"{len(missing)} trained, {reused} reused. See {plan.results / 'report.html'}")
+            trained = sum(_was_trained(plan, run) for run in missing)
+            scope = " It covers only the runs that --only chose." if plan.only else ""
+            page = plan.results / "report.html"
+            print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")
 
 
-def _snakemake(plan: Plan, missing: list[Run], arguments: Sequence[str], lock: IO[bytes]) -> None:
+def _was_trained(plan: Plan, run: Run) -> bool:
+    """A job finds its run in the store when its source policy came out as it was before."""
+    return plan.log(run).exists() and b"Training in" in plan.log(run).read_bytes()
+
+
+def _snakemake(
+    plan: Plan,
+    products: Products,
+    arguments: Sequence[str],
+    lock: IO[bytes],
+    missing: list[Run],
+    runs_alone: bool = False,
+) -> None:
     logs = plan.results / "logs"
     logs.mkdir(parents=True, exist_ok=True)
-    for name in ("tables.log", "report.log"):
-        (logs / name).unlink(missing_ok=True)
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
-    variables = {STUDY_VARIABLE: str(plan.origins.path.absolute()), PREPARED_VARIABLE: "1"}
+    for folder in products.all:
+        products.log(folder).unlink(missing_ok=True)
+    targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
+    command = [sys.executable, "-P", "-m", "snakemake", *targets]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    variables = {
+        STUDY_VARIABLE: str(plan.origins.path.absolute()),
+        ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
+        PREPARED_VARIABLE: "1",
+    }
     with (logs / "snakemake.log").open("wb") as log:
         # Snakemake shares the lock, so that it holds even if this process alone is killed.
         process = subprocess.Popen(
-            [*command, *arguments], env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
+            command, env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
         )
         try:
             follow(process, plan, missing)
         except KeyboardInterrupt:
-            process.send_signal(signal.SIGINT)
-            process.wait()
+            _stop(process)
             say("Interrupted. The same command resumes.")
             sys.exit(130)
     if process.returncode == 2:
         raise InputError(_tail(logs / "snakemake.log", 1).removeprefix("error: "))
     if process.returncode:
-        _report_failure(plan, missing)
+        _report_failure(plan, products, missing)
 
 
-def _report_failure(plan: Plan, missing: list[Run]) -> None:
-    logs = plan.results / "logs"
+def _stop(snakemake: "subprocess.Popen[bytes]") -> None:
+    """Snakemake cancels a cluster's jobs, and waits for local ones: a terminal would stop those."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    snakemake.send_signal(signal.SIGINT)
+    while snakemake.poll() is None:
+        stop_jobs()
+        with suppress(subprocess.TimeoutExpired):
+            snakemake.wait(0.2)
+
+
+def _report_failure(plan: Plan, products: Products, missing: list[Run]) -> None:
     unfinished = [run for run in missing if not (plan.folder(run) / MANIFEST).exists()]
-    failed = {run.name: plan.log(run) for run in unfinished if plan.log(run).exists()}
-    for step, build in (("tables", plan.tables), ("report", plan.report)):
-        if (logs / f"{step}.log").exists() and not (build / DONE).exists():
-            failed[step] = logs / f"{step}.log"
-    for place, (name, log) in enumerate((failed or {"Snakemake": logs / "snakemake.log"}).items()):
+    logs = {run.name: plan.log(run) for run in unfinished}
+    logs |= {products.log(p).stem: products.log(p) for p in products.all if not (p / MADE).exists()}
+    failed = {name: log for name, log in logs.items() if log.exists()}
+    failed = failed or {"Snakemake": plan.results / "logs/snakemake.log"}
+    for place, (name, log) in enumerate(failed.items()):
         ending = f" It ends:\n{_tail(log, LOG_LINES)}\n" if place < SHOWN_FAILURES else ""
+        if "error" not in log.read_text("utf-8", errors="replace").lower():
+            ending += "It shows no error: its process was killed, or ended itself with os._exit.\n"
         say(f"{name} failed. Its log is {log}.{ending}")
+    finished = sum((plan.folder(run) / MANIFEST).exists() for run in plan.runs)
     raise RunError(
-        f"{len(plan.runs) - len(unfinished)} of {count(len(plan.runs), 'run')} are finished and "
-        "kept. The tables and figures were not updated. The same command goes on from here"
+        f"{finished} of {count(len(plan.runs), 'run')} are finished and kept. The tables and "
+        "figures were not updated. The same command goes on from here"
     )
 
 

@@ -1,15 +1,15 @@
 """carryover train"""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from carryover.cli.terminal import StudyFile, say, warn
-from carryover.cli.threads import one_thread
+from carryover.cli.terminal import StudyFile, reporting_errors, say, warn
 from carryover.errors import InputError, unknown
 
 
-@one_thread()
 def train(
     study: StudyFile,
     task: Annotated[str, typer.Option(help="A task or family of the study.")],
@@ -18,10 +18,14 @@ def train(
     retrain: Annotated[bool, typer.Option("--retrain", help="Even if it is finished.")] = False,
 ) -> None:
     """Do one run in this process, where a debugger works. `carryover run` then reuses it."""
+    from carryover.jobs.processes import in_processes
     from carryover.jobs.run import obtain
-    from carryover.pipeline.inventory import Inventory
+    from carryover.pipeline.inventory import Inventory, format_notice
+    from carryover.pipeline.ownership import claim_results
     from carryover.pipeline.plan import make_plan
     from carryover.pipeline.prepare import check_unless_built, lock_study
+    from carryover.pipeline.products import Products
+    from carryover.runs.store import Store, remove_run
     from carryover.study.index import SOURCE
 
     plan = make_plan(study)
@@ -33,16 +37,28 @@ def train(
         present = {str(getattr(run.entry, what)) for run in runs}
         if not (runs := [run for run in runs if getattr(run.entry, what) == wanted]):
             raise InputError(f"in {study}: {unknown(what, str(wanted), present)}")
-    check_unless_built(plan, warn)
+
+    def apart(function: Callable[..., object], *arguments: object) -> None:
+        """The run must find this process as a job does, with no user's module loaded."""
+        if status := in_processes([partial(reporting_errors()(function), *arguments)])[0]:
+            raise typer.Exit(max(status, 1))
+
+    apart(check_unless_built, plan, Products(plan), warn)
     with lock_study(plan, say):
-        inventory = Inventory(plan, warn)
-        inventory.discard(runs if retrain else [])
-        _, missing = inventory.gather()
+        claim_results(plan)
+        store, inventory = Store.default(), Inventory(plan, warn)
+        for notice in format_notice(plan, [run for run in runs if run in inventory.missing]):
+            warn(notice)
+        inventory.gather()
         for run in runs:
-            if run not in missing:
-                say(f"{run.name} is finished already. --retrain trains it again.")
-            elif run.source:
+            if run.source and run.source in inventory.missing:
                 say(f"Source policy: {run.source.name}")
-                obtain(run.source, plan.folder(run.source), None, say)
-            obtain(run, plan.folder(run), plan.folder(run.source) if run.source else None, say)
+                apart(obtain, plan.order(run.source), store, say)
+            if retrain:
+                with store.lock(run.key, partial(say, f"Waiting for {run.name}.")):
+                    remove_run(store.partial(run.key))
+            if retrain or run in inventory.missing:
+                obtain(plan.order(run), store, say, retrain)
+            else:
+                say(f"{run.name} is finished already. --retrain trains it again.")
             print(plan.folder(run))

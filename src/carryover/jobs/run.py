@@ -1,6 +1,6 @@
 """Put one run into the results: from the store if it is there, and else by training it.
 
-python -m carryover.jobs.run ORDER DESTINATION/run.json [SOURCE_RUN/run.json]
+python -m carryover.jobs.run ORDER.json
 """
 
 import errno
@@ -8,64 +8,155 @@ import json
 import os
 import sys
 import time
+import traceback
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from carryover.errors import InputError, RunError
-from carryover.runs.folder import MANIFEST, open_run, seal, write_json
-from carryover.runs.keys import Run, entry_modules
+from carryover.jobs.processes import start_process
+from carryover.runs.folder import (
+    READS,
+    DamagedRunError,
+    StoredRun,
+    open_run,
+    seal,
+    write_json,
+)
+from carryover.runs.keys import Run
+from carryover.runs.numerics import numerics_probe, probe_differences, probed_libraries
 from carryover.runs.provenance import provenance
+from carryover.runs.recorder import Recorder
+from carryover.runs.revisions import parts_of, revisions
+from carryover.runs.staleness import Read, Staleness, describe
 from carryover.runs.store import Store, Tell, copy_run
-from carryover.study.fingerprints import project_code
+from carryover.study.files import WITH_PATHS, own_files
 from carryover.study.meta import MetaRun
 from carryover.study.transfer import TransferRun
 
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-def obtain(run: Run, destination: Path, source: Path | None, tell: Tell) -> None:
-    store, key = Store.default(), run.key
+@dataclass(frozen=True)
+class Order:
+    """What a job needs to do one run without reading the study again."""
+
+    run: Run
+    study_folder: Path
+    results: Path
+
+    @property
+    def source(self) -> Path | None:
+        return self.results / self.run.source.path if self.run.source else None
+
+    def write(self, path: Path) -> None:
+        def written(run: Run) -> dict[str, Any]:
+            spec = run.spec.model_dump(mode="json", context=WITH_PATHS)
+            return {"task": run.task, "method": run.method, "spec": spec, "code": run.code}
+
+        runs = [written(run) for run in (self.run.source, self.run) if run]
+        # Not sorted: a user's method gets its options in the order in which they were written.
+        path.write_text(json.dumps([runs, str(self.study_folder), str(self.results)]))
+
+    @classmethod
+    def read(cls, path: Path) -> "Order":
+        if not path.exists():
+            raise RunError("the study changed after the command had read it. Run it again")
+        runs, study_folder, results = json.loads(path.read_bytes())
+        run = None
+        for each in runs:
+            spec = (MetaRun if "family" in each["spec"] else TransferRun).model_validate(
+                each["spec"]
+            )
+            run = Run(each["task"], each["method"], spec, each["code"], run)
+        assert run
+        return cls(run, Path(study_folder), Path(results))
+
+
+class Conditions:
+    """What a run depends on besides its key: what it reads, its source run and the arithmetic."""
+
+    def __init__(self, order: Order, store: Store, source: StoredRun | None) -> None:
+        known = [store.root, *filter(None, [order.source]), *own_files(order.run.spec)]
+        self.recorder = Recorder(order.study_folder, known)
+        self._order, self._source = order, source and source.digest
+        self._libraries = {"numpy"}
+
+    def state(self) -> dict[str, Any]:
+        if self._order.run.part == "transfer":
+            self._libraries |= {"mujoco", "scipy", "torch"} & sys.modules.keys()
+        probe = numerics_probe(self._libraries)
+        return {"reads": self.recorder.reads(), "probe": probe, "source": self._source}
+
+    def resume(self, state: dict[str, Any]) -> None:
+        reads = [Read(*read) for read in state["reads"]]
+        with self.recorder.paused():
+            if changed := Staleness(self._order.study_folder).changed(reads):
+                raise DamagedRunError(f"{describe(changed)} changed after the checkpoint")
+        if state["source"] != self._source:
+            raise DamagedRunError("the source policy changed after the checkpoint")
+        if probe_differences(state["probe"]):
+            raise DamagedRunError("the checkpoint was made with other arithmetic")
+        self.recorder.add(reads)
+        self._libraries.update(probed_libraries(state["probe"]))
+
+
+def obtain(order: Order, store: Store, tell: Tell, retrain: bool = False) -> StoredRun:
+    run, key = order.run, order.run.key
+    if revisions(parts_of(run.spec)) != run.code:
+        raise RunError("carryover's code changed after the study was read. Run it again")
+    source = open_run(order.source) if order.source else None
     with store.lock(key, lambda: tell("Another command is training this run. Waiting for it.")):
-        if not store.verified(store.finished(key), key, tell):
-            folder = store.partial(key)
-            folder.mkdir(exist_ok=True)
-            tell(f"Training in {folder}")
-            names, seconds = _train(run, folder, source)
-            write_json(folder / "spec.json", run.identity)
-            write_json(folder / "provenance.json", provenance(run.part, seconds))
-            names += ["spec.json", "provenance.json"]
-            seal(folder, key, names)
-            folder.rename(store.finished(key))
-            for path in store.finished(key).iterdir():
-                if path.name not in (*names, MANIFEST):
-                    path.unlink()
-        copy_run(open_run(store.finished(key)), destination)
+        staleness = Staleness(order.study_folder)
+        sound = filter(None, (store.verified(place, key, tell) for place in store.versions(key)))
+        stored = next((each for each in sound if not staleness.reason(each, source)), None)
+        if retrain or not stored:
+            store.partial(key).mkdir(exist_ok=True)
+            tell(f"Training in {store.partial(key)}")
+            _train(order, store.partial(key), Conditions(order, store, source))
+            stored = store.finish(store.partial(key))
+        copy_run(stored, order.results / run.path)
+    return stored
 
 
-def _train(run: Run, folder: Path, source: Path | None) -> tuple[list[str], dict[str, float]]:
+def _train(order: Order, folder: Path, conditions: Conditions) -> None:
+    run = order.run
     if isinstance(run.spec, MetaRun):
-        from carryover.jobs.meta import train
+        from carryover.jobs.meta import train as train_meta
 
         start = time.perf_counter()
-        return train(run.spec, folder), {"training": time.perf_counter() - start, "evaluation": 0}
-    from carryover.jobs.transfer import Training
+        names = train_meta(run.spec, folder)
+        seconds = {"training": time.perf_counter() - start, "evaluation": 0}
+    else:
+        from carryover.jobs.transfer import train
 
-    training = Training(run.spec, folder, source)
-    names, evaluation = training.run(), training.experiment.curve.seconds
-    return names, {"training": training.seconds - evaluation, "evaluation": evaluation}
+        try:
+            with conditions.recorder.recording():
+                names, seconds = train(run.spec, folder, order.source, conditions)
+        except SystemExit as stop:
+            frame = traceback.extract_tb(stop.__traceback__)[-1]
+            raise RunError(
+                f"line {frame.lineno} of {frame.filename} called sys.exit({stop.code!r}) before "
+                "the run had finished. Return from `learn` to end training early"
+            ) from None
+    state = conditions.state()
+    records = {
+        "spec.json": run.identity,
+        "provenance.json": provenance(run.part, state["probe"], seconds),
+        READS: [read._asdict() for read in state["reads"]],
+    }
+    for name, record in records.items():
+        write_json(folder / name, record)
+    seal(folder, run.key, [*names, *records], state["source"])
 
 
 def _tell(message: str) -> None:
     sys.stderr.write(f"{message}\n")
 
 
-def main(text: str, destination: str, source: str = "") -> int:
-    order = json.loads(text)
+def main(order: str) -> int:
     try:
-        spec = (MetaRun if order["part"] == "meta" else TransferRun).model_validate(order["spec"])
-        run = Run("", "", spec, project_code(*entry_modules(spec)))
-        if run.key != order["key"]:
-            raise RunError("carryover's code changed after the study was read. Run it again")
-        obtain(run, Path(destination).parent, Path(source).parent if source else None, _tell)
+        obtain(Order.read(Path(order)), Store.default(), _tell)
     except (InputError, RunError) as error:
         _tell(f"error: {error}")
         return 1
@@ -78,6 +169,7 @@ def main(text: str, destination: str, source: str = "") -> int:
 
 
 if __name__ == "__main__":
+    start_process()
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     # Tearing torch down takes half a second, and nothing is left to save.

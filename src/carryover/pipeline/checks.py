@@ -10,6 +10,7 @@ from carryover.errors import InputError
 from carryover.jobs.policies import source_policy_of
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
+from carryover.runs.global_rng import seed_globals
 from carryover.study.load import Origins
 from carryover.study.methods import UserMethod
 from carryover.study.shift import Robot
@@ -26,6 +27,7 @@ class Findings:
 
 def check_study(plan: Plan) -> Findings:
     findings, study = Findings(), plan.study
+    seed_globals(0)
     if study.transfer:
         findings.tasks = check_tasks(study.transfer, plan.origins)
         for label, found in findings.tasks.items():

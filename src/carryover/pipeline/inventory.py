@@ -1,23 +1,18 @@
 """Which of a study's runs exist, bringing them into its results, and what is left to train."""
 
-import json
-import shutil
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from carryover.errors import InputError
 from carryover.pipeline.plan import RESULTS, Plan
-from carryover.runs.folder import DamagedRunError, StoredRun
+from carryover.runs.folder import DamagedRunError, StoredRun, open_run
 from carryover.runs.keys import Run
 from carryover.runs.provenance import libraries
-from carryover.runs.store import Store, Tell, copy_run, open_keyed
-from carryover.study.fingerprints import digest
-
-STAMP = "_runs"
-"""In a build of the tables: a hash of the runs that they were made from."""
+from carryover.runs.staleness import Staleness
+from carryover.runs.store import Store, Tell, copy_run, open_keyed, remove_run, run_files
 
 
 def run_folders() -> Iterator[tuple[str, Path]]:
@@ -26,83 +21,96 @@ def run_folders() -> Iterator[tuple[str, Path]]:
         yield folder.name.rpartition("-")[2], folder
 
 
+def earlier_runs(plan: Plan, run: Run) -> Iterator[StoredRun]:
+    """The sound runs in the study's results that have this run's task, method and seed."""
+    for folder in sorted(plan.folder(run).parent.glob(f"seed{run.spec.seed}-*")):
+        with suppress(InputError):
+            yield open_run(folder)
+
+
 class Inventory:
-    """A run is looked for in the study's results, in the store, then in any other results."""
+    """A run is looked for in the study's results, in the store, then in any other results.
 
-    def __init__(self, plan: Plan, tell: Tell) -> None:
+    `found` holds the runs that can be reused, and `reasons` why a stored one cannot, by path.
+    Making an inventory changes nothing.
+    """
+
+    def __init__(self, plan: Plan, tell: Tell, retrain: Collection[str] = ()) -> None:
         self._plan, self._tell, self._store = plan, tell, Store.default()
-        self._elsewhere: dict[str, list[Path]] | None = None
-        self.damaged: set[str] = set()
+        self._staleness = Staleness(plan.study_folder)
+        self._damaged: list[Path] = []
+        self.found: dict[str, StoredRun] = {}
+        self.reasons: dict[str, str] = {}
+        chosen = {run.key for run in plan.matching(list(retrain), "--retrain")}
+        self._retrained = [r for r in plan.runs if chosen & {r.key, r.source and r.source.key}]
+        self.reasons |= {run.path: "--retrain" for run in self._retrained}
+        for run in plan.runs:
+            if run.path not in self.reasons:
+                self._find(run)
+        self.missing = [run for run in plan.runs if run.path not in self.found]
 
-    def missing(self) -> list[Run]:
-        """The runs that would train. Nothing is changed."""
-        return [run for run in self._plan.runs if not self._is_sound(run)]
-
-    def gather(self) -> tuple[list[StoredRun], list[Run]]:
-        """Put each run in its place, and set damaged ones aside. Gives found and missing."""
-        found, missing = [], []
-        for run in self._plan.runs:
-            sound = (
-                self._store.verified(place, run.key, self._tell) for place in self._places(run)
-            )
-            if (stored := next(filter(None, sound), None)) is None:
-                missing.append(run)
-                continue
-            if stored.folder != self._plan.folder(run):
-                copy_run(stored, self._plan.folder(run))
-            self._store.keep(stored)
-            found.append(stored)
-        return found, missing
-
-    def discard(self, runs: Sequence[Run]) -> None:
-        """Set these runs aside, so that they train again."""
-        for run in runs:
+    def gather(self) -> None:
+        """Leave in the study's results each wanted run that can be reused, and no other."""
+        for folder in self._damaged:
+            self._tell(f"{folder} was set aside in {self._store.set_aside(folder)}")
+        for run in self._retrained:
             with self._store.lock(run.key, partial(self._tell, f"Waiting for {run.name}.")):
-                for place in [*self._places(run), self._store.partial(run.key)]:
-                    if place.exists():
-                        self._store.set_aside(place)
+                stored = (*self._store.versions(run.key), self._store.partial(run.key))
+                for place in filter(run_files, (self._plan.folder(run), *stored)):
+                    self._store.set_aside(place)
+        for run in self._plan.runs:
+            home, found = self._plan.folder(run), self.found.get(run.path)
+            if not found or found.folder != home:
+                # The store keeps a stale run for a reverted edit.
+                if stale := open_keyed(home, run.key):
+                    self._store.keep(stale)
+                    remove_run(home)
+                if found:
+                    copy_run(found, home)
+            if found and not self._store.finished(run.key).exists():
+                self._store.keep(found)
 
-    def _places(self, run: Run) -> Iterator[Path]:
-        yield self._plan.folder(run)
-        yield self._store.finished(run.key)
-        if self._elsewhere is None:
-            self._elsewhere = {}
-            for key, folder in run_folders():
-                self._elsewhere.setdefault(key, []).append(folder)
-        yield from (f for f in self._elsewhere.get(run.key, []) if f != self._plan.folder(run))
-
-    def _is_sound(self, run: Run) -> bool:
+    def _find(self, run: Run) -> None:
+        source = self.found.get(run.source.path) if run.source else None
         for place in self._places(run):
             try:
-                if open_keyed(place, run.key):
-                    return True
+                stored = open_keyed(place, run.key)
             except DamagedRunError as error:
-                self.damaged.add(run.key)
-                self._tell(str(error))
-        return False
+                self._tell(str(error).partition(". Run")[0])
+                self.reasons.setdefault(run.path, "damaged")
+                # Another study's folder is left for that study to mend.
+                if place == self._plan.folder(run) or place.parent == self._store.root:
+                    self._damaged += [place] * (place not in self._damaged)
+                continue
+            if stored and (reason := self._staleness.reason(stored, source)):
+                is_open = run.source and not source and not self._staleness.changed_reads(stored)
+                self.reasons.setdefault(
+                    run.path, "if its source policy changes" if is_open else reason
+                )
+            elif stored:
+                self.found[run.path] = stored
+                return
+
+    def _places(self, run: Run) -> Iterator[Path]:
+        yield (home := self._plan.folder(run))
+        yield from self._store.versions(run.key)
+        yield from (folder for folder in self._elsewhere[run.key] if folder != home)
+
+    @cached_property
+    def _elsewhere(self) -> dict[str, list[Path]]:
+        folders = defaultdict(list)
+        for key, folder in run_folders():
+            folders[key].append(folder)
+        return folders
 
 
-def matching(plan: Plan, patterns: Sequence[str]) -> list[Run]:
-    """The runs whose `task/method/seedK`, or whole parts of it, match; and those built on them."""
-    keys: set[str] = set()
-    for pattern in patterns:
-        forms = (pattern, f"{pattern}/*", f"*/{pattern}", f"*/{pattern}/*")
-        hits = {r.key for r in plan.runs if any(fnmatchcase(r.name, form) for form in forms)}
-        if not hits:
-            raise InputError(
-                f"--retrain {pattern!r} matches no run. Runs are named like {plan.runs[-1].name}"
-            )
-        keys |= hits
-    return [run for run in plan.runs if run.key in keys or (run.source and run.source.key in keys)]
-
-
-def version_warnings(found: Sequence[StoredRun]) -> Iterator[str]:
+def version_warnings(found: Iterable[StoredRun]) -> Iterator[str]:
     installed = libraries("transfer")
     counts = Counter(
         (name, version)
         for run in found
         for name, version in run.json("provenance.json")["libraries"].items()
-        if name in ("mujoco", "torch") and version != installed[name]
+        if version != installed[name]
     )
     for (name, version), count in sorted(counts.items()):
         yield (
@@ -111,13 +119,12 @@ def version_warnings(found: Sequence[StoredRun]) -> Iterator[str]:
         )
 
 
-def drop_stale_builds(plan: Plan, found: Sequence[StoredRun], complete: bool) -> None:
-    """A key names a run's inputs. Its bytes may still differ, after --retrain or a `dvc pull`."""
-    stamp = plan.tables / STAMP
-    if not (complete and stamp.is_file() and stamp.read_text() == contents(found)):
-        shutil.rmtree(plan.tables, ignore_errors=True)
-        shutil.rmtree(plan.report, ignore_errors=True)
-
-
-def contents(runs: Sequence[StoredRun]) -> str:
-    return digest(json.dumps([run.checksums for run in runs], sort_keys=True).encode())
+def format_notice(plan: Plan, missing: list[Run]) -> Iterator[str]:
+    """Runs of format 1 cannot be reused, which a user who has them should hear beforehand."""
+    old = {each.folder for run in missing for each in earlier_runs(plan, run) if each.format == 1}
+    if old:
+        yield (
+            f"{len(old)} stored runs have format 1. They were computed with arithmetic that "
+            "depends on the CPU, so they are trained again, with arithmetic that does not. The old "
+            "runs stay where they are, and still open, until `carryover prune` deletes them"
+        )

@@ -1,17 +1,20 @@
 """A study's runs, and where each thing that it makes lies."""
 
-import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 from carryover.errors import InputError, unknown
+from carryover.jobs.run import Order
 from carryover.runs.keys import Run, expand
-from carryover.study.files import WITH_PATHS
-from carryover.study.fingerprints import PACKAGE, digest, project_code
-from carryover.study.index import Index
+from carryover.study.fingerprints import PACKAGE
+from carryover.study.index import SOURCE, Index
 from carryover.study.load import Origins, load_study, refuse_too_many
 from carryover.study.study import Study
 
@@ -22,15 +25,19 @@ WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.pa
 
 @dataclass(frozen=True)
 class Plan:
+    """With patterns in `only`, `study` and `runs` are the part of `whole` that matches them."""
+
     study: Study
     origins: Origins
     runs: list[Run]
+    only: tuple[str, ...] = ()
+    whole: "Plan | None" = None
 
     @property
     def name(self) -> str:
         return self.origins.path.stem
 
-    @property
+    @cached_property
     def results(self) -> Path:
         return RESULTS / self.name
 
@@ -38,11 +45,21 @@ class Plan:
     def build(self) -> Path:
         return self.results / ".build"
 
+    @property
+    def study_folder(self) -> Path:
+        return self.origins.path.absolute().parent
+
     def folder(self, run: Run) -> Path:
         return self.results / run.path
 
     def log(self, run: Run) -> Path:
         return self.results / "logs" / f"{run.name}-{run.key}.log"
+
+    def order(self, run: Run) -> Order:
+        return Order(run, self.study_folder, self.results)
+
+    def order_file(self, run: Run) -> Path:
+        return self.build / "orders" / f"{run.name}-{run.key}.json"
 
     @cached_property
     def index(self) -> Index:
@@ -50,30 +67,58 @@ class Plan:
         ordered = sorted(
             entries, key=lambda e: (e.part != "transfer", e.task, e.method, e.seed, e.key)
         )
-        return Index(name=self.name, study=self.study, runs=tuple(ordered))
+        return Index(name=self.name, study=self.study, runs=tuple(ordered), only=self.only)
 
-    @cached_property
-    def tables(self) -> Path:
-        """Where the tables are built, keyed by the study, its runs and the code that makes them."""
-        content = json.dumps(self.index.model_dump(mode="json"), sort_keys=True)
-        return self.build / f"tables-{_key(content, 'carryover.jobs.tables')}"
+    def matching(self, patterns: Sequence[str], option: str) -> list[Run]:
+        """The runs whose `task/method/seedK`, or whole parts of it, match any of `patterns`."""
+        paths: set[str] = set()
+        for pattern in patterns:
+            forms = (pattern, f"{pattern}/*", f"*/{pattern}", f"*/{pattern}/*")
+            hits = {r.path for r in self.runs if any(fnmatchcase(r.name, form) for form in forms)}
+            if not hits:
+                raise InputError(
+                    f"{option} {pattern!r} matches no run. Runs are named like {self.runs[-1].name}"
+                )
+            paths |= hits
+        return [run for run in self.runs if run.path in paths]
 
-    @cached_property
-    def report(self) -> Path:
-        templates = (p for p in sorted((PACKAGE / "report").rglob("*.*")) if ".py" not in p.suffix)
-        content = self.tables.name + "".join(digest(path.read_bytes()) for path in templates)
-        return self.build / f"report-{_key(content, 'carryover.jobs.report')}"
+    def with_sources(self, runs: Sequence[Run]) -> list[Run]:
+        paths = {each.path for run in runs for each in (run, run.source) if each}
+        return [run for run in self.runs if run.path in paths]
 
-    @property
-    def index_file(self) -> Path:
-        return self.tables.with_suffix(".json")
-
-    def write_index(self) -> None:
-        self.index_file.write_text(self.index.model_dump_json(context=WITH_PATHS), "utf-8")
+    def restricted(self, patterns: Sequence[str]) -> "Plan":
+        if not patterns:
+            return self
+        runs = self.with_sources(self.matching(patterns, "--only"))
+        targets = [run for run in runs if run.method != SOURCE]
+        return Plan(_cut_down(self.study, targets), self.origins, runs, tuple(patterns), self)
 
 
-def _key(content: str, module: str) -> str:
-    return digest(f"{content}{project_code(module)}".encode())[:12]
+def _cut_down(study: Study, runs: list[Run]) -> Study:
+    seeds = tuple(sorted({run.spec.seed for run in runs}))
+    parts: dict[str, Any] = {}
+    labels: set[tuple[object, ...]] = set()
+    for name, group in (("transfer", "tasks"), ("meta", "families")):
+        own = {(run.task, run.method, run.spec.seed) for run in runs if run.part == name}
+        tasks, methods = ({each[at] for each in own} for at in (0, 1))
+        if absent := set(product(tasks, methods, seeds)) - own:
+            raise InputError(
+                "tables need each chosen method on each chosen task and seed, and --only leaves "
+                "out {}/{}/seed{}. Add it, or give one pattern to a command".format(*min(absent))
+            )
+        parts[name] = None
+        if own:
+            part = getattr(study, name)
+            kept = {
+                key: {
+                    label: entry for label, entry in getattr(part, key).items() if label in chosen
+                }
+                for key, chosen in ((group, tasks), ("methods", methods))
+            }
+            parts[name] = part.model_copy(update=kept)
+        labels |= {*product([name], ["task"], tasks), *product([name], ["method"], methods)}
+    swept = tuple(one for one in study.swept if (one.part, one.axis, one.label) in labels)
+    return study.model_copy(update=parts | {"seeds": seeds, "swept": swept})
 
 
 def find_study(path: Path) -> Path:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import IO
 
-from carryover.pipeline.inventory import Inventory, drop_stale_builds, matching, version_warnings
+from carryover.pipeline.inventory import Inventory, format_notice, version_warnings
+from carryover.pipeline.ownership import claim_results, refuse_rival
 from carryover.pipeline.plan import Plan
-from carryover.pipeline.publish import is_built, mark_outdated
-from carryover.runs.keys import Run
+from carryover.pipeline.products import Products
+from carryover.pipeline.publish import mark_outdated
 from carryover.runs.locks import acquire
 from carryover.runs.store import Tell
 
@@ -16,26 +17,32 @@ def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
     return acquire(plan.build / name, lambda: tell(message))
 
 
-def check_unless_built(plan: Plan, tell: Tell) -> None:
+def check_unless_built(plan: Plan, products: Products, tell: Tell) -> None:
     """A study whose tables exist has passed the checks, which take a second or more."""
-    if not is_built(plan):
+    refuse_rival(plan)
+    if not products.are_built:
         from carryover.pipeline.checks import check_study
 
         for warning in check_study(plan).warnings:
             tell(warning)
 
 
-def prepare(plan: Plan, tell: Tell, retrain: Sequence[str] = ()) -> list[Run]:
-    """Verify and restore the runs that exist, under the study's lock. Gives those left to train."""
-    inventory = Inventory(plan, tell)
-    inventory.discard(matching(plan, retrain))
-    found, missing = inventory.gather()
-    for warning in version_warnings(found):
+def prepare(plan: Plan, products: Products, tell: Tell, retrain: Sequence[str] = ()) -> Inventory:
+    """Verify and restore the runs that exist, and order the others. The caller holds the lock."""
+    inventory = Inventory(plan, tell, retrain)
+    claim_results(plan)
+    for warning in (
+        *format_notice(plan, inventory.missing),
+        *version_warnings(inventory.found.values()),
+    ):
         tell(warning)
-    drop_stale_builds(plan, found, complete=not missing)
-    for run in missing:
-        plan.log(run).unlink(missing_ok=True)
-    if not is_built(plan):
+    products.drop_stale(inventory.found)
+    if not products.are_built:
         mark_outdated(plan)
-        plan.write_index()
-    return missing
+        products.write_index()
+    inventory.gather()
+    for run in inventory.missing:
+        plan.log(run).unlink(missing_ok=True)
+        plan.order_file(run).parent.mkdir(parents=True, exist_ok=True)
+        plan.order(run).write(plan.order_file(run))
+    return inventory

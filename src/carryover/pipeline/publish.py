@@ -1,48 +1,86 @@
-"""The last step: copy a build to the stable names, and clear away runs no longer named."""
+"""The last step: copy the products to their stable names, and clear away what they replace."""
 
 import csv
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 
-from carryover.pipeline.inventory import STAMP, contents
-from carryover.pipeline.plan import Plan
-from carryover.runs.folder import DamagedRunError, open_run
-from carryover.runs.store import Store
+from carryover.errors import InputError, RunError
+from carryover.jobs.product import product_files
+from carryover.pipeline.inventory import Inventory
+from carryover.pipeline.ownership import Written, source_policies_in_use
+from carryover.pipeline.plan import Plan, make_plan
+from carryover.pipeline.products import Products
+from carryover.pipeline.record import RECORD, write_record
+from carryover.runs.folder import checksum, open_run
+from carryover.runs.store import Store, Tell, remove_run
 
-DONE = "_done"
 OUTDATED = "OUTDATED.txt"
-
-
-def is_built(plan: Plan) -> bool:
-    return (plan.tables / DONE).exists() and (plan.report / DONE).exists()
+_WARNING = (
+    "These tables, and the figures beside them, are from an earlier state of the study.\n"
+    "The latest command has not finished. Run it again to bring them up to date.\n"
+)
 
 
 def mark_outdated(plan: Plan) -> None:
     """Leave a warning beside older tables, which `publish` removes."""
     if (plan.results / "tables").is_dir():
-        (plan.results / "tables" / OUTDATED).write_text(
-            "These tables, and the figures beside them, are from an earlier state of the study.\n"
-            "The latest command has not finished. Run it again to bring them up to date.\n"
+        (plan.results / "tables" / OUTDATED).write_text(_WARNING)
+
+
+def refuse_changed(plan: Plan) -> None:
+    """Runs that trained before and after an edit do not belong in one table."""
+    if reasons := Inventory(plan, lambda message: None).reasons:
+        raise RunError(
+            f"{min(reasons.values())} while the study ran, so the tables and figures were not "
+            "updated. Run the same command again"
         )
 
 
-def publish(plan: Plan) -> None:
-    if not (plan.tables / STAMP).exists():
-        (plan.tables / STAMP).write_text(contents([open_run(plan.folder(r)) for r in plan.runs]))
-    for name in ("figures", "latex"):
-        _mirror(plan.report / name, plan.results / name)
-    _copy(plan.report / "report.html", plan.results / "report.html")
-    _mirror(plan.tables, plan.results / "tables")
-    _remove_old_runs(plan)
-    for path in plan.build.glob("*-*"):
-        if path not in (plan.tables, plan.report, plan.index_file):
-            _remove(path)
+def publish(plan: Plan, products: Products, tell: Tell) -> None:
+    built = dict(_built_files(products))
+    built[f"tables/{RECORD}"] = write_record(plan, products.tables, plan.build / RECORD)
+    new = {name: str(checksum(path)) for name, path in built.items()}
+    written = Written.read(plan.results)
+    ours = set(written.files)
+    # Noted first, so that after a kill both the old and the new files are known to be ours.
+    written.files = sorted(ours | set(new.items()))
+    written.save(plan.results)
+    kept = []
+    for name, path in built.items():
+        stable = plan.results / name
+        if (present := checksum(stable)) != new[name]:
+            if stable.exists() and (name, present) not in ours:
+                kept.append(_keep(stable, plan.results / "kept" / name))
+            stable.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, plan.build / "staging").replace(stable)
+    for name, old in ours:
+        if name not in built and _is_inside(name) and checksum(plan.results / name) == old:
+            (plan.results / name).unlink()
+    if kept:
+        tell(
+            f"{len(kept)} files were in the way of new results, and may be your own or edited by "
+            f"you. They were moved to {plan.results / 'kept'}, such as {kept[0]}"
+        )
+    (plan.results / "tables" / OUTDATED).unlink(missing_ok=True)
+    written.files, written.runs = sorted(new.items()), _retire_runs(plan, written.runs)
+    written.save(plan.results)
+    products.drop_others()
 
 
-def published_warnings(plan: Plan) -> list[str]:
+def warn_if_edited(plan: Plan, tell: Tell) -> None:
+    with suppress(InputError):
+        if make_plan(plan.origins.path).index == (plan.whole or plan).index:
+            return
+    mark_outdated(plan)
+    tell("the study or its code was edited while it ran. Run it again to update the results")
+
+
+def published_warnings(products: Products) -> list[str]:
     """Those of the tables' warnings that only the runs could reveal."""
-    with (plan.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
+    with (products.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
         return [
             f"{row['path']}: {row['diverged']} simulations diverged, and their episodes ended there"
             for row in csv.DictReader(file)
@@ -50,41 +88,40 @@ def published_warnings(plan: Plan) -> list[str]:
         ]
 
 
-def _mirror(built: Path, stable: Path) -> None:
-    stable.mkdir(exist_ok=True)
-    names = {path.name for path in built.glob("[!_.]*")}
-    for name in names:
-        _copy(built / name, stable / name)
-    for path in stable.iterdir():
-        if path.name not in names and path.is_file():
-            path.unlink()
+def _built_files(products: Products) -> Iterator[tuple[str, Path]]:
+    for folder in products.all:
+        if (files := product_files(folder)) is None:
+            raise RunError(f"{folder} is incomplete. Run the same command again")
+        for name in files:
+            if not any(part.startswith("_") for part in name.split("/")):
+                yield (f"tables/{name}" if folder == products.tables else name), folder / name
 
 
-def _copy(built: Path, stable: Path) -> None:
-    if not stable.exists() or built.read_bytes() != stable.read_bytes():
-        staging = stable.with_name(f".{stable.name}.new")
-        shutil.copyfile(built, staging)
-        staging.replace(stable)
+def _keep(path: Path, place: Path) -> Path:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    names = (place.with_stem(f"{place.stem}-{n}") if n > 1 else place for n in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
-def _remove_old_runs(plan: Plan) -> None:
-    """They stay in the store, where a reverted edit finds them."""
-    store, runs = Store.default(), plan.results / "runs"
-    wanted = {plan.folder(run) for run in plan.runs}
-    for folder in sorted(set(runs.glob("*/*/seed*-*")) - wanted):
-        with suppress(DamagedRunError):
-            run = open_run(folder)
-            # A damaged copy in the store must give way before this sound one goes.
-            store.verified(store.finished(run.key), run.key, lambda message: None)
-            store.keep(run)
-        _remove(folder)
-    for folder in (*runs.glob("*/*/"), *runs.glob("*/")):
-        if not any(folder.iterdir()):
-            folder.rmdir()
+def _is_inside(name: str) -> bool:
+    """written.json may come from someone else's repository."""
+    return not PurePosixPath(name).is_absolute() and ".." not in PurePosixPath(name).parts
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
+def _retire_runs(plan: Plan, placed: list[str]) -> list[str]:
+    """Move the runs that the study no longer names to the store, and give those that remain."""
+    remaining = {run.path for run in (plan.whole or plan).runs}.intersection(placed)
+    if old := sorted(filter(_is_inside, set(placed) - remaining)):
+        in_use = source_policies_in_use()
+    for path in old:
+        folder = plan.results / path
+        if folder.resolve() in in_use:
+            remaining.add(path)
+            continue
+        with suppress(InputError):
+            Store.default().keep(open_run(folder))
+            remove_run(folder)
+        for empty in (folder, *folder.parents[:2]):
+            with suppress(OSError):
+                empty.rmdir()
+    return sorted(remaining)

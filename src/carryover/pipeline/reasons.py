@@ -1,13 +1,11 @@
 """Why a run will train, in a few words."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from carryover.errors import InputError
+from carryover.pipeline.inventory import earlier_runs
 from carryover.pipeline.plan import Plan
-from carryover.runs.folder import open_run
-from carryover.runs.keys import Run
+from carryover.runs.keys import Run, without_blanks
 from carryover.runs.store import Store
 from carryover.study.index import SOURCE
 
@@ -18,13 +16,12 @@ def reason(plan: Plan, run: Run) -> str:
     """Compare the run with the closest earlier one of its name in the study's results."""
     if Store.default().partial(run.key).exists():
         return "unfinished"
-    method = plan.folder(run).parent
-    changes = []
-    for folder in method.glob(f"seed{run.spec.seed}-*"):
-        with suppress(InputError):
-            changes.append(_changes(run, open_run(folder).json("spec.json")))
+    method, earlier = plan.folder(run).parent, list(earlier_runs(plan, run))
+    if earlier and all(each.format == 1 for each in earlier):
+        return "stored in format 1, with other arithmetic"
+    changes = [_changes(run, each.json("spec.json")) for each in earlier if each.format > 1]
     if closest := min(filter(None, changes), key=len, default=None):
-        return f"{', '.join(closest)} changed"
+        return closest
     if method.exists():
         return "new seed"
     if method.parent.exists():
@@ -32,12 +29,15 @@ def reason(plan: Plan, run: Run) -> str:
     return "new family" if run.part == "meta" else "new task"
 
 
-def _changes(run: Run, earlier: dict[str, Any]) -> list[str]:
-    names = [_name(keys, run) for keys in _differences(run.identity["run"], earlier["run"], ())]
-    modules = [keys[0] for keys in _differences(run.code, earlier["code"], ())]
-    if modules:
-        names.append(f"code of {', '.join(modules[:3])}{', ...' if modules[3:] else ''}")
-    return list(dict.fromkeys(names))
+def _changes(run: Run, earlier: dict[str, Any]) -> str:
+    now, then = (without_blanks(identity["run"]) for identity in (run.identity, earlier))
+    names = [_name(keys, run) for keys in _differences(now, then, ())]
+    old = earlier["code"]
+    parts = (f"{p} from {old[p]} to {new}" for p, new in run.code.items() if old.get(p, new) != new)
+    if code := ", ".join(parts):
+        names = [name for name in names if name != "source policy"]
+    changed = f"{', '.join(dict.fromkeys(names))} changed" if names else ""
+    return "; ".join(filter(None, [changed, code and f"code changed: {code}"]))
 
 
 def _name(keys: tuple[str, ...], run: Run) -> str:
@@ -51,7 +51,7 @@ def _name(keys: tuple[str, ...], run: Run) -> str:
 
 
 def _differences(new: Any, old: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    if keys[-1:] == ("shifts",) and len(new) == len(old):
+    if keys[-1:] == ("shifts",) and len(new or ()) == len(old or ()):
         new, old = ({str(i): shift for i, shift in enumerate(side)} for side in (new, old))
     if isinstance(new, dict) and isinstance(old, dict):
         for key in sorted(new.keys() | old.keys()):

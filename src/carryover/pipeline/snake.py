@@ -1,36 +1,53 @@
 """What the Snakefile needs to know about a study."""
 
+import json
 import math
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from carryover.errors import InputError
+from carryover.errors import InputError, RunError
 from carryover.pipeline.plan import Plan, make_plan
 from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
+from carryover.pipeline.products import Products
+from carryover.pipeline.publish import publish, refuse_changed, warn_if_edited
 from carryover.runs.folder import MANIFEST
 from carryover.runs.keys import Run
+from carryover.study.fingerprints import distrust_bytecode
 from carryover.study.index import SOURCE
 
 STUDY_VARIABLE = "CARRYOVER_STUDY"
+ONLY_VARIABLE = "CARRYOVER_ONLY"
+"""The patterns of `--only`, as JSON in hexadecimal, which no cluster's shell can mangle."""
 PREPARED_VARIABLE = "CARRYOVER_PREPARED"
-"""Set by `carryover run`, which has locked, checked and prepared the study itself."""
+"""Set by `carryover run`, which has locked, checked and prepared the study, and publishes it."""
 SHORT_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class WorkflowStudy:
     plan: Plan
+    products: Products
     lock: IO[bytes] | None
 
     @property
     def environment(self) -> list[str]:
         """The variables that a job on a cluster needs."""
-        return [name for name in (STUDY_VARIABLE, "CARRYOVER_STORE") if name in os.environ]
+        names = (STUDY_VARIABLE, ONLY_VARIABLE, "CARRYOVER_STORE")
+        return [name for name in names if name in os.environ]
+
+    def publish(self) -> None:
+        if self.lock:
+            with _reporting_errors():
+                refuse_changed(self.plan)
+                publish(self.plan, self.products, _tell)
+                warn_if_edited(self.plan, _tell)
 
     @property
     def manifests(self) -> list[str]:
@@ -45,12 +62,13 @@ class WorkflowStudy:
 
     def constraints(self, rule: str) -> dict[str, str]:
         """Patterns for the wildcards that match the runs of `rule` and no others."""
-        runs = (r for r in self.plan.runs if rule == (SOURCE if r.method == SOURCE else r.part))
-        names = {run.method for run in runs}
+        names = {run.method for run in self.plan.runs if _rule(run) == rule}
         return {"task": "[^/]+", "method": "|".join(map(re.escape, sorted(names))) or "-"}
 
     def group(self, wildcards: Any) -> str | None:
-        return "short" if self.run(wildcards).seconds < SHORT_SECONDS else None
+        """A group holds one rule's runs: a source run would bring in all that depend on it."""
+        run = self.run(wildcards)
+        return f"short_{_rule(run)}" if run.seconds < SHORT_SECONDS else None
 
     def minutes(self, wildcards: Any) -> int:
         """A generous time limit. A run that is cut off resumes from its checkpoint."""
@@ -64,32 +82,35 @@ class WorkflowStudy:
         return f"{self.plan.results}/{run.path}/{MANIFEST}"
 
 
+def _rule(run: Run) -> str:
+    return SOURCE if run.method == SOURCE else run.part
+
+
 def open_workflow(workflow: Any) -> WorkflowStudy:
     """Load the study whole. Snakemake's own `config` merges files and misreads `1e-5`."""
-    _lift_default_rate_limit(workflow.scheduling_settings)
-    try:
-        plan, lock = make_plan(_study_file(workflow)), None
+    with _reporting_errors():
+        only = json.loads(bytes.fromhex(os.environ.get(ONLY_VARIABLE, "")) or "[]")
+        plan, lock = make_plan(_study_file(workflow)).restricted(only), None
+        products = Products(plan)
         if workflow.is_main_process and PREPARED_VARIABLE not in os.environ:
-            check_unless_built(plan, _tell)
-            if not workflow.dryrun:
+            distrust_bytecode()
+            check_unless_built(plan, products, _tell)
+            # With no settings for execution, Snakemake only draws or reports on the workflow.
+            if workflow.execution_settings and not workflow.dryrun:
                 lock = lock_study(plan, _tell)
-                prepare(plan, _tell)
-    except InputError as error:
+                prepare(plan, products, _tell)
+    return WorkflowStudy(plan, products, lock)
+
+
+@contextmanager
+def _reporting_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, RunError) as error:
         sys.stderr.write(f"error: {error}\n")
         sys.stderr.flush()
         # Snakemake would print a traceback for an exception, and turn its status into 1.
-        os._exit(2)
-    return WorkflowStudy(plan, lock)
-
-
-def _lift_default_rate_limit(settings: Any) -> None:
-    """Under a limit, each finished job leaves a timer that wakes the scheduler every second.
-
-    That soon takes a tenth of a core, and no option of Snakemake's turns the limit off.
-    """
-    limit = settings and settings.max_jobs_per_timespan
-    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-        settings.max_jobs_per_timespan = None
+        os._exit(2 if isinstance(error, InputError) else 1)
 
 
 def _study_file(workflow: Any) -> Path:

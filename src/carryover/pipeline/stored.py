@@ -5,10 +5,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from carryover.errors import InputError, unknown
+from carryover.hashing import digest, file_digest
 from carryover.jobs.policies import read_policy
-from carryover.jobs.transfer import ROBOT_FILE
 from carryover.pipeline.checks import refuse_misfit
-from carryover.runs.folder import open_run
+from carryover.runs.folder import ROBOT_FILE, open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.files import ModelFile
@@ -51,6 +51,7 @@ def _own_robot(robot: Robot, folder: Path) -> Robot:
     if not robot.xml_file:
         return robot
     model = ModelFile.find(ROBOT_FILE, folder)
-    if model["digest"] != robot.xml_file.digest:
+    in_format_1 = digest(file_digest(folder / ROBOT_FILE).encode())
+    if robot.xml_file.digest not in (model["digest"], in_format_1):
         raise InputError(f"this run's robot is made of several files. {remedy}")
     return robot.model_copy(update={"xml_file": ModelFile.model_validate(model)})

@@ -1,13 +1,13 @@
-"""Checkpoints of a run in progress.
+"""Checkpoints of a run in progress, as arrays and JSON. Loading one runs no code.
 
-A class lists in `saved` the attributes that change as it works: arrays, random generators, plain
-JSON values, or objects with a `saved` of their own. A checkpoint is loaded into objects that were
-built as at the start, and a method `restored`, where there is one, is then called.
+A class lists in `saved` the attributes that change as it works. A checkpoint is loaded into
+objects that were built as at the start, and a method `restored`, where there is one, is called.
 """
 
 import hashlib
 import json
-from collections.abc import Iterator
+import sys
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +15,16 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from carryover.arrays import Array
+from carryover.errors import RunError
 from carryover.runs.folder import DamagedRunError
+
+_SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "deque": deque}
 
 
 def write_checkpoint(path: Path, root: object) -> None:
     arrays: dict[str, Array] = {}
-    plain: dict[str, Any] = {}
-    for name, owner, attribute in _fields(root, ""):
-        value = getattr(owner, attribute)
-        if isinstance(value, np.ndarray):
-            arrays[name] = np.array(value, order="C")
-        elif isinstance(value, np.random.Generator):
-            plain[name] = value.bit_generator.state
-        elif not hasattr(value, "saved"):
-            plain[name] = value.item() if isinstance(value, np.generic) else value
-    arrays["plain"] = np.frombuffer(json.dumps(plain).encode(), np.uint8)
-    content = save(arrays)
+    tree = json.dumps(_freeze(root, "", arrays))
+    content = save(arrays | {"tree": np.frombuffer(tree.encode(), np.uint8)})
     staging = path.with_suffix(".new")
     staging.write_bytes(hashlib.sha256(content).digest() + content)
     staging.replace(path)
@@ -41,35 +35,111 @@ def read_checkpoint(path: Path, root: object) -> None:
     stored = path.read_bytes()
     if hashlib.sha256(stored[32:]).digest() != stored[:32]:
         raise DamagedRunError(f"{path} is damaged: it does not match its checksum")
-    arrays = load(stored[32:])
-    plain = json.loads(arrays["plain"].tobytes())
-    owners = []
-    for name, owner, attribute in _fields(root, ""):
-        present = getattr(owner, attribute)
-        if hasattr(present, "saved"):
-            owners.append(present)
-        elif isinstance(present, np.random.Generator):
-            present.bit_generator.state = plain[name]
-        elif name not in arrays:
-            setattr(owner, attribute, plain[name])
-        elif _fits(present, arrays[name]):
-            # In place, because networks keep views of their arrays.
-            present[...] = arrays[name]
-        else:
-            setattr(owner, attribute, arrays[name].copy())
-    for owner in owners:
-        if hasattr(owner, "restored"):
-            owner.restored()
+    arrays, objects = load(stored[32:]), list[Any]()
+    _thaw(json.loads(arrays["tree"].tobytes()), root, arrays, objects)
+    for each in objects:
+        if hasattr(each, "restored"):
+            each.restored()
 
 
-def _fits(present: Any, stored: Array) -> bool:
-    is_array = isinstance(present, np.ndarray)
-    return is_array and (present.shape, present.dtype) == (stored.shape, stored.dtype)
+def saved_names(owner: object) -> list[str]:
+    return [name for kind in reversed(type(owner).__mro__) for name in vars(kind).get("saved", ())]
 
 
-def _fields(owner: object, prefix: str) -> Iterator[tuple[str, object, str]]:
-    """Every saved value's name, owner and attribute."""
-    for kind in reversed(type(owner).__mro__):
-        for attribute in vars(kind).get("saved", ()):
-            yield f"{prefix}.{attribute}", owner, attribute
-            yield from _fields(getattr(owner, attribute), f"{prefix}.{attribute}")
+def tensor_array(tensor: Any) -> Array:
+    """NumPy has no bfloat16, and float32 holds it exactly."""
+    exact = tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
+    return np.array(exact.detach().numpy(), order="C")
+
+
+def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
+    """`value` as [kind, content...], with its arrays moved into `arrays`."""
+    torch = sys.modules.get("torch")
+
+    def moved(array: Any) -> str:
+        arrays[str(len(arrays))] = np.array(array, order="C")
+        return str(len(arrays) - 1)
+
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
+        return ["array" if isinstance(value, np.ndarray) else "scalar", moved(value)]
+    if value is None or isinstance(value, int | float | str):
+        return ["plain", value]
+    if isinstance(value, np.random.Generator):
+        return ["rng", _freeze(value.bit_generator.state, name, arrays)]
+    if torch and isinstance(value, torch.Tensor):
+        return ["tensor", moved(tensor_array(value)), str(value.dtype).removeprefix("torch.")]
+    if torch and isinstance(value, torch.Generator):
+        return ["torch rng", _freeze(value.get_state(), name, arrays)]
+    if hasattr(value, "state_dict"):
+        modes = [part.training for part in value.modules()] if hasattr(value, "modules") else []
+        return ["state", _freeze(value.state_dict(), name, arrays), modes]
+    if hasattr(value, "saved"):
+        if missing := [each for each in saved_names(value) if not hasattr(value, each)]:
+            raise RunError(f"`saved` names {missing[0]!r}, which is not set. Set it in `start`")
+        return ["object", {n: _freeze(getattr(value, n), n, arrays) for n in saved_names(value)}]
+    if isinstance(value, dict):
+        return ["dict", [[_freeze(part, name, arrays) for part in item] for item in value.items()]]
+    for kind, sequence in _SEQUENCES.items():
+        if isinstance(value, sequence):
+            items = [_freeze(item, name, arrays) for item in value]
+            return [kind, items, getattr(value, "maxlen", None)]
+    raise RunError(
+        f"`saved` names {name!r}, whose {type(value).__name__} cannot be stored. It may name "
+        "numbers, text, arrays, generators, torch modules, optimisers and tensors, and lists, "
+        "tuples, deques and dicts of these"
+    )
+
+
+def _thaw(node: list[Any], present: Any, arrays: dict[str, Array], objects: list[Any]) -> Any:
+    """The stored value. `present` is filled in place where it can be, as others refer to it."""
+
+    def thaw(child: list[Any], into: Any = None) -> Any:
+        return _thaw(child, into, arrays, objects)
+
+    kind, content, *rest = node
+    if kind == "plain":
+        return content
+    if kind == "scalar":
+        return arrays[content][()]
+    if kind in ("array", "tensor"):
+        return _filled(present, arrays[content].copy(), *rest)
+    if kind == "dict":
+        old = present if isinstance(present, dict) else {}
+        items = {(key := thaw(name)): thaw(value, old.get(key)) for name, value in content}
+        old.clear()
+        old.update(items)
+        return old
+    if kind in _SEQUENCES:
+        olds = dict(enumerate(present)) if isinstance(present, _SEQUENCES[kind]) else {}
+        values = [thaw(item, olds.get(at)) for at, item in enumerate(content)]
+        return deque(values, *rest) if kind == "deque" else _SEQUENCES[kind](values)
+    if kind == "rng":
+        present = present or np.random.default_rng()
+        present.bit_generator.state = thaw(content)
+    elif present is None:
+        raise DamagedRunError("an object in `saved` was not made in `start`")
+    elif kind == "torch rng":
+        present.set_state(thaw(content))
+    elif kind == "state":
+        present.load_state_dict(thaw(content))
+        for part, mode in zip(present.modules() if rest[0] else (), rest[0], strict=True):
+            part.training = mode
+    else:
+        objects.append(present)
+        for name, child in content.items():
+            setattr(present, name, thaw(child, getattr(present, name, None)))
+    return present
+
+
+def _filled(present: Any, stored: Any, torch_type: str | None = None) -> Any:
+    if torch_type:
+        import torch
+
+        stored = torch.from_numpy(stored).to(getattr(torch, torch_type))
+    if (getattr(present, "shape", None), getattr(present, "dtype", None)) != (
+        stored.shape,
+        stored.dtype,
+    ) or isinstance(present, np.generic):
+        return stored
+    (present.data if torch_type else present)[...] = stored
+    return present

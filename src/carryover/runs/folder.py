@@ -3,15 +3,26 @@
 import csv
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError
+from carryover.hashing import json_digest
 
-FORMAT = 1
-MANIFEST = "run.json"
+FORMAT = 2
+MANIFEST, READS, ROBOT_FILE = "run.json", "reads.json", "robot.xml"
+_REQUIRED = ("spec.json", "result.json", "provenance.json")
+_NOT_COMPUTED = ("spec.json", "provenance.json", READS, ROBOT_FILE)
+RUN_FILES = (
+    *(MANIFEST, *_NOT_COMPUTED, "result.json", "curve.csv", "progress.csv", "regret.csv"),
+    *("episodes.csv", "probes.csv", "bounds.csv", "checkpoint", "checkpoint.new", "progress.new"),
+    *("policy.safetensors", "weights.safetensors", "bias.safetensors"),
+)
+"""Every name that carryover writes in a run's folder. It never moves or deletes any other."""
 
 
 class DamagedRunError(InputError):
@@ -25,9 +36,20 @@ class StoredRun:
     folder: Path
     key: str
     checksums: dict[str, str]
+    format: int = FORMAT
+    source_digest: str | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of what the run computed, and of nothing about its settings or its machine."""
+        return json_digest({n: c for n, c in self.checksums.items() if n not in _NOT_COMPUTED})
+
+    @property
+    def probe(self) -> str:
+        """The numerics probe of the machine that trained it. Format 1 has none."""
+        return str(self.json("provenance.json").get("numerics_probe", ""))
 
     def json(self, name: str) -> Any:
-        """Read `spec.json`, `result.json` or `provenance.json`."""
         return json.loads((self.folder / name).read_bytes())
 
 
@@ -46,38 +68,49 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         writer.writerows(rows)
 
 
-def checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def checksum(path: Path | str) -> str | None:
+    """None if there is no such file."""
+    try:
+        return hashlib.sha256(_read(path)).hexdigest()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
 
 
-def seal(folder: Path, key: str, names: Iterable[str]) -> None:
+def _read(path: Path | str) -> bytes:
+    # A study with nothing to do reads every file of every run, and pathlib would double its time.
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read()
+
+
+def seal(folder: Path, key: str, names: Iterable[str], source_digest: str | None = None) -> None:
     """Write the manifest, which makes `folder` a finished run of the files `names`."""
-    files = {name: checksum(folder / name) for name in names}
-    write_json(folder / MANIFEST, {"format": FORMAT, "key": key, "files": files})
+    run = StoredRun(folder, key, {name: str(checksum(folder / name)) for name in names})
+    manifest = {"format": FORMAT, "key": key, "files": run.checksums, "digest": run.digest}
+    write_json(folder / MANIFEST, manifest | {"source_digest": source_digest})
 
 
 def open_run(folder: Path) -> StoredRun:
     """Verify every file of the run in `folder`."""
-    if not (folder / MANIFEST).is_file():
+    try:
+        manifest = json.loads(_read(f"{folder}/{MANIFEST}"))
+        if (version := manifest["format"]) <= FORMAT:
+            files, source = dict(manifest["files"]), manifest.get("source_digest")
+            run = StoredRun(folder, manifest["key"], files, version, source)
+    except (FileNotFoundError, NotADirectoryError):
         raise DamagedRunError(
             f"{folder} is not a finished run: it has no {MANIFEST}. "
             "Run folders are listed in the column `path` of tables/runs.csv"
-        )
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        newer = manifest["format"] > FORMAT
-        run = None if newer else StoredRun(folder, manifest["key"], dict(manifest["files"]))
+        ) from None
     except (ValueError, KeyError, TypeError):
         raise _damaged(folder / MANIFEST) from None
-    if run is None:
+    if version > FORMAT:
         raise InputError(
-            f"{folder} has format {manifest['format']}, and this carryover reads up to {FORMAT}. "
+            f"{folder} has format {version}, and this carryover reads up to {FORMAT}. "
             "Upgrade carryover"
         )
-    for name in {*run.checksums, "spec.json", "result.json", "provenance.json"}:
-        path = folder / name
-        if path.name != name or not path.is_file() or checksum(path) != run.checksums.get(name):
-            raise _damaged(path)
+    for name in {*files, *_REQUIRED}:
+        if os.sep in name or checksum(f"{folder}/{name}") != files.get(name, ""):
+            raise _damaged(folder / name)
     return run
 
 

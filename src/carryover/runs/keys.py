@@ -1,21 +1,20 @@
 """A study as a list of runs, each named by a key of all that decides its result."""
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+from carryover.hashing import json_digest
+from carryover.runs.revisions import parts_of, revisions
 from carryover.study.cost import transfer_seconds
-from carryover.study.files import WITH_PATHS
-from carryover.study.fingerprints import digest, project_code
 from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
-from carryover.study.methods import Scratch, UserMethod, module_of
+from carryover.study.methods import Scratch
 from carryover.study.study import Part, Study
 from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
 
-_Code = Callable[..., dict[str, str]]
+_Code = Callable[[TransferRun | MetaRun], dict[str, str]]
 
 _SOURCE_EVALUATION = Evaluation(points=4)
 
@@ -39,13 +38,13 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        return digest(json.dumps(self.identity, sort_keys=True).encode())[:12]
+        return json_digest(without_blanks(self.identity))[:12]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.task}/{self.method}/seed{self.spec.seed}"
 
-    @property
+    @cached_property
     def path(self) -> str:
         """The run's folder, from the study's results folder."""
         return f"runs/{self.name}-{self.key}"
@@ -63,30 +62,32 @@ class Run:
         )
 
     @property
-    def order(self) -> str:
-        """What a job needs to train this run without reading the study again."""
-        spec = self.spec.model_dump(mode="json", context=WITH_PATHS)
-        return json.dumps({"part": self.part, "key": self.key, "spec": spec})
-
-    @property
     def seconds(self) -> float:
         """A rough cost on one core."""
         spec = self.spec
         return 1 + spec.seconds if isinstance(spec, MetaRun) else transfer_seconds(spec)
 
 
-def entry_modules(spec: TransferRun | MetaRun) -> tuple[str, ...]:
-    """The modules from which all of the project's code that a run executes is imported."""
-    if isinstance(spec, MetaRun):
-        return ("carryover.jobs.meta",)
-    is_users = isinstance(spec.method, UserMethod)
-    method = "carryover.transfer.method" if is_users else module_of(spec.method.kind)
-    return ("carryover.jobs.transfer", method)
+def without_blanks(value: Any) -> Any:
+    """Settings that are not set do not count, so a release can add one and keep the old keys."""
+    if isinstance(value, list):
+        return [without_blanks(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: item if name in ("options", "kwargs") else without_blanks(item)
+        for name, item in value.items()
+        if item is not None and item != {} and item != []
+    }
 
 
 def expand(study: Study) -> list[Run]:
     """Every run once; a source policy comes before the runs that need it."""
-    code = cache(project_code)
+    revision = cache(lambda part: revisions([part])[part])
+
+    def code(spec: TransferRun | MetaRun) -> dict[str, str]:
+        return {part: revision(part) for part in parts_of(spec)}
+
     runs: dict[str, Run] = {}
     for seed in study.seeds:
         transfer = _transfer_runs(study.transfer, seed, code) if study.transfer else ()
@@ -115,8 +116,9 @@ def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
                 method=method.settings,
                 source_policy=task.source_policy if uses else None,
                 source_key=source.key if source and uses else None,
+                files=(*task.files, *method.files),
             )
-            yield Run(label, name, spec, code(*entry_modules(spec)), source if uses else None)
+            yield Run(label, name, spec, code(spec), source if uses else None)
 
 
 def _source_run(task: Task, seed: int, code: _Code) -> Run:
@@ -129,12 +131,13 @@ def _source_run(task: Task, seed: int, code: _Code) -> Run:
         ppo=task.ppo,
         evaluation=_SOURCE_EVALUATION,
         method=Scratch(),
+        files=task.files,
     )
-    return Run(robot.name.replace("/", "_"), SOURCE, spec, code(*entry_modules(spec)))
+    return Run(robot.name.replace("/", "_"), SOURCE, spec, code(spec))
 
 
 def _meta_runs(part: MetaPart, seed: int, code: _Code) -> Iterator[Run]:
     for label, family in part.families.items():
         for name, method in part.methods.items():
             spec = MetaRun(seed=seed, family=family, method=method)
-            yield Run(label, name, spec, code(*entry_modules(spec)))
+            yield Run(label, name, spec, code(spec))

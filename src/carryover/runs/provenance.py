@@ -14,18 +14,19 @@ def libraries(part: str) -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES[part]}
 
 
-def provenance(part: str, seconds: dict[str, float]) -> dict[str, Any]:
+def provenance(part: str, probe: str, seconds: dict[str, float]) -> dict[str, Any]:
     return {
         "carryover": version("carryover"),
-        "commit": _commit(),
+        "commit": commit(),
         "python": platform.python_version(),
         "machine": platform.machine(),
         "libraries": libraries(part),
+        "numerics_probe": probe,
         "seconds": {name: round(value, 2) for name, value in seconds.items()},
     }
 
 
-def _commit() -> str | None:
+def commit() -> str | None:
     checkout = Path(__file__).parents[3]
     if not (checkout / ".git").exists() or not shutil.which("git"):
         return None

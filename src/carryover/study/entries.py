@@ -7,7 +7,7 @@ from carryover.errors import InputError, unknown
 from carryover.study import meta
 from carryover.study.document import Section, merged
 from carryover.study.domains import ROBOT_KEYS, with_domains
-from carryover.study.files import CODE_NAME, RunFolder, UserCode
+from carryover.study.files import CODE_NAME, RunFolder, UserCode, UserFile
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
 from carryover.study.transfer import MethodEntry, Task
@@ -30,7 +30,7 @@ def task(label: str, entry: Section, folder: Path) -> Task:
         is_code = CODE_NAME.fullmatch(text) and not (folder / text).exists()
         kind = UserCode if is_code else RunFolder
         data["source_policy"] = kind.named_in(entry, "source_policy", folder)
-    return Task.model_validate(data)
+    return Task.model_validate(data | {"files": _files(data, folder)})
 
 
 def builtin_task(name: str) -> Task:
@@ -40,14 +40,18 @@ def builtin_task(name: str) -> Task:
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     own, kind = entry.without(*_METHOD_OVERRIDES), entry.get("kind")
     if isinstance(kind, str) and ":" in kind:
+        # A user's method is given `files` as an option too, and may mean something else by it.
+        files = _files(entry, folder) if _names_files(entry.get("files")) else []
         written = {"code": UserCode.named_in(entry, "kind", folder), "options": own.without("kind")}
         settings: Any = UserMethod.model_validate(written)
     else:
         hint = "For your own, write `kind: module:Class`."
         kind = _kind("method", label, entry, BUILTIN_METHODS, hint)
-        refuse_unknown(entry, [*kind.model_fields, *_METHOD_OVERRIDES])
-        settings = kind.model_validate(own)
-    method = MethodEntry.model_validate({"settings": settings, **entry.only(_METHOD_OVERRIDES)})
+        refuse_unknown(entry, [*kind.model_fields, *_METHOD_OVERRIDES, "files"])
+        settings, files = kind.model_validate(own.without("files")), _files(entry, folder)
+    method = MethodEntry.model_validate(
+        {"settings": settings, "files": files, **entry.only(_METHOD_OVERRIDES)}
+    )
     # As a task's, so that errors point into `ppo`; only what is written overrides the task.
     checked = Task.model_validate({"robot": {"name": ""}, "ppo": method.ppo}).ppo
     overrides = checked.model_dump(mode="json", include=set(method.ppo) & set(PPO.model_fields))
@@ -68,3 +72,16 @@ def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str 
     if name not in kinds:
         raise InputError(f"{unknown(what, name, kinds)} {hint}".strip(), ("kind",))
     return kinds[name]
+
+
+def _names_files(value: Any) -> bool:
+    names = value if isinstance(value, list) else [value]
+    return all(isinstance(name, str) for name in names)
+
+
+def _files(entry: dict[str, Any], folder: Path) -> list[UserFile]:
+    names = entry.get("files", [])
+    if not _names_files(names):
+        raise InputError("must be a list of paths, such as [data/prior.npz]", ("files",))
+    names = [names] if isinstance(names, str) else names
+    return [UserFile.named_in({"files": name}, "files", folder) for name in names]

@@ -4,19 +4,19 @@ Validation needs the context `{"folder": ...}`, the study file's folder. A dump 
 location out, unless its context is `WITH_PATHS`.
 """
 
-import hashlib
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
-from xml.etree import ElementTree
 
 from pydantic import SerializationInfo, ValidationInfo, field_serializer, model_validator
 
 from carryover.errors import InputError
-from carryover.study.fingerprints import digest, user_code
+from carryover.hashing import file_digest, json_digest
+from carryover.study.fingerprints import user_code
+from carryover.study.mjcf import model_files, xml_digest
 from carryover.study.values import Spec
 
 WITH_PATHS = {"paths": True}
@@ -65,8 +65,7 @@ class UserFile(Located):
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return file_digest(path)
 
     def verified(self) -> Path:
         """The file's path, if the file still is what the key was made from."""
@@ -81,22 +80,8 @@ class ModelFile(UserFile):
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:
-        files, folders = [path], [path.parent]
-        for file in files:
-            if file != path and file.suffix != ".xml":
-                continue
-            try:
-                elements = list(ElementTree.parse(file).iter())
-            except ElementTree.ParseError as error:
-                raise InputError(f"{file} is not valid MJCF: {error}") from None
-            for element in elements:
-                for attribute, name in element.items():
-                    if attribute in ("assetdir", "meshdir", "texturedir"):
-                        folders.append(path.parent / name)
-            for name in (v for e in elements for k, v in e.items() if k.startswith("file")):
-                places = [(place / name).resolve() for place in (*folders, file.parent)]
-                files += [p for p in dict.fromkeys(places) if p.is_file() and p not in files]
-        return digest("".join(map(UserFile.fingerprint, files)).encode())
+        documents, assets = model_files(path)
+        return json_digest([*map(xml_digest, documents), *map(file_digest, assets)])
 
 
 class RunFolder(UserFile):
@@ -127,7 +112,7 @@ class UserCode(Located):
         name = self.name.partition(":")[0]
         try:
             return import_module(name)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(f"cannot import {name!r}: {type(error).__name__}: {error}") from error
 
     def load(self) -> Any:
@@ -136,3 +121,24 @@ class UserCode(Located):
         if found is None:
             raise InputError(f"cannot import {self.name!r}: {module} defines no {attribute!r}")
         return found
+
+
+def located_in(value: object) -> Iterator[Located]:
+    """Every file and piece of code that some settings name."""
+    if isinstance(value, Located):
+        yield value
+    elif isinstance(value, Spec | dict):
+        yield from located_in(tuple(dict(value).values()))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from located_in(item)
+
+
+def own_files(spec: Spec) -> Iterator[Path]:
+    """The files and folders that count in a run's key, and that carryover reads itself."""
+    for named in located_in(spec):
+        path = Path(named.path or "")
+        if isinstance(named, ModelFile):
+            yield from (file for files in model_files(path) for file in files)
+        elif isinstance(named, RunFolder):
+            yield path.parent

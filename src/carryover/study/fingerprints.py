@@ -1,28 +1,42 @@
-"""Fingerprints of code, blind to comments, docstrings, layout and the version of Python."""
+"""Fingerprints of code. Comments, docstrings, layout and the texts of errors do not count."""
 
 import ast
-import hashlib
+import py_compile
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
+from importlib.util import cache_from_source
 from pathlib import Path
+from typing import NamedTuple
 
 from carryover.errors import InputError
+from carryover.hashing import digest
 
 PACKAGE = Path(__file__).parents[1]
-# These reach a run only through its resolved settings.
-_UNKEYED = ("study", "runs", "cli", "pipeline", "errors")
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+class Module(NamedTuple):
+    fingerprint: str
+    imports: list[str]
+
+
+def distrust_bytecode() -> None:
+    """Have Python check carryover's .pyc files against the source's content, not its date.
+
+    Otherwise an edit within one second could run the old code under the new code's key.
+    """
+    for source in PACKAGE.rglob("*.py"):
+        with suppress(OSError), Path(cache_from_source(str(source))).open("rb") as compiled:
+            if not any(compiled.read(8)[4:]):
+                mode = py_compile.PycInvalidationMode.CHECKED_HASH
+                py_compile.compile(str(source), invalidation_mode=mode, quiet=2)
 
 
 def project_code(*modules: str) -> dict[str, str]:
     """Fingerprint `modules` and all that they import from this package, by module name."""
-    found = _closure(modules, (str(PACKAGE.parent),), skip=_UNKEYED)
-    return {name: mark for name, mark in found.items() if name.startswith("carryover.")}
+    return _closure(modules, (str(PACKAGE.parent),), only="carryover")
 
 
 def user_code(module: str, folders: Sequence[str]) -> str:
@@ -38,28 +52,21 @@ def user_code(module: str, folders: Sequence[str]) -> str:
     return digest(repr(sorted(found.items())).encode())
 
 
-def _closure(
-    modules: Sequence[str],
-    folders: tuple[str, ...],
-    skip: Sequence[str] = (),
-    only: str | None = None,
-) -> dict[str, str]:
-    """With `skip`, follow this package's modules but those; without it, all but this package."""
+def _closure(modules: Sequence[str], folders: tuple[str, ...], only: str | None) -> dict[str, str]:
+    """Follow imports inside the package `only`, or inside any but carryover."""
     found: dict[str, str] = {}
-    waiting = list(modules)
+    waiting, seen = list(modules), {"carryover"}
     while waiting:
         name = waiting.pop()
-        top, _, rest = name.partition(".")
-        if name in found or (top == "carryover") != bool(skip) or only not in (None, top):
+        top = name.partition(".")[0]
+        if name in seen or (top != only if only else top == "carryover"):
             continue
-        if skip and (not rest or rest.partition(".")[0] in skip):
-            continue
+        seen.add(name)
         if path := _locate(name, folders):
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            found[name], imports = _read(path.read_bytes(), str(path), package)
+            found[name], imports = read_module(path.read_bytes(), str(path), package)
             waiting += imports
-        if rest and not skip:
-            waiting.append(name.rpartition(".")[0])
+        waiting.append(name.rpartition(".")[0] or name)
     return dict(sorted(found.items()))
 
 
@@ -70,7 +77,7 @@ def _locate(module: str, folders: tuple[str, ...]) -> Path | None:
 
 
 @cache
-def _read(source: bytes, file: str, package: str) -> tuple[str, list[str]]:
+def read_module(source: bytes, file: str, package: str = "") -> Module:
     try:
         tree = ast.parse(source, file)
     except (SyntaxError, ValueError) as error:
@@ -79,7 +86,7 @@ def _read(source: bytes, file: str, package: str) -> tuple[str, list[str]]:
     imports: list[ast.Import | ast.ImportFrom] = []
     _spell(tree, words, imports)
     names = [name for node in imports for name in _imported(node, package)]
-    return digest("\0".join(words).encode()), names
+    return Module(digest("\0".join(words).encode()), names)
 
 
 def _spell(node: object, words: list[str], imports: list[ast.Import | ast.ImportFrom]) -> None:
@@ -87,6 +94,10 @@ def _spell(node: object, words: list[str], imports: list[ast.Import | ast.Import
     if isinstance(node, ast.AST):
         if isinstance(node, ast.Import | ast.ImportFrom):
             imports.append(node)
+        elif isinstance(node, ast.Assert):
+            node.msg = None
+        elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            node.exc.args = [each for each in node.exc.args if not _is_text(each)]
         words.append(type(node).__name__)
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
@@ -100,6 +111,11 @@ def _spell(node: object, words: list[str], imports: list[ast.Import | ast.Import
             _spell(item, words, imports)
     else:
         words.append(ascii(node))
+
+
+def _is_text(node: ast.AST) -> bool:
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_literal or isinstance(node, ast.JoinedStr)
 
 
 def _is_inert(node: object, parent: ast.AST) -> bool:

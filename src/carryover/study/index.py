@@ -25,6 +25,8 @@ class Index(Spec):
     name: str
     study: Study
     runs: tuple[Entry, ...]
+    only: tuple[str, ...] = ()
+    """The patterns of `run --only`, to which `study` has been cut down."""
 
 
 def read_index(path: Path) -> Index:

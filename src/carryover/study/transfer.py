@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from carryover.study.domains import Domains
-from carryover.study.files import RunFolder, UserCode
+from carryover.study.files import RunFolder, UserCode, UserFile
 from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
 from carryover.study.shift import Robot
@@ -23,6 +23,7 @@ class Task(Domains):
     target_steps: Steps = 500_000
     ppo: PPO = PPO()
     evaluation: Evaluation = Evaluation()
+    files: tuple[UserFile, ...] = ()
 
 
 class MethodEntry(Spec):
@@ -31,6 +32,7 @@ class MethodEntry(Spec):
     settings: MethodSettings
     target_steps: Steps | None = None
     ppo: dict[str, Any] = {}
+    files: tuple[UserFile, ...] = ()
 
     def ppo_on(self, task: Task) -> PPO:
         return PPO.model_validate(task.ppo.model_dump() | self.ppo)
@@ -53,3 +55,4 @@ class TransferRun(Spec):
     method: MethodSettings
     source_policy: RunFolder | UserCode | None = None
     source_key: str | None = None
+    files: tuple[UserFile, ...] = ()

@@ -22,11 +22,11 @@ class Agent:
         self, observation_size: int, low: Array, high: Array, ppo: PPO, rng: np.random.Generator
     ) -> None:
         self.low, self.high = low, high
-        self.network = TwinNetwork([observation_size, *ppo.hidden, len(low)], spare=len(low))
+        self.network = TwinNetwork([observation_size, *ppo.hidden, len(low)], extra=len(low))
         self.network.initialise(ACTOR, 0.01, rng)
         self.network.initialise(CRITIC, 1.0, rng)
         self.actor, self.critic = self.network.layers(ACTOR), self.network.layers(CRITIC)
-        self.log_std: Array = self.network.spare.numpy()
+        self.log_std: Array = self.network.extra
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()

@@ -1,7 +1,7 @@
 """Two tanh perceptrons of one shape, run as one batched product, and their optimiser.
 
-At these sizes autograd and `torch.optim` cost more than the arithmetic, so the backward pass and
-Adam are written out. Tests hold both to torch's own.
+They use NumPy, whose matrix product gives the same bits on every CPU at twice the speed at which
+torch's does. Tests hold the backward pass and Adam to torch's own.
 """
 
 import math
@@ -9,37 +9,33 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from carryover.arrays import Array
 from carryover.errors import RunError
 from carryover.transfer.policy import Layers
 
+MOMENTUM, SQUARES_MOMENTUM, EPSILON = 0.9, 0.999, 1e-5
+
 
 class TwinNetwork:
-    """All parameters lie in the vector `flat`; the last `spare` are free for another use."""
+    """All parameters lie in the vector `flat`. The last `extra` of them belong to no layer."""
 
     saved = ("flat",)
 
-    def __init__(self, widths: Sequence[int], spare: int = 0) -> None:
-        shapes = [s for n, m in pairwise(widths) for s in ((2, m, n), (2, 1, m))] + [(spare,)]
-        sizes = [math.prod(shape) for shape in shapes]
-        self.parameters, self.gradient = torch.zeros(sum(sizes)), torch.zeros(sum(sizes))
-        self.flat: Array = self.parameters.numpy()
-        (*tensors, self.spare), (*gradients, self.spare_gradient) = (
-            [
-                piece.view(shape)
-                for piece, shape in zip(torch.split(vector, sizes), shapes, strict=True)
-            ]
-            for vector in (self.parameters, self.gradient)
+    def __init__(self, widths: Sequence[int], extra: int = 0) -> None:
+        shapes = [s for n, m in pairwise(widths) for s in ((2, n, m), (2, 1, m))] + [(extra,)]
+        ends = np.cumsum([math.prod(shape) for shape in shapes])
+        self.flat, self.gradient = (np.zeros(ends[-1], np.float32) for _ in range(2))
+        (*arrays, self.extra), (*gradients, self.extra_gradient) = (
+            list(map(np.reshape, np.split(vector, ends[:-1]), shapes))
+            for vector in (self.flat, self.gradient)
         )
-        self._layers = list(zip(tensors[::2], tensors[1::2], strict=True))
+        self._layers = list(zip(arrays[::2], arrays[1::2], strict=True))
         self._gradients = list(zip(gradients[::2], gradients[1::2], strict=True))
 
     def layers(self, twin: int) -> Layers:
-        """One twin's layers, as NumPy views that follow its training."""
-        return [(weight[twin].numpy(), bias[twin, 0].numpy()) for weight, bias in self._layers]
+        """One twin's layers, as views that follow its training."""
+        return [(weight[twin].T, bias[twin, 0]) for weight, bias in self._layers]
 
     def initialise(self, twin: int, output_gain: float, rng: np.random.Generator) -> None:
         """Orthogonal weights and zero biases."""
@@ -49,23 +45,25 @@ class TwinNetwork:
             q *= np.sign(np.diag(r)) * (output_gain if depth == len(layers) else math.sqrt(2))
             weight[:], bias[:] = q if q.shape == weight.shape else q.T, 0
 
-    def forward(self, inputs: Tensor) -> list[Tensor]:
-        """Every layer's values, from `inputs` to the outputs. Each is (2, batch, width)."""
-        values = [inputs.expand(2, -1, -1)]
+    def forward(self, inputs: Array) -> list[Array]:
+        """`inputs`, then every layer's values, each of which is (2, batch, width)."""
+        values = [inputs]
         for depth, (weight, bias) in enumerate(self._layers, start=1):
-            value = torch.baddbmm(bias, values[-1], weight.mT)
-            values.append(value.tanh_() if depth < len(self._layers) else value)
+            value = values[-1] @ weight
+            value += bias
+            values.append(np.tanh(value, out=value) if depth < len(self._layers) else value)
         return values
 
-    def backward(self, values: list[Tensor], slope: Tensor) -> None:
-        """Fill `gradient`, given `forward`'s values and the loss's slope at the outputs."""
+    def backward(self, values: list[Array], gradient: Array) -> None:
+        """Fill `self.gradient` from the gradient at the outputs. `values` are overwritten."""
+        ones = np.ones((1, gradient.shape[1]), np.float32)
         for depth in reversed(range(len(self._layers))):
-            weight_gradient, bias_gradient = self._gradients[depth]
-            torch.bmm(slope.mT, values[depth], out=weight_gradient)
-            torch.sum(slope, dim=1, keepdim=True, out=bias_gradient)
+            (weight_gradient, bias_gradient), value = self._gradients[depth], values[depth]
+            np.matmul(value.mT, gradient, out=weight_gradient)
+            np.matmul(ones, gradient, out=bias_gradient)
             if depth:
-                slope = torch.bmm(slope, self._layers[depth][0])
-                slope = torch.ops.aten.tanh_backward.default(slope, values[depth])
+                gradient = gradient @ self._layers[depth][0].mT
+                gradient *= np.subtract(1, np.square(value, out=value), out=value)
 
 
 class Adam:
@@ -75,20 +73,19 @@ class Adam:
         self._network = network
         self.steps = 0
         self.first, self.second = np.zeros_like(network.flat), np.zeros_like(network.flat)
-        self._moments = torch.from_numpy(self.first), torch.from_numpy(self.second)
 
     def step(self, rate: float, max_norm: float) -> None:
-        gradient, (first, second) = self._network.gradient, self._moments
-        norm = math.sqrt(gradient.dot(gradient))
+        gradient = self._network.gradient
+        norm = math.sqrt(gradient @ gradient)
         if not math.isfinite(norm):
             raise RunError(
                 "the loss became NaN or infinite. Lower the learning rate, or check the rewards"
             )
         if norm > max_norm:
-            gradient.mul_(max_norm / norm)
+            gradient *= max_norm / norm
         self.steps += 1
-        first.lerp_(gradient, 0.1)
-        second.mul_(0.999).addcmul_(gradient, gradient, value=0.001)
-        unbias = math.sqrt(1 - 0.999**self.steps)
-        size = rate * unbias / (1 - 0.9**self.steps)
-        self._network.parameters.addcdiv_(first, second.sqrt().add_(1e-5 * unbias), value=-size)
+        self.first += (1 - MOMENTUM) * (gradient - self.first)
+        self.second += (1 - SQUARES_MOMENTUM) * (gradient * gradient - self.second)
+        unbias = math.sqrt(1 - SQUARES_MOMENTUM**self.steps)
+        size = rate * unbias / (1 - MOMENTUM**self.steps)
+        self._network.flat -= size * self.first / (np.sqrt(self.second) + EPSILON * unbias)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-import torch
 
 from carryover.arrays import Array
 from carryover.envs.simulator import Transitions, stack
@@ -101,7 +100,7 @@ class Learner:
             (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),
             gains + values,
         )
-        return Samples(*(torch.from_numpy(column[kept].astype(np.float32)) for column in columns))
+        return Samples(*(column[kept].astype(np.float32) for column in columns))
 
     def _update(self, samples: Samples, rate: float, loss: ExtraLoss | None) -> dict[str, float]:
         for _ in range(self.ppo.epochs):
@@ -109,7 +108,7 @@ class Learner:
                 log_ratio, value_error = set_gradient(self.agent.network, batch, self.ppo, loss)
                 self.optimiser.step(rate, self.ppo.max_grad_norm)
         return {
-            "kl": float((log_ratio.expm1() - log_ratio).mean()),
+            "kl": float((np.expm1(log_ratio) - log_ratio).mean()),
             "entropy": float((self.agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),
-            "value_loss": float(value_error.square().mean()) / 2,
+            "value_loss": float(np.square(value_error).mean()) / 2,
         }

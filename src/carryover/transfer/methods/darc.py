@@ -7,7 +7,6 @@ the paper's is SAC.
 """
 
 import numpy as np
-import torch
 
 from carryover.arrays import Array
 from carryover.envs.simulator import Transitions
@@ -54,21 +53,23 @@ class DomainClassifiers:
         self.seen[domain] += len(rows)
 
     def train(self, updates: int) -> None:
-        labels = torch.tensor([SOURCE, TARGET]).repeat_interleave(BATCH)[:, None]
+        labels = np.repeat(np.array([SOURCE, TARGET], np.float32), BATCH)[:, None]
         for _ in range(updates if min(self.seen) else 0):
             picks = self.rng.integers(np.minimum(self.seen, MEMORY)[:, None], size=(2, BATCH))
             inputs = self._inputs(np.concatenate(self.memory[[[SOURCE], [TARGET]], picks]))
             inputs += self._noise * self.rng.standard_normal(inputs.shape, dtype=np.float32)
-            values = self.network.forward(torch.from_numpy(inputs))
+            values = self.network.forward(inputs)
             extra, pair = values[-1]
-            triple_error, pair_error = (extra + pair).sigmoid() - labels, pair.sigmoid() - labels
-            slope = torch.stack([triple_error, triple_error + pair_error]) / len(labels)
-            self.network.backward(values, slope)
+            triple_error, pair_error = (
+                (np.tanh(logit / 2) + 1) / 2 - labels for logit in (extra + pair, pair)
+            )
+            gradient = np.stack([triple_error, triple_error + pair_error]) / len(labels)
+            self.network.backward(values, gradient)
             self.optimiser.step(1e-3, max_norm=10.0)
             self._blind[:] = 0
 
     def correction(self, rows: Array) -> Array:
-        return self.network.forward(torch.from_numpy(self._inputs(rows)))[-1][0, :, 0].numpy()
+        return self.network.forward(self._inputs(rows))[-1][0, :, 0]
 
     def _inputs(self, rows: Array) -> Array:
         return normalise(rows, self.moments.mean, self.moments.std)

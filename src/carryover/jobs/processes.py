@@ -1,0 +1,54 @@
+"""Starting and stopping carryover's processes."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
+
+from carryover.runs.numerics import pin_numerics
+from carryover.study.fingerprints import distrust_bytecode
+
+
+def start_process() -> None:
+    """The first thing that each command and job does."""
+    pin_numerics()
+    distrust_bytecode()
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def in_processes(works: Iterable[Callable[[], object]]) -> list[int]:
+    """Do each in a process of its own, one per core at a time, and give their exit statuses.
+
+    The processes are forks: they need no imports, and an emulator follows them.
+    """
+    processes = [multiprocessing.get_context("fork").Process(target=work) for work in works]
+    running: list[Any] = []
+    try:
+        for process in processes:
+            while len(running := [each for each in running if each.is_alive()]) >= usable_cores():
+                wait([each.sentinel for each in running])
+            process.start()
+            running.append(process)
+        for process in running:
+            process.join()
+    finally:
+        for process in running:
+            process.kill()
+    return [process.exitcode or 0 for process in processes]
+
+
+def stop_jobs() -> None:
+    """Stop the jobs that this process has started, however many processes lie in between."""
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if any("carryover.jobs." in word for word in child.cmdline()):
+                for process in (*child.children(recursive=True), child):
+                    process.kill()

@@ -1,0 +1,80 @@
+"""written.json: whose results a folder holds, and which files in it carryover wrote.
+
+carryover deletes or overwrites nothing else.
+"""
+
+import os
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from carryover.errors import InputError
+from carryover.pipeline.plan import RESULTS, WORKFLOW, Plan, find_study
+from carryover.runs.folder import write_json
+from carryover.study.files import RunFolder, located_in
+
+WRITTEN = "written.json"
+
+
+class Written(BaseModel):
+    """Paths in `files` and `runs` start at the results, the others at the current folder."""
+
+    format: int = 1
+    study: str | None = None
+    files: list[tuple[str, str]] = []
+    """Each published file, with its SHA-256."""
+    runs: list[str] = []
+    source_policies: list[str] = []
+
+    @classmethod
+    def read(cls, results: Path) -> "Written":
+        try:
+            return cls.model_validate_json((results / WRITTEN).read_bytes())
+        except FileNotFoundError:
+            return cls()
+        except ValidationError:
+            raise InputError(
+                f"{results / WRITTEN} is damaged, perhaps by a merge. Move it away and run the "
+                "study again. No result is lost"
+            ) from None
+
+    def save(self, results: Path) -> None:
+        if self != self.read(results):
+            staging = results / ".build" / WRITTEN
+            staging.parent.mkdir(parents=True, exist_ok=True)
+            write_json(staging, self.model_dump())
+            staging.replace(results / WRITTEN)
+
+
+def refuse_rival(plan: Plan) -> None:
+    """A study file that has been moved or renamed is no rival: it is no longer there."""
+    owner = Written.read(plan.results).study
+    rival = find_study(Path(owner)) if owner else plan.origins.path
+    if rival.is_file() and not rival.samefile(plan.origins.path):
+        raise InputError(
+            f"{plan.results} holds the results of {rival}, and {plan.origins.path} would "
+            "overwrite them. Rename one of the two files, or run each from its own folder"
+        )
+
+
+def claim_results(plan: Plan) -> None:
+    """Note the study and the runs that it is about to put there. The caller holds its lock."""
+    refuse_rival(plan)
+    path, written = plan.origins.path.absolute(), Written.read(plan.results)
+    is_builtin = path.parent == WORKFLOW / "params" and not Path(plan.name).is_file()
+    written.study = plan.name if is_builtin else f"./{os.path.relpath(path)}"
+    written.runs = sorted({*written.runs, *(run.path for run in plan.runs)})
+    written.source_policies = source_policies(plan)
+    written.save(plan.results)
+
+
+def source_policies(plan: Plan) -> list[str]:
+    named = located_in((plan.whole or plan).study)
+    folders = (Path(str(each.path)).parent for each in named if isinstance(each, RunFolder))
+    return sorted({os.path.relpath(folder.resolve()) for folder in folders})
+
+
+def source_policies_in_use() -> set[Path]:
+    """The run folders that any study of this folder names as a `source_policy`."""
+    records = (Written.read(results) for results in RESULTS.glob("*/"))
+    return {Path(folder).resolve() for record in records for folder in record.source_policies}

@@ -1,0 +1,60 @@
+"""What is made from a study's runs. Each product is one Snakemake job, and fills one folder.
+
+The folder's name holds a key of the product's inputs and of the code that makes it, so Snakemake
+builds whatever an edit has changed because it is missing.
+"""
+
+import csv
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from carryover.hashing import digest, json_digest
+from carryover.jobs.product import MADE, product_files
+from carryover.pipeline.plan import Plan
+from carryover.runs.folder import StoredRun
+from carryover.study.files import WITH_PATHS
+from carryover.study.fingerprints import PACKAGE, project_code
+
+_KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
+
+
+class Products:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self.tables = self._folder("tables", digest(plan.index.model_dump_json().encode()))
+        templates = [digest(p.read_bytes()) for p in sorted(PACKAGE.glob("report/templates/*"))]
+        self.report = self._folder("report", [self.tables.name, templates])
+        self.all = [self.tables, self.report]
+        self.index = self.tables.with_suffix(".json")
+
+    @property
+    def are_built(self) -> bool:
+        return all((folder / MADE).exists() for folder in self.all)
+
+    def log(self, folder: Path) -> Path:
+        return self._plan.results / "logs" / f"{folder.name.rpartition('-')[0]}.log"
+
+    def write_index(self) -> None:
+        self.index.write_text(self._plan.index.model_dump_json(context=WITH_PATHS), "utf-8")
+
+    def drop_stale(self, runs: Mapping[str, StoredRun]) -> None:
+        """Remove what is damaged, or was made from other results than `runs`, given by path."""
+        is_stale = product_files(self.tables) is None
+        if not is_stale:
+            with (self.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
+                tabled = {row["path"]: row["digest"] for row in csv.DictReader(file)}
+            is_stale = tabled != {path: run.digest for path, run in runs.items()}
+        for folder in self.all:
+            if is_stale or product_files(folder) is None:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def drop_others(self) -> None:
+        for path in self._plan.build.iterdir():
+            if _KEYED.fullmatch(path.name) and path not in (*self.all, self.index):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _folder(self, job: str, inputs: object, *modules: str, name: str = "") -> Path:
+        key = json_digest([inputs, project_code(f"carryover.jobs.{job}", *modules)])[:12]
+        return self._plan.build / "-".join(filter(None, [job, name, key]))

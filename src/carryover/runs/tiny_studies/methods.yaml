@@ -1,0 +1,24 @@
+# Every branch of PPO and of each transfer method. `make revisions` compares their digests.
+seeds: [1000]
+transfer:
+  source_steps: 1024
+  target_steps: 640
+  ppo: {environments: 4, rollout_steps: 32, minibatch: 48, epochs: 3, hidden: [16, 16], learning_rate: 0.01}
+  evaluation: {points: 2, episodes: 2}
+  tasks:
+    hopper: {robot: Hopper-v5, shift: {total_mass: x1.3, gear: {leg_joint: x0.7}}}
+  methods:
+    zero-shot:
+    scratch: {ppo: {anneal: false, max_grad_norm: 100}}
+    warm-start:
+    warm-start-whole: {kind: warm-start, noise: source, critic: source}
+    atl: {sigma: 1}
+    atl-printed: {kind: atl, sigma: 1, intrinsic: printed, mix: printed, gradient: printed, normaliser: rms, start: source}
+    atl-algorithm: {kind: atl, sigma: 1, intrinsic: algorithm-1, normaliser: z-score, source_action: deterministic, beta_rate: 0}
+    residual: {critic_warmup: 0.3}
+    kickstarting: {weight: 0.1, until: 0.7}
+    jump-start: {guide_steps: 8, until: 0.7}
+    darc: {simulator_steps: 640, warmup: 0.3}
+    domain-randomisation: {simulator_steps: 384}
+    calibrate: {simulator_steps: 600, probe_steps: 16, rounds: 2, tolerance: 10}
+    calibrate-refit: {kind: calibrate, simulator_steps: 9000, probe_steps: 24, rounds: 1, tolerance: 1e-4, start: random}
