@@ -9,15 +9,44 @@ from typing import TYPE_CHECKING, Any
 from wrapt import when_imported
 
 if TYPE_CHECKING:
-    from carryover.api import load_policy, load_results, make_env
+    from carryover.api import load_policy, load_results, load_weights, make_env
+    from carryover.envs.metered import Robots
+    from carryover.envs.simulator import Transitions
     from carryover.errors import InputError
+    from carryover.learners.policy import Policy
+    from carryover.learners.protocol import Rollout
+    from carryover.learners.statistics import EpisodeTotals, Moments
+    from carryover.study.options import Options
     from carryover.transfer.method import Method
-    from carryover.transfer.policy import Policy
 
-__all__ = ["InputError", "Method", "Policy", "load_policy", "load_results", "make_env"]
+__all__ = [
+    "EpisodeTotals",
+    "InputError",
+    "Method",
+    "Moments",
+    "Options",
+    "Policy",
+    "Robots",
+    "Rollout",
+    "Transitions",
+    "load_policy",
+    "load_results",
+    "load_weights",
+    "make_env",
+]
 
-# Imported on first use, since torch, MuJoCo and pandas take seconds to load.
-_HOMES = {"InputError": "errors", "Method": "transfer.method", "Policy": "transfer.policy"}
+# Imported on first use, since MuJoCo and pandas take a while to load.
+_HOMES = {
+    "EpisodeTotals": "learners.statistics",
+    "InputError": "errors",
+    "Method": "transfer.method",
+    "Moments": "learners.statistics",
+    "Options": "study.options",
+    "Policy": "learners.policy",
+    "Robots": "envs.metered",
+    "Rollout": "learners.protocol",
+    "Transitions": "envs.simulator",
+}
 
 
 def __getattr__(name: str) -> Any:

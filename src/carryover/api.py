@@ -5,14 +5,15 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from carryover.arrays import Array
 from carryover.envs.environment import Env, make
 from carryover.envs.inspection import inspect_task, refuse_inert
 from carryover.errors import InputError
-from carryover.jobs.policies import read_policy
+from carryover.jobs.policies import read_policy, read_weights
+from carryover.learners.policy import Policy
 from carryover.study import entries
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, error_context
-from carryover.transfer.policy import Policy
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,6 +44,11 @@ def registered_env(task: str, **kwargs: Any) -> Env:
 def load_policy(run_folder: str | PathLike[str]) -> Policy:
     """A run's deterministic policy, from observations to actions. Loading it runs no code."""
     return read_policy(Path(run_folder))
+
+
+def load_weights(run_folder: str | PathLike[str]) -> dict[str, Array]:
+    """The torch modules and tensors in a method's `saved`, as arrays named like `model.weight`."""
+    return read_weights(Path(run_folder))
 
 
 def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":

@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 
 from carryover.cli.render import render
 from carryover.errors import InputError
+from carryover.learners.policy import Policy
 from carryover.runs.folder import open_run, seal
-from carryover.transfer.policy import Policy
 
 write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 STUDY = """

@@ -46,9 +46,9 @@ def test_an_edit_changes_only_the_keys_that_depend_on_it(write, old, new, retrai
 
 
 def test_a_methods_key_covers_what_it_imports_and_no_other_method():
-    code = project_code("carryover.jobs.transfer", "carryover.transfer.methods.atl")
-    assert {"carryover.transfer.update", "carryover.envs.general"} <= code.keys()
-    assert [name for name in code if "methods." in name] == ["carryover.transfer.methods.atl"]
+    code = project_code("carryover.jobs.transfer", "carryover.methods.atl")
+    assert {"carryover.learners.ppo.gradient", "carryover.envs.general"} <= code.keys()
+    assert [name for name in code if "methods." in name] == ["carryover.methods.atl"]
     assert not [name for name in code if name.split(".")[1] in ("study", "runs", "report")]
 
 

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from carryover.errors import RunError
+from carryover.methods import atl
+from carryover.methods.darc import SOURCE, TARGET, DomainClassifiers
+from carryover.methods.kickstarting import cross_entropy
 from carryover.study.shift import Robot, Shift
-from carryover.transfer.methods import atl
-from carryover.transfer.methods.darc import SOURCE, TARGET, DomainClassifiers
-from carryover.transfer.methods.kickstarting import cross_entropy
 
 HEAVY = {"total_mass": "x1.5", "gear": {"leg_joint": "x0.5"}, "contact_friction": "x0.5"}
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from carryover.errors import RunError
+from carryover.learners.network import Adam, TwinNetwork
+from carryover.learners.policy import Policy
+from carryover.learners.ppo.gradient import Samples, advantages, set_gradient
+from carryover.learners.statistics import Moments
 from carryover.study.ppo import PPO
-from carryover.transfer.moments import Moments
-from carryover.transfer.network import Adam, TwinNetwork
-from carryover.transfer.policy import Policy
-from carryover.transfer.update import Samples, advantages, set_gradient
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -44,7 +44,7 @@ def test_a_dry_run_says_what_would_train_and_why(project):
         (project.study, "atl:", "atl:\n    scratch:", {"moon/scratch/seed0": "new method"}),
         (project.study, "atl:", "atl: {ppo: {learning_rate: 1}}", {atl: "learning_rate changed"}),
         (project.study, "-5", "-6", dict.fromkeys([atl, zero_shot], "gravity changed")),
-        (ATL, "1e4", "1e5", {atl: "code of carryover.transfer.methods.atl changed"}),
+        (ATL, "1e4", "1e5", {atl: "code of carryover.methods.atl changed"}),
         (
             project.study,
             "[0]",

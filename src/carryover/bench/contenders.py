@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 
 from carryover.envs.models import quiet
-from carryover.study.methods import MethodSettings, Scratch
+from carryover.learners.policy import Act
+from carryover.study.methods import Settings, settings_of
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
 from carryover.study.shift import Robot
 from carryover.study.transfer import Evaluation, TransferRun
 from carryover.transfer.experiment import Experiment
-from carryover.transfer.policy import Act
 
 HAS_SB3 = find_spec("stable_baselines3") is not None
 
@@ -21,7 +21,7 @@ def defaults(robot: str, **changes: Any) -> PPO:
 
 
 def timed_run(
-    robot: str, steps: int, method: MethodSettings | None = None, ppo: dict[str, Any] | None = None
+    robot: str, steps: int, method: Settings | None = None, ppo: dict[str, Any] | None = None
 ) -> TransferRun:
     """A run on the unshifted robot, with the default settings but for those in `ppo`."""
     return TransferRun(
@@ -31,14 +31,14 @@ def timed_run(
         steps=steps,
         ppo=defaults(robot, **(ppo or {})),
         evaluation=Evaluation(points=1, episodes=1),
-        method=method or Scratch(),
+        method=method or settings_of("scratch")(kind="scratch"),
     )
 
 
 def experiment(
     robot: str,
     steps: int,
-    method: MethodSettings | None = None,
+    method: Settings | None = None,
     source_policy: Act | None = None,
     ppo: dict[str, Any] | None = None,
 ) -> Experiment:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from multiprocessing import get_context
 from typing import Any
 
-from carryover.study.methods import BUILTIN_METHODS
+from carryover.study.methods import BUILTIN_METHODS, settings_of
 
 ROBOT = "HalfCheetah-v5"
 STEPS = 32_768
@@ -15,7 +15,7 @@ STEPS = 32_768
 
 def measure(tell: Callable[[str], None]) -> list[dict[str, Any]]:
     rows = []
-    for kind in sorted(BUILTIN_METHODS.keys() - {"zero-shot"}, key=lambda k: (k != "scratch", k)):
+    for kind in sorted(set(BUILTIN_METHODS) - {"zero-shot"}, key=lambda k: (k != "scratch", k)):
         tell(f"Measuring {kind}")
         # A process of its own, so that the peak of memory is this method's.
         with get_context("spawn").Pool(1) as pool:
@@ -27,14 +27,16 @@ def _measure(kind: str) -> dict[str, Any]:
     """A step is one that PPO learns from, be it on the target or in the simulator."""
     from carryover.bench.contenders import experiment
 
-    rehearses = "simulator_steps" in BUILTIN_METHODS[kind].model_fields
-    settings: Any = BUILTIN_METHODS[kind](**({"simulator_steps": STEPS} if rehearses else {}))
+    simulates = "simulator_steps" in settings_of(kind).model_fields
+    settings: Any = settings_of(kind).model_validate(
+        {"simulator_steps": STEPS} if simulates else {}
+    )
     plain = experiment(ROBOT, STEPS // 2)
     plain_cost = cpu_seconds(plain.method.learn) / plain.target_meter.steps
-    run = experiment(ROBOT, STEPS // (4 if rehearses else 1), settings, plain.method.policy())
+    run = experiment(ROBOT, STEPS // (4 if simulates else 1), settings, plain.method.policy())
     seconds = cpu_seconds(run.method.learn)
     target, simulator = run.target_meter.steps, run.source_meter.steps
-    cost = seconds / (target + simulator * rehearses)
+    cost = seconds / (target + simulator * simulates)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "method": kind,

@@ -17,8 +17,8 @@ from carryover.arrays import Array
 from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
 from carryover.envs.locomotion import LOCOMOTION
 from carryover.envs.models import locomotion_model
+from carryover.learners.protocol import Rollout
 from carryover.study.shift import Robot
-from carryover.transfer.ppo import Rollout
 
 TURNS = 3
 ITERATIONS_PER_TURN = 4

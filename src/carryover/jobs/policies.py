@@ -5,14 +5,15 @@ from pathlib import Path
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
+from carryover.arrays import Array
 from carryover.errors import InputError
+from carryover.learners.policy import Act, Policy
 from carryover.runs.folder import open_run
 from carryover.study.files import UserCode
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.experiment import row_by_row
-from carryover.transfer.policy import Act, Policy
 
-POLICY = "policy.safetensors"
+POLICY, WEIGHTS = "policy.safetensors", "weights.safetensors"
 
 
 def read_policy(folder: Path) -> Policy:
@@ -25,6 +26,15 @@ def read_policy(folder: Path) -> Policy:
         return Policy.from_arrays(load((folder / POLICY).read_bytes()))
     except (SafetensorError, KeyError) as error:
         raise InputError(f"{folder / POLICY} is not a policy of carryover's: {error}") from None
+
+
+def read_weights(folder: Path) -> dict[str, Array]:
+    try:
+        return (
+            load((folder / WEIGHTS).read_bytes()) if WEIGHTS in open_run(folder).checksums else {}
+        )
+    except SafetensorError as error:
+        raise InputError(f"{folder / WEIGHTS} cannot be read: {error}") from None
 
 
 def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act | None:

@@ -9,15 +9,15 @@ from typing import Any, Protocol
 
 from safetensors.numpy import save
 
-from carryover.jobs.policies import POLICY, source_policy_of
-from carryover.runs.checkpoint import read_checkpoint, write_checkpoint
+from carryover.jobs.policies import POLICY, WEIGHTS, source_policy_of
+from carryover.learners.policy import Policy
+from carryover.runs.checkpoint import read_checkpoint, torch_weights, write_checkpoint
 from carryover.runs.folder import ROBOT_FILE, DamagedRunError, write_csv, write_json
 from carryover.runs.global_rng import global_state, seed_globals, set_global_state
 from carryover.runs.progress import ProgressFile
 from carryover.study.files import UserCode, located_in
 from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
-from carryover.transfer.policy import Policy
 
 CHECKPOINT = "checkpoint"
 
@@ -89,6 +89,9 @@ class Training:
         if isinstance(policy := self.experiment.method.policy(), Policy):
             (self._folder / POLICY).write_bytes(save(policy.to_arrays()))
             names.append(POLICY)
+        if weights := dict(torch_weights(self.experiment.method)):
+            (self._folder / WEIGHTS).write_bytes(save(weights))
+            names.append(WEIGHTS)
         if model := self._spec.target.xml_file:
             shutil.copyfile(model.verified(), self._folder / ROBOT_FILE)
             names.append(ROBOT_FILE)

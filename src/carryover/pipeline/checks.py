@@ -1,6 +1,9 @@
 """The checks on a study that need a simulator or a user's code. They come before any training."""
 
 from dataclasses import dataclass, field
+from inspect import isfunction
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -8,14 +11,16 @@ from carryover.envs.inspection import Inspection
 from carryover.envs.simulator import simulate
 from carryover.errors import InputError
 from carryover.jobs.policies import source_policy_of
+from carryover.learners.policy import Act, Policy
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
 from carryover.runs.global_rng import seed_globals
 from carryover.study.load import Origins
-from carryover.study.methods import UserMethod
+from carryover.study.methods import Settings, UserMethod
+from carryover.study.options import checked_options
 from carryover.study.shift import Robot
-from carryover.study.transfer import MethodEntry, Task, TransferPart
-from carryover.transfer.policy import Act, Policy
+from carryover.study.transfer import Task, TransferPart
+from carryover.transfer.method import HOOKS, Method
 
 
 @dataclass
@@ -32,7 +37,7 @@ def check_study(plan: Plan) -> Findings:
         findings.tasks = check_tasks(study.transfer, plan.origins)
         for label, found in findings.tasks.items():
             findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
-        _check_methods(study.transfer, plan.origins)
+        _check_methods(study.transfer, plan.origins, findings.warnings)
     if study.meta:
         from carryover.matrixrl.describe import describe
 
@@ -42,7 +47,7 @@ def check_study(plan: Plan) -> Findings:
     return findings
 
 
-def _check_methods(part: TransferPart, origins: Origins) -> None:
+def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
     hidden = {}
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
@@ -52,7 +57,8 @@ def _check_methods(part: TransferPart, origins: Origins) -> None:
                 raise InputError(str(error), ("source_policy",)) from None
     for label, method in part.methods.items():
         with origins.error_context("transfer", "methods", label):
-            if not _starts_from_source(method):
+            found, options = _checked_class(label, method.settings, warnings)
+            if not any(getattr(each, "starts_from_source", False) for each in (found, options)):
                 continue
             for name, task in part.tasks.items():
                 needs = f"{label!r} starts from the source policy's weights, but that of {name!r}"
@@ -95,11 +101,22 @@ def refuse_misfit(policy: Act, robot: Robot) -> None:
         raise InputError(f"{needs}, but the policy gave {action.tolist()}, of shape {action.shape}")
 
 
-def _starts_from_source(method: MethodEntry) -> bool:
-    if not isinstance(method.settings, UserMethod):
-        return method.settings.starts_from_source
-    found = method.settings.code.load()
+def _checked_class(label: str, settings: Settings, warnings: list[str]) -> tuple[Any, Any]:
+    """The method's class and its options."""
+    found = settings.method_class()
     if not (isinstance(found, type) and hasattr(found, "learn") and hasattr(found, "policy")):
-        message = f"{method.settings.code.name} is no method. Derive it from carryover.Method"
-        raise InputError(message, ("kind",))
-    return bool(getattr(found, "starts_from_source", False))
+        name = settings.code.name if isinstance(settings, UserMethod) else label
+        raise InputError(f"{name} is no method. Derive it from carryover.Method", ("kind",))
+    own = {name for kind in found.__mro__ if kind is not Method for name in vars(kind)}
+    for name, hook in product(sorted(own), HOOKS):
+        is_function = isfunction(getattr(found, name, None)) and not name.startswith("_")
+        if is_function and hook not in own and _slips(name.lower()) & _slips(hook):
+            warnings.append(f"{label}: carryover never calls `{name}`. Did you mean `{hook}`?")
+    if "parameters" in own and "loss" not in own and issubclass(found, Method):
+        warnings.append(f"{label}: `parameters` are trained through `loss`, which it lacks.")
+    return found, checked_options(found, settings.written)
+
+
+def _slips(word: str) -> set[str]:
+    """Two words share one of these if a letter is added, dropped, changed or swapped."""
+    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}

@@ -8,6 +8,7 @@ import hashlib
 import json
 import sys
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,21 @@ def read_checkpoint(path: Path, root: object) -> None:
 
 def saved_names(owner: object) -> list[str]:
     return [name for kind in reversed(type(owner).__mro__) for name in vars(kind).get("saved", ())]
+
+
+def torch_weights(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
+    """The weights of every torch module and tensor in `value`'s `saved`, by dotted name."""
+    torch, parts = sys.modules.get("torch"), {}
+    if torch and isinstance(value, torch.Tensor):
+        yield name[1:], tensor_array(value)
+    elif torch and isinstance(value, torch.nn.Module):
+        parts = value.state_dict()
+    elif torch and isinstance(value, dict | list | tuple):
+        parts = value if isinstance(value, dict) else dict(enumerate(value))
+    elif name not in (".agent", ".learner") or not type(value).__module__.startswith("carryover."):
+        parts = {each: getattr(value, each, None) for each in saved_names(value)}
+    for part, child in parts.items():
+        yield from torch_weights(child, f"{name}.{part}")
 
 
 def tensor_array(tensor: Any) -> Array:

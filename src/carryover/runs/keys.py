@@ -10,7 +10,7 @@ from carryover.runs.revisions import parts_of, revisions
 from carryover.study.cost import transfer_seconds
 from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
-from carryover.study.methods import Scratch
+from carryover.study.methods import settings_of
 from carryover.study.study import Part, Study
 from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
 
@@ -111,6 +111,7 @@ def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
                 source=task.source_robot,
                 target=task.target_robot,
                 steps=method.target_steps or task.target_steps,
+                learner=method.learner or task.learner,
                 ppo=method.ppo_on(task),
                 evaluation=task.evaluation,
                 method=method.settings,
@@ -128,9 +129,10 @@ def _source_run(task: Task, seed: int, code: _Code) -> Run:
         source=robot,
         target=robot,
         steps=task.source_steps,
+        learner=task.learner,
         ppo=task.ppo,
         evaluation=_SOURCE_EVALUATION,
-        method=Scratch(),
+        method=settings_of("scratch")(kind="scratch"),
         files=task.files,
     )
     return Run(robot.name.replace("/", "_"), SOURCE, spec, code(spec))

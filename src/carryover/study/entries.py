@@ -8,13 +8,13 @@ from carryover.study import meta
 from carryover.study.document import Section, merged
 from carryover.study.domains import ROBOT_KEYS, with_domains
 from carryover.study.files import CODE_NAME, RunFolder, UserCode, UserFile
-from carryover.study.methods import BUILTIN_METHODS, UserMethod
+from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
 from carryover.study.transfer import MethodEntry, Task
 from carryover.study.values import refuse_unknown
 
-TASK_SHARED_KEYS = ("source_steps", "target_steps", "ppo", "evaluation")
-_METHOD_OVERRIDES = ("target_steps", "ppo")
+TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "evaluation")
+_METHOD_OVERRIDES = ("target_steps", "learner", "ppo")
 
 T = TypeVar("T")
 
@@ -38,20 +38,23 @@ def builtin_task(name: str) -> Task:
 
 
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
-    own, kind = entry.without(*_METHOD_OVERRIDES), entry.get("kind")
+    kind, overrides = entry.get("kind"), dict(entry.only(_METHOD_OVERRIDES))
     if isinstance(kind, str) and ":" in kind:
-        # A user's method is given `files` as an option too, and may mean something else by it.
+        # A user's method gets `files` and `learner` too, and may mean something else by them.
         files = _files(entry, folder) if _names_files(entry.get("files")) else []
-        written = {"code": UserCode.named_in(entry, "kind", folder), "options": own.without("kind")}
-        settings: Any = UserMethod.model_validate(written)
+        if entry.get("learner") not in ("ppo", "sac"):
+            overrides.pop("learner", None)
+        code = UserCode.named_in(entry, "kind", folder)
+        settings: Settings = UserMethod(
+            code=code, options=entry.without("kind", "target_steps", "ppo")
+        )
     else:
         hint = "For your own, write `kind: module:Class`."
-        kind = _kind("method", label, entry, BUILTIN_METHODS, hint)
-        refuse_unknown(entry, [*kind.model_fields, *_METHOD_OVERRIDES, "files"])
-        settings, files = kind.model_validate(own.without("files")), _files(entry, folder)
-    method = MethodEntry.model_validate(
-        {"settings": settings, "files": files, **entry.only(_METHOD_OVERRIDES)}
-    )
+        own = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
+        refuse_unknown(entry, [*own.model_fields, *_METHOD_OVERRIDES, "files"])
+        settings = own.model_validate(entry.without(*_METHOD_OVERRIDES, "files"))
+        files = _files(entry, folder)
+    method = MethodEntry.model_validate({"settings": settings, "files": files, **overrides})
     # As a task's, so that errors point into `ppo`; only what is written overrides the task.
     checked = Task.model_validate({"robot": {"name": ""}, "ppo": method.ppo}).ppo
     overrides = checked.model_dump(mode="json", include=set(method.ppo) & set(PPO.model_fields))

@@ -1,137 +1,79 @@
-"""The settings of each transfer method. The methods themselves are in `carryover.transfer`.
+"""A transfer method's entry in a study. Each built-in one is a file in `carryover.methods`."""
 
-The defaults that params/tune-atl.yaml and params/tune-methods.yaml search are their winners.
-"""
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any, ClassVar, Literal
 
-from typing import Annotated, ClassVar, Literal
+from pydantic import BeforeValidator, JsonValue, SerializeAsAny, create_model
 
-from pydantic import Field, JsonValue
-
+from carryover.errors import unknown
 from carryover.study.files import UserCode
-from carryover.study.values import Count, Fraction, NonNegative, Positive, Real, Spec, Steps
+from carryover.study.fingerprints import PACKAGE
+from carryover.study.options import Options
 
-Start = Literal["random", "source"]
-
-
-class Settings(Spec):
-    uses_source_policy: ClassVar[bool] = True
-    cost: ClassVar[float] = 1.0
-    """Seconds per target step, as a multiple of plain PPO's. It serves time estimates alone."""
-
-    @property
-    def starts_from_source(self) -> bool:
-        return getattr(self, "start", None) == "source"
+BUILTIN_METHODS = sorted(path.stem.replace("_", "-") for path in PACKAGE.glob("methods/[a-z]*.py"))
 
 
-class ZeroShot(Settings):
-    kind: Literal["zero-shot"] = "zero-shot"
-    cost = 0.0
+class Settings(Options):
+    """A built-in method's `Options`, with its kind."""
 
+    kind: str
 
-class Scratch(Settings):
-    kind: Literal["scratch"] = "scratch"
-    uses_source_policy = False
-
-
-class WarmStart(Settings):
-    kind: Literal["warm-start"] = "warm-start"
-    noise: Literal["source", "reset"] = "reset"
-    critic: Literal["source", "reset"] = "reset"
+    def method_class(self) -> Any:
+        return _builtin_class(self.kind)
 
     @property
-    def starts_from_source(self) -> bool:
-        return True
+    def written(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"kind"})
 
+    @property
+    def uses_source_policy(self) -> bool:
+        return bool(getattr(self.method_class(), "uses_source_policy", True))
 
-class ATL(Settings):
-    kind: Literal["atl"] = "atl"
-    cost = 1.8
-    beta: Fraction = 0.5
-    beta_rate: NonNegative = 0.1
-    beta_episodes: Annotated[Count, Field(ge=1, le=256)] = 2
-    beta_horizon: Annotated[Count, Field(ge=1, le=10_000)] = 200
-    sigma: Positive = 0.5
-    intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
-    mix: Literal["consistent", "printed"] = "consistent"
-    gradient: Literal["consistent", "printed"] = "consistent"
-    normaliser: Literal["range", "rms", "z-score"] = "range"
-    start: Start = "random"
-    source_action: Literal["sampled", "deterministic"] = "sampled"
-
-
-class Residual(Settings):
-    kind: Literal["residual"] = "residual"
-    critic_warmup: Fraction = 0.0
-
-
-class Kickstarting(Settings):
-    kind: Literal["kickstarting"] = "kickstarting"
-    weight: NonNegative = 0.01
-    until: Annotated[Fraction, Field(gt=0)] = 0.5
-
-
-class JumpStart(Settings):
-    kind: Literal["jump-start"] = "jump-start"
-    guide_steps: Annotated[Count, Field(ge=0)] = 50
-    until: Annotated[Fraction, Field(gt=0)] = 0.1
-
-
-class DARC(Settings):
-    kind: Literal["darc"] = "darc"
-    uses_source_policy = False
-    simulator_steps: Steps = 1_000_000
-    weight: NonNegative = 0.3
-    classifier_noise: NonNegative = 0.3
-    warmup: Fraction = 0.1
-
-
-class DomainRandomisation(Settings):
-    kind: Literal["domain-randomisation"] = "domain-randomisation"
-    uses_source_policy = False
-    simulator_steps: Steps = 1_000_000
-    spread: Annotated[Real, Field(ge=1, le=10)] = 1.5
-    noise: Literal["source", "reset"] = "reset"
-
-
-class Calibrate(Settings):
-    kind: Literal["calibrate"] = "calibrate"
-    cost = 0.0
-    simulator_steps: Annotated[Steps, Field(le=1_000_000)] = 1_000_000
-    probe_steps: Annotated[Count, Field(ge=16, le=10_000)] = 400
-    rounds: Annotated[Count, Field(ge=1, le=20)] = 2
-    tolerance: Positive = 0.02
-    start: Start = "source"
+    @property
+    def cost(self) -> float:
+        """Seconds per target step, as a multiple of the plain learner's, for time estimates."""
+        return float(getattr(self.method_class(), "cost", 1))
 
 
 class UserMethod(Settings):
-    """`kind: module:Class`. The entry's other keys become the class's `options`."""
+    """`kind: module:Class`. Planning a study does not run its code."""
 
     kind: Literal["user"] = "user"
     code: UserCode
     options: dict[str, JsonValue] = {}
+    uses_source_policy: ClassVar[bool] = True
+    cost: ClassVar[float] = 1.0
+
+    def method_class(self) -> Any:
+        return self.code.load()
+
+    @property
+    def written(self) -> dict[str, Any]:
+        return self.options
 
 
-BUILTIN_METHODS: dict[str, type[Settings]] = {
-    settings.model_fields["kind"].default: settings
-    for settings in Settings.__subclasses__()
-    if settings is not UserMethod
-}
-
-MethodSettings = Annotated[
-    ZeroShot
-    | Scratch
-    | WarmStart
-    | ATL
-    | Residual
-    | Kickstarting
-    | JumpStart
-    | DARC
-    | DomainRandomisation
-    | Calibrate
-    | UserMethod,
-    Field(discriminator="kind"),
-]
+@cache
+def _builtin_class(kind: str) -> Any:
+    module = import_module(f"carryover.methods.{kind.replace('-', '_')}")
+    classes = (each for each in vars(module).values() if hasattr(each, "learn"))
+    return next(each for each in classes if each.__module__ == module.__name__)
 
 
-def module_of(kind: str) -> str:
-    return f"carryover.transfer.methods.{kind.replace('-', '_')}"
+@cache
+def settings_of(kind: str) -> type[Settings]:
+    if kind == "user":
+        return UserMethod
+    if kind not in BUILTIN_METHODS:
+        raise ValueError(unknown("method", kind, BUILTIN_METHODS))
+    bases = (*filter(None, [getattr(_builtin_class(kind), "Options", None)]), Settings)
+    return create_model(kind, __base__=bases, kind=(str, kind))
+
+
+def _validated(value: Any) -> Settings:
+    return (
+        value if isinstance(value, Settings) else settings_of(value["kind"]).model_validate(value)
+    )
+
+
+MethodSettings = SerializeAsAny[Annotated[Settings, BeforeValidator(_validated)]]

@@ -1,6 +1,6 @@
 """The `transfer` part of a study, resolved: every task carries all of its settings."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,9 @@ from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
 from carryover.study.shift import Robot
 from carryover.study.values import Count, Spec, Steps
+
+LearnerName = Literal["ppo"]
+"""A package in `carryover.learners`. Its settings stand under the same name."""
 
 
 class Evaluation(Spec):
@@ -21,6 +24,7 @@ class Task(Domains):
     source_policy: RunFolder | UserCode | None = None
     source_steps: Steps = 1_000_000
     target_steps: Steps = 500_000
+    learner: LearnerName = "ppo"
     ppo: PPO = PPO()
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
@@ -31,6 +35,7 @@ class MethodEntry(Spec):
 
     settings: MethodSettings
     target_steps: Steps | None = None
+    learner: LearnerName | None = None
     ppo: dict[str, Any] = {}
     files: tuple[UserFile, ...] = ()
 
@@ -50,6 +55,7 @@ class TransferRun(Spec):
     source: Robot
     target: Robot
     steps: int
+    learner: LearnerName = "ppo"
     ppo: PPO
     evaluation: Evaluation
     method: MethodSettings

@@ -45,7 +45,7 @@ def parse_count(value: Any) -> int:
     raise ValueError(f"{value!r} is not a whole number. Write it like 500000, 500k, 5e5 or 0.5M")
 
 
-def _real(value: Any) -> Any:
+def parse_real(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"{str(value).lower()} is not a number")
     if isinstance(value, str) and "," in value:
@@ -55,7 +55,7 @@ def _real(value: Any) -> Any:
 
 Count = Annotated[int, BeforeValidator(parse_count)]
 Steps = Annotated[Count, Field(ge=1, le=MAX_STEPS)]
-Real = Annotated[float, BeforeValidator(_real)]
+Real = Annotated[float, BeforeValidator(parse_real)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Fraction = Annotated[Real, Field(ge=0, le=1)]

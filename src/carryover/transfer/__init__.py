@@ -1,1 +1,1 @@
-"""PPO and the policy-transfer methods built on it."""
+"""One transfer run: the base class of methods, what they are given, and their evaluation."""

@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners.policy import Act, Policy
 from carryover.study.ppo import PPO
-from carryover.transfer.policy import Act, Policy
 from carryover.transfer.worlds import Source, Target
 
 
@@ -21,6 +21,7 @@ def stream(seed: int, name: str) -> np.random.Generator:
 @dataclass(frozen=True)
 class Context:
     seed: int
+    learner: str
     ppo: PPO
     options: Mapping[str, Any]
     """The method's own settings, from its entry in the study file."""
@@ -42,12 +43,16 @@ class Context:
         policy = self.source_policy
         return policy if isinstance(policy, Policy) and policy.training else None
 
+    @property
+    def source_log_std(self) -> Array | None:
+        """The log standard deviation of the source policy's exploration noise, if it has any."""
+        return self.source_network.training["log_std"] if self.source_network else None
 
-class Learns(Protocol):
-    """All that a run asks of a method."""
-
-    def __init__(self, context: Context) -> None: ...
-
-    def learn(self) -> None: ...
-
-    def policy(self) -> Act: ...
+    def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
+        """The source policy's actions as it took them in training, with any exploration noise."""
+        if (network := self.source_network) is None:
+            return self.source_policy(observations)
+        mean = network.unclipped(observations)
+        return np.asarray(
+            mean + np.exp(network.training["log_std"]) * rng.standard_normal(mean.shape)
+        )

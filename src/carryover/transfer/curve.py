@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from safetensors.numpy import save
 
+from carryover.learners.policy import Act, Policy
 from carryover.transfer.evaluation import Evaluator
-from carryover.transfer.policy import Act, Policy
 
 EARLY_POINTS = (1_000, 2_000, 5_000, 10_000, 20_000)
 """Scored too when they lie before the grid's first point, since some methods need no more."""

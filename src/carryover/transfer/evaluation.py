@@ -7,9 +7,9 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.envs.simulator import simulate
 from carryover.errors import RunError
+from carryover.learners.policy import Act
 from carryover.study.shift import Robot
 from carryover.transfer.context import stream
-from carryover.transfer.policy import Act
 
 
 class Score(NamedTuple):

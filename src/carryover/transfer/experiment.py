@@ -1,27 +1,23 @@
 """One transfer run: a method, its two worlds and its learning curve."""
 
 from collections.abc import Callable, Mapping
-from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs.metered import Meter
 from carryover.envs.models import quiet, stop_profiling
 from carryover.errors import RunError
-from carryover.study.methods import MethodSettings, UserMethod, module_of
+from carryover.learners.policy import Act, Policy
 from carryover.study.transfer import TransferRun
-from carryover.transfer.context import Context, Learns
+from carryover.transfer.context import Context
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
-from carryover.transfer.policy import Act, Policy
-from carryover.transfer.worlds import Meter, Source, Target
+from carryover.transfer.worlds import Source, Target
 
-
-def method_class(settings: MethodSettings) -> type[Learns]:
-    if isinstance(settings, UserMethod):
-        return cast(type[Learns], settings.code.load())
-    return cast(type[Learns], import_module(module_of(settings.kind)).METHOD)
+_RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
+"""Columns of the tables. A method's scalar of such a name gets an underscore after it."""
 
 
 def row_by_row(function: Callable[[Array], Any]) -> Act:
@@ -33,6 +29,17 @@ def row_by_row(function: Callable[[Array], Any]) -> Act:
         return actions.reshape(*observations.shape[:-1], -1)
 
     return act
+
+
+def _columns(scalars: Mapping[str, Any]) -> dict[str, float]:
+    columns: dict[str, float] = {}
+    for name, value in scalars.items():
+        try:
+            number = int(value) if isinstance(value, int) else float(value)
+        except (TypeError, ValueError, RuntimeError):
+            raise RunError(f"the scalar {name!r} must be one number, not {value!r:.60}") from None
+        columns[f"{name}{'_' * (name in _RESERVED)}"] = number
+    return columns
 
 
 def _no_source_policy(observations: Array) -> Array:
@@ -56,17 +63,18 @@ class Experiment:
         settings, simulator = run.method, self._evaluator.simulator
         context = Context(
             seed=run.seed,
+            learner=run.learner,
             ppo=run.ppo,
-            options=settings.options if isinstance(settings, UserMethod) else dict(settings),
+            options=settings.written,
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,
             high=simulator.engine.high,
             target=Target(run.target, self.target_meter, run.steps),
             source=Source(run.source, self.source_meter),
             source_policy=source_policy or _no_source_policy,
-            log=lambda scalars: log({**self._counts("steps"), **scalars}),
+            log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
         )
-        self.method = method_class(settings)(context)
+        self.method = settings.method_class()(context)
 
     @property
     def is_resumable(self) -> bool:

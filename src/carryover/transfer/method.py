@@ -1,20 +1,29 @@
-"""The base of transfer methods: plain PPO on the target, with a hook for each way to differ."""
+"""The base of transfer methods: plain learning on the target, with a hook for each way to differ."""
 
-from typing import ClassVar
+from __future__ import annotations
 
-from carryover.arrays import Array
-from carryover.envs.engine import Vary
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
 from carryover.errors import InputError
-from carryover.transfer.agent import Agent
-from carryover.transfer.context import Context
-from carryover.transfer.policy import Act
-from carryover.transfer.ppo import Learner, Rollout
-from carryover.transfer.update import ExtraLoss
-from carryover.transfer.worlds import Robots
+from carryover.study.options import checked_options
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from carryover.arrays import Array
+    from carryover.envs.engine import Vary
+    from carryover.envs.metered import Robots
+    from carryover.learners.policy import Act
+    from carryover.learners.protocol import Agent, ExtraLoss, Learner, Rollout
+    from carryover.transfer.context import Context
+
+HOOKS = ("start", "act", "reward", "loss", "parameters", "after_update", "policy", "learn")
 
 
 class Method:
-    """Override only what differs. To replace PPO altogether, override `learn` and `policy`.
+    """Override only what differs. To replace the learner altogether, override `learn` and `policy`.
 
     A subclass that lists in its own `saved` every attribute that changes while it learns is
     resumed from checkpoints. Any other starts again after an interruption.
@@ -23,17 +32,25 @@ class Method:
     saved: ClassVar[tuple[str, ...]] = ("agent", "learner")
     starts_from_source: ClassVar[bool] = False
     """True if `start` calls `load_source`, so that a study that cannot work is refused at once."""
+    needs_state: ClassVar[bool] = False
+    """True if it uses MuJoCo's states or the source's model, which not every task has."""
+    options: Any
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        ppo = context.ppo
-        self.agent = Agent(
-            context.observation_size, context.low, context.high, ppo, context.rng("weights")
-        )
-        count = min(ppo.environments, context.target.budget)
+        if options := checked_options(type(self), context.options):
+            self.options = options
+        algorithm = import_module(f"carryover.learners.{context.learner}.agent")
+        spaces = context.observation_size, context.low, context.high
+        agent = algorithm.Agent(*spaces, getattr(context, context.learner), context.rng("weights"))
+        self.agent: Agent = agent
+        count = min(agent.environments, context.target.budget)
         robots = context.target.robots(count, context.rng("target"))
-        self.learner = Learner(self.agent, robots, ppo, context.rng("learner"))
+        self.learner = self.agent.learner(robots, context.rng("learner"))
         self.start()
+        # Through the class, as `parameters` may be an attribute of a method's own.
+        if callable(hook := type(self).parameters) and type(self).loss is not Method.loss:
+            agent.also_train(list(hook(self)))
 
     @property
     def progress(self) -> float:
@@ -44,18 +61,22 @@ class Method:
         """Set up the method's own state, and the agent's first weights."""
 
     def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]:
-        """From the agent's sampled actions to those sent, and which of them PPO may learn from."""
+        """From the agent's sampled actions to those sent, and which of them it may learn from."""
         return actions, True
 
     def reward(self, rollout: Rollout) -> Array:
-        """The rewards that PPO learns from, as (time, robots)."""
+        """The rewards to learn from, as (time, robots)."""
         return rollout.steps.rewards
 
     def loss(self) -> ExtraLoss | None:
         """A term to add to the loss in the coming update."""
         return None
 
-    def after_update(self) -> dict[str, float]:
+    def parameters(self) -> Iterable[Tensor]:
+        """The method's own torch parameters that the learner should train too, through `loss`."""
+        return []
+
+    def after_update(self) -> Mapping[str, float]:
         """Any further work, and the method's own scalars for progress.csv."""
         return {}
 
@@ -66,21 +87,29 @@ class Method:
     def learn(self) -> None:
         target = self.context.target
         while target.remaining >= self.learner.robots.count:
-            scalars = self.learner.iterate(self, target.remaining, self.progress)
-            self.context.log(scalars | self.after_update())
+            self._log_update(self.learner.iterate(self, target.remaining, self.progress))
 
     def simulator_learner(self, vary: Vary | None = None) -> Learner:
-        """A second PPO loop for the same agent, in the source simulator."""
-        context, ppo = self.context, self.context.ppo
-        robots = context.source.robots(ppo.environments, context.rng("simulator"), vary)
-        return Learner(self.agent, robots, ppo, context.rng("simulator learner"))
+        """A second learner for the same agent, in the source. `vary` edits each episode's model."""
+        context = self.context
+        robots = context.source.robots(self.agent.environments, context.rng("simulator"), vary)
+        return self.agent.learner(robots, context.rng("simulator learner"))
+
+    def learn_in_simulator(self, learner: Learner, steps: int) -> None:
+        """Train with a `simulator_learner` until the run has taken `steps` simulator steps."""
+        while (left := steps - self.context.source.steps) >= learner.robots.count:
+            self._log_update(learner.iterate(self, left, 1 - left / steps))
 
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
         """Start the agent from the source policy's weights."""
-        network = self.context.source_network
-        if network is None or network.widths[1:-1] != self.context.ppo.hidden:
+        policy = self.context.source_network
+        if policy is None or policy.widths != self.agent.policy().widths:
             raise InputError(
                 "this method starts from the source policy's weights, so it needs a source policy "
-                f"that PPO trained with hidden layers {list(self.context.ppo.hidden)}"
+                "that the same learner trained, with the same hidden layers"
             )
-        self.agent.load(network, noise=noise, critic=critic)
+        self.agent.load(policy, noise=noise, critic=critic)
+
+    def _log_update(self, scalars: Mapping[str, float]) -> None:
+        own = self.after_update() or {}
+        self.context.log({**scalars, **{n + "_" * (n in scalars): own[n] for n in own}})

@@ -5,22 +5,27 @@ on-policy, so it learns from the agent's own steps alone; the guide's count as t
 the same. Evaluation runs the agent without its guide.
 """
 
+from __future__ import annotations
+
 import numpy as np
+from pydantic import Field
 
-from carryover.arrays import Array
-from carryover.transfer.method import Method
-from carryover.transfer.worlds import Robots
+import carryover
 
 
-class JumpStart(Method):
+class JumpStart(carryover.Method):
+    class Options(carryover.Options):
+        guide_steps: int = Field(50, ge=0)
+        until: float = Field(0.1, gt=0, le=1)
+
+    options: Options
     saved = ()
 
     @property
     def guide_steps(self) -> int:
-        options = self.context.options
-        return int(options["guide_steps"] * max(0.0, 1 - self.progress / options["until"]))
+        return int(self.options.guide_steps * max(0.0, 1 - self.progress / self.options.until))
 
-    def act(self, robots: Robots, actions: Array) -> tuple[Array, Array]:
+    def act(self, robots: carryover.Robots, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         guided = robots.ages < self.guide_steps
         if guided.any():
             guide = self.context.source_policy(robots.observations)
@@ -29,6 +34,3 @@ class JumpStart(Method):
 
     def after_update(self) -> dict[str, float]:
         return {"guide_steps": self.guide_steps}
-
-
-METHOD = JumpStart

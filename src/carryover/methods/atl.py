@@ -4,41 +4,39 @@ PPO learns from a mix of the task's reward and an intrinsic one, which pays for 
 source policy would have in the source simulator. docs/methods.md explains each reading.
 """
 
+from __future__ import annotations
+
 import math
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
-from carryover.arrays import Array
-from carryover.envs.simulator import Transitions, concatenate
-from carryover.study.methods import ATL
-from carryover.transfer.episodes import EpisodeTotals
-from carryover.transfer.method import Method
-from carryover.transfer.moments import Moments
-from carryover.transfer.ppo import Rollout
+import carryover
 
 MAX_DISTANCE = 1e4
 """The squared distance charged where the source simulator diverges."""
 
 
-def log_kernel(distance: Array, sigma: float) -> Array:
+def log_kernel(distance: np.ndarray, sigma: float) -> np.ndarray:
     """log k = -‖Δ‖²/2σ² (Assumption 3), given the squared distance ‖Δ‖²."""
     return -distance / (2 * sigma**2)
 
 
-def intrinsic_reward(log_k: Array, log_probs: Array, reading: str) -> Array:
+def intrinsic_reward(log_k: np.ndarray, log_probs: np.ndarray, reading: str) -> np.ndarray:
     """k alone; Eq. 8's ζ = log(π·k); or Algorithm 1's π·k."""
     if reading == "printed":
         return log_probs + log_k
-    value: Array = np.exp(log_k if reading == "consistent" else log_probs + log_k)
+    value: np.ndarray = np.exp(log_k if reading == "consistent" else log_probs + log_k)
     return value
 
 
-def mix(reward: Array, intrinsic: Array, beta: float, reading: str) -> Array:
+def mix(reward: np.ndarray, intrinsic: np.ndarray, beta: float, reading: str) -> np.ndarray:
     """Eq. 7 subtracts the intrinsic term as printed; the consistent reading adds it."""
     return (1 - beta) * reward + (beta if reading == "consistent" else -beta) * intrinsic
 
 
-def beta_gradient(reward: Array, intrinsic: Array, gamma: float, reading: str) -> float:
+def beta_gradient(reward: np.ndarray, intrinsic: np.ndarray, gamma: float, reading: str) -> float:
     """Section V-B: the mean over episodes of a discounted sum. Arrays are (time, episodes)."""
     gap = intrinsic - reward if reading == "consistent" else reward - intrinsic
     return float((gamma ** np.arange(1, len(gap) + 1) @ gap).mean())
@@ -59,9 +57,9 @@ class Normaliser:
 
     def __init__(self, reading: str) -> None:
         self._reading = reading
-        self.moments, self.low, self.high = Moments(), math.inf, -math.inf
+        self.moments, self.low, self.high = carryover.Moments(), math.inf, -math.inf
 
-    def add(self, values: Array) -> None:
+    def add(self, values: np.ndarray) -> None:
         self.moments.add(values)
         self.low = float(values.min(initial=self.low))
         self.high = float(values.max(initial=self.high))
@@ -74,46 +72,64 @@ class Normaliser:
             return 0.0, float(self.moments.rms)
         return float(self.moments.mean), float(self.moments.std)
 
-    def __call__(self, values: Array) -> Array:
+    def __call__(self, values: np.ndarray) -> np.ndarray:
         centre, scale = self.units
         return (values - centre) / scale
 
 
-class AdaptToLearn(Method):
+class AdaptToLearn(carryover.Method):
+    class Options(carryover.Options):
+        beta: float = Field(0.5, ge=0, le=1)
+        beta_rate: float = Field(0.1, ge=0)
+        beta_episodes: int = Field(2, ge=1, le=256)
+        beta_horizon: int = Field(200, ge=1, le=10_000)
+        sigma: float = Field(0.5, gt=0)
+        intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
+        mix: Literal["consistent", "printed"] = "consistent"
+        gradient: Literal["consistent", "printed"] = "consistent"
+        normaliser: Literal["range", "rms", "z-score"] = "range"
+        start: Literal["random", "source"] = "random"
+        source_action: Literal["sampled", "deterministic"] = "sampled"
+
+        @property
+        def starts_from_source(self) -> bool:
+            return self.start == "source"
+
+    options: Options
+    needs_state = True
+    cost = 1.8
     saved = ("beta", "rng", "testers", "motion", "rewards", "intrinsics", "episodes")
 
     def start(self) -> None:
         context = self.context
-        self.settings = ATL(**context.options)
-        if self.settings.start == "source":
+        if self.options.starts_from_source:
             self.load_source(noise=False, critic=False)
-        self.beta = self.settings.beta
+        self.beta = self.options.beta
         self.rng = context.rng("atl")
-        self.testers = context.target.robots(self.settings.beta_episodes, context.rng("beta"))
+        self.testers = context.target.robots(self.options.beta_episodes, context.rng("beta"))
         model = context.source.model
-        self.motion = Moments(model.nq + model.nv)
-        self.rewards = Normaliser(self.settings.normaliser)
-        self.intrinsics = Normaliser(self.settings.normaliser)
-        self.episodes = EpisodeTotals(self.learner.robots.count, "intrinsic_return")
+        self.motion = carryover.Moments(model.nq + model.nv)
+        self.rewards = Normaliser(self.options.normaliser)
+        self.intrinsics = Normaliser(self.options.normaliser)
+        self.episodes = carryover.EpisodeTotals(self.learner.robots.count, "intrinsic_return")
         self._scalars: dict[str, float] = {}
 
-    def distance(self, steps: Transitions) -> Array:
+    def distance(self, steps: carryover.Transitions) -> np.ndarray:
         """‖Δ‖²: the mean square of Δ, with each dimension in units of its usual change per step."""
-        actions = self.context.source_policy(steps.observations)
-        network = self.context.source_network
-        if network and self.settings.source_action == "sampled":
-            noise = np.exp(network.training["log_std"]) * self.rng.standard_normal(actions.shape)
-            actions = network.unclipped(steps.observations) + noise
+        if self.options.source_action == "sampled":
+            actions = self.context.sample_source_policy(steps.observations, self.rng)
+        else:
+            actions = self.context.source_policy(steps.observations)
         deviation = steps.next_states - self.context.source.predict(steps.states, actions)
         distance = ((deviation / self.motion.rms) ** 2).mean(axis=-1)
         return np.asarray(np.fmin(distance, MAX_DISTANCE))
 
-    def reward(self, rollout: Rollout) -> Array:
-        steps, settings = rollout.steps, self.settings
+    def reward(self, rollout: carryover.Rollout) -> np.ndarray:
+        steps, options = rollout.steps, self.options
         self.motion.add((steps.next_states - steps.states)[~steps.diverged])
         distance = self.distance(steps)
-        log_k = log_kernel(distance, settings.sigma)
-        intrinsic = intrinsic_reward(log_k, rollout.log_probs, settings.intrinsic)
+        log_k = log_kernel(distance, options.sigma)
+        intrinsic = intrinsic_reward(log_k, rollout.log_probs, options.intrinsic)
         self.rewards.add(steps.rewards[~steps.diverged])
         self.intrinsics.add(intrinsic[~steps.diverged])
         self._scalars = {
@@ -125,13 +141,13 @@ class AdaptToLearn(Method):
         # is that reward to the bit at β = 0.
         centre, scale = self.rewards.units
         scaled = scale * self.intrinsics(intrinsic)
-        return mix(steps.rewards, scaled, self.beta, settings.mix) + self.beta * centre
+        return mix(steps.rewards, scaled, self.beta, options.mix) + self.beta * centre
 
     def after_update(self) -> dict[str, float]:
-        settings, target = self.settings, self.context.target
-        horizon = min(settings.beta_horizon, target.remaining // self.testers.count)
-        if settings.beta_rate and 0 < self.beta < 1 and horizon:
-            self.beta = next_beta(self.beta, self._test_gradient(horizon), settings.beta_rate)
+        options, target = self.options, self.context.target
+        horizon = min(options.beta_horizon, target.remaining // self.testers.count)
+        if options.beta_rate and 0 < self.beta < 1 and horizon:
+            self.beta = next_beta(self.beta, self._test_gradient(horizon), options.beta_rate)
         return {"beta": self.beta, **self._scalars}
 
     def _test_gradient(self, horizon: int) -> float:
@@ -147,13 +163,13 @@ class AdaptToLearn(Method):
             live[time, running] = True
             if not len(running := running[~steps[-1].ended]):
                 break
-        flat, settings = concatenate(steps), self.settings
-        log_k = log_kernel(self.distance(flat), settings.sigma)
-        values = intrinsic_reward(log_k, np.concatenate(log_probs), settings.intrinsic)
+        flat, options = (
+            carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True))),
+            self.options,
+        )
+        log_k = log_kernel(self.distance(flat), options.sigma)
+        values = intrinsic_reward(log_k, np.concatenate(log_probs), options.intrinsic)
         reward, intrinsic = np.zeros((2, *live.shape))
         reward[live] = self.rewards(flat.rewards)
         intrinsic[live] = self.intrinsics(values)
-        return beta_gradient(reward, intrinsic, self.context.ppo.gamma, settings.gradient)
-
-
-METHOD = AdaptToLearn
+        return beta_gradient(reward, intrinsic, self.agent.gamma, options.gradient)

@@ -12,7 +12,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import RunError
-from carryover.transfer.policy import Layers
+from carryover.learners.policy import Layers
 
 MOMENTUM, SQUARES_MOMENTUM, EPSILON = 0.9, 0.999, 1e-5
 

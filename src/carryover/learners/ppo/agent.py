@@ -1,27 +1,32 @@
 """A Gaussian actor and its critic, with the normalisers that their weights depend on."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs.metered import Robots
+from carryover.learners.network import TwinNetwork
+from carryover.learners.policy import Policy, find_layers, name_layers, perceptron
+from carryover.learners.ppo.gradient import ACTOR, CRITIC
+from carryover.learners.ppo.learner import Learner
+from carryover.learners.statistics import Moments
 from carryover.study.ppo import PPO
-from carryover.transfer.moments import Moments
-from carryover.transfer.network import TwinNetwork
-from carryover.transfer.policy import Policy, find_layers, name_layers, normalise, perceptron
-
-ACTOR, CRITIC = 0, 1
 
 
 class Agent:
     """The critic is as wide as the actor, and only its first output counts."""
 
-    saved = ("network", "observations", "returns")
+    saved = ("network", "observations", "returns", "own")
 
     def __init__(
         self, observation_size: int, low: Array, high: Array, ppo: PPO, rng: np.random.Generator
     ) -> None:
-        self.low, self.high = low, high
+        self.low, self.high, self.ppo = low, high, ppo
+        self.gamma, self.environments = ppo.gamma, ppo.environments
+        self.own: Any = None
         self.network = TwinNetwork([observation_size, *ppo.hidden, len(low)], extra=len(low))
         self.network.initialise(ACTOR, 0.01, rng)
         self.network.initialise(CRITIC, 1.0, rng)
@@ -31,21 +36,31 @@ class Agent:
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()
 
+    def learner(self, robots: Robots, rng: np.random.Generator) -> Learner:
+        return Learner(self, robots, rng)
+
+    def also_train(self, parameters: Sequence[Any]) -> None:
+        if parameters:
+            from carryover.learners.own_parameters import OwnParameters
+
+            self.own = OwnParameters(parameters)
+
+    def zero_actions(self) -> None:
+        weight, bias = self.actor[-1]
+        weight[:], bias[:] = 0, 0
+
     def reset_noise(self) -> None:
         self.log_std[:] = self._initial_log_std
 
-    def inputs(self, observations: Array) -> Array:
-        return normalise(observations, self.observations.mean, self.observations.std)
-
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Unclipped actions, and their log-densities."""
-        mean = perceptron(self.actor, self.inputs(observations))
+        mean = perceptron(self.actor, self.observations.normalise(observations))
         noise = rng.standard_normal(mean.shape, dtype=np.float32)
         constant = self.log_std.sum() + len(self.low) * math.log(2 * math.pi) / 2
         return mean + np.exp(self.log_std) * noise, -(noise * noise).sum(axis=-1) / 2 - constant
 
     def value(self, observations: Array) -> Array:
-        return perceptron(self.critic, self.inputs(observations))[..., 0]
+        return perceptron(self.critic, self.observations.normalise(observations))[..., 0]
 
     def policy(self) -> Policy:
         """A copy of the actor's mean, as it is now."""
@@ -64,7 +79,7 @@ class Agent:
             training={name: value.copy() for name, value in training.items()},
         )
 
-    def load(self, policy: Policy, *, noise: bool = True, critic: bool = True) -> None:
+    def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
         """Take the actor and its normaliser from a policy that PPO trained, and maybe more."""
         training = policy.training
         pairs = list(zip(self.actor, policy.layers, strict=True))

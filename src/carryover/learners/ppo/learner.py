@@ -1,48 +1,31 @@
 """PPO's loop: collect a rollout, then learn from it."""
 
 import math
-from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.simulator import Transitions, stack
-from carryover.study.ppo import PPO
-from carryover.transfer.agent import Agent
-from carryover.transfer.episodes import EpisodeTotals
-from carryover.transfer.network import Adam
-from carryover.transfer.update import ExtraLoss, Samples, advantages, minibatches, set_gradient
-from carryover.transfer.worlds import Robots
+from carryover.envs.metered import Robots
+from carryover.envs.simulator import stack
+from carryover.learners.network import Adam
+from carryover.learners.ppo.gradient import set_gradient
+from carryover.learners.ppo.loss import Samples, advantages
+from carryover.learners.protocol import ExtraLoss, Hooks, Rollout
+from carryover.learners.statistics import EpisodeTotals
+
+if TYPE_CHECKING:
+    from carryover.learners.ppo.agent import Agent
 
 REWARD_CLIP = 10.0
-
-
-@dataclass(frozen=True)
-class Rollout:
-    """Arrays of (time, robots, ...). `sampled` is what the agent chose, before `act` saw it."""
-
-    steps: Transitions
-    sampled: Array
-    log_probs: Array
-    learnable: Array
-
-
-class Hooks(Protocol):
-    """The places where a method differs from plain PPO; `Method` documents them."""
-
-    def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]: ...
-
-    def reward(self, rollout: Rollout) -> Array: ...
-
-    def loss(self) -> ExtraLoss | None: ...
 
 
 class Learner:
     saved = ("robots", "rng", "optimiser", "discounted", "episodes")
 
-    def __init__(self, agent: Agent, robots: Robots, ppo: PPO, rng: np.random.Generator) -> None:
-        self.agent, self.robots, self.ppo, self.rng = agent, robots, ppo, rng
+    def __init__(self, agent: "Agent", robots: Robots, rng: np.random.Generator) -> None:
+        self.agent, self.robots, self.ppo, self.rng = agent, robots, agent.ppo, rng
+        self.steps_per_iteration = robots.count * self.ppo.rollout_steps
         self.optimiser = Adam(agent.network)
         self.discounted = np.zeros(robots.count)
         self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
@@ -84,7 +67,7 @@ class Learner:
         scaled: Array = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
         return scaled
 
-    def _samples(self, rollout: Rollout, rewards: Array) -> Samples:
+    def _samples(self, rollout: Rollout, rewards: Array) -> Samples[Array]:
         steps, kept = rollout.steps, rollout.learnable
         values = self.agent.value(steps.observations)
         next_values = np.roll(values, -1, axis=0)
@@ -94,7 +77,7 @@ class Learner:
         gains = advantages(rewards, values, next_values, steps.terminated, steps.ended, self.ppo)
         columns = (
             steps.observations,
-            self.agent.inputs(steps.observations),
+            self.agent.observations.normalise(steps.observations),
             rollout.sampled,
             rollout.log_probs,
             (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),
@@ -102,7 +85,9 @@ class Learner:
         )
         return Samples(*(column[kept].astype(np.float32) for column in columns))
 
-    def _update(self, samples: Samples, rate: float, loss: ExtraLoss | None) -> dict[str, float]:
+    def _update(
+        self, samples: Samples[Array], rate: float, loss: ExtraLoss | None
+    ) -> dict[str, float]:
         for _ in range(self.ppo.epochs):
             for batch in minibatches(samples, self.ppo.minibatch, self.rng):
                 log_ratio, value_error = set_gradient(self.agent.network, batch, self.ppo, loss)
@@ -112,3 +97,12 @@ class Learner:
             "entropy": float((self.agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),
             "value_loss": float(np.square(value_error).mean()) / 2,
         }
+
+
+def minibatches(
+    samples: Samples[Array], size: int, rng: np.random.Generator
+) -> list[Samples[Array]]:
+    """One epoch: the samples shuffled, in parts of nearly equal size."""
+    order = rng.permutation(len(samples.inputs))
+    parts = np.array_split(order, math.ceil(len(order) / size))
+    return [Samples(*(column.take(part, axis=0) for column in samples)) for part in parts]

@@ -1,8 +1,9 @@
-"""Running means and variances."""
+"""Running means and variances, and totals over episodes that span several rollouts."""
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners.policy import normalise
 
 
 class Moments:
@@ -31,7 +32,30 @@ class Moments:
         std: Array = np.sqrt(self.variance + 1e-8)
         return std
 
+    def normalise(self, values: Array) -> Array:
+        """Standard scores in float32, clipped as a policy's observations are."""
+        return normalise(values, self.mean, self.std)
+
     @property
     def rms(self) -> Array:
         rms: Array = np.sqrt(self.variance + self.mean**2 + 1e-16)
         return rms
+
+
+class EpisodeTotals:
+    saved = ("running",)
+
+    def __init__(self, robots: int, *names: str) -> None:
+        self._names = names
+        self.running = np.zeros((robots, len(names)))
+
+    def add(self, ended: Array, *terms: Array) -> dict[str, float]:
+        """Add (time, robots) terms, one per name. Gives the means over the episodes that ended."""
+        finished: list[Array] = []
+        for over, row in zip(ended, np.stack(terms, axis=-1), strict=True):
+            self.running += row
+            finished.extend(self.running[over])
+            self.running[over] = 0
+        if not finished:
+            return {}
+        return dict(zip(self._names, np.mean(finished, axis=0).tolist(), strict=True))

@@ -6,22 +6,20 @@ which is added to the reward. Target steps train the classifiers alone. The lear
 the paper's is SAC.
 """
 
-import numpy as np
+from __future__ import annotations
 
-from carryover.arrays import Array
-from carryover.envs.simulator import Transitions
-from carryover.transfer.method import Method
-from carryover.transfer.moments import Moments
-from carryover.transfer.network import Adam, TwinNetwork
-from carryover.transfer.policy import normalise
-from carryover.transfer.ppo import Rollout
+import numpy as np
+from pydantic import Field
+
+import carryover
+from carryover.learners.network import Adam, TwinNetwork
 
 MEMORY = 16_384
 BATCH = 128
 SOURCE, TARGET = 0, 1
 
 
-def features(steps: Transitions) -> Array:
+def features(steps: carryover.Transitions) -> np.ndarray:
     """Rows of (s, a, s' - s)."""
     change = steps.next_observations - steps.observations
     joined = np.concatenate([steps.observations, steps.actions, change], axis=-1)
@@ -38,7 +36,11 @@ class DomainClassifiers:
 
     def __init__(self, observations: int, actions: int, noise: float, rng: np.random.Generator):
         size = 2 * observations + actions
-        self.network, self.moments, self.rng = TwinNetwork([size, 64, 64, 1]), Moments(size), rng
+        self.network, self.moments, self.rng = (
+            TwinNetwork([size, 64, 64, 1]),
+            carryover.Moments(size),
+            rng,
+        )
         for twin in (0, 1):
             self.network.initialise(twin, 0.01, rng)
         self.optimiser = Adam(self.network)
@@ -47,7 +49,7 @@ class DomainClassifiers:
         self._blind = self.network.layers(1)[0][0][:, -observations:]
         self._blind[:] = 0
 
-    def remember(self, domain: int, rows: Array) -> None:
+    def remember(self, domain: int, rows: np.ndarray) -> None:
         self.moments.add(rows)
         self.memory[domain, (self.seen[domain] + np.arange(len(rows))) % MEMORY] = rows
         self.seen[domain] += len(rows)
@@ -68,41 +70,49 @@ class DomainClassifiers:
             self.optimiser.step(1e-3, max_norm=10.0)
             self._blind[:] = 0
 
-    def correction(self, rows: Array) -> Array:
+    def correction(self, rows: np.ndarray) -> np.ndarray:
         return self.network.forward(self._inputs(rows))[-1][0, :, 0]
 
-    def _inputs(self, rows: Array) -> Array:
-        return normalise(rows, self.moments.mean, self.moments.std)
+    def _inputs(self, rows: np.ndarray) -> np.ndarray:
+        return self.moments.normalise(rows)
 
 
-class DARC(Method):
-    saved = ("rehearsal", "classifiers")
+class DARC(carryover.Method):
+    class Options(carryover.Options):
+        simulator_steps: int = Field(1_000_000, ge=1, le=10**9)
+        weight: float = Field(0.3, ge=0)
+        classifier_noise: float = Field(0.3, ge=0)
+        warmup: float = Field(0.1, ge=0, le=1)
+
+    options: Options
+    uses_source_policy = False
+    saved = ("in_source", "classifiers")
 
     def start(self) -> None:
         context = self.context
-        self.rehearsal = self.simulator_learner()
-        noise, rng = context.options["classifier_noise"], context.rng("classifiers")
+        self.in_source = self.simulator_learner()
+        noise, rng = self.options.classifier_noise, context.rng("classifiers")
         self.classifiers = DomainClassifiers(context.observation_size, len(context.low), noise, rng)
-        self._budget, self._mean_correction = context.options["simulator_steps"], 0.0
+        self._budget, self._mean_correction = self.options.simulator_steps, 0.0
 
     def learn(self) -> None:
-        context, ppo = self.context, self.context.ppo
-        while (left := self._budget - context.source.steps) >= self.rehearsal.robots.count:
-            share = 1 - max(0, left - ppo.environments * ppo.rollout_steps) / self._budget
+        context = self.context
+        while (left := self._budget - context.source.steps) >= self.in_source.robots.count:
+            share = 1 - max(0, left - self.in_source.steps_per_iteration) / self._budget
             self._visit_target(int(share * context.target.budget))
-            scalars = self.rehearsal.iterate(self, left, 1 - left / self._budget)
+            scalars = self.in_source.iterate(self, left, 1 - left / self._budget)
             context.log(scalars | {"reward_correction": self._mean_correction})
 
-    def reward(self, rollout: Rollout) -> Array:
-        steps, options = rollout.steps, self.context.options
+    def reward(self, rollout: carryover.Rollout) -> np.ndarray:
+        steps = rollout.steps
         rows = features(steps)
         self.classifiers.remember(SOURCE, rows)
         self.classifiers.train(updates=1 + len(rows) // BATCH)
         correction = np.zeros_like(steps.rewards)
-        if self.context.source.steps > options["warmup"] * self._budget:
+        if self.context.source.steps > self.options.warmup * self._budget:
             correction[~steps.diverged] = self.classifiers.correction(rows)
         self._mean_correction = float(correction.mean())
-        corrected: Array = steps.rewards + options["weight"] * correction
+        corrected: np.ndarray = steps.rewards + self.options.weight * correction
         return corrected
 
     def _visit_target(self, until: int) -> None:
@@ -111,6 +121,3 @@ class DARC(Method):
         while self.context.target.steps + robots.count <= until:
             actions, _ = self.agent.sample(robots.observations, self.learner.rng)
             self.classifiers.remember(TARGET, features(robots.step(actions)))
-
-
-METHOD = DARC

@@ -1,0 +1,79 @@
+"""What a learning algorithm offers to methods. Its package's agent.py defines an `Agent`.
+
+The agent holds what all domains share: the networks, and for an off-policy algorithm its replay
+buffers. Each `Learner` feeds it from one domain, so a method may run one on the target and one in
+the source. How often it updates within an iteration is the learner's own business.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from torch import Tensor
+
+    from carryover.arrays import Array
+    from carryover.envs.metered import Robots
+    from carryover.envs.simulator import Transitions
+    from carryover.learners.policy import Policy
+
+ExtraLoss = Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
+"""From raw observations, the actor's means and its log standard deviations to a scalar."""
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Arrays of (time, robots, ...). `sampled` is what the agent chose, before `act` saw it."""
+
+    steps: Transitions
+    sampled: Array
+    log_probs: Array
+    learnable: Array
+
+
+class Hooks(Protocol):
+    """The places where a method differs from the plain algorithm. `Method` documents them."""
+
+    def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]: ...
+
+    def reward(self, rollout: Rollout) -> Array: ...
+
+    def loss(self) -> ExtraLoss | None: ...
+
+
+class Learner(Protocol):
+    robots: Robots
+    steps_per_iteration: int
+
+    def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
+        """Act and learn for at most `steps_left` steps, at the share `progress` of training."""
+
+
+class Agent(Protocol):
+    """It is built from the observation size, the action bounds, its settings and a generator."""
+
+    gamma: float
+    environments: int
+    log_std: Array
+
+    def learner(self, robots: Robots, rng: Generator) -> Learner: ...
+
+    def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
+        """Actions with exploration noise, not yet clipped, and their log-densities."""
+
+    def policy(self) -> Policy:
+        """A copy of the deterministic policy as it is now."""
+
+    def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
+        """Start from a policy that this algorithm trained."""
+
+    def reset_noise(self) -> None: ...
+
+    def zero_actions(self) -> None:
+        """Make the deterministic action 0 everywhere."""
+
+    def also_train(self, parameters: Sequence[Tensor]) -> None:
+        """Train these too, by the gradient of the method's own loss."""

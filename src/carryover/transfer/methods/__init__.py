@@ -1,1 +1,0 @@
-"""One file per transfer method. A run imports only its own, so its key covers no other."""
