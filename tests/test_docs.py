@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from carryover.study.load import load_study
-from carryover.study.methods import BUILTIN_METHODS
+from carryover.study.methods import BUILTIN_METHODS, settings_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -56,12 +56,12 @@ def test_links_lead_somewhere(page):
 def test_the_methods_page_gives_the_defaults_of_the_code():
     text = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| `([\w-]+)` \|.*\|(.*)\|$", text.split("\n## ")[0], re.MULTILINE))
-    assert rows.keys() == BUILTIN_METHODS.keys()
+    assert rows.keys() == set(BUILTIN_METHODS)
     del rows["atl"]
     for kind, cell in rows.items():
         listed = {name: value.strip("`") for name, value in re.findall(r"`(\w+)` \((.*?)\)", cell)}
-        assert listed.keys() == BUILTIN_METHODS[kind].model_fields.keys() - {"kind"}
-        assert BUILTIN_METHODS[kind](**listed) == BUILTIN_METHODS[kind]()
+        assert listed.keys() == settings_of(kind).model_fields.keys() - {"kind"}
+        assert settings_of(kind)(**listed) == settings_of(kind)()
 
 
 @pytest.mark.parametrize("name", ["first-study.md", "study-file.md"])

@@ -32,7 +32,7 @@ def test_any_truncation_is_detected_and_named(folder, name):
 
 
 def test_a_newer_format_is_refused_and_left_in_place(folder):
-    write_json(folder / "run.json", {"format": 2})
+    write_json(folder / "run.json", {"format": 3})
     with pytest.raises(InputError, match="Upgrade carryover"):
         Store(folder.parent).verified(folder, KEY, print)
     assert folder.exists()

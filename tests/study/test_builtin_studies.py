@@ -75,7 +75,7 @@ def test_every_methods_defaults_won_a_search_of_the_same_size():
         for method in won:
             changed = method.settings.model_dump(exclude_defaults=True, exclude={"simulator_steps"})
             tuned[method.settings.kind] = changed | method.ppo
-    assert tuned == {kind: {} for kind in BUILTIN_METHODS.keys() - {"zero-shot", "scratch"}}
+    assert tuned == {kind: {} for kind in set(BUILTIN_METHODS) - {"zero-shot", "scratch"}}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from carryover.study.methods import BUILTIN_METHODS
+from carryover.study.methods import settings_of
 from carryover.study.ppo import PPO
 from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Evaluation, TransferRun
@@ -18,7 +18,7 @@ def make_spec(kind="scratch", robot="Hopper-v5", shift=None, steps=512, ppo=None
             **{"environments": 4, "rollout_steps": 32, "epochs": 2, "minibatch": 64} | (ppo or {})
         ),
         evaluation=Evaluation(points=points, episodes=1),
-        method=BUILTIN_METHODS[kind](**own),
+        method=settings_of(kind)(**own),
     )
 
 

@@ -144,6 +144,7 @@ def test_jump_start_lets_the_source_open_ever_less_of_an_episode(experiment, sou
 
 def test_darcs_correction_is_the_log_ratio_of_known_dynamics():
     rng = np.random.default_rng(0)
+    torch.manual_seed(0)
     classifiers = DomainClassifiers(1, 1, noise=0.0, rng=rng)
     # s' - s is N(0, 1) in the source and N(1, 1) in the target; the target's states differ too.
     for domain, shift in ((SOURCE, 0), (TARGET, 1)):
@@ -164,7 +165,7 @@ def test_darc_learns_from_corrected_simulator_steps(trained):
 def test_domain_randomisation_draws_a_robot_for_each_episode(experiment):
     run = experiment("domain-randomisation", simulator_steps=512, spread=3.0, steps=256)
     models, base = (
-        run.method.rehearsal.robots._simulator.engine._models,
+        run.method.in_source.robots._simulator.engine._models,
         run.method.context.source.model,
     )
     before = [model.body_mass[1] / base.body_mass[1] for model in models]
@@ -186,7 +187,7 @@ def test_calibrate_trains_in_a_simulator_that_predicts_the_target(experiment):
     states, actions, after = (
         a.reshape(80, -1) for a in (steps.states, steps.actions, steps.next_states)
     )
-    engine = run.method.rehearsal.robots._simulator.engine
+    engine = run.method.in_source.robots._simulator.engine
     fitted = engine._physics([engine._models[0]] * 80, states, actions)[0]
     assert abs(fitted - after).mean() < abs(engine.predict(states, actions) - after).mean() / 20
 

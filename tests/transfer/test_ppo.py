@@ -9,16 +9,21 @@ from hypothesis import strategies as st
 from carryover.errors import RunError
 from carryover.learners.network import Adam, TwinNetwork
 from carryover.learners.policy import Policy
-from carryover.learners.ppo.gradient import Samples, advantages, set_gradient
+from carryover.learners.ppo.gradient import set_gradient
+from carryover.learners.ppo.loss import Samples, advantages, ppo_loss
 from carryover.learners.statistics import Moments
 from carryover.study.ppo import PPO
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_gradient_is_autograds(seed):
-    generator = torch.Generator().manual_seed(seed)
-    network, ppo = TwinNetwork([5, 8, 7, 3], extra=3), PPO(entropy_bonus=0.02)
-    network.parameters.normal_(0, 0.4, generator=generator)
+def extra(observations, mean, log_std):
+    return (mean * observations[:, :3]).square().mean() + log_std.sin().sum()
+
+
+@pytest.mark.parametrize("extra_loss", [None, extra], ids=["by hand", "by autograd"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gradient_is_that_of_the_loss_and_the_loss_is_the_papers(seed, extra_loss):
+    rng, network = np.random.default_rng(seed), TwinNetwork([5, 8, 7, 3], extra=3)
+    network.flat[:], ppo = rng.normal(0, 0.4, network.flat.shape), PPO(entropy_bonus=0.02)
     leaves = [
         [
             [torch.tensor(array, requires_grad=True) for array in layer]
@@ -26,9 +31,9 @@ def test_the_gradient_is_autograds(seed):
         ]
         for t in (0, 1)
     ]
-    log_std = network.spare.clone().requires_grad_()
+    log_std = torch.tensor(network.extra, requires_grad=True)
     inputs, actions, *vectors = (
-        torch.randn(shape, generator=generator) for shape in [(50, 5), (50, 3), 50, 50, 50]
+        torch.tensor(rng.normal(size=shape)).float() for shape in [(50, 5), (50, 3), 50, 50, 50]
     )
 
     def output(layers):
@@ -37,21 +42,20 @@ def test_the_gradient_is_autograds(seed):
             hidden = torch.nn.functional.linear(hidden, *layer).tanh()
         return torch.nn.functional.linear(hidden, *layers[-1])
 
-    def extra(observations, mean, log_std):
-        return (mean * observations[:, :3]).square().mean() + log_std.sin().sum()
-
     mean, value = output(leaves[0]), output(leaves[1])[:, 0]
     normal = torch.distributions.Normal(mean, log_std.exp())
     log_probs = normal.log_prob(actions).sum(1)
     batch = Samples(inputs, inputs, actions, log_probs.detach() + 0.3 * vectors[0], *vectors[1:])
     ratio = (log_probs - batch.log_probs).exp()
     surrogate = torch.min(ratio * batch.advantages, ratio.clamp(0.8, 1.2) * batch.advantages)
-    loss = -surrogate.mean() + (value - batch.returns).square().mean() / 2
-    (loss - 0.02 * normal.entropy().sum(1).mean() + extra(inputs, mean, log_std)).backward()
+    papers = -surrogate.mean() + (value - batch.returns).square().mean() / 2
+    loss = ppo_loss(mean, log_std, value, batch, ppo)
+    torch.testing.assert_close(loss, papers - 0.02 * normal.entropy().sum(1).mean())
+    (loss + (extra(inputs, mean, log_std) if extra_loss else 0)).backward()
 
-    set_gradient(network, batch, ppo, extra)
-    network.parameters.copy_(network.gradient)
-    np.testing.assert_allclose(network.spare, log_std.grad, atol=1e-5)
+    set_gradient(network, Samples(*(column.numpy() for column in batch)), ppo, extra_loss)
+    network.flat[:] = network.gradient
+    np.testing.assert_allclose(network.extra, log_std.grad, atol=1e-5)
     for twin in (0, 1):
         for ours, theirs in zip(network.layers(twin), leaves[twin], strict=True):
             for gradient, leaf in zip(ours, theirs, strict=True):
@@ -63,7 +67,8 @@ def test_adam_is_torchs_and_refuses_nan():
     ours, parameter = Adam(network), torch.zeros(16, requires_grad=True)
     theirs = torch.optim.Adam([parameter], lr=0.01, eps=1e-5)
     for scale in [1, 1e-5, 0.1, 30, 1e-3]:
-        parameter.grad = network.gradient.normal_(0, scale, generator=generator).clone()
+        parameter.grad = scale * torch.randn(16, generator=generator)
+        network.gradient[:] = parameter.grad
         torch.nn.utils.clip_grad_norm_(parameter, 1.0)
         theirs.step()
         ours.step(0.01, 1.0)

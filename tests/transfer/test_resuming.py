@@ -1,9 +1,17 @@
 """A run that is stopped and resumed ends with the bytes of an unbroken one."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
+from safetensors.numpy import load
 
 from carryover.jobs import transfer
-from carryover.jobs.transfer import CHECKPOINT, Training
+from carryover.jobs.transfer import CHECKPOINT
+from carryover.runs.progress import ProgressFile
+from carryover.study.files import UserCode
+from carryover.study.methods import UserMethod
+from carryover.study.shift import Robot
 
 CASES = {
     "scratch": {"shift": {"action_delay": 1, "observation_noise": 0.01}},
@@ -22,19 +30,24 @@ CASES = {
 def train(spec, folder, stop_after=None):
     """Gives the run's files, and how many rows this attempt logged."""
     folder.mkdir(exist_ok=True)
-    training, rows = Training(spec, folder, None), []
-    append = training.progress.append
+    rows, log, append = [], transfer.Training._log, ProgressFile.append
 
-    def watch(scalars):
-        # Checkpoint at every row, and die with one row written past the last checkpoint.
-        training._next_checkpoint = 0
-        append(scalars)
+    def checkpoint_at_every_row(self, scalars):
+        self._next_checkpoint = 0
+        log(self, scalars)
+
+    def die_one_row_past_a_checkpoint(self, scalars):
+        append(self, scalars)
         rows.append(scalars)
         if len(rows) == stop_after:
             raise KeyboardInterrupt
 
-    training.progress.append = watch
-    return {name: (folder / name).read_bytes() for name in training.run()}, len(rows)
+    unchanging = SimpleNamespace(state=dict, resume=lambda state: None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(transfer.Training, "_log", checkpoint_at_every_row)
+        patch.setattr(ProgressFile, "append", die_one_row_past_a_checkpoint)
+        names, _ = transfer.train(spec, folder, None, unchanging)
+    return {name: (folder / name).read_bytes() for name in names}, len(rows)
 
 
 @pytest.fixture(autouse=True)
@@ -51,11 +64,81 @@ def test_resuming_is_exact(case, spec, tmp_path):
     assert train(run, tmp_path / "broken") == (unbroken, rows - 2)
 
 
-def test_a_truncated_checkpoint_is_named_and_not_used(spec, tmp_path, capfd):
+@pytest.mark.parametrize("name", [CHECKPOINT, "progress.csv"])
+def test_a_truncated_file_is_named_and_not_used(spec, tmp_path, capfd, name):
     unbroken = train(spec(), tmp_path / "unbroken")
     with pytest.raises(KeyboardInterrupt):
         train(spec(), tmp_path / "broken", stop_after=3)
-    checkpoint = tmp_path / "broken" / CHECKPOINT
-    checkpoint.write_bytes(checkpoint.read_bytes()[:-10])
+    checkpoint = tmp_path / "broken" / name
+    checkpoint.write_bytes(checkpoint.read_bytes()[:150])
     assert train(spec(), tmp_path / "broken") == unbroken
     assert f"{checkpoint} is damaged" in capfd.readouterr().err
+
+
+HOARDER = """
+import collections, random
+import gymnasium, numpy as np, torch
+from gymnasium.envs.mujoco.inverted_pendulum_v5 import InvertedPendulumEnv
+import carryover
+
+AT_IMPORT = random.random() + np.random.rand() + torch.rand(1).item()
+
+class Hoarder(carryover.Method):
+    saved = ("nets", "optimiser", "schedule", "table", "recent", "level", "half", "generator")
+
+    def start(self):
+        self.nets = [torch.nn.Linear(2, 2), torch.nn.BatchNorm1d(2)]
+        self.optimiser = torch.optim.Adam(self.nets[0].parameters())
+        self.schedule = torch.optim.lr_scheduler.StepLR(self.optimiser, 1, 0.5)
+        self.table, self.recent = {}, collections.deque(maxlen=2)
+        self.level, self.half = np.float32(0.1), torch.zeros(2, dtype=torch.bfloat16)
+        self.generator = torch.Generator().manual_seed(1)
+        self.bias = torch.nn.Parameter(torch.randn(1))
+
+    def parameters(self):
+        return [self.bias]
+
+    def loss(self):
+        return lambda seen, mean, log_std: (mean - self.bias).square().mean()
+
+    def after_update(self):
+        drawn = random.gauss(0, 1) + np.random.randn() + AT_IMPORT
+        output = self.nets[1](self.nets[0](torch.randn(4, 2)))[0, 0]
+        output.backward()
+        self.optimiser.step(), self.schedule.step(), self.optimiser.zero_grad()
+        self.nets[1].eval()
+        self.table[len(self.table)] = (np.random.rand(2), "text")
+        self.recent.append(drawn)
+        self.level /= 3
+        self.half = self.half + torch.rand(2, generator=self.generator).bfloat16()
+        total = sum(self.recent) + self.table[0][0][0] + self.level + self.half.sum().item()
+        return {"total": total, "output": output.item(), "bias": self.bias.item()}
+
+class Gusty(InvertedPendulumEnv):
+    def step(self, action):
+        return super().step(action + np.random.normal(0, 0.5))
+
+gymnasium.register("Gusty-v0", Gusty, max_episode_steps=20)
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+@pytest.mark.parametrize(("robot", "redone"), [("InvertedPendulum-v5", 2), ("Gusty-v0", 4)])
+def test_a_users_torch_state_and_global_draws_end_as_in_an_unbroken_run(
+    spec, write, tmp_path, robot, redone
+):
+    write(HOARDER, "hoard.py")
+    code = UserCode(**UserCode.find("hoard:Hoarder", tmp_path))
+    robots = dict.fromkeys(("source", "target"), Robot(name=robot))
+    run = spec().model_copy(update={"method": UserMethod(code=code), **robots})
+    unbroken, _ = train(run, tmp_path / "unbroken")
+    del sys.modules["hoard"]
+    with pytest.raises(KeyboardInterrupt):
+        train(run, tmp_path / "broken", stop_after=3)
+    del sys.modules["hoard"]
+    assert train(run, tmp_path / "broken") == (unbroken, redone)
+    assert {"nets.0.weight", "nets.1.running_mean", "half"} < load(
+        unbroken["weights.safetensors"]
+    ).keys()
+    other, _ = train(run.model_copy(update={"seed": 4}), tmp_path / "other")
+    assert other["weights.safetensors"] != unbroken["weights.safetensors"]

@@ -8,11 +8,15 @@ the paper's is SAC.
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from pydantic import Field
 
 import carryover
-from carryover.learners.network import Adam, TwinNetwork
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 MEMORY = 16_384
 BATCH = 128
@@ -26,28 +30,34 @@ def features(steps: carryover.Transitions) -> np.ndarray:
     return joined[~steps.diverged]
 
 
-class DomainClassifiers:
-    """Twin 0 sees (s, a, s'). Twin 1 sees (s, a): its weights on s' stay zero.
+def classifier_loss(correction: Tensor, pair: Tensor, is_target: Tensor) -> Tensor:
+    """The two classifiers' cross-entropies. The logit of (s, a, s') is that of (s, a) plus a term.
 
-    As in the paper, the first's logit is added to the second's, so twin 0 alone is the correction.
+    That term is the correction Δr.
     """
+    from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-    saved = ("network", "optimiser", "moments", "memory", "seen", "rng")
+    return cross_entropy(pair + correction, is_target) + cross_entropy(pair, is_target)
+
+
+class DomainClassifiers:
+    """torch is imported on first use, so that reading a study that names `darc` stays fast."""
+
+    saved = ("networks", "optimiser", "moments", "memory", "seen", "rng")
 
     def __init__(self, observations: int, actions: int, noise: float, rng: np.random.Generator):
-        size = 2 * observations + actions
-        self.network, self.moments, self.rng = (
-            TwinNetwork([size, 64, 64, 1]),
-            carryover.Moments(size),
-            rng,
+        from torch import nn, optim
+
+        self._noise, self._pair, size = noise, observations + actions, 2 * observations + actions
+        self.networks = nn.ModuleList(
+            nn.Sequential(
+                nn.Linear(n, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 1)
+            )
+            for n in (size, self._pair)
         )
-        for twin in (0, 1):
-            self.network.initialise(twin, 0.01, rng)
-        self.optimiser = Adam(self.network)
+        self.optimiser = optim.Adam(self.networks.parameters(), 1e-3, fused=True)
+        self.moments, self.rng = carryover.Moments(size), rng
         self.memory, self.seen = np.zeros((2, MEMORY, size), dtype=np.float32), [0, 0]
-        self._noise = noise
-        self._blind = self.network.layers(1)[0][0][:, -observations:]
-        self._blind[:] = 0
 
     def remember(self, domain: int, rows: np.ndarray) -> None:
         self.moments.add(rows)
@@ -55,26 +65,23 @@ class DomainClassifiers:
         self.seen[domain] += len(rows)
 
     def train(self, updates: int) -> None:
-        labels = np.repeat(np.array([SOURCE, TARGET], np.float32), BATCH)[:, None]
+        import torch
+
+        is_target = torch.tensor([SOURCE, TARGET]).float().repeat_interleave(BATCH)[:, None]
         for _ in range(updates if min(self.seen) else 0):
             picks = self.rng.integers(np.minimum(self.seen, MEMORY)[:, None], size=(2, BATCH))
-            inputs = self._inputs(np.concatenate(self.memory[[[SOURCE], [TARGET]], picks]))
-            inputs += self._noise * self.rng.standard_normal(inputs.shape, dtype=np.float32)
-            values = self.network.forward(inputs)
-            extra, pair = values[-1]
-            triple_error, pair_error = (
-                (np.tanh(logit / 2) + 1) / 2 - labels for logit in (extra + pair, pair)
-            )
-            gradient = np.stack([triple_error, triple_error + pair_error]) / len(labels)
-            self.network.backward(values, gradient)
-            self.optimiser.step(1e-3, max_norm=10.0)
-            self._blind[:] = 0
+            rows = self.moments.normalise(np.concatenate(self.memory[[[SOURCE], [TARGET]], picks]))
+            inputs = torch.from_numpy(rows) + self._noise * torch.randn(rows.shape)
+            logits = self.networks[0](inputs), self.networks[1](inputs[:, : self._pair])
+            self.optimiser.zero_grad()
+            torch.autograd.backward(classifier_loss(*logits, is_target))
+            self.optimiser.step()
 
     def correction(self, rows: np.ndarray) -> np.ndarray:
-        return self.network.forward(self._inputs(rows))[-1][0, :, 0]
+        import torch
 
-    def _inputs(self, rows: np.ndarray) -> np.ndarray:
-        return self.moments.normalise(rows)
+        inputs = torch.from_numpy(self.moments.normalise(rows))
+        return self.networks[0](inputs).detach().numpy()[:, 0]
 
 
 class DARC(carryover.Method):

@@ -24,7 +24,7 @@ class Options(Spec):
 
 
 def checked_options(method: type, written: Mapping[str, Any]) -> Options | None:
-    """None for a class without `Options`. `files` and `learner` are carryover's, unless declared."""
+    """None for a class without `Options`. `files` and `learner` count only if declared."""
     kind = getattr(method, "Options", None)
     if not (isinstance(kind, type) and issubclass(kind, Options)):
         return None

@@ -1,4 +1,4 @@
-"""The base of transfer methods: plain learning on the target, with a hook for each way to differ."""
+"""The base of transfer methods: learning on the target, with a hook for each way to differ."""
 
 from __future__ import annotations
 

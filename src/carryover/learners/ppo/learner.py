@@ -88,10 +88,15 @@ class Learner:
     def _update(
         self, samples: Samples[Array], rate: float, loss: ExtraLoss | None
     ) -> dict[str, float]:
+        network, own = self.agent.network, self.agent.own if loss else None
         for _ in range(self.ppo.epochs):
             for batch in minibatches(samples, self.ppo.minibatch, self.rng):
-                log_ratio, value_error = set_gradient(self.agent.network, batch, self.ppo, loss)
+                log_ratio, value_error = set_gradient(
+                    network, batch, self.ppo, loss, own.tensors if own else ()
+                )
                 self.optimiser.step(rate, self.ppo.max_grad_norm)
+                if own:
+                    own.step(rate, self.ppo.max_grad_norm)
         return {
             "kl": float((np.expm1(log_ratio) - log_ratio).mean()),
             "entropy": float((self.agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),

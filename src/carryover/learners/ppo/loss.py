@@ -20,7 +20,7 @@ Column = TypeVar("Column")
 
 
 class Samples(NamedTuple, Generic[Column]):
-    """`inputs` are the normalised `observations`, and `log_probs` those of the policy that acted."""
+    """`inputs` are normalised `observations`. `log_probs` are those of the policy that acted."""
 
     observations: Column
     inputs: Column
