@@ -9,8 +9,12 @@ import pandas as pd
 Tables = Mapping[str, pd.DataFrame]
 """Tables by the stem of their file's name."""
 
+ALL_TASKS = "*"
+"""The task of a row that is about all tasks together."""
 PROVENANCE = "_provenance.json"
 """It may name a commit, so it goes to the report and not into the published tables."""
+PICTURES = "_pictures.json"
+"""What a group of figures hands to the page."""
 
 _TEXT_COLUMNS = (
     *("task", "family", "test_family", "method", "baseline", "key", "source_key", "path"),

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from carryover.analysis.files import ALL_TASKS
 from carryover.analysis.intervals import intervals_by, paired_interval
 from carryover.study.study import Swept
 
-ALL_TASKS = "*"
 _COLUMNS = ["part", "axis", "sweep", "task", "method", "setting", "metric"]
 _INTERVAL = ["value", "low", "high", "seeds"]
 

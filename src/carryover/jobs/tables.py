@@ -14,7 +14,7 @@ from carryover.analysis.settings import settings_table
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.errors import InputError
 from carryover.papers.atl import analysis as atl
-from carryover.papers.matrixrl import claims as matrixrl
+from carryover.papers.matrixrl import analysis as matrixrl
 from carryover.runs.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study

@@ -1,1 +1,13 @@
-"""All that is particular to one paper: its claims, figures and printed tables."""
+"""All that is particular to one paper. The Snakefile imports this, so it must stay light."""
+
+from carryover.papers import atl, matrixrl
+from carryover.study.study import Study
+
+PAPERS = {"atl": atl.PAPER, "matrixrl": matrixrl.PAPER}
+
+
+def figure_groups(study: Study) -> dict[str, str]:
+    """The module that declares each group of figures that the study needs, in page order."""
+    groups = {"transfer": "carryover.report.transfer_figures"} if study.transfer else {}
+    groups |= {name: f"{p.package}.figures" for name, p in PAPERS.items() if p.is_in(study)}
+    return groups | ({"sweeps": "carryover.report.sweep_figures"} if study.swept else {})

@@ -1,95 +1,78 @@
-"""Drawing a declared figure as PDF and PNG, and cutting it up for the page."""
+"""A figure's files: PDF, PNG, CSV and a LaTeX float, and its panels as pictures for the page."""
 
 import io
-from dataclasses import dataclass
+import json
+from base64 import b64encode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
-import seaborn
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from carryover.analysis.files import write_table
+from carryover.analysis.files import PICTURES, write_table
 from carryover.report.figure import Figure
-from carryover.report.layout import HANDLE_GAP, HANDLE_LENGTH, Sheet, grid_for, lay_out
-from carryover.report.lettering import POINTS_PER_INCH
-from carryover.report.style import Sizes, rc_params
-
-DPI = 300
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A piece of a figure as a PNG, with its printed width in inches."""
-
-    label: str
-    png: bytes
-    width: float
+from carryover.report.latex_text import caption, labels
+from carryover.report.layout import DPI, sheets
+from carryover.report.style import Sizes, rc_params, sizes
+from carryover.study.index import Index
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """A figure's files by stem, with their widths. The page lets `panels` flow to fit a phone."""
+def write_figures(figures: Iterable[Figure], index: Index, out: Path) -> None:
+    size, folder = sizes(index.study.venue), out / "figures"
+    folder.mkdir()
+    # A user's matplotlibrc must not change the bytes.
+    with matplotlib.style.context(rc_params(size), after_reset=True):
+        pictures = [_write(f, index.name, size, folder) for f in figures if f.panels]
+    (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 
-    sheets: dict[str, float]
-    panels: list[Picture]
-    legend: list[Picture]
 
-
-def draw(figure: Figure, size: Sizes, folder: Path) -> Drawn:
-    sheets, panels = {}, []
-    legend: dict[str, Picture] = {}
-    grid = grid_for(figure.panels, size)
-    with matplotlib.rc_context():
-        # A user's matplotlibrc must not change the bytes.
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(seaborn.axes_style("ticks") | rc_params(size))
-        for number, first in enumerate(range(0, len(figure.panels), grid.panels_per_sheet), 1):
-            shown = figure.panels[first : first + grid.panels_per_sheet]
-            sheet = lay_out(shown, grid, size)
-            stem = figure.name if number == 1 else f"{figure.name}-part-{number}"
-            image = _save(sheet, folder / f"{stem}.pdf", folder / f"{stem}.png")
-            sheets[stem] = sheet.figure.get_figwidth()
-            for panel, cell in zip(shown, sheet.cells, strict=True):
-                parts = (panel.title, panel.y_label, panel.x_label)
-                panels.append(_cut(image, cell, ", ".join(filter(None, parts))))
-            legend |= {sample.label: sample for sample in _line_samples(sheet, image, size)}
+def _write(figure: Figure, study: str, size: Sizes, folder: Path) -> dict[str, Any]:
+    """Give the panels and the legend's lines one by one, so that they can flow to fit a phone."""
+    floats, panels, legend = [], [], {}
+    for part, sheet in enumerate(sheets(figure.panels, size)):
+        stem = f"{figure.name}-part-{part + 1}" if part else figure.name
+        canvas: Any = sheet.canvas
+        canvas.draw()
+        image = _with_palette(Image.fromarray(np.asarray(canvas.buffer_rgba())))
+        image.save(folder / f"{stem}.png", dpi=(DPI, DPI))
+        for axes in sheet.axes:
+            panels.append(_cut(image, axes.get_tightbbox(bbox_extra_artists=[]), axes.get_label()))
+        for shown in sheet.legends:
+            for line, text in zip(shown.get_lines(), shown.get_texts(), strict=True):
+                legend[text.get_label()] = _cut(image, line.get_window_extent(), text.get_label())
+        undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+        sheet.savefig(folder / f"{stem}.pdf", metadata=undated)
+        is_wide = sheet.get_figwidth() > size.column
+        kind, room = ("figure*", size.text) if is_wide else ("figure", size.column)
+        floats.append(
+            f"\\begin{{{kind}}}[tp]\n\\centering\n"
+            f"\\includegraphics[width={sheet.get_figwidth() / room:.3g}\\linewidth,"
+            f"height=0.85\\textheight,keepaspectratio]{{{stem}.pdf}}\n"
+            f"{caption(figure.title, figure.caption, part)}\n"
+            f"{labels('fig', study, stem)}\n\\end{{{kind}}}\n"
+        )
+    (folder / f"{figure.name}.tex").write_bytes("\n".join(floats).encode())
     write_table(figure.data, folder / f"{figure.name}.csv")
-    return Drawn(sheets, panels, list(legend.values()))
+    texts = {"name": figure.name, "title": figure.title, "caption": figure.caption}
+    return texts | {"panels": panels, "legend": list(legend.values())}
 
 
-def _save(sheet: Sheet, pdf: Path, png: Path) -> Image.Image:
-    sheet.figure.savefig(pdf, metadata=dict.fromkeys(("CreationDate", "Creator", "Producer")))
-    sheet.figure.set_dpi(DPI)
-    canvas: Any = FigureCanvasAgg(sheet.figure)
-    canvas.draw()
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    # A palette makes the files a third of the size. The PDF has the exact colours.
-    image = image.quantize(256, dither=Image.Dither.NONE)
-    image.save(png, dpi=(DPI, DPI))
+def _with_palette(image: Image.Image) -> Image.Image:
+    """A palette makes a PNG a third of the size. The PDF has the exact colours."""
+    image = image.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    # The octree gives the background the mean of the colours near white.
+    palette, background = image.getpalette() or [], 3 * np.asarray(image)[0, 0].item()
+    palette[background : background + 3] = [255] * 3
+    image.putpalette(palette)
     return image
 
 
-def _line_samples(sheet: Sheet, image: Image.Image, size: Sizes) -> list[Picture]:
-    em = size.small_font / POINTS_PER_INCH
-    samples = []
-    texts = sheet.legend.get_texts() if sheet.legend else []
-    for label, text in zip(sheet.legend_labels, texts, strict=True):
-        (left, low), (_, high) = text.get_window_extent().get_points() / DPI
-        start = left - (HANDLE_LENGTH + HANDLE_GAP + 0.1) * em
-        box = Bbox.from_extents(start, low, left - 0.2 * em, high)
-        samples.append(_cut(image, box, label))
-    return samples
-
-
-def _cut(image: Image.Image, inches: Bbox, label: str) -> Picture:
-    left, low, right, high = (round(edge * DPI) for edge in inches.extents)
-    piece = image.crop(
-        (left, max(0, image.height - high), min(right, image.width), image.height - low)
-    )
-    png = io.BytesIO()
+def _cut(image: Image.Image, pixels: Bbox | None, label: object) -> dict[str, Any]:
+    assert pixels
+    left, low, right, high = np.round(pixels.padded(0.03 * DPI).extents).clip(0, image.size * 2)
+    piece, png = image.crop((left, image.height - high, right, image.height - low)), io.BytesIO()
     piece.save(png, "png")
-    return Picture(label, png.getvalue(), inches.width)
+    return {"label": label, "inches": piece.width / DPI, "png": b64encode(png.getvalue()).decode()}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 _SPECIAL = {
     **{character: f"\\{character}" for character in "#$%&_"},
@@ -41,11 +42,11 @@ _MATHS = {
     **{c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθκμνξπρστφχψω"},
     **{c: "\\" + unicodedata.name(c).split()[-1].title() for c in "ΓΔΘΠΣΦΨΩ"},
 }
-_LONG_WORD = re.compile(r"\S{13,}")
-_SHORT = re.compile(r"^.{1,12}$|.{1,4}")
-_JOINT = re.compile(r"(?<=[_=/.-])(?=[A-Za-z])|(?=@)")
+_PIECE = re.compile(r"@?[^@]{1,10}?(?:[_=/.-](?=[A-Za-z])|(?=@)|$)|@?[^@]{0,4}")
+_UNSAFE = r"[^\w /.,:+=@*?()\[\]-]"
 
 
+@cache
 def escape(text: str) -> str:
     pieces = [_character(character) for character in text]
     # Two hyphens would become a dash.
@@ -67,35 +68,33 @@ def _character(character: str) -> str:
     return "".join(map(_character, base))
 
 
-def unbreakable(word: str) -> list[str]:
-    """The pieces between which a word may break. None is longer than twelve characters."""
-    if not _LONG_WORD.fullmatch(word):
-        return [word]
-    return [part for piece in _JOINT.split(word) for part in _SHORT.findall(piece)]
-
-
 def breakable(text: str) -> str:
-    """Escape `text`, and let its long words break."""
-    words = (r"\allowbreak{}".join(map(escape, unbreakable(word))) for word in text.split())
-    return " ".join(words)
+    """Escape `text`, and let its words of over twelve characters break."""
+    words = (_PIECE.findall(word) if len(word) > 12 else [word] for word in text.split())
+    return " ".join(r"\allowbreak{}".join(map(escape, filter(None, word))) for word in words)
 
 
-def ems(text: str) -> float:
-    """A width that Computer Modern and Times both stay under."""
-    return sum(map(_width, text))
+def caption(title: str, text: str, part: int) -> str:
+    text = f"{title}, continued." if part else f"{title}. {text}"
+    # A label cannot be hyphenated, so its line may need more stretch than a paragraph allows.
+    return f"\\emergencystretch=6em\n\\caption{{{breakable(text)}}}"
 
 
-def _width(character: str) -> float:
-    if character in "il.,:;'[]!| ":
-        return 0.34
-    if character in "fjrst()-":
-        return 0.41
-    if character in "mw%@MW":
-        return 1.06 if character.isupper() else 0.86
-    if character.isascii() and (character.islower() or character.isdigit()):
-        return 0.55
-    return (
-        0.82
-        if character.isascii() or character in _MATHS | _SPECIAL
-        else 0.7 * len(escape(character))
-    )
+def keys(*parts: str) -> list[str]:
+    """The name of a macro or a label, which no other parts share, and then any alias.
+
+    What LaTeX would not read as typed is written as `(U+0025)`. The alias has `-` for it.
+    """
+
+    def spell(match: re.Match[str]) -> str:
+        is_typed = match[0].isprintable() and not match[0].isascii()
+        return match[0] if is_typed else f"(U+{ord(match[0]):04X})"
+
+    odd = re.compile(rf"{_UNSAFE}|/|\((?=U\+)|(?<= ) ")
+    key = "/".join(odd.sub(spell, unicodedata.normalize("NFC", part)) for part in parts)
+    alias = re.sub(_UNSAFE, "-", "/".join(parts))
+    return [key, alias] if alias != key and "".join(parts).isascii() else [key]
+
+
+def labels(kind: str, *parts: str) -> str:
+    return "".join(f"\\label{{{kind}:{key}}}" for key in keys(*parts))

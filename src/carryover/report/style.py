@@ -1,6 +1,6 @@
 """A venue's sizes, and the one colour, line style and marker that each method has everywhere."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -14,65 +14,37 @@ _COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#777777", "#CC79A7", "#E69F00"),
     *("#56B4E9", "#332288", "#882255", "#999933", "#000000"),
 )
-_DASHES = ((), (4, 1.5), (5, 1.2, 1, 1.2), (1, 1.2), (2.2, 1))
+_LINES = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (2.2, 1)))
 _MARKERS = "osD^vPX"
-_USUAL_PLACES = (
-    (
-        *("scratch", "atl", "warm-start", "zero-shot", "atl-source", "residual", "kickstarting"),
-        *("calibrate", "darc", "jump-start", "domain-randomisation"),
-    ),
-    ("no-bias", "low-bias", "high-bias", "frozen", "oracle", "empirical-bayes"),
-)
+_USUAL_PLACES = {"scratch": 0, "warm-start": 2, "zero-shot": 3, "residual": 5, "kickstarting": 6}
+_USUAL_PLACES |= {"calibrate": 7, "darc": 8, "jump-start": 9, "domain-randomisation": 10}
+_YEARS = {"aistats": 2025, "jmlr": 2001, "tmlr": 2023}
+"""The venues whose name in tueplots does not end in 2024."""
 FONT = "STIXGeneral"
 """Matplotlib ships this Times-like font, so figures are the same on every machine."""
-GUIDE = "#555555"
-"""The colour of reference lines."""
+GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.6, "zorder": 1}
+"""The look of a reference line."""
 
-_VENUES = {
-    "icml": ("icml2024_half", "icml2024_full", "icml2024"),
-    "aistats": ("aistats2025_half", "aistats2025_full", "aistats2025"),
-    "aaai": ("aaai2024_half", "aaai2024_full", "aaai2024"),
-    "neurips": (None, "neurips2024", "neurips2024"),
-    "iclr": (None, "iclr2024", "iclr2024"),
-    "jmlr": (None, "jmlr2001", "jmlr2001"),
-    "tmlr": (None, "tmlr2023", "tmlr2023"),
-}
+Looks = Mapping[str, Any]
+"""Each method's `color`, `linestyle` and `marker`, in a dict that `Axes.plot` takes."""
+LooksOf = Callable[[Iterable[str]], Looks]
 
 
-@dataclass(frozen=True)
-class Look:
-    colour: str
-    dashes: tuple[float, ...]
-    marker: str
-
-    @property
-    def line(self) -> dict[str, Any]:
-        """Keyword arguments for `Axes.plot`."""
-        return {"color": self.colour, "linestyle": (0, self.dashes) if self.dashes else "-"}
-
-
-def looks(labels: Iterable[str]) -> dict[str, Look]:
+def looks(labels: Iterable[str], preferred: Mapping[str, int]) -> Looks:
     """Pass all the methods of a study's part, so that each looks the same in every figure.
 
-    A built-in method also looks the same in every study.
+    One with a `preferred` place among the colours also looks the same in every study.
     """
-    names = sorted(set(labels))
-    places: dict[str, int] = {}
-    for usual in _USUAL_PLACES:
-        taken = set(places.values())
-        places |= {name: at for at, name in enumerate(usual) if name in names and at not in taken}
-    taken = set(places.values())
-    free = (at for at in count() if at not in taken)
-    return {name: _look(places[name] if name in places else next(free)) for name in names}
-
-
-def _look(place: int) -> Look:
+    names, usual = sorted(set(labels)), _USUAL_PLACES | dict(preferred)
+    owners = {usual[name]: name for name in names if name in usual}
+    free = (at for at in count() if at not in owners)
+    owners |= {next(free): name for name in names if name not in owners.values()}
     # The three lengths share no factor, so a whole look repeats only after 385 methods.
-    return Look(
-        _COLOURS[place % len(_COLOURS)],
-        _DASHES[place % len(_DASHES)],
-        _MARKERS[place % len(_MARKERS)],
-    )
+    cycles = {"color": _COLOURS, "linestyle": _LINES, "marker": _MARKERS}
+    return {
+        name: {key: cycle[at % len(cycle)] for key, cycle in cycles.items()}
+        for at, name in owners.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -82,16 +54,15 @@ class Sizes:
     column: float
     text: float
     font: float
-
-    @property
-    def small_font(self) -> float:
-        return self.font - 1
+    small_font: float
 
 
 def sizes(venue: Venue) -> Sizes:
-    half, full, font = _VENUES[venue]
-    column, text = (getattr(figsizes, name)()["figure.figsize"][0] for name in (half or full, full))
-    return Sizes(column, text, getattr(fontsizes, font)()["font.size"])
+    name = f"{venue}{_YEARS.get(venue, 2024)}"
+    ends = ("", "") if hasattr(figsizes, name) else ("_half", "_full")
+    column, text = (getattr(figsizes, name + end)()["figure.figsize"][0] for end in ends)
+    font = getattr(fontsizes, name)()["font.size"]
+    return Sizes(column, text, font, font - 1)
 
 
 def rc_params(size: Sizes) -> dict[str, Any]:
@@ -99,16 +70,16 @@ def rc_params(size: Sizes) -> dict[str, Any]:
         "font.family": FONT,
         "pdf.fonttype": 42,
         "text.parse_math": False,
-        # Unhinted text is as wide in a PNG as in the PDF, which is what the layout measures.
+        # Unhinted text is as wide in the PNG, where the layout measures it, as in the PDF.
         "text.hinting": "no_hinting",
         **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize"), size.font),
         **dict.fromkeys(("legend.fontsize", "xtick.labelsize", "ytick.labelsize"), size.small_font),
         **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.5),
-        **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
+        **dict.fromkeys(("xtick.major.size", "ytick.major.size", "legend.handlelength"), 2.5),
         **dict.fromkeys(("xtick.major.pad", "ytick.major.pad", "axes.labelpad"), 2),
         **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
-        "lines.linewidth": 1.2,
-        "lines.markersize": 3,
-        "lines.markeredgewidth": 0,
-        "axes.xmargin": 0.03,
+        **dict.fromkeys(("legend.borderaxespad", "legend.labelspacing"), 0.3),
+        **{"legend.borderpad": 0, "legend.columnspacing": 1.2, "legend.handletextpad": 0.6},
+        **{"lines.linewidth": 1.2, "lines.markersize": 3, "lines.markeredgewidth": 0},
+        **{"axes.xmargin": 0.03, "axes.titley": 1, "axes.titlepad": 4},
     }

@@ -5,19 +5,18 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
-from carryover.analysis.files import Tables
-from carryover.analysis.sweeps import ALL_TASKS, as_text, by_sweep
-from carryover.report import marks
+from carryover.analysis.files import ALL_TASKS, Tables
+from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.figure import Figure, Panel
-from carryover.report.style import Look, looks
+from carryover.report.panels import SEEDS_NOTE, curves
+from carryover.report.style import Looks, LooksOf
 from carryover.study.study import Study, Swept
 
 _LOG_SPAN = 20
 
 
-def figures(study: Study, tables: Tables) -> Iterator[Figure]:
+def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
     for (part, axis, name), made in by_sweep(study.swept).items():
         means, runs, best = (
             table[(table["part"] == part) & (table["axis"] == axis) & (table["sweep"] == name)]
@@ -48,7 +47,7 @@ def figures(study: Study, tables: Tables) -> Iterator[Figure]:
             f"sweep-{part}-{axis}-{name}",
             f"Sweep of {name}",
             f"{metric} against {' and '.join(settings)}; "
-            f"{'higher' if part == 'transfer' else 'lower'} is better.{others} {marks.SEEDS_NOTE}",
+            f"{'higher' if part == 'transfer' else 'lower'} is better.{others} {SEEDS_NOTE}",
             panels,
             means,
         )
@@ -67,24 +66,15 @@ def _slice(
     return runs.assign(swept=pd.Series([values[one] for one in runs[axis]], runs.index, object))
 
 
-def _panel(title: str, setting: str, runs: pd.DataFrame, look: Mapping[str, Look]) -> Panel:
+def _panel(title: str, setting: str, runs: pd.DataFrame, look: Looks) -> Panel:
     values = list(runs["swept"])
     numeric = all(type(value) in (int, float) for value in values)
     names = [] if numeric else list(dict.fromkeys(map(as_text, sorted(values, key=_order))))
     places = values if numeric else [names.index(as_text(value)) for value in values]
     log = numeric and min(values) > 0 and max(values) >= _LOG_SPAN * min(values)
-    return Panel(
-        title,
-        setting,
-        runs["metric"].iloc[0].replace("_", " ").capitalize(),
-        partial(_draw, runs.assign(place=places), look),
-        x_scale="log" if log else "linear",
-        columns=names,
-    )
-
-
-def _draw(runs: pd.DataFrame, look: Mapping[str, Look], axes: Axes) -> None:
-    marks.curves(axes, runs, "place", "score", look, markers=True)
+    y_label = runs["metric"].iloc[0].replace("_", " ").capitalize()
+    draw = partial(curves, runs.assign(place=places), "place", "score", look, markers=True)
+    return Panel(title, setting, y_label, draw, log_x=log, columns=names)
 
 
 def _order(value: Any) -> tuple[bool, list[float], str]:

@@ -1,8 +1,9 @@
 """How a printed table is declared, and how its numbers are rounded."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -57,7 +58,14 @@ def plus_minus(value: float, low: float, high: float) -> str:
     return " ± ".join(rounded(value, low, high)[:2])
 
 
-def with_ends(value: float, low: float, high: float) -> str:
+def estimate(row: Mapping[Any, Any]) -> str:
+    """A row of `summary.csv` as text. A censored mean is only a lower bound."""
+    if row.get("censored", 0) > 0:
+        return f"> {plain(row['value'])} ({row['seeds'] - int(row['censored'])}/{row['seeds']})"
+    return plus_minus(row["value"], row["low"], row["high"])
+
+
+def with_ends(row: Mapping[Any, Any]) -> str:
     """For an interval that is not symmetric."""
-    middle, *rest = rounded(value, low, high)
+    middle, *rest = rounded(row["value"], row["low"], row["high"])
     return f"{middle} [{rest[1]}, {rest[2]}]" if rest else middle

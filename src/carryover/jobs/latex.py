@@ -1,0 +1,33 @@
+"""Write a paper's tables and macros: `python -m carryover.jobs.latex INDEX.json TABLES OUT`."""
+
+import sys
+from pathlib import Path
+
+from carryover.analysis.files import Tables, read_tables, write_table
+from carryover.papers.atl import printed_tables as atl
+from carryover.report import latex, printed_tables
+from carryover.report.style import sizes
+from carryover.report.table import Table
+from carryover.study.index import Index, read_index
+from carryover.study.study import Study
+
+
+def every_table(study: Study, tables: Tables) -> dict[str, Table]:
+    """The printed tables by name. A paper's table replaces the general one of its name."""
+    modules = (printed_tables, atl)
+    found = {t.name: t for module in modules for t in module.printed_tables(study, tables)}
+    return {name: table for name, table in found.items() if table.rows}
+
+
+def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
+    tables, folder = read_tables(tables_folder), out / "latex"
+    folder.mkdir()
+    for name, table in every_table(index.study, tables).items():
+        floats = latex.table_floats(index.name, table, sizes(index.study.venue))
+        (folder / f"{name}.tex").write_bytes(floats.encode())
+        write_table(table.data, folder / f"{name}.csv")
+    (folder / "macros.tex").write_bytes(latex.macros(index.name, tables).encode())
+
+
+if __name__ == "__main__":
+    write_latex(read_index(Path(sys.argv[1])), *map(Path, sys.argv[2:]))

@@ -1,0 +1,93 @@
+"""Counterparts of the paper's Figures 3 to 5, and the ablation of its readings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from carryover.analysis.files import Tables
+from carryover.analysis.run_tables import PROGRESS_POINTS
+from carryover.papers.atl import roles
+from carryover.report import panels
+from carryover.report.figure import Figure
+from carryover.report.style import Looks, LooksOf
+from carryover.study.study import Study
+from carryover.study.transfer import TransferPart
+
+_TRAINING = {
+    "intrinsic_return": (
+        "ATL's intrinsic return",
+        "Minus the sum of exp ζ over an episode, as in the paper's Figure 3. It also grows in size "
+        "when the robot merely survives for longer.",
+        "Intrinsic return",
+    ),
+    "intrinsic_mean": (
+        "How closely ATL follows the source",
+        "The mean of k per step, which is 1 when the target moves just as the source would.",
+        "Mean k per step",
+    ),
+    "beta": (
+        "ATL's mixing weight",
+        "β weighs following the source, at 1, against the task's own reward, at 0, as in the "
+        "paper's Figure 4.",
+        "β",
+    ),
+}
+
+
+def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
+    assert study.transfer
+    given = study.transfer, tables, looks(study.transfer.methods)
+    if "progress" in tables:
+        yield from panels.in_sets(_training, panels.MOST_CURVES, *given)
+    if "ablation" in tables:
+        yield from panels.in_sets(_ablation, panels.MOST_ROWS, *given)
+
+
+def _on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Seeds record at different steps, so interpolate them over the range that they all cover."""
+    rows = []
+    for (task, method), runs in progress.groupby(["task", "method"]):
+        seeds, steps, values = runs[["seed", "steps", column]].dropna().to_numpy().T
+        own = {int(seed): seeds == seed for seed in np.unique(seeds)}
+        if len(own) == runs["seed"].nunique():
+            first = max(steps[at][0] for at in own.values())
+            last = max(first, min(steps[at][-1] for at in own.values()))
+            grid = np.unique(np.linspace(first, last, PROGRESS_POINTS).round().astype(int))
+            for seed, at in own.items():
+                points = zip(grid, np.interp(grid, steps[at], values[at]), strict=True)
+                rows += [(task, method, seed, *point) for point in points]
+    return pd.DataFrame(rows, columns=["task", "method", "seed", "steps", column])
+
+
+def _training(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    progress = tables["progress"][tables["progress"]["method"].isin(roles.variants(part))]
+    made = {
+        "return": panels.training_figure("", "", "", tables["curves"], "return", "Return", looks)
+    }
+    for y, (title, caption, y_label) in _TRAINING.items():
+        name, runs = y.replace("_", "-"), _on_common_steps(progress, y)
+        limits = (-0.03, 1.03) if y == "beta" else None
+        made[y] = panels.training_figure(name, title, caption, runs, y, y_label, looks, limits)
+        yield made[y]
+    del made["intrinsic_return"]
+    tasks = made["beta"].data["task"].unique()
+    for task in [t for t in tasks if roles.paper_task(part.tasks[t]) == roles.CRIPPLED_TASK][:1]:
+        caption = (
+            f"Return, closeness to the source's steps and β on {task}, whose front leg has "
+            f"no motors, as in the paper's Figure 5. {panels.SEEDS_NOTE}"
+        )
+        shown = [replace(p, title="") for f in made.values() for p in f.panels if p.title == task]
+        data = pd.concat(f.data[f.data["task"] == task].assign(metric=y) for y, f in made.items())
+        yield Figure("crippled-robot", "The crippled robot", caption, shown, data)
+
+
+def _ablation(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    means = tables["ablation"][tables["ablation"]["method"] != tables["ablation"]["baseline"]]
+    caption = (
+        "Area under the learning curve of each reading of ATL, minus that of "
+        f"{means['baseline'].min()} with the same seed and budget. {panels.DOTS_NOTE}"
+    )
+    shown = panels.lead_panels(means, tables["leads"], looks)
+    yield Figure("ablation", "Readings of ATL", caption, shown, means)

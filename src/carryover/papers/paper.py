@@ -1,0 +1,20 @@
+"""How a paper is declared."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from carryover.study.study import Study
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A package that declares this as `PAPER`, with a module for each job that it adds to.
+
+    `analysis.ANALYSIS` adds tables and verdicts, `figures.figures` draws a group of figures, and
+    `printed_tables.printed_tables` adds to the page and the LaTeX. Each job imports its own alone.
+    `looks` gives the paper's methods their places in `report.style`'s list of colours.
+    """
+
+    package: str
+    is_in: Callable[[Study], bool]
+    looks: Mapping[str, int]
