@@ -12,6 +12,9 @@ from tempfile import TemporaryDirectory
 
 from report_runs import write_runs
 
+from carryover.papers import figure_groups
+from carryover.study.index import read_index
+
 STUDY = """
 seeds: 5
 transfer:
@@ -33,7 +36,7 @@ UPDATES = 250
 def measure(job, *paths):
     """Run a job in a new process: its CPU seconds, wall seconds and peak megabytes."""
     command = [sys.executable, "-m", f"carryover.jobs.{job}", *map(str, paths)]
-    one_core = os.environ | {"OMP_NUM_THREADS": "1", "CARRYOVER_THREADS": "1"}
+    one_core = os.environ | {"OMP_NUM_THREADS": "1"}
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, one_core), 0)
     if status:
@@ -45,7 +48,12 @@ def build(results, out):
     (out / "tables").mkdir(parents=True)
     index = results / "index.json"
     yield "tables", measure("tables", index, results, out / "tables")
-    yield "report", measure("report", index, out / "tables", out)
+    groups = {group: out / group for group in figure_groups(read_index(index).study)}
+    for group, folder in groups.items():
+        folder.mkdir()
+        yield f"figures {group}", measure("figures", group, index, out / "tables", folder)
+    yield "latex", measure("latex", index, out / "tables", out)
+    yield "page", measure("page", index, out / "tables", out, *groups.values())
 
 
 def checksums(folder):

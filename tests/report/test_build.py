@@ -15,8 +15,11 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.files import read_table, write_table
+from carryover.jobs.figures import write_group
+from carryover.jobs.latex import write_latex
+from carryover.jobs.page import write_page
 from carryover.jobs.tables import write_tables
-from carryover.report.build import write_report
+from carryover.papers import figure_groups
 
 write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 
@@ -57,6 +60,16 @@ def run(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options)
 
 
+def write_report(index, tables, out):
+    groups = {group: out / f"_{group}" for group in figure_groups(index.study)}
+    for group, folder in groups.items():
+        folder.mkdir()
+        write_group(group, index, tables, folder)
+        shutil.copytree(folder / "figures", out / "figures", dirs_exist_ok=True)
+    write_latex(index, tables, out)
+    write_page(index, tables, out, *groups.values())
+
+
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     """Twelve methods, negative returns, odd labels, and a model whose part is named in markup."""
@@ -80,6 +93,7 @@ def test_the_page_puts_verdicts_first_and_keeps_text_as_text(awkward):
     page = (awkward / "report.html").read_text(encoding="utf-8")
     sections = re.findall(r'<h2 id="(\w+)"', page)
     assert sections == ["verdicts", "figures", "tables", "tasks", "warnings", "provenance"]
+    assert "Table I of the Adapt-to-Learn" in page and "Settings of atl" in page
     assert "<b>" not in page and "<script" not in page
     assert html.unescape(page).count(MARKUP) == 3
     assert all(f"<td>{label}</td>" in page for label in ("NA", "null", "007"))
@@ -156,7 +170,17 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
     assert screens == [{"sideways": False, "images": True, "requests": 0}] * 2
 
 
-def test_the_jobs_give_the_same_bytes_again_with_more_processes(tmp_path):
+def test_a_study_without_the_papers_methods_does_not_name_them_and_says_if_it_is_partial(tmp_path):
+    index = write_runs(tmp_path, SMALL).model_copy(update={"only": ("<moon>*",)})
+    write_tables(index, tmp_path, tmp_path)
+    write_latex(index, tmp_path, tmp_path)
+    write_page(index, tmp_path, tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "only the runs that match &lt;moon&gt;*" in page[: page.index("<nav>")]
+    assert "Physical changes" in page and "Adapt-to-Learn" not in page
+
+
+def test_the_jobs_give_the_same_bytes_again_in_new_processes(tmp_path):
     index = write_runs(tmp_path / "runs", SMALL)
     first, second = tmp_path / "first", tmp_path / "second"
     for out in (first, second):
@@ -167,10 +191,16 @@ def test_the_jobs_give_the_same_bytes_again_with_more_processes(tmp_path):
     (tmp_path / "matplotlibrc").write_text("lines.solid_capstyle: butt\nsavefig.bbox: tight\n")
     shuffled = index.model_copy(update={"runs": index.runs[::-1]})
     (tmp_path / "index.json").write_text(shuffled.model_dump_json())
-    options = {"cwd": tmp_path, "env": os.environ | {"CARRYOVER_THREADS": "2"}}
+    options = {"cwd": tmp_path}
     job = (sys.executable, "-m")
     run(*job, "carryover.jobs.tables", "index.json", "runs", "second/tables", **options)
-    run(*job, "carryover.jobs.report", "index.json", "second/tables", "second", **options)
+    inputs, groups = ("index.json", "second/tables"), ["second/_transfer", "second/_sweeps"]
+    for group, folder in zip(("transfer", "sweeps"), groups, strict=True):
+        (tmp_path / folder).mkdir()
+        run(*job, "carryover.jobs.figures", group, *inputs, folder, **options)
+        shutil.copytree(tmp_path / folder / "figures", second / "figures", dirs_exist_ok=True)
+    run(*job, "carryover.jobs.latex", *inputs, "second", **options)
+    run(*job, "carryover.jobs.page", *inputs, "second", *groups, **options)
 
     files = sorted(path.relative_to(first) for path in first.rglob("*.*"))
     assert files == sorted(path.relative_to(second) for path in second.rglob("*.*"))

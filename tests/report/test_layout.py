@@ -3,11 +3,9 @@ from typing import get_args
 
 import matplotlib
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from carryover.report.figure import Panel
-from carryover.report.layout import grid_for, lay_out
-from carryover.report.lettering import ShortTicks, wrap
+from carryover.report.layout import sheets, wrap
 from carryover.report.style import looks, rc_params, sizes
 from carryover.study.study import Venue
 
@@ -32,26 +30,26 @@ def test_no_text_is_cut_off_and_the_legend_covers_nothing(venue, names, rows, co
     panels = [Panel(LONG[0], "target steps", y_label, draw, rows=names * rows)] * count
     size = sizes(venue)
     with matplotlib.rc_context(rc_params(size)):
-        sheet = lay_out(panels, grid_for(panels, size), size)
-        FigureCanvasAgg(sheet.figure).draw()
-        boxes = [axes.get_tightbbox() for axes in sheet.figure.axes]
-        boxes.append(sheet.legend.get_window_extent())
-    page = sheet.figure.bbox.padded(1)
+        (sheet,) = sheets(panels, size)
+        sheet.canvas.draw()
+        boxes = [artist.get_tightbbox() for artist in (*sheet.axes, *sheet.legends)]
+    assert len(boxes) == count + 1
+    page = sheet.bbox.padded(1)
     assert all(page.contains(*box.min) and page.contains(*box.max) for box in boxes)
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
-    assert sheet.figure.get_figwidth() == pytest.approx(size.text if count > 1 else size.column)
+    assert sheet.get_figwidth() == pytest.approx(size.text if count > 1 else size.column)
 
 
 @pytest.mark.parametrize("lowest", [-12, -9, -6, -5, -2])
-@pytest.mark.parametrize("decades", [2, 4, 6, 9])
+@pytest.mark.parametrize("decades", [0.5, 1.2, 2, 4, 6, 9])
 def test_the_labels_of_a_log_axis_stand_apart(lowest, decades):
     def draw(axes):
         axes.plot([1.1 * 10.0**lowest, 1.1 * 10.0 ** (lowest + decades)], [0, 1000])
 
-    panels, size = [Panel("a", "x", "y", draw, x_scale="log")] * 3, sizes("icml")
+    panels, size = [Panel("a", "x", "y", draw, log_x=True)] * 3, sizes("icml")
     with matplotlib.rc_context(rc_params(size)):
-        figure = lay_out(panels, grid_for(panels, size), size).figure
-        FigureCanvasAgg(figure).draw()
+        (figure,) = sheets(panels, size)
+        figure.canvas.draw()
         axes = figure.axes[0]
         low, high = axes.get_xlim()
         shown = [text for text in axes.get_xticklabels() if low <= text.get_position()[0] <= high]
@@ -63,21 +61,39 @@ def test_the_labels_of_a_log_axis_stand_apart(lowest, decades):
 def test_every_venue_has_its_own_widths():
     widths = {venue: (sizes(venue).column, sizes(venue).text) for venue in get_args(Venue)}
     assert widths["icml"] == (3.25, 6.75)
+    assert widths["aaai"][0] < widths["aaai"][1]
     assert widths["neurips"] == (5.5, 5.5)
 
 
 def test_methods_look_distinct_and_a_built_in_one_looks_the_same_in_every_study():
-    many = looks(["atl", "scratch", *LONG])
-    assert len({(look.colour, look.dashes) for look in many.values()}) == 14
-    assert many["atl"] == looks(["atl"])["atl"]
+    many = looks(["ours", "scratch", *LONG], {"ours": 1})
+    assert len({(look["color"], look["linestyle"]) for look in many.values()}) == 14
+    assert many["ours"] == looks(["ours"], {"ours": 1})["ours"] != looks(["ours"], {})["ours"]
 
 
 def test_wrapping_loses_no_character():
     wrapped = wrap("atl@sigma=0.5@ppo.learning_rate=1e-05", 8, 0.8)
-    assert wrapped.count("\n") > 1
+    assert wrapped.count("\n") > 1 and "\n@ppo" in wrapped
     assert wrapped.replace("\n", "") == "atl@sigma=0.5@ppo.learning_rate=1e-05"
 
 
-def test_ticks_are_short_and_exact():
-    assert ShortTicks().format_ticks([0, 250_000, 1e6]) == ["0", "250k", "1M"]
-    assert ShortTicks().format_ticks([-2500, 1e-17, 1e-5]) == ["−2500", "0", "1e−5"]
+@pytest.mark.parametrize(
+    ("ends", "texts"),
+    [
+        ([0, 1e6], ["0", "250k", "500k", "750k", "1M"]),
+        ([-2500, 2500], ["−2000", "0", "2000"]),
+        ([-0.35, 0.1], ["−0.3", "−0.2", "−0.1", "0", "0.1"]),
+        ([0, 2e-5], ["0", "5e−6", "1e−5", "1.5e−5", "2e−5"]),
+    ],
+)
+def test_ticks_are_short_and_exact(ends, texts):
+    (sheet,) = sheets([Panel("", "x", "y", lambda axes: axes.plot(ends))], sizes("icml"))
+    assert [text.get_text() for text in sheet.axes[0].get_yticklabels()] == texts
+
+
+def test_many_panels_continue_on_sheets_that_fit_a_page():
+    panels = [Panel(f"task {n}", "x", "y", lambda axes: axes.plot([0, 1])) for n in range(11)]
+    with matplotlib.rc_context(rc_params(sizes("icml"))):
+        made = list(sheets(panels, sizes("icml")))
+    assert [len(sheet.axes) for sheet in made] == [9, 2]
+    assert made[0].get_figheight() < 7.5

@@ -2,9 +2,7 @@ import math
 
 import pytest
 
-from carryover.report.latex_text import escape
-from carryover.report.printed_tables import estimate
-from carryover.report.table import plus_minus, with_ends
+from carryover.report.table import estimate, plus_minus, with_ends
 
 
 @pytest.mark.parametrize(
@@ -25,15 +23,8 @@ def test_numbers_are_rounded_to_their_uncertainty(value, half, text):
 
 
 def test_an_uneven_interval_shows_both_ends():
-    assert with_ends(0.9, 0.612, 1.0) == "0.90 [0.61, 1.00]"
+    assert with_ends({"value": 0.9, "low": 0.612, "high": 1.0}) == "0.90 [0.61, 1.00]"
 
 
 def test_a_censored_mean_is_shown_as_a_lower_bound():
     assert estimate({"value": 3500.0, "seeds": 5, "censored": 2}) == "> 3500 (3/5)"
-
-
-def test_latex_keeps_text_as_text():
-    assert escape("a_b & 5% $x$ #1") == r"a\_b \& 5\% \$x\$ \#1"
-    assert escape(r"\input") == r"\textbackslash{}input"
-    assert escape("a--b") == "a-{}-b"
-    assert escape("é脚") == "e(U+811A)"

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
+
+from carryover.arrays import Array
 
 LEVEL = 0.95
 
@@ -32,7 +34,7 @@ def brief(number: float) -> str:
     return f"{number:.0f}" if 100 <= abs(number) < 1e7 else f"{number + 0.0:.3g}"
 
 
-def half_width(deviation: ArrayLike, seeds: ArrayLike) -> NDArray[np.float64]:
+def half_width(deviation: ArrayLike, seeds: ArrayLike) -> Array:
     """Half of the interval of a mean, from the sample's standard deviation. NaN for one seed."""
     count = np.asarray(seeds, dtype=float)
     return np.asarray(stdtrit(count - 1, (1 + LEVEL) / 2) * np.asarray(deviation) / np.sqrt(count))

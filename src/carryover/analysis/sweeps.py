@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -69,12 +68,11 @@ def _best(
     fixed = "task" if axis == "method" else "method"
     scores = runs.set_index([fixed, axis, "seed"])["score"].sort_index()
     for held, rivals in means.groupby(fixed):
-        first, *rest = rivals.sort_values("value", ascending=lowest, kind="stable").to_dict(
-            "records"
-        )
+        ranked = rivals.sort_values("value", ascending=lowest, kind="stable")
+        first, *rest = ranked.to_dict("records")
         if rest:
             pair = [scores.loc[held, one[axis]] for one in (first, rest[0])]
-            margin = asdict(paired_interval(*(pair[::-1] if lowest else pair)))
-            first |= {"runner_up": rest[0]["setting"], "margin": margin["value"]}
-            first |= {"margin_low": margin["low"], "margin_high": margin["high"]}
+            margin = paired_interval(*(pair[::-1] if lowest else pair))
+            first |= {"runner_up": rest[0]["setting"], "margin": margin.value}
+            first |= {"margin_low": margin.low, "margin_high": margin.high}
         yield first

@@ -86,16 +86,14 @@ def _transfer_tables(part: TransferPart, given: Tables, papers: Sequence[Analysi
     scores = metrics.scores_table(groups, scratch, own_scores)
     pairs = {*product(part.methods, baselines(part))}.union(*(p.pairs(part) for p in papers))
     leads = metrics.leads_table(groups, (pair for pair in pairs if pair[0] != pair[1]))
-    source_runs = [run.row for runs in sources.values() for run in runs]
+    source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]
     warnings = sorted(("transfer", *warning) for warning in _warnings(groups | sources, scratch))
     return {
         "scores": scores,
         "summary": metrics.summary_table(scores, groups, sources, scratch),
         "leads": leads,
         "comparisons": intervals_by(leads.astype({"lead": float}), metrics.COMPARISON, "lead"),
-        "sources": pd.DataFrame(source_runs, columns=["group", "seed", "key"]).rename(
-            columns={"group": "task"}
-        ),
+        "sources": pd.DataFrame(source_runs, columns=["task", "seed", "key"]),
         "warnings": pd.DataFrame(warnings, columns=WARNING_COLUMNS),
         **(across_tasks(scores, baselines(part)) if len(part.tasks) > 1 else {}),
     }

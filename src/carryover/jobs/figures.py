@@ -4,7 +4,7 @@ import gc
 import sys
 
 if __name__ == "__main__":
-    gc.disable()  # Searching for garbage would take a tenth of the job.
+    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
 
 from functools import partial
 from importlib import import_module
@@ -27,4 +27,4 @@ def write_group(group: str, index: Index, tables: Path, out: Path) -> None:
 
 if __name__ == "__main__":
     write_group(sys.argv[1], read_index(Path(sys.argv[2])), *map(Path, sys.argv[3:]))
-    gc.freeze()
+    gc.freeze()  # Python would search once more as it exits.

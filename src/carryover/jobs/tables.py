@@ -1,6 +1,11 @@
 """Write a study's tables: `python -m carryover.jobs.tables INDEX.json RESULTS OUT`."""
 
+import gc
 import sys
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
+
 from dataclasses import asdict
 from pathlib import Path
 
@@ -81,4 +86,6 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    gc.freeze()  # Python would search once more as it exits.
+    sys.exit(status)

@@ -15,7 +15,7 @@ from PIL import Image
 from carryover.analysis.files import PICTURES, write_table
 from carryover.report.figure import Figure
 from carryover.report.latex_text import caption, labels
-from carryover.report.layout import DPI, sheets
+from carryover.report.layout import DPI, pin_labels, sheets
 from carryover.report.style import Sizes, rc_params, sizes
 from carryover.study.index import Index
 
@@ -34,12 +34,15 @@ def _write(figure: Figure, study: str, size: Sizes, folder: Path) -> dict[str, A
     floats, panels, legend = [], [], {}
     for part, sheet in enumerate(sheets(figure.panels, size)):
         stem = f"{figure.name}-part-{part + 1}" if part else figure.name
+        boxes = [axes.get_tightbbox(bbox_extra_artists=[]) for axes in sheet.axes]
+        pin_labels(sheet)
         canvas: Any = sheet.canvas
         canvas.draw()
         image = _with_palette(Image.fromarray(np.asarray(canvas.buffer_rgba())))
         image.save(folder / f"{stem}.png", dpi=(DPI, DPI))
-        for axes in sheet.axes:
-            panels.append(_cut(image, axes.get_tightbbox(bbox_extra_artists=[]), axes.get_label()))
+        panels += [
+            _cut(image, box, a.get_label()) for box, a in zip(boxes, sheet.axes, strict=True)
+        ]
         for shown in sheet.legends:
             for line, text in zip(shown.get_lines(), shown.get_texts(), strict=True):
                 legend[text.get_label()] = _cut(image, line.get_window_extent(), text.get_label())
@@ -62,8 +65,10 @@ def _write(figure: Figure, study: str, size: Sizes, folder: Path) -> dict[str, A
 
 def _with_palette(image: Image.Image) -> Image.Image:
     """A palette makes a PNG a third of the size. The PDF has the exact colours."""
-    image = image.convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
-    # The octree gives the background the mean of the colours near white.
+    sample = image.resize((image.width // 5, image.height // 5), Image.Resampling.NEAREST)
+    colours = sample.convert("RGB").quantize(256)
+    image = image.convert("RGB").quantize(palette=colours, dither=Image.Dither.NONE)
+    # Pillow looks colours up with six bits, which can turn the background light grey.
     palette, background = image.getpalette() or [], 3 * np.asarray(image)[0, 0].item()
     palette[background : background + 3] = [255] * 3
     image.putpalette(palette)

@@ -25,7 +25,10 @@ _THOUSANDS = ticker.EngFormatter(sep="")
 
 @cache
 def _width(text: str, points: float) -> float:
-    font, measure = FontProperties(FONT, size=points), text_to_path.get_text_width_height_descent
+    font, measure = (
+        FontProperties(family=FONT, size=points),
+        text_to_path.get_text_width_height_descent,
+    )
     return max(measure(line, font, False)[0] for line in text.split("\n")) / 72
 
 
@@ -33,8 +36,8 @@ def wrap(text: str, points: float, room: float) -> str:
     """Break `text` into lines that fit in `room`: at a label's joints, or else anywhere."""
     wrapper = textwrap.TextWrapper(len(text) or 1)
     wrapper.wordsep_re = re.compile(r"(\s+|(?<=[_-])|(?=@))")
-    while (over := _width(lines := wrapper.fill(text), points) / room) > 1 and wrapper.width > 1:
-        wrapper.width = max(1, int(wrapper.width / over))
+    while _width(lines := wrapper.fill(text), points) > room and wrapper.width > 1:
+        wrapper.width = max(1, max(map(len, lines.split("\n"))) - 1)
     return lines
 
 
@@ -45,8 +48,8 @@ def _lines(texts: Sequence[str]) -> int:
 def sheets(panels: Sequence[Panel], size: Sizes) -> Iterator[Sheet]:
     """As many matplotlib figures as the panels need, each at most a page high."""
     names = [wrap(row, size.small_font, _WIDEST_ROW_NAME) for p in panels for row in p.rows]
-    margin = max((_width(name, size.small_font) for name in names), default=0.3) + 0.3
-    most = min(3, max(1, int(size.text / (_NARROWEST_PLOT + margin - 0.3 * (not names)))))
+    margin = max((_width(name, size.small_font) for name in names), default=0.5) + 0.3
+    most = min(3, max(1, int(size.text / (_NARROWEST_PLOT + (margin if names else 0.3)))))
     columns = 2 if len(panels) == 4 and most == 3 else min(most, len(panels))
     single = size.column if size.column < size.text else 0.6 * size.text
     width = single if len(panels) == 1 and margin + _NARROWEST_PLOT < single else size.text
@@ -70,12 +73,20 @@ def sheets(panels: Sequence[Panel], size: Sizes) -> Iterator[Sheet]:
         yield sheet
 
 
+def pin_labels(sheet: Sheet) -> None:
+    """Keep the axis labels where they were last measured, so that no draw measures again."""
+    for axes in sheet.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            pixels = axis.label.get_transform().transform(axis.label.get_position())
+            axis.set_label_coords(*axes.transAxes.inverted().transform(pixels))
+
+
 def _fill(axes: Axes, panel: Panel, width: float, height: float, size: Sizes) -> int:
     """Draw a panel, and count the lines of text above and below it."""
     if panel.log_x:
         axes.set_xscale("log")
     panel.draw(axes)
-    _simplify_ticks(axes.xaxis, 4)
+    _simplify_ticks(axes.xaxis, 5 if width > 2 else 3 if width < 1.3 else 4)
     _simplify_ticks(axes.yaxis, 5)
     names = ["0"]
     if panel.columns:

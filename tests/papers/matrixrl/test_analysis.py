@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED
-from carryover.papers.matrixrl.claims import OUR_HYPOTHESIS, claims, representatives
+from carryover.papers.matrixrl.analysis import OUR_HYPOTHESIS, claims, representatives
 from carryover.study.meta import METHOD_KINDS, MetaPart
 from carryover.study.meta_families import RiverSwim
 from carryover.study.study import Study

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from carryover.analysis.files import read_tables
 from carryover.jobs.meta import train
 from carryover.jobs.tables import write_tables
-from carryover.papers.matrixrl.claims import claims
-from carryover.report.meta_figures import figures
+from carryover.papers.matrixrl.analysis import claims
+from carryover.papers.matrixrl.figures import figures
+from carryover.report.style import looks
 from carryover.runs.folder import seal, write_json
 from carryover.study.index import Entry, Index
 from carryover.study.meta import METHOD_KINDS, MetaPart, MetaRun
@@ -50,7 +51,7 @@ def full(tmp_path_factory):
 def lines(study, found):
     """The labelled lines of each figure's first panel."""
     drawn = {}
-    for figure in figures(study, found):
+    for figure in figures(study, found, lambda labels: looks(labels, {})):
         for panel in figure.panels[:1]:
             axes = Figure().add_subplot()
             panel.draw(axes)

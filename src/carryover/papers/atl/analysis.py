@@ -20,7 +20,7 @@ _READINGS = ("intrinsic", "mix", "gradient", "normaliser", "start", "beta", "bet
 def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float]"]:
     """The last β that each run recorded, or its first if it never updated."""
     first = {label: settings["beta"] for label, settings in variants(part).items()}
-    runs = tables["runs"][(tables["runs"]["part"] == "transfer")]
+    runs = tables["runs"][tables["runs"]["part"] == "transfer"]
     runs = runs.assign(beta=runs["method"].map(first))
     both = pd.concat([runs, tables["progress"]])
     both = both[both["method"].isin(first)].astype({"beta": float, "seed": int})

@@ -57,9 +57,9 @@ class Runs:
 
     def rows(self, table: str, *kinds: str) -> pd.DataFrame:
         labels = [self.labels[kind] for kind in self.present(*kinds)]
-        if table not in self.tables or self.tables[table].empty:
+        if table not in self.tables or (rows := self.tables[table]).empty:
             raise MissingRunsError("Needs probe_tasks above 0.")
-        return self.tables[table][self.tables[table]["method"].isin(labels)]
+        return rows[rows["method"].isin(labels)]
 
     def curve(self, kind: str) -> pd.DataFrame:
         """Transfer regret, with a row per seed and a column per number of tasks seen."""
@@ -195,45 +195,34 @@ def _trade_off(families: Mapping[str, Runs]) -> Judgement:
     )
 
 
-_BY_FAMILY: list[tuple[str, Callable[[Runs], Judgement], str, str]] = [
-    (
-        "guarantees-hold",
+_BY_FAMILY = {
+    "guarantees-hold": (
         _guarantees,
-        MATRIXRL,
         "With the theory's radius the confidence set holds the true core, and regret stays under "
         "the three theorems' bounds.",
     ),
-    (
-        "true-core-has-no-regret",
+    "true-core-has-no-regret": (
         _true_core,
-        MATRIXRL,
         "With the true core as its bias, the agent's regret goes to 0 as λ grows.",
     ),
-    (
-        "mean-core-beats-no-bias",
+    "mean-core-beats-no-bias": (
         _mean_core,
-        MATRIXRL,
         "On a close family, the mean core as a bias has less regret than no bias.",
     ),
-    (
-        "regret-vanishes-with-variance",
+    "regret-vanishes-with-variance": (
         _vanishing_variance,
-        MATRIXRL,
         "The oracle's transfer regret goes to 0 with the family's variance.",
     ),
-    (
-        "learned-bias-helps",
+    "learned-bias-helps": (
         _learned_bias,
-        MATRIXRL,
         "Each learned bias stays within its error bound, and beats no bias on a close family.",
     ),
-    (
-        "learned-bias-approaches-oracle",
+    "learned-bias-approaches-oracle": (
         _approaches_oracle,
-        OUR_HYPOTHESIS,
         "A learned bias approaches the oracle's regret as training tasks accumulate.",
     ),
-]
+}
+_PAPER_OF = {"learned-bias-approaches-oracle": OUR_HYPOTHESIS}
 _TRADE_OFF = "Which estimator is better depends on the number of tasks and on their alignment."
 
 
@@ -254,28 +243,20 @@ def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[Claim]:
     if study.meta is None:
         return []
     labels, spreads = representatives(study.meta), tables["families"].set_index("family")
-    families = {
-        label: Runs(
-            {
-                name: table[table["family"] == label]
-                for name, table in tables.items()
-                if "family" in table
-            },
-            labels,
-            family.episodes * family.horizon,
-            spreads.loc[label].to_dict(),
-        )
-        for label, family in sorted(study.meta.families.items())
-    }
+    families = {}
+    for label, family in sorted(study.meta.families.items()):
+        own = {name: t[t["family"] == label] for name, t in tables.items() if "family" in t}
+        steps = family.episodes * family.horizon
+        families[label] = Runs(own, labels, steps, spreads.loc[label].to_dict())
     found = [
-        Claim(name, label, *_judge(rule, runs), paper, statement)
-        for name, rule, paper, statement in _BY_FAMILY
+        Claim(name, label, *_judge(rule, runs), _PAPER_OF.get(name, MATRIXRL), statement)
+        for name, (rule, statement) in _BY_FAMILY.items()
         for label, runs in families.items()
     ]
-    judgement = _judge(_trade_off, families)
+    judged = _judge(_trade_off, families)
     return [
         *found,
-        Claim("estimators-trade-off", ALL_FAMILIES, *judgement, OUR_HYPOTHESIS, _TRADE_OFF),
+        Claim("estimators-trade-off", ALL_FAMILIES, *judged, OUR_HYPOTHESIS, _TRADE_OFF),
     ]
 
 
