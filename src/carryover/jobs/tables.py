@@ -1,6 +1,11 @@
 """Write a study's tables: `python -m carryover.jobs.tables INDEX.json RESULTS OUT`."""
 
+import gc
 import sys
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
+
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +19,7 @@ from carryover.analysis.settings import settings_table
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.errors import InputError
 from carryover.papers.atl import analysis as atl
-from carryover.papers.matrixrl import claims as matrixrl
+from carryover.papers.matrixrl import analysis as matrixrl
 from carryover.runs.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study
@@ -81,4 +86,6 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    status = main(sys.argv[1:])
+    gc.freeze()  # Python would search once more as it exits.
+    sys.exit(status)
