@@ -8,9 +8,6 @@ group-components:
   short_source: 8
   short_transfer: 8
   short_meta: 8
-# A job that asks for more cores than a node has would wait for ever.
-set-threads:
-  report: 1
 keep-going: true
 scheduler: greedy
 rerun-triggers: mtime

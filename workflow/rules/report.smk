@@ -1,39 +1,72 @@
 """From runs to tables, and from tables to figures, LaTeX and the page."""
 
+MAKE_PRODUCT = (
+    "{PYTHON:q} -P -m carryover.jobs.product {output.made:q} {params.arguments:q} > {log:q} 2>&1"
+)
+
 
 rule tables:
     input:
         ancient(STUDY.manifests),
     output:
-        PRODUCTS.tables / MADE,
+        made=PRODUCTS.tables / MADE,
+        summary=report(PRODUCTS.tables / "summary.csv", category="Tables"),
+        claims=report(PRODUCTS.tables / "claims.csv", category="Tables"),
     log:
-        PLAN.results / "logs/tables.log",
+        PRODUCTS.log(PRODUCTS.tables),
     resources:
         mem_mb=2000,
         runtime=20,
     params:
-        index=PRODUCTS.index,
-        results=PLAN.results,
-        out=PRODUCTS.tables,
+        arguments=["carryover.jobs.tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
     shell:
-        "{PYTHON:q} -P -m carryover.jobs.product {output:q} carryover.jobs.tables {params.index:q} {params.results:q} {params.out:q} > {log:q} 2>&1"
+        MAKE_PRODUCT
 
 
-rule report:
+for group, folder in PRODUCTS.figures.items():
+
+    rule:
+        name:
+            f"figures_{group}"
+        input:
+            ancient(PRODUCTS.tables / MADE),
+        output:
+            made=folder / MADE,
+            figures=report(
+                directory(folder / "figures"), patterns=["{name}.png"], category="Figures"
+            ),
+        log:
+            PRODUCTS.log(folder),
+        params:
+            arguments=["carryover.jobs.figures", group, PRODUCTS.index, PRODUCTS.tables, folder],
+        resources:
+            mem_mb=2000,
+            runtime=20,
+        shell:
+            MAKE_PRODUCT
+
+
+use rule tables as latex with:
     input:
         ancient(PRODUCTS.tables / MADE),
     output:
-        PRODUCTS.report / MADE,
+        made=PRODUCTS.latex / MADE,
     log:
-        PLAN.results / "logs/report.log",
-    threads: 4
-    resources:
-        mem_mb=2000,
-        runtime=20,
+        PRODUCTS.log(PRODUCTS.latex),
     params:
-        index=PRODUCTS.index,
-        tables=PRODUCTS.tables,
-        out=PRODUCTS.report,
-    shell:
-        "CARRYOVER_THREADS={threads} OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 {PYTHON:q} -P -m carryover.jobs.product {output:q} carryover.jobs.report "
-        "{params.index:q} {params.tables:q} {params.out:q} > {log:q} 2>&1"
+        arguments=["carryover.jobs.latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
+
+
+use rule tables as page with:
+    input:
+        [ancient(folder / MADE) for folder in (PRODUCTS.tables, *PRODUCTS.figures.values())],
+    output:
+        made=PRODUCTS.page / MADE,
+        page=report(PRODUCTS.page / "report.html", category="Page"),
+    log:
+        PRODUCTS.log(PRODUCTS.page),
+    params:
+        arguments=[
+            *("carryover.jobs.page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page),
+            *PRODUCTS.figures.values(),
+        ],

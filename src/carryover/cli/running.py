@@ -145,7 +145,7 @@ def _report_failure(plan: Plan, products: Products, missing: list[Run]) -> None:
     failed = failed or {"Snakemake": plan.results / "logs/snakemake.log"}
     for place, (name, log) in enumerate(failed.items()):
         ending = f" It ends:\n{_tail(log, LOG_LINES)}\n" if place < SHOWN_FAILURES else ""
-        if "error" not in log.read_text("utf-8", errors="replace").lower():
+        if name in logs and b"error" not in log.read_bytes().lower():
             ending += "It shows no error: its process was killed, or ended itself with os._exit.\n"
         say(f"{name} failed. Its log is {log}.{ending}")
     finished = sum((plan.folder(run) / MANIFEST).exists() for run in plan.runs)

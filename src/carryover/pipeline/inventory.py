@@ -121,7 +121,8 @@ def version_warnings(found: Iterable[StoredRun]) -> Iterator[str]:
 
 def format_notice(plan: Plan, missing: list[Run]) -> Iterator[str]:
     """Runs of format 1 cannot be reused, which a user who has them should hear beforehand."""
-    old = {each.folder for run in missing for each in earlier_runs(plan, run) if each.format == 1}
+    earlier = (list(earlier_runs(plan, run)) for run in missing)
+    old = [run for runs in earlier if all(each.format == 1 for each in runs) for run in runs]
     if old:
         yield (
             f"{len(old)} stored runs have format 1. They were computed with arithmetic that "

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from carryover.hashing import digest, json_digest
 from carryover.jobs.product import MADE, product_files
+from carryover.papers import figure_groups
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import StoredRun
 from carryover.study.files import WITH_PATHS
@@ -25,8 +26,14 @@ class Products:
         self._plan = plan
         self.tables = self._folder("tables", digest(plan.index.model_dump_json().encode()))
         templates = [digest(p.read_bytes()) for p in sorted(PACKAGE.glob("report/templates/*"))]
-        self.report = self._folder("report", [self.tables.name, templates])
-        self.all = [self.tables, self.report]
+        self.figures = {
+            group: self._folder("figures", self.tables.name, module, name=group)
+            for group, module in figure_groups(plan.study).items()
+        }
+        self.latex = self._folder("latex", [self.tables.name, templates])
+        drawn = [folder.name for folder in self.figures.values()]
+        self.page = self._folder("page", [self.tables.name, drawn, templates])
+        self.all = [self.tables, *self.figures.values(), self.latex, self.page]
         self.index = self.tables.with_suffix(".json")
 
     @property
