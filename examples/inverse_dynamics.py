@@ -46,10 +46,12 @@ class InverseDynamics(carryover.Method):
                 self.inputs = torch.cat([self.inputs, torch.tensor(inputs).float()])
                 self.actions = torch.cat([self.actions, torch.tensor(step.actions).float()])
             self.model.train()
+            total = 0.0
             for rows in torch.randint(len(self.inputs), (self.options.updates, 128)):
                 loss = (self.model(self.inputs[rows]) - self.actions[rows]).square().mean()
                 self.optimiser.zero_grad()
                 loss.backward()
                 self.optimiser.step()
+                total += loss.item()
             self.model.eval()
-            self.context.log({"inverse_loss": loss.item()})
+            self.context.log({"inverse_loss": total / self.options.updates})

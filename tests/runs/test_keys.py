@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from carryover.runs.keys import expand
-from carryover.study.fingerprints import project_code, user_code
+from carryover.runs.keys import expand, without_blanks
+from carryover.study.fingerprints import user_code
 from carryover.study.load import load_study
 
 STUDY = """
@@ -45,11 +45,10 @@ def test_an_edit_changes_only_the_keys_that_depend_on_it(write, old, new, retrai
     assert {name for key, name in after.items() if key not in before} == retrained
 
 
-def test_a_methods_key_covers_what_it_imports_and_no_other_method():
-    code = project_code("carryover.jobs.transfer", "carryover.methods.atl")
-    assert {"carryover.learners.ppo.gradient", "carryover.envs.general"} <= code.keys()
-    assert [name for name in code if "methods." in name] == ["carryover.methods.atl"]
-    assert not [name for name in code if name.split(".")[1] in ("study", "runs", "report")]
+def test_a_setting_that_a_later_release_adds_changes_no_key_until_it_is_set():
+    old = {"ppo": {"clip": 0}, "shifts": [{"mass": {"*": 2}}], "method": {"options": {"a": None}}}
+    new = old | {"sac": None, "shifts": [{"mass": {"*": 2}, "armature": {}}]}
+    assert without_blanks(new) == without_blanks(old) == old
 
 
 def test_user_code_counts_by_its_syntax_and_that_of_its_own_imports(write):
@@ -62,6 +61,8 @@ def test_user_code_counts_by_its_syntax_and_that_of_its_own_imports(write):
     plain = mark("def f(x): return x + 1")
     assert plain == mark('# note\ndef f(x):\n    """Doc."""\n    return (x +\n 1)\n')
     assert plain != mark("def f(x): return x + 1.0")
+    assert mark("assert x, 'a'; raise E(f'{x} b')") == mark("assert x, 'c'; raise E('d')")
+    assert mark("raise E('d')") != mark("raise F('d')")
     assert plain != mark("def f(x): return x + 1", helper="RATE = 2")
 
 

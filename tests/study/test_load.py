@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import carryover
 from carryover.errors import InputError
 from carryover.study.load import load_study
 
@@ -210,3 +211,41 @@ def test_any_value_anywhere_loads_or_is_refused_cleanly(write, place, value):
         assert load(write, json.dumps(study)).seeds
     except InputError as error:
         assert str(error).startswith("study.yaml: line 1: ")
+
+
+def aliased(length, copies, more=""):
+    return f"""
+        seeds: 1
+        transfer:
+          source_steps: 64
+          target_steps: 32
+          evaluation: {{points: 1, episodes: 1}}
+          tasks: [slippery-hopper]
+          methods:
+            m: {{kind: "lab:Mine", a: &a {"x" * length}, b: [{"*a," * copies}] {more}}}
+        """
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        (aliased(30_000, 7000), "aliases expand past the limit of 1000000 characters"),
+        (aliased(30_000, 20, f", c: {{sweep: {list(range(99))}}}"), "past the limit of 20,000,000"),
+    ],
+    ids=["aliases", "sweeps"],
+)
+def test_limits_apply_to_the_expanded_study(write, text, limit):
+    with pytest.raises(InputError, match=limit):
+        load_study(write(text))
+
+
+def test_options_too_long_for_a_command_line_reach_the_method(write, command):
+    write(
+        "import carryover\nclass Mine(carryover.Method):\n def after_update(self):\n"
+        "  return {'size': len(''.join(self.context.options['b']))}",
+        "lab.py",
+    )
+    assert command("run", write(aliased(30_000, 5))).status == 0
+    assert carryover.load_results("results/study")["progress"]["size"].dropna().tolist() == [
+        150_000
+    ]

@@ -1,5 +1,7 @@
 """The workflow through an executor plugin, as on a cluster."""
 
+import re
+
 import pytest
 
 META = """\
@@ -24,4 +26,14 @@ def test_short_runs_share_a_submitted_job(project):
     output = project.run("--", "--workflow-profile", "slurm", *executor, *quick)
     assert "2 trained" in output
     assert set(project.runs()) == {"no-bias", "frozen"}
-    assert (project.folder / "submitted").read_text().split() == ["job"] * 3
+    assert (project.folder / "submitted").read_text().split() == ["job"] * 5
+
+
+def test_a_group_job_holds_at_most_eight_runs(project):
+    pytest.importorskip("snakemake_executor_plugin_cluster_generic")
+    project.edit(project.study, "[0]", "10")
+    executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "false"]
+    plan = project.call("snakemake", "--workflow-profile", "slurm", *executor, "--dry-run")
+    groups = [text.split("Job stats")[0] for text in plan.split("Group job short")[1:]]
+    sizes = [len(re.findall(r"rule (?:source|transfer):", text)) for text in groups]
+    assert (sum(sizes), max(sizes)) == (27, 8)

@@ -6,10 +6,14 @@ import signal
 import time
 from functools import partial
 
+import psutil
+
 # It waits at its second update for as long as the file `hold` exists.
 HELD = """
-import pathlib, time
+import os, pathlib, random, sys, time
 import carryover
+import numpy as np
+import torch
 
 class Held(carryover.Method):
     saved = ()
@@ -20,6 +24,17 @@ class Held(carryover.Method):
             while pathlib.Path("hold").exists():
                 time.sleep(0.05)
         return {}
+
+    def reward(self, rollout):
+        return rollout.steps.rewards * (random.random() + np.random.rand() + torch.rand(1).item())
+
+class Quits(carryover.Method):
+    def learn(self):
+        sys.exit(0)
+
+class Vanishes(carryover.Method):
+    def learn(self):
+        os._exit(0)
 
 class Broken(carryover.Method):
     def reward(self, rollout):
@@ -57,11 +72,14 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
         ).splitlines()[-1]
     )
 
-    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)):
         process = start_and_hold(project)
-        os.killpg(process.pid, stop)
+        jobs = psutil.Process(process.pid).children(recursive=True)
+        # A terminal signals every process. Docker signals the first alone.
+        (os.kill if stop == signal.SIGTERM else os.killpg)(process.pid, stop)
         assert "Traceback" not in process.communicate()[0]
         assert process.returncode == status
+        assert all(job.status() == "zombie" for job in psutil.wait_procs(jobs, timeout=1)[1])
     assert (project.results / "tables/OUTDATED.txt").exists()
 
     first = start_and_hold(project)
@@ -80,12 +98,15 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
 
 
 def test_a_failing_run_shows_its_traceback_and_lets_the_others_finish(project):
-    add_method(project, "Broken")
+    for name in ("Broken", "Quits", "Vanishes"):
+        add_method(project, name)
     project.edit(project.study, "zero-shot:", "zero-shot: {target_steps: 64}")
     output = project.run("--cores", "1", status=1)
-    for words in ("moon/broken/seed0 failed", 'lab.py", line', "ZeroDivisionError", "3 of 4 runs"):
+    for words in ("moon/broken/seed0 failed", 'lab.py", line', "ZeroDivisionError", "3 of 6 runs"):
         assert words in output
-    assert project.would_train() == {"moon/broken/seed0": "unfinished"}
+    assert "lab.py called sys.exit(0) before the run had finished" in output
+    assert output.count("ended itself with os._exit") == 1
+    assert project.would_train()["moon/broken/seed0"] == "unfinished"
 
 
 def test_a_failed_write_loses_no_finished_run(finished, project):

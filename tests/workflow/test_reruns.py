@@ -8,7 +8,7 @@ import pandas as pd
 
 import carryover
 
-ATL = "src/carryover/transfer/methods/atl.py"
+ATL = "src/carryover/methods/atl.py"
 
 
 def test_the_results_hold_what_the_contract_names(finished):
@@ -44,7 +44,6 @@ def test_a_dry_run_says_what_would_train_and_why(project):
         (project.study, "atl:", "atl:\n    scratch:", {"moon/scratch/seed0": "new method"}),
         (project.study, "atl:", "atl: {ppo: {learning_rate: 1}}", {atl: "learning_rate changed"}),
         (project.study, "-5", "-6", dict.fromkeys([atl, zero_shot], "gravity changed")),
-        (ATL, "1e4", "1e5", {atl: "code of carryover.methods.atl changed"}),
         (
             project.study,
             "[0]",
@@ -69,6 +68,10 @@ def test_a_dry_run_says_what_would_train_and_why(project):
         project.edit(name, old, new)
         assert project.would_train() == expected
         project.edit(name, new, old)
+    project.edit(ATL, "1e4", "1e5")
+    assert re.fullmatch(
+        r"code changed: atl from revision .* to edited .*", *project.would_train().values()
+    )
     assert project.would_train("--retrain", "source").keys() == {source, atl, zero_shot}
     assert "matches no run" in project.run("--retrain", "nothing", status=2)
 
@@ -91,17 +94,39 @@ def test_tables_follow_the_study_through_an_edit_and_back(finished, project):
     assert project.stored() == finished.stored()
 
 
-def test_an_edit_to_a_figure_redraws_and_trains_nothing(finished, project):
-    figure = next(project.results.glob("figures/*.png"))
-    with (project.folder / "src/carryover/report/style.py").open("a") as style:
-        style.write(
-            "\nfrom matplotlib.colors import get_named_colors_mapping as named\n"
-            "named()['white'] = '#fffff0'\n"
+def test_an_edit_to_one_figure_redraws_its_own_rules_files_and_the_page(finished, project):
+    def written():
+        paths = (
+            path
+            for name in ("figures", "latex", "tables")
+            for path in project.results.glob(f"{name}/*")
         )
-    before = figure.read_bytes()
-    project.call("snakemake", "--configfile", project.study)
-    assert figure.read_bytes() != before
+        return {f"{path.parent.name}/{path.name}": path.stat().st_mtime_ns for path in paths}
+
+    before = written()
+    project.edit("src/carryover/papers/atl/figures.py", '"Mean k per step"', '"Closeness"')
+    output = project.call("snakemake", "--configfile", project.study)
+    assert re.findall(r"^\w*rule (\w+):", output, re.MULTILINE) == ["figures_atl", "page", "all"]
+    assert {name for name, when in written().items() if when != before[name]} == {
+        "figures/intrinsic-mean.pdf",
+        "figures/intrinsic-mean.png",
+    }
     assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
+
+
+def test_snakemakes_graph_and_report_show_every_stage(project):
+    rules = set(re.findall(r'label = "(\w+)', project.call("snakemake", "--dag")))
+    assert rules == {
+        "source",
+        "transfer",
+        "tables",
+        "figures_transfer",
+        "figures_atl",
+        "latex",
+        "page",
+        "all",
+    }
+    assert "Adding learning-curves.png" in project.call("snakemake", "--report", "all.html")
 
 
 def test_training_again_on_one_core_gives_the_same_bytes(finished, project):

@@ -15,6 +15,7 @@ from carryover.errors import InputError
 MAX_BYTES = 64_000
 MAX_DEPTH = 12
 MAX_VALUES = 50_000
+MAX_CHARACTERS = 1_000_000
 
 
 class Section(dict[str, Any]):
@@ -129,7 +130,7 @@ def _yaml_problem(error: MarkedYAMLError) -> str:
 
 class _Reader:
     def __init__(self, yaml: YAML) -> None:
-        self._constructor, self._count = yaml.constructor, 0
+        self._constructor, self._count, self._characters = yaml.constructor, 0, 0
 
     def value(self, node: Node, depth: int) -> Any:
         self._count += 1
@@ -137,6 +138,15 @@ class _Reader:
             raise _at(node, f"nesting is deeper than the limit of {MAX_DEPTH} levels")
         if self._count > MAX_VALUES:
             raise _at(node, f"aliases expand past the limit of {MAX_VALUES} values")
+        self._characters += len(node.value) * isinstance(node, ScalarNode)
+        if isinstance(node, MappingNode):
+            self._characters += sum(len(key.value) for key, _ in node.value)
+        if self._characters > MAX_CHARACTERS:
+            raise _at(
+                node,
+                f"aliases expand past the limit of {MAX_CHARACTERS} characters. Put large values "
+                "in a file that your method reads",
+            )
         tag = str(node.tag).removeprefix("tag:yaml.org,2002:")
         if tag not in ("map", "seq", "str", "timestamp", "value", "null", "bool", "int", "float"):
             raise _at(node, f"the tag {tag!r} means nothing in a study. Remove it")

@@ -20,6 +20,8 @@ from carryover.study.transfer import TransferPart
 from carryover.study.values import MAX_LABEL, Count, is_label, refuse_unknown
 
 MAX_RUNS = 10_000
+MAX_EXPANDED = 20_000_000
+"""Characters of settings, summed over all runs."""
 MAX_SEED = 2**31 - 1
 
 _SEEDS = TypeAdapter(list[Annotated[Count, Field(ge=0, le=MAX_SEED)]])
@@ -92,6 +94,11 @@ def load_study(path: Path) -> tuple[Study, Origins]:
             if part in document
         }
         refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
+        if (size := len(seeds) * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
+            raise InputError(
+                f"the settings of all runs come to {size:,} characters, past the limit of "
+                f"{MAX_EXPANDED:,}. Put large values in a file that your method reads"
+            )
         swept: list[Swept] = []
         parts = {
             part: {g.key: _resolve(g, found, origins, swept) for g, found in groups.items()}
@@ -190,6 +197,16 @@ def _labelled(written: Any, line: int) -> Section:
 def _combinations(groups: dict[_Group, Section]) -> int:
     tasks, methods = (sum(map(sweeps.combinations, found.values())) for found in groups.values())
     return tasks * methods
+
+
+def _expanded_size(groups: dict[_Group, Section]) -> int:
+    """Each run of one seed holds the settings of its task and of its method."""
+    runs, size = _combinations(groups), 0
+    for found in groups.values():
+        counts = {label: sweeps.combinations(entry) for label, entry in found.items()}
+        each = sum(count * sweeps.size(found[label]) for label, count in counts.items())
+        size += each * runs // sum(counts.values())
+    return size
 
 
 def _resolve(group: _Group, found: Section, origins: Origins, swept: list[Swept]) -> dict[str, Any]:

@@ -19,6 +19,15 @@ def combinations(entry: Section) -> int:
     return math.prod(len(values) for _, values in _sweeps(entry, ()))
 
 
+def size(value: Any) -> int:
+    """About how many characters the largest combination has."""
+    if not isinstance(value, dict):
+        return len(str(value))
+    if "sweep" in value:
+        return max(map(size, value["sweep"]))
+    return sum(len(key) + size(item) for key, item in value.items())
+
+
 def expand(label: str, entry: Section) -> Iterator[tuple[str, Section, dict[str, Any]]]:
     """Each combination's label, entry and swept values, as in `atl@sigma=0.5`."""
     sweeps = dict(_sweeps(entry, ()))

@@ -1,0 +1,174 @@
+"""A tiny study under random edits, reverts, kills, prunes, stray files and second studies.
+
+`RANDOM_USE_SECONDS=3600 pytest tests/workflow/test_random_use.py -s` goes on for an hour.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+CARRYOVER = Path(sys.executable).with_name("carryover")
+FILES = {
+    "study.yaml": """\
+seeds: {seeds}
+transfer:
+  source_steps: 32
+  target_steps: 512
+  ppo: {{environments: 2, rollout_steps: 16, epochs: 1, hidden: [4]}}
+  evaluation: {{points: 1, episodes: 1}}
+  tasks:
+    moon: {{robot: Hopper-v5, shift: {{gravity: -{gravity}}}}}
+  methods:
+    mine{label}: {{kind: "lab:Mine"}}
+""",
+    "lab.py": """\
+import importlib, pathlib, time
+import carryover
+
+class Mine(carryover.Method):
+    saved = ()
+
+    def reward(self, rollout):
+        time.sleep(0.02)
+        scale = importlib.import_module("helper").SCALE
+        cost = {method} * float(pathlib.Path("data.txt").read_text())
+        return scale * rollout.steps.rewards - cost
+""",
+    "helper.py": "SCALE = {helper}",
+    "data.txt": "{data}",
+}
+FIRST = dict.fromkeys(("seeds", "gravity", "label", "method", "helper", "data"), 1)
+PLACES = [
+    *(f"results/study/{name}" for name in ("", "tables", "figures", "latex", "logs", "runs")),
+    *("results/study/runs/*/*", "results/study/runs/*/*/*", ".store", ".store/*", ".store/aside/*"),
+]
+# What Snakemake's jobs would do in a clean folder, without Snakemake or the store.
+CLEAN = """
+from pathlib import Path
+from carryover.pipeline.plan import make_plan
+from carryover.pipeline.retraining import retrain
+plan = make_plan(Path("study.yaml"))
+retrain(plan.runs, plan.study_folder, Path("clean"))
+from carryover.jobs.tables import write_tables
+write_tables(plan.index, Path("clean"), Path("clean"))
+"""
+done = Counter()
+
+
+def write_project(folder, values):
+    for name, text in FILES.items():
+        (folder / name).write_text(text.format(**values))
+
+
+def tables(folder):
+    return {p.name: p.read_bytes() for p in folder.glob("*.csv") if not p.name.startswith("mine")}
+
+
+@cache
+def clean_tables(values):
+    with tempfile.TemporaryDirectory() as folder:
+        write_project(Path(folder), dict(values))
+        subprocess.run([sys.executable, "-c", CLEAN], cwd=folder, check=True)
+        return tables(Path(folder, "clean"))
+
+
+edits = st.tuples(st.sampled_from(sorted(FIRST)), st.integers(1, 2))
+actions = st.one_of(
+    st.tuples(st.just("edit"), edits),
+    st.tuples(st.just("revert"), st.integers(0, 9)),
+    st.tuples(st.just("stray"), st.sampled_from(PLACES)),
+    st.tuples(st.just("prune"), st.none()),
+    st.tuples(st.just("kill"), st.tuples(st.sampled_from(["KILL", "TERM"]), st.integers(3, 60))),
+    st.tuples(st.just("second_study"), st.sampled_from(["b/study.yaml", "other.yaml"])),
+)
+
+
+class Researcher(RuleBasedStateMachine):
+    @initialize()
+    def start(self):
+        self.folder, self.history, self.strays = Path(tempfile.mkdtemp()), [FIRST], []
+        write_project(self.folder, FIRST)
+        self.call("train", "study.yaml", "--task", "moon", "--method", "mine1")
+
+    def teardown(self):
+        shutil.rmtree(getattr(self, "folder", ""), ignore_errors=True)
+
+    def call(self, *arguments, status=0):
+        ended = subprocess.run([CARRYOVER, *arguments], cwd=self.folder, capture_output=True)
+        assert ended.returncode == status, ended.stderr.decode()
+
+    @rule(things=st.lists(actions, min_size=3, max_size=5, unique_by=lambda action: action[0]))
+    def work_and_run(self, things):
+        for name, argument in things:
+            getattr(self, name)(argument)
+        self.call("run", "study.yaml")
+        done.update(["run", *(name for name, _ in things)])
+        expected = clean_tables(tuple(self.history[-1].items()))
+        assert tables(self.folder / "results/study/tables") == expected
+        assert [path for path in self.strays if path.read_text() != "mine"] == []
+
+    def edit(self, change):
+        self.history.append(self.history[-1] | dict([change]))
+        write_project(self.folder, self.history[-1])
+
+    def revert(self, to):
+        self.history.append(self.history[to % len(self.history)])
+        write_project(self.folder, self.history[-1])
+
+    def stray(self, place):
+        for folder in [path for path in self.folder.glob(place.rstrip("/")) if path.is_dir()][:2]:
+            self.strays += [folder / "mine.csv", folder / ".DS_Store"]
+        for path in self.strays:
+            path.write_text("mine")
+
+    def prune(self, _):
+        self.call("prune", "--yes")
+
+    def kill(self, how):
+        name, tenths = how
+        process = subprocess.Popen(
+            [CARRYOVER, "run", "study.yaml"],
+            cwd=self.folder,
+            start_new_session=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            process.wait(tenths / 10)
+        except subprocess.TimeoutExpired:
+            (os.killpg if name == "KILL" else os.kill)(process.pid, signal.Signals[f"SIG{name}"])
+            process.wait()
+
+    def second_study(self, name):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(self.folder / "study.yaml", self.folder / name)
+        one = ("--task", "moon", "--method", f"mine{self.history[-1]['label']}", "--retrain")
+        self.call("train", name, *one, status=2 if name.startswith("b/") else 0)
+
+
+def test_tables_are_those_of_a_clean_folder_and_no_file_is_lost():
+    end, number = time.monotonic() + int(os.environ.get("RANDOM_USE_SECONDS", 0)), 0
+    while not number or time.monotonic() < end:
+        options = settings(
+            max_examples=2 if number else 1,
+            stateful_step_count=8 if number else 2,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        run_state_machine_as_test(seed(number)(lambda: Researcher()), settings=options)
+        number += 1
+        sys.stdout.write(f"{dict(done)}\n")
+    assert done["run"]

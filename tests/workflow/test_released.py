@@ -1,0 +1,69 @@
+"""What the first release wrote and ran: tests/released holds its results and its two examples."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import carryover
+
+RELEASED = Path(__file__).parents[1] / "released"
+RUNS = Path("results/old/runs")
+
+
+@pytest.fixture(autouse=True)
+def released(write):
+    shutil.copytree(RELEASED, Path(), dirs_exist_ok=True)
+
+
+def test_runs_and_tables_of_format_1_open_whole(command, write):
+    tables = carryover.load_results("results/old")
+    assert {path.stem for path in RELEASED.glob("results/old/tables/*.csv")} == tables.keys()
+    assert tables["progress"].query("method == 'stay-close'")["gap"].notna().all()
+    folder = next(RUNS.glob("moon/atl/*"))
+    assert json.loads((folder / "run.json").read_text())["format"] == 1
+    assert carryover.load_policy(folder)(np.zeros(7)).shape == (1,)
+    assert carryover.load_weights(folder) == {}
+    recorded = json.loads((folder / "result.json").read_text())["final_return"]
+    score = json.loads(command("evaluate", folder, "--json").out)["return"]
+    assert score == pytest.approx(recorded, rel=1e-2)
+    assert command("verify", "old.yaml").status == 3
+    text = Path("old.yaml").read_text().replace("moon: {", f"moon: {{source_policy: {folder}, ")
+    assert (
+        command("train", write(text, "new.yaml"), "--task", "moon", "--method", "stay-close").status
+        == 0
+    )
+
+
+def test_a_study_retrains_them_says_why_once_and_keeps_them_until_pruned(command):
+    old = {path: path.read_bytes() for path in RUNS.rglob("*.*")}
+    summary = Path("results/old/tables/summary.csv").read_bytes()
+    assert "0 unused" in command("prune", "--yes").out
+    first, second = (command("run", "old.yaml") for _ in range(2))
+    assert "4 trained" in first.out
+    assert first.err.count("arithmetic that depends on the CPU") == 1
+    assert first.err.index("format 1") < first.err.index("/4 runs")
+    assert "format 1" not in second.err
+    assert {path: path.read_bytes() for path in old} == old
+    assert Path("results/old/kept/tables/summary.csv").read_bytes() == summary
+    assert "Deleted 4 folders" in command("prune", "--yes").out
+    assert not any(path.exists() for path in old)
+    assert "0 trained" in command("run", "old.yaml").out
+
+
+def test_its_sac_example_runs_unchanged(command, write):
+    study = """
+        seeds: 1
+        transfer:
+          source_steps: 64
+          target_steps: 110
+          evaluation: {points: 1, episodes: 1}
+          tasks: [slippery-hopper]
+          methods:
+            sac: {kind: "sac:SoftActorCritic", batch_size: 16}
+        """
+    done = command("train", write(study), "--task", "slippery-hopper", "--method", "sac")
+    assert 0 < pd.read_csv(Path(done.out.strip(), "progress.csv"))["temperature"].item() < 1
