@@ -97,3 +97,10 @@ def test_many_panels_continue_on_sheets_that_fit_a_page():
         made = list(sheets(panels, sizes("icml")))
     assert [len(sheet.axes) for sheet in made] == [9, 2]
     assert made[0].get_figheight() < 7.5
+
+
+def test_close_ticks_keep_the_digits_that_tell_them_apart():
+    panel = Panel("", "x", "y", lambda axes: axes.plot([997.0001, 997.0005]))
+    (sheet,) = sheets([panel], sizes("icml"))
+    texts = [text.get_text() for text in sheet.axes[0].get_yticklabels()]
+    assert texts == [f"997.000{digit}" for digit in range(1, 6)]

@@ -115,7 +115,7 @@ def _simplify_ticks(axis: Axis, most: int) -> None:
     # A locator's zero can be off by a rounding error.
     places = [0 if low < 0 and abs(at) < -1e-9 * low else at for at in places]
     is_large = max(map(abs, places), default=0) >= 1e4
-    texts = [_THOUSANDS(at) if is_large and abs(at) >= 1 else f"{at:g}" for at in places]
+    texts = [_THOUSANDS(at) if is_large and abs(at) >= 1 else f"{at:.10g}" for at in places]
     axis.set_ticks(places, [_THOUSANDS.fix_minus(text.replace("e-0", "e-")) for text in texts])
     axis.set_minor_locator(ticker.NullLocator())
     axis.offsetText.set_visible(False)
