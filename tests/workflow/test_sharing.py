@@ -1,6 +1,8 @@
 """Versioning and sharing with git and DVC."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -22,7 +24,11 @@ def origin(finished, tmp_path_factory):
     project.call("dvc", "init", "--quiet")
     project.call("dvc", "config", "core.check_update", "false")
     project.call("dvc", "remote", "add", "--default", "--local", "shelf", str(home / "shelf"))
-    assert "0 trained" in project.call(*REPRODUCE)
+    output = project.call(*REPRODUCE)
+    assert "0 trained" in output
+    project.call(*shlex.split(re.search("To share this: (git add .*)", output)[1]))
+    untracked = project.call("git", "ls-files", "--others", "--exclude-standard")
+    assert not re.findall(r"^(?:results|params|\.?dvc).*", untracked, re.MULTILINE)
     commit(project)
     project.call("dvc", "push")
     return project

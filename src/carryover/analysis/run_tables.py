@@ -73,7 +73,7 @@ def _stacked(pieces: list[Columns], first: tuple[str, ...]) -> pd.DataFrame:
 
 def _rows(study: Study, entry: Entry, run: StoredRun) -> Iterator[tuple[str, Columns]]:
     result = run.json("result.json")
-    hashes = {"digest": getattr(run, "digest", ""), "numerics_probe": getattr(run, "probe", "")}
+    hashes = {"digest": run.digest, "numerics_probe": run.probe}
     outcome = {name: result[name] for name in (*COSTS, "random_return") if name in result}
     yield "runs", entry.model_dump() | hashes | outcome
     if study.meta and entry.part == "meta":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -82,6 +83,16 @@ def run_study(
             scope = " It covers only the runs that --only chose." if plan.only else ""
             page = plan.results / "report.html"
             print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")
+            if "DVC_STAGE" in os.environ:
+                _say_what_to_commit(plan)
+
+
+def _say_what_to_commit(plan: Plan) -> None:
+    """DVC's own hint names neither the tables nor the study."""
+    named = ("dvc.yaml", "dvc.lock", ".gitignore", ".dvcignore", ".dvc")
+    paths = [name for name in named if Path(name).exists() or name == "dvc.lock"]
+    command = shlex.join(["git", "add", str(plan.origins.path), str(plan.results), *paths])
+    say(f"To share this: {command}\nAdd any code and data of your own, commit, and `dvc push`.")
 
 
 def _was_trained(plan: Plan, run: Run) -> bool:

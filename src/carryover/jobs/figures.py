@@ -5,6 +5,8 @@ import sys
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
+    # seaborn treats these as optional. No figure uses them, and they take a second to import.
+    sys.modules.update(dict.fromkeys(("scipy.stats", "scipy.cluster")))  # type: ignore[arg-type]
 
 from functools import partial
 from importlib import import_module

@@ -28,7 +28,7 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
     tables = read_tables(tables_folder)
     page = templates.get_template("report.html").render(
         index=index,
-        only=getattr(index, "only", ()),
+        only=index.only,
         claims=tables["claims"].to_dict("records"),
         figures=[one for group in groups for one in json.loads((group / PICTURES).read_bytes())],
         tables=every_table(index.study, tables),

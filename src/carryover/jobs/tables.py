@@ -21,6 +21,7 @@ from carryover.errors import InputError
 from carryover.papers.atl import analysis as atl
 from carryover.papers.matrixrl import analysis as matrixrl
 from carryover.runs.folder import write_json
+from carryover.runs.global_rng import seed_globals
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
@@ -56,6 +57,7 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
             write_table(tables[name], out / f"{name}.csv")
         return names
 
+    seed_globals(0)  # The physics tables run a user's environment.
     study, stored = index.study, open_runs(index, results)
     per_run = {name: read_table(out / f"{name}.csv") for name in write(run_tables(study, stored))}
     tables = dict(derived_tables(study, per_run))
@@ -67,7 +69,7 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
             "physics": physical["physics"],
             "settings": settings_table(per_run["runs"], stored),
         }
-    if only := getattr(index, "only", ()):
+    if only := index.only:
         partial = f"These results cover only the runs that match {' or '.join(only)}."
         warnings.append(pd.DataFrame([("study", "all tasks", partial)], columns=WARNING_COLUMNS))
     write(tables | {"warnings": pd.concat(warnings).sort_values(WARNING_COLUMNS)})

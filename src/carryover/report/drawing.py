@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+import seaborn
 from matplotlib.transforms import Bbox
 from PIL import Image
 
@@ -24,7 +25,7 @@ def write_figures(figures: Iterable[Figure], index: Index, out: Path) -> None:
     size, folder = sizes(index.study.venue), out / "figures"
     folder.mkdir()
     # A user's matplotlibrc must not change the bytes.
-    with matplotlib.style.context(rc_params(size), after_reset=True):
+    with matplotlib.style.context([seaborn.axes_style("ticks"), rc_params(size)], after_reset=True):
         pictures = [_write(f, index.name, size, folder) for f in figures if f.panels]
     (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 

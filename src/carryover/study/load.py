@@ -59,6 +59,7 @@ class Origins:
     """Where each entry was written, for errors that are found after loading."""
 
     path: Path
+    is_part_of_another: bool = False
     written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
 
     @contextmanager
@@ -81,6 +82,9 @@ def load_study(path: Path) -> tuple[Study, Origins]:
     origins = Origins(path)
     with _in_file(path):
         document = read_document(path)
+        if "part_of" in document:
+            origins.is_part_of_another = True
+            document = _part_of(document, path.parent)
         with error_context(document, line=None):
             _refuse_outdented(document)
             refuse_unknown(document, ["seeds", "venue", *_PARTS])
@@ -111,6 +115,21 @@ def load_study(path: Path) -> tuple[Study, Origins]:
     if study.transfer:
         _check_pairs(study.transfer, origins)
     return study, origins
+
+
+def _part_of(document: Section, folder: Path) -> Section:
+    """The study that `part_of` names, with only the transfer tasks that `tasks` lists."""
+    with error_context(document, line=None):
+        refuse_unknown(document, ["part_of", "tasks"])
+        whole = read_document(folder / Path(str(document["part_of"])).name).without("meta")
+        if not isinstance(whole.get("transfer"), Section):
+            raise InputError(
+                "must name a study beside this one, with a `transfer` part", ("part_of",)
+            )
+        tasks, chosen = (_labelled(part.get("tasks"), 1) for part in (whole["transfer"], document))
+        refuse_unknown(chosen, tasks)
+    whole["transfer"]["tasks"] = tasks.only(chosen)
+    return whole
 
 
 def refuse_too_many(runs: int) -> None:
