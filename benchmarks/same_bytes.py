@@ -21,7 +21,7 @@ from carryover.jobs.processes import in_processes, start_process
 
 def cpu_signature():
     """The family, model and stepping that the CPUID instruction gives to this process."""
-    leaf = ctypes.CDLL(None)["__x86_get_cpu_feature_leaf"]
+    leaf = ctypes.CDLL(None)["__x86_get_cpuid_feature_leaf"]
     leaf.restype = ctypes.POINTER(ctypes.c_uint)
     return f"{leaf(0)[0]:x}"
 
@@ -81,7 +81,8 @@ def compare(study, cpus):
         differing = sorted(str(n) for n in native.keys() | made if native.get(n) != made.get(n))
         print(
             f"{cpu or 'native'}: CPUID {' '.join(set(seen))} in {len(seen)} processes, "
-            f"{runs} runs, {len(made)} files, {time.perf_counter() - start:.0f} s, differing: {differing}",
+            f"{runs} runs, {len(made)} files, {time.perf_counter() - start:.0f} s, "
+            f"differing: {differing}",
             flush=True,
         )
 

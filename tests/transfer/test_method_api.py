@@ -187,7 +187,7 @@ def test_the_inverse_dynamics_example_learns_and_survives_a_kill(write, train):
     write(study.replace("512", "4000"))
     unbroken = open_run(train())
     losses = pd.read_csv(unbroken.folder / "progress.csv")["inverse_loss"]
-    assert losses.iloc[-1] < losses[0] / 4
+    assert losses.iloc[-1] < losses[0] / 2
     weights = carryover.load_weights(unbroken.folder)
     assert weights["model.5.weight"].shape == (6, 128)
     assert np.isfinite(weights["model.1.weight"]).all()

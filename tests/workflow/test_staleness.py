@@ -121,11 +121,14 @@ def test_what_a_method_looked_for_or_listed_counts_and_what_it_wrote_does_not(wr
             try: attempt()
             except (OSError, ImportError): pass
         pathlib.Path("mine.log").write_text("1"); pathlib.Path("mine.log").read_text()
+        import torch; torch.save(torch.ones(1), "best.pt"); torch.load("best.pt")
+        os.mkdir(f"board/run{len(os.listdir('board'))}")
+        os.system("echo 1 > scratch"); open("scratch").close(); os.remove("scratch")
         """
     method(write, body)
-    write("", "logs/a")
+    write("", "logs/a"), write("", "board/a")
     train()
-    write("2", "mine.log")
+    write("2", "mine.log"), write("2", "best.pt")
     assert reasons() == {}
     for name in ("logs/b", "optional.txt", "speedups.py"):
         write("", name)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -27,7 +28,8 @@ def in_processes(works: Iterable[Callable[[], object]]) -> list[int]:
 
     The processes are forks: they need no imports, and an emulator follows them.
     """
-    processes = [multiprocessing.get_context("fork").Process(target=work) for work in works]
+    fork = multiprocessing.get_context("fork")
+    processes = [fork.Process(target=_stoppable, args=(work,)) for work in works]
     running: list[Any] = []
     try:
         for process in processes:
@@ -41,6 +43,13 @@ def in_processes(works: Iterable[Callable[[], object]]) -> list[int]:
         for process in running:
             process.kill()
     return [process.exitcode or 0 for process in processes]
+
+
+def _stoppable(work: Callable[[], object]) -> None:
+    """Ctrl-C ends it with no traceback."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
+    work()
 
 
 def stop_jobs() -> None:

@@ -9,11 +9,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from carryover.errors import InputError
-from carryover.pipeline.plan import RESULTS, WORKFLOW, Plan, find_study
+from carryover.pipeline.plan import RESULTS, WORKFLOW, Plan
 from carryover.runs.folder import write_json
 from carryover.study.files import RunFolder, located_in
 
 WRITTEN = "written.json"
+_BUILTINS = WORKFLOW / "params"
 
 
 class Written(BaseModel):
@@ -21,6 +22,7 @@ class Written(BaseModel):
 
     format: int = 1
     study: str | None = None
+    """A path, or the bare name of a built-in study."""
     files: list[tuple[str, str]] = []
     """Each published file, with its SHA-256."""
     runs: list[str] = []
@@ -48,9 +50,11 @@ class Written(BaseModel):
 
 def refuse_rival(plan: Plan) -> None:
     """A study file that has been moved or renamed is no rival: it is no longer there."""
-    owner = Written.read(plan.results).study
-    rival = find_study(Path(owner)) if owner else plan.origins.path
-    if rival.is_file() and not rival.samefile(plan.origins.path):
+    owner, own = Written.read(plan.results).study, plan.origins.path.absolute()
+    rival = Path(owner) if owner and "/" in owner else _BUILTINS / f"{owner}.yaml"
+    if owner and rival.is_file() and not rival.samefile(own):
+        if _BUILTINS in (rival.parent, own.parent) and rival.read_bytes() == own.read_bytes():
+            return  # A checkout's copy of a built-in study, beside an installed carryover.
         raise InputError(
             f"{plan.results} holds the results of {rival}, and {plan.origins.path} would "
             "overwrite them. Rename one of the two files, or run each from its own folder"
@@ -61,7 +65,7 @@ def claim_results(plan: Plan) -> None:
     """Note the study and the runs that it is about to put there. The caller holds its lock."""
     refuse_rival(plan)
     path, written = plan.origins.path.absolute(), Written.read(plan.results)
-    is_builtin = path.parent == WORKFLOW / "params" and not Path(plan.name).is_file()
+    is_builtin = path.parent == _BUILTINS and Path.cwd() != WORKFLOW
     written.study = plan.name if is_builtin else f"./{os.path.relpath(path)}"
     written.runs = sorted({*written.runs, *(run.path for run in plan.runs)})
     written.source_policies = source_policies(plan)

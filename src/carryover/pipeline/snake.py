@@ -95,10 +95,9 @@ def open_workflow(workflow: Any) -> WorkflowStudy:
         if workflow.is_main_process and PREPARED_VARIABLE not in os.environ:
             distrust_bytecode()
             check_unless_built(plan, products, _tell)
-            # With no settings for execution, Snakemake only draws or reports on the workflow.
-            if workflow.execution_settings and not workflow.dryrun:
-                lock = lock_study(plan, _tell)
-                prepare(plan, products, _tell)
+            # Also for `snakemake -n`, which would otherwise take a stale run for a finished one.
+            lock = lock_study(plan, _tell)
+            prepare(plan, products, _tell)
     return WorkflowStudy(plan, products, lock)
 
 

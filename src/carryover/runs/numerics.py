@@ -50,7 +50,7 @@ def has_avx2() -> bool:
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         return False
     # glibc 2.33 and later ask the CPU itself. Under an emulator, /proc describes the host.
-    if leaf := getattr(ctypes.CDLL(None), "__x86_get_cpu_feature_leaf", None):
+    if leaf := getattr(ctypes.CDLL(None), "__x86_get_cpuid_feature_leaf", None):
         leaf.restype = ctypes.POINTER(ctypes.c_uint * 8)
         usable_in_ebx_of_leaf_7 = leaf(1).contents[5]
         return bool(usable_in_ebx_of_leaf_7 & 1 << 5)

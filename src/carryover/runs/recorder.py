@@ -4,7 +4,7 @@ import os
 import site
 import sys
 import sysconfig
-import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -13,6 +13,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
+
+from wrapt import when_imported, wrap_function_wrapper
 
 from carryover.runs.staleness import Places, Read, content_now
 from carryover.study.fingerprints import PACKAGE, read_module
@@ -28,6 +30,10 @@ _INSTALLED = (
 )
 _LIBRARIES = (*_INSTALLED, str(PACKAGE))
 _IMPORTS_BY_NAME = ("gymnasium.envs.registration", "carryover.study.files")
+_COUNTED_OTHERWISE = (
+    *("carryover.study", "carryover.hashing"),  # The study's own files are in the key.
+    *("importlib._", "importlib.metadata", "importlib_metadata", "pkg_resources", "pkgutil"),
+)
 _active: list["Recorder"] = []
 
 
@@ -40,7 +46,8 @@ class Recorder:
         self._contents: dict[tuple[str, str], str | None] = {}
         self._written: set[str] = set()
         self._imported: set[str] = set()
-        self._is_busy = False
+        self._new: set[tuple[str, str]] = set()
+        self._start, self._is_busy = time.time(), False
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -66,6 +73,10 @@ class Recorder:
             for name in sorted(self._imported):
                 self._note_import(name)
             self._imported.clear()
+            # What appeared during the run and has gone again was a temporary file.
+            for place in self._new:
+                if not self._places.path(place[1]).exists():
+                    self._contents.pop(place, None)
         return [Read(*place, content) for place, content in sorted(self._contents.items())]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
@@ -84,15 +95,16 @@ class Recorder:
         with self.paused():
             frame = _caller(("pathlib", "contextlib", "os", "glob", "io"))
             caller = frame.f_globals.get("__name__", "") if frame else ""
-            # The study's own files are in the key, and modules are recorded as they load.
-            if caller.startswith(("importlib._", "carryover.study", "carryover.hashing")):
+            if caller.startswith(_COUNTED_OTHERWISE):
                 return
-            if event != "open":
+            if event in ("os.listdir", "os.scandir"):
                 self._note("folder", path)
-            elif arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
-                # A log or a cache that the run writes itself is no input.
-                self._written.add(name := self._places.name(path))
-                self._contents.pop(("file", name), None)
+            elif event == "os.mkdir" or arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
+                # A log or a cache that the run writes itself is no input, nor is its folder's list.
+                if event == "open" or not Path(path).exists():
+                    for kind, each in (("file", path), ("folder", str(Path(path).parent))):
+                        self._written.add(name := self._places.name(each))
+                        self._contents.pop((kind, name), None)
             elif not path.endswith(".py") or caller not in ("linecache", "tokenize", "inspect"):
                 self._note("file", path)
 
@@ -100,9 +112,10 @@ class Recorder:
         if _is_under(path, self._ignored if is_model else (*self._ignored, *_SYSTEM, *_LIBRARIES)):
             return
         name = self._places.name(path)
-        is_scratch = kind == "folder" and Path(path).parent == Path(tempfile.gettempdir())
-        if (kind, name) not in self._contents and name not in self._written and not is_scratch:
-            self._contents[kind, name] = content_now(kind, name, self._places)
+        if (kind, name) not in self._contents and name not in self._written:
+            content = self._contents[kind, name] = content_now(kind, name, self._places)
+            if content and Path(path).stat().st_ctime >= self._start:
+                self._new.add((kind, name))
 
     def _note_import(self, name: str) -> None:
         top = name.partition(".")[0]
@@ -171,10 +184,19 @@ def _install_audit_hook() -> None:
     """Python cannot remove such a hook, so one serves all recorders."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if _active and event in ("open", "os.listdir", "os.scandir"):
+        if _active and event in ("open", "os.listdir", "os.scandir", "os.mkdir"):
             _active[0].audit(event, arguments)
 
+    def before_saving(save: Any, _: object, arguments: Any, options: Any) -> Any:
+        """torch writes a file in native code, and reads it back in Python."""
+        if isinstance(
+            file := arguments[1] if arguments[1:] else options.get("f"), str | os.PathLike
+        ):
+            hook("open", (file, "w", os.O_WRONLY))
+        return save(*arguments, **options)
+
     sys.addaudithook(hook)
+    when_imported("torch")(lambda torch: wrap_function_wrapper(torch, "save", before_saving))
 
 
 @contextmanager

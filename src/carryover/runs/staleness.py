@@ -75,7 +75,9 @@ def content_now(kind: str, name: str, places: Places) -> str | None:
             top, _, inside = name.partition("/")
             found = places.module(top)
             return _code_digest(found.parent / inside if inside else found) if found else None
-        return _READERS[kind](places.path(name))
+        path = places.path(name)
+        # Reading a pipe would take the data away from the run.
+        return _READERS[kind](path) if path.is_file() or path.is_dir() else None
     except (OSError, InputError, metadata.PackageNotFoundError):
         return None
 

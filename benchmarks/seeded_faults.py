@@ -1,0 +1,61 @@
+"""Do the ledger's tiny runs notice one-line faults? Each is put into a copy of the source.
+
+python benchmarks/seeded_faults.py
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from carryover.runs.revisions import read_ledger
+from carryover.study.fingerprints import PACKAGE
+
+FAULTS = [
+    ("learners/ppo/loss.py", "next_values * ~terminated", "next_values * ~ended", "shifts"),
+    ("learners/ppo/gradient.py", "<= ppo.clip", "<= 2 * ppo.clip", "methods"),
+    ("learners/ppo/learner.py", "returns[time] * ~ended[time]", "returns[time]", "shifts"),
+    ("learners/network.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
+    ("methods/atl.py", "-distance / (2 * sigma**2)", "-distance / sigma**2", "methods"),
+    (
+        "methods/jump_start.py",
+        "return actions, ~guided",
+        "return actions, guided | True",
+        "methods",
+    ),
+    ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
+    ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "methods"),
+    ("envs/shifts.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
+    ("envs/limbs.py", "after.body_inertia *= density[:, None]", "pass", "shifts"),
+]
+TINY_RUNS = "import json; from carryover.pipeline.ledger import *; print(json.dumps(tiny_runs()))"
+
+
+def changed_runs(file, right, wrong, study):
+    """Only the tiny study that should notice is run, to save time."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(PACKAGE, Path(folder, "carryover"))
+        text = (copy / file).read_text()
+        assert right in text, f"{file} no longer has {right!r}"
+        (copy / file).write_text(text.replace(right, wrong, 1))
+        for other in copy.glob("runs/tiny_studies/*.yaml"):
+            if other.stem != study:
+                other.unlink()
+        command, variables = [sys.executable, "-c", TINY_RUNS], os.environ | {"PYTHONPATH": folder}
+        runs = json.loads(subprocess.check_output(command, env=variables))
+    known = read_ledger()["runs"]
+    return sum(run["digest"] != known[name]["digest"] for name, run in runs.items())
+
+
+if __name__ == "__main__":
+    from carryover.runs.numerics import pin_numerics
+
+    pin_numerics()
+    counts = []
+    for fault in FAULTS:
+        counts.append(changed_runs(*fault))
+        print(f"{fault[0]}: {fault[2]!r} changes {counts[-1]} digests", flush=True)
+    sys.exit(not all(counts))
