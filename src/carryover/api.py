@@ -10,6 +10,7 @@ from carryover.envs.inspection import inspect_task, refuse_inert
 from carryover.errors import InputError
 from carryover.jobs.policies import read_policy
 from carryover.study import entries
+from carryover.study.arguments import without_reserved
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, error_context
 from carryover.transfer.policy import Policy
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -> Env:
-    """A built-in task, or any Gymnasium MuJoCo robot, with `shift` as a study file writes it.
+    """A built-in task, or any Gymnasium environment, with `shift` as a study file writes it.
 
     Other arguments, such as `render_mode` and `xml_file`, go to `gymnasium.make`.
     """
@@ -31,7 +32,8 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
     with error_context(entry, line=None):
         task = entries.task(name, entry, Path())
         if shift:
-            refuse_inert(inspect_task(task))
+            robot = task.robot.model_copy(update={"kwargs": without_reserved(kwargs)})
+            refuse_inert(inspect_task(task.model_copy(update={"robot": robot})))
         return make(task.target_robot, **kwargs)
 
 

@@ -22,7 +22,8 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
         return
     for label, task in plan.study.transfer.tasks.items() if plan.study.transfer else ():
         changes = findings.tasks[label].changes
-        print(f"{label} ({task.robot.name}){'' if changes else ': no shift'}")
+        names = " -> ".join(dict.fromkeys([task.robot.name, task.target_robot.name]))
+        print(f"{label} ({names}){'' if changes or task.target else ': no shift'}")
         print_table(
             ((c.quantity, c.part, f"{c.before:.4g}", "->", f"{c.after:.4g}") for c in changes), "  "
         )

@@ -12,7 +12,8 @@ from carryover.envs.locomotion import Locomotion
 
 
 class BatchedEngine:
-    saved = ("states", "seeds")
+    saved: tuple[str, ...] = ("states", "seeds")
+    is_mujoco = True
 
     def __init__(
         self, task: Locomotion, model: mujoco.MjModel, count: int, vary: Vary | None = None
@@ -31,7 +32,7 @@ class BatchedEngine:
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot] = seed
         self._vary(slot)
-        state = self.states[slot] = self.task.start(self.model.qpos0, seed)
+        state = self.states[slot] = self.task.start(self.model.qpos0, self.model.nv, seed)
         return self.task.observe(state), state
 
     def advance(self, slots: Array, actions: Array) -> Outcome:

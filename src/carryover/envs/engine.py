@@ -25,12 +25,18 @@ class Outcome(NamedTuple):
 
 
 class Engine(Protocol):
-    """Several copies of one robot, each in a numbered slot. A state is (positions, velocities)."""
+    """Several copies of one robot, each in a numbered slot. A state is (positions, velocities).
 
-    model: mujoco.MjModel
+    An environment that is not MuJoCo's has no `model`, and its state is its observation.
+    """
+
+    is_mujoco: bool
     low: Array
     high: Array
     time_limit: int
+
+    @property
+    def model(self) -> mujoco.MjModel: ...
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         """Begin an episode, and give its first observation and state."""

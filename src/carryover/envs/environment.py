@@ -1,32 +1,39 @@
 """A shifted robot as an ordinary Gymnasium environment."""
 
-from collections import deque
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, cast
 
 import gymnasium
 import mujoco
 import numpy as np
-from gymnasium.envs.mujoco.mujoco_env import MujocoEnv
+from gymnasium.spaces import Box
 from gymnasium.utils import RecordConstructorArgs
 
 from carryover.arrays import Array
-from carryover.envs.models import compile_file, quiet
-from carryover.envs.shifts import apply_shifts
-from carryover.errors import InputError, unknown
+from carryover.envs.making import Env, is_mujoco, make_unshifted
+from carryover.envs.models import quiet, rise
+from carryover.envs.shifts import QUANTITIES, amounts_of, apply_shifts
+from carryover.envs.signals import Delay, noisy
+from carryover.errors import InputError
 from carryover.study.shift import Robot
 
-Env = gymnasium.Env[Array, Array]
+__all__ = ["Env", "Shifted", "make", "shift_physics"]
+
+_ONLY = np.arange(1)
 
 
 class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorArgs):
-    """Shifts the model once, and delays actions and blurs observations at every step."""
+    """Shifts the model once, and delays actions and adds noise to observations at every step."""
 
     def __init__(self, env: Env, robot: dict[str, Any]) -> None:
         RecordConstructorArgs.__init__(self, robot=robot)
         super().__init__(env)
-        self._robot = Robot.model_validate(robot)
-        self._delay, self._noise = self._robot.action_delay, self._robot.observation_noise
-        self._waiting: deque[Array] = deque()
+        self._robot, actions = Robot.model_validate(robot), cast(Box, env.action_space)
+        self._delay = Delay(self._robot.action_delay, 1, actions.low, actions.high)
+        self._noise = self._robot.observation_noise
+        if self._noise:
+            sharp = cast(Box, env.observation_space)
+            dtype: Any = np.result_type(sharp.dtype, np.float32)
+            self.observation_space = Box(-np.inf, np.inf, sharp.shape, dtype)
         shift_physics(env, self._robot)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -38,19 +45,19 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._waiting = deque([np.zeros(self.action_space.shape or ())] * self._delay)
-        return self._blur(observation), info
+        self._delay.clear(0)
+        return self._read(observation), info
 
     def step(self, action: Array) -> tuple[Array, SupportsFloat, bool, bool, dict[str, Any]]:
-        self._waiting.append(np.array(action))
-        observation, *rest = self.env.step(self._waiting.popleft())
-        return self._blur(observation), *rest  # type: ignore[return-value]
+        sent = np.asarray(action)
+        acting = self._delay.push(_ONLY, sent[None])[0]
+        observation, *rest = self.env.step(acting.astype(np.result_type(sent, np.float32)))
+        return self._read(observation), *rest  # type: ignore[return-value]
 
-    def _blur(self, observation: Array) -> Array:
+    def _read(self, observation: Array) -> Array:
         if not self._noise:
             return observation
-        blurred = self.np_random.normal(observation, self._noise)
-        return np.asarray(blurred, dtype=observation.dtype)
+        return noisy(observation, self._noise, self.np_random).astype(self.observation_space.dtype)
 
 
 def make(robot: Robot, **kwargs: Any) -> Env:
@@ -59,35 +66,29 @@ def make(robot: Robot, **kwargs: Any) -> Env:
     return Shifted(make_unshifted(robot, **kwargs), shifts)
 
 
-def make_unshifted(robot: Robot, **kwargs: Any) -> Env:
-    if robot.registered_by:
-        robot.registered_by.module()
-    if robot.name not in gymnasium.registry:
-        known = (n for n, s in gymnasium.registry.items() if "mujoco" in str(s.entry_point))
-        message = unknown("robot", robot.name, (name for name in known if name.endswith("-v5")))
-        raise InputError(f"{message} For your own, write module:Name-v0", ("robot",))
-    if robot.xml_file:
-        kwargs["xml_file"] = str(robot.xml_file.verified())
-        compile_file(kwargs["xml_file"])
-    try:
-        with quiet():
-            env = gymnasium.make(robot.name, **kwargs)
-    except Exception as error:
-        message = f"Gymnasium cannot make {robot.name!r} as a MuJoCo robot: {error}"
-        raise InputError(message, ("robot",)) from error
-    if not isinstance(env.unwrapped, MujocoEnv):
-        message = f"{robot.name!r} is not a MuJoCo environment. Use one such as Hopper-v5"
-        raise InputError(message, ("robot",))
-    return env
-
-
 def shift_physics(env: Env, robot: Robot) -> None:
+    """Shift the environment's model, unless it is a copy of one that was shifted already."""
     inner: Any = env.unwrapped
+    if not is_mujoco(env):
+        for field in (f for f in QUANTITIES for shift in robot.shifts if amounts_of(shift, f)):
+            raise InputError(
+                f"this shift needs a MuJoCo model, and {robot.name!r} is not a MuJoCo environment. "
+                "Change its arguments instead, as in `target: {kwargs: {g: 1.6}}`",
+                (field,),
+            )
+        return
+    if getattr(inner, "carryover_shifted", False):
+        return
     with quiet():
         model = apply_shifts(inner.model, inner.fullpath, robot.shifts)
+    inner.carryover_shifted = True
     if model is not inner.model:
         model.vis.global_.offwidth = inner.model.vis.global_.offwidth
         model.vis.global_.offheight = inner.model.vis.global_.offheight
         inner.init_qpos = inner.init_qpos + model.qpos0 - inner.model.qpos0
+        if hasattr(inner, "_healthy_z_range"):
+            # Or a taller Humanoid would count as fallen while it stands.
+            higher = rise(inner.model, model)
+            inner._healthy_z_range = tuple(z + higher for z in inner._healthy_z_range)
         inner.model = inner.mujoco_renderer.model = model
         inner.data = inner.mujoco_renderer.data = mujoco.MjData(model)

@@ -1,16 +1,18 @@
-"""The general path: any Gymnasium MuJoCo robot, advanced by its own `step`."""
+"""The general path: any Gymnasium environment, advanced by its own `step`."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import mujoco
 import numpy as np
 from gymnasium.spaces import Box
+from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
 from carryover.arrays import Array
 from carryover.envs.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.envs.environment import Env, make_unshifted, shift_physics
-from carryover.errors import InputError
+from carryover.envs.environment import shift_physics
+from carryover.envs.making import Env, is_mujoco, make_unshifted
+from carryover.errors import RunError
 from carryover.study.shift import Robot
 
 DEFAULT_TIME_LIMIT = 1000
@@ -28,75 +30,91 @@ class GeneralEngine:
     def __init__(self, robot: Robot, count: int, vary: Vary | None = None) -> None:
         self.vary = vary
         self._robot = robot
-        self._envs = [self._make() for _ in range(count)]
-        self._inner: list[Any] = [env.unwrapped for env in self._envs]
-        env = self._envs[0]
-        actions, observations = env.action_space, env.observation_space
-        if not (isinstance(actions, Box) and actions.is_bounded() and _is_vector(observations)):
-            message = (
-                f"{robot.name!r} needs a flat Box of observations and a bounded one of actions"
-            )
-            raise InputError(message, ("robot",))
-        self.low, self.high = actions.low.astype(float), actions.high.astype(float)
+        envs = [self._make() for _ in range(count)]
+        env, actions = envs[0], cast(Box, envs[0].action_space)
+        self.is_mujoco = is_mujoco(env)
+        self._envs = [_without_bookkeeping(env) for env in envs]
+        self._inner: list[Any] = [env.unwrapped for env in envs]
+        self._views: list[tuple[Array, ...]] = [()] * count
+        self._action_shape = actions.shape
+        # MuJoCo computes in double precision, whatever its environments' spaces say.
+        self._action_type = float if self.is_mujoco else actions.dtype
+        self.low, self.high = actions.low.ravel().astype(float), actions.high.ravel().astype(float)
         self.time_limit = (env.spec and env.spec.max_episode_steps) or DEFAULT_TIME_LIMIT
         self.seeds = np.zeros(count, dtype=np.int64)
         self.ages = np.zeros(count, dtype=np.int64)
         self.history = np.zeros((count, self.time_limit, len(self.low)))
-        self.model = self._spare.model
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        self._need_mujoco()
+        return self._spare.model
 
     @cached_property
     def _spare(self) -> Any:
         return self._make().unwrapped
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
-        self.seeds[slot], self.ages[slot] = seed, 0
+        self.seeds[slot], self.ages[slot], inner = seed, 0, self._inner[slot]
         if self.vary:
-            self.vary(self._inner[slot].model, np.random.default_rng([seed, 1]))
-        observation, _ = self._envs[slot].reset(seed=seed)
-        return np.array(observation, dtype=float), self._inner[slot].state_vector()
+            self._need_mujoco()
+            self.vary(inner.model, np.random.default_rng([seed, 1]))
+        observation = np.array(self._envs[slot].reset(seed=seed)[0], dtype=float).ravel()
+        if not self.is_mujoco:
+            return observation, observation.copy()
+        self._views[slot] = inner.data.qpos, inner.data.qvel, inner.data.warning.number
+        return observation, np.concatenate(self._views[slot][:2])
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
         self.history[slots, self.ages[slots]] = actions
         self.ages[slots] += 1
-        rows = [self._step(slot, action) for slot, action in zip(slots, actions, strict=True)]
-        observations, states, rewards, terminated, truncated, warned = map(
-            np.array, zip(*rows, strict=True)
-        )
+        count, chosen = len(slots), slots.tolist()
+        given = actions.astype(self._action_type).reshape(count, *self._action_shape)
+        steps = [self._envs[slot].step(a)[:4] for slot, a in zip(chosen, given, strict=True)]
+        columns = zip(zip(*steps, strict=True), (float, float, bool, bool), strict=True)
+        observations, *ends = (np.array(c, kind).reshape(count, -1) for c, kind in columns)
+        rewards, terminated, truncated = (column[:, 0] for column in ends)
+        states = observations.copy()
+        warned: Any = False
+        if self.is_mujoco:
+            *state, warnings = map(np.array, zip(*(self._views[s] for s in chosen), strict=True))
+            states, warned = np.concatenate(state, axis=1), warnings[:, _BLOWN_UP].any(axis=1)
         sane = is_sane(np.column_stack([states, observations, rewards]))
         return Outcome(observations, states, rewards, terminated, truncated, warned | ~sane)
 
     def predict(self, states: Array, actions: Array) -> Array:
         """Physics alone, with the actions as the controls."""
-        env, after = self._spare, np.full_like(states, np.nan)
-        data, split = env.data, self.model.nq
+        model, env, after = self.model, self._spare, np.full_like(states, np.nan)
+        data, split = env.data, model.nq
         for row, (state, action) in enumerate(zip(states, actions, strict=True)):
-            mujoco.mj_resetData(self.model, data)
+            mujoco.mj_resetData(model, data)
             data.time, data.qpos, data.qvel, data.ctrl = CLOCK, state[:split], state[split:], action
-            mujoco.mj_step(self.model, data, nstep=env.frame_skip)
+            mujoco.mj_step(model, data, nstep=env.frame_skip)
             if data.time > CLOCK:
                 after[row] = env.state_vector()
         return after
 
     def restored(self) -> None:
-        for slot, (seed, age) in enumerate(
-            zip(self.seeds.tolist(), self.ages.tolist(), strict=True)
-        ):
-            self.start(slot, seed)
-            self.ages[slot] = age
-            for action in self.history[slot, :age]:
-                self._step(slot, action)
+        for slot, age in enumerate(self.ages.tolist()):
+            self.start(slot, int(self.seeds[slot]))
+            for action in self.history[slot, :age].copy():
+                self.advance(np.array([slot]), action[None])
 
     def _make(self) -> Env:
         env = make_unshifted(self._robot, disable_env_checker=True)
         shift_physics(env, self._robot)
         return env
 
-    def _step(self, slot: int, action: Array) -> tuple[Array, Array, float, bool, bool, bool]:
-        observation, reward, terminated, truncated, _ = self._envs[slot].step(action)
-        inner = self._inner[slot]
-        warned = inner.data.warning.number[_BLOWN_UP].any()
-        return observation, inner.state_vector(), float(reward), terminated, truncated, warned
+    def _need_mujoco(self) -> None:
+        if not self.is_mujoco:
+            raise RunError(
+                f"this method needs a MuJoCo model, and {self._robot.name} is not a MuJoCo "
+                "environment. Leave the method out"
+            )
 
 
-def _is_vector(space: object) -> bool:
-    return isinstance(space, Box) and len(space.shape) == 1
+def _without_bookkeeping(env: Any) -> Env:
+    """The simulator keeps the time limit and the order of calls itself."""
+    while type(env) in (TimeLimit, OrderEnforcing):
+        env = env.env
+    return cast(Env, env)

@@ -21,11 +21,17 @@ class Locomotion:
     healthy_angle: float = inf
     healthy_state: float = inf
     time_limit: int = 1000
+    contact_cost: float = 0.0
+    is_free: bool = False
+    """Whether the robot floats on a free joint, and observes its contact forces, as Ant does."""
 
-    def start(self, rest: Array, seed: int) -> Array:
-        """The state that Gymnasium's `reset(seed=seed)` gives, around the positions `rest`."""
-        rng, noise, size = np.random.default_rng(seed), self.reset_noise, len(rest)
-        positions = rest + rng.uniform(-noise, noise, size)
+    def start(self, rest: Array, size: int, seed: int) -> Array:
+        """The state that Gymnasium's `reset(seed=seed)` gives, around the positions `rest`.
+
+        `size` is the number of velocities.
+        """
+        rng, noise = np.random.default_rng(seed), self.reset_noise
+        positions = rest + rng.uniform(-noise, noise, len(rest))
         if self.normal_velocity_noise:
             return np.concatenate([positions, noise * rng.standard_normal(size)])
         return np.concatenate([positions, rng.uniform(-noise, noise, size)])
@@ -79,5 +85,16 @@ LOCOMOTION = {
         control_cost=0.1,
         reset_noise=0.1,
         normal_velocity_noise=True,
+    ),
+    "Ant-v5": Locomotion(
+        "ant.xml",
+        frame_skip=5,
+        control_cost=0.5,
+        reset_noise=0.1,
+        normal_velocity_noise=True,
+        alive_bonus=1.0,
+        healthy_height=(0.2, 1.0),
+        contact_cost=5e-4,
+        is_free=True,
     ),
 }

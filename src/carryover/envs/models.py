@@ -46,12 +46,33 @@ def compile_file(path: str) -> mujoco.MjModel:
 
 def locomotion_model(robot: Robot) -> mujoco.MjModel | None:
     """The shifted model of a robot that the batched simulator can run, or else None."""
-    if robot.name not in LOCOMOTION or robot.registered_by:
+    if robot.name not in LOCOMOTION or robot.registered_by or robot.kwargs:
         return None
+    task = LOCOMOTION[robot.name]
     assets = Path(gymnasium.__file__).parent / "envs" / "mujoco" / "assets"
-    path = robot.xml_file.verified() if robot.xml_file else assets / LOCOMOTION[robot.name].asset
+    path = robot.xml_file.verified() if robot.xml_file else assets / task.asset
     model = compile_file(str(path))
-    if model.nq != model.nv or model.nq < 3 or model.na or model.nmocap:
+    low, high = model.actuator_ctrlrange.T
+    if has_hidden_state(model) or not (model.nu and (low < high).all()):
+        return None
+    if not (_is_free(model) if task.is_free else model.nq == model.nv >= 3):
         return None
     with quiet():
-        return apply_shifts(model, str(path), robot.shifts)
+        shifted = apply_shifts(model, str(path), robot.shifts)
+    return None if rise(model, shifted) else shifted
+
+
+def has_hidden_state(model: mujoco.MjModel) -> bool:
+    """Whether a step depends on more than positions, velocities and the action."""
+    size = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+    sleeps = model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP
+    return bool(size > 1 + model.nq + model.nv or model.nmocap or sleeps)
+
+
+def rise(before: mujoco.MjModel, after: mujoco.MjModel) -> float:
+    """How much higher a free-floating robot starts. A planar one's height counts from its start."""
+    return float(after.qpos0[2] - before.qpos0[2]) if _is_free(before) else 0.0
+
+
+def _is_free(model: mujoco.MjModel) -> bool:
+    return bool(model.njnt and model.jnt_type[0] == mujoco.mjtJoint.mjJNT_FREE)

@@ -6,8 +6,9 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs import parts
-from carryover.envs.friction import contact_friction, set_contact_friction
+from carryover.envs.contacts import floor_contacts
+from carryover.envs.friction import set_contacts, with_grip
+from carryover.envs.motors import Motors
 
 
 class Parameters:
@@ -15,7 +16,8 @@ class Parameters:
 
     An entry is the logarithm of a factor, but for a gear: its factor is 1 + entry, which can
     reach 0. Mass, damping and friction each have a last entry that all of their parts share, so
-    that a part which the data never show follows the others.
+    that a part which the data never show follows the others. Gears and friction act as the
+    shifts `gear` and `contact_friction` do.
     """
 
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -23,15 +25,15 @@ class Parameters:
         self._data = mujoco.MjData(model)
         self._bodies = np.flatnonzero(model.body_mass > 0)
         self._joints = np.flatnonzero(model.dof_damping > 0)
-        on_floor = (model.geom_bodyid > 0) & (parts.floor(model) is not None)
-        self._geoms = np.flatnonzero(on_floor)
-        self._friction = contact_friction(model)[self._geoms]
+        self._motors, self._contacts = Motors(model), floor_contacts(model)
+        self._gripping = self._contacts.dim > 1
+        geoms, self._entries = np.unique(self._contacts.geom[self._gripping], return_inverse=True)
         sizes = {
             "mass": len(self._bodies) + 1,
             "gravity": 1,
             "damping": len(self._joints) + 1,
-            "gear": model.nu,
-            "friction": len(self._geoms) + 1,
+            "gear": model.nactuator,
+            "friction": len(geoms) + 1,
         }
         ends = np.cumsum(list(sizes.values())).tolist()
         self.slices = {n: slice(end - sizes[n], end) for n, end in zip(sizes, ends, strict=True)}
@@ -47,11 +49,11 @@ class Parameters:
         model.body_inertia[bodies] = base.body_inertia[bodies] * mass[:, None]
         model.opt.gravity[:] = base.opt.gravity * np.exp(vector[self.slices["gravity"]])
         model.dof_damping[joints] = base.dof_damping[joints] * damping
-        model.actuator_gear[:] = base.actuator_gear * (1 + vector[self.slices["gear"], None])
-        model.geom_friction[:] = base.geom_friction
-        if len(self._geoms):
-            values = zip(self._geoms.tolist(), self._friction * friction, strict=True)
-            set_contact_friction(model, dict(values))
+        self._motors.scale(model, 1 + vector[self.slices["gear"]])
+        if len(friction):
+            sliding = self._contacts.friction[:, :2].copy()
+            sliding[self._gripping] *= friction[self._entries, None]
+            set_contacts(model, with_grip(base, self._contacts, sliding))
         mujoco.mj_setConst(model, self._data)
 
     def draw(self, spread: float, rng: np.random.Generator) -> Array:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from typing import TypeVar
 
 import mujoco
+import numpy as np
 
+from carryover.arrays import Array
 from carryover.errors import InputError, unknown
-from carryover.study.shift import Amount
+
+T = TypeVar("T")
 
 Parts = dict[str, list[int]]
 """Indices into the model's arrays, by name."""
@@ -17,9 +21,19 @@ def bodies(model: mujoco.MjModel) -> Parts:
     return _named("body", ((model.body(i).name, i) for i in massive))
 
 
-def joints(model: mujoco.MjModel) -> Parts:
-    """Each joint's degrees of freedom."""
+def degrees_of_freedom(model: mujoco.MjModel) -> Parts:
+    """By the name of their joint."""
     return _named("joint", ((model.joint(j).name, i) for i, j in enumerate(model.dof_jntid)))
+
+
+def joints(model: mujoco.MjModel) -> Parts:
+    # A joint with no name goes by the number of its first degree of freedom.
+    return {model.joint(j).name or f"joint{model.jnt_dofadr[j]}": [j] for j in range(model.njnt)}
+
+
+def limits(model: mujoco.MjModel) -> Array:
+    """Each joint's range, which is infinite if it has none."""
+    return np.where(model.jnt_limited[:, None], model.jnt_range, [-np.inf, np.inf])
 
 
 def motors(model: mujoco.MjModel) -> Parts:
@@ -27,7 +41,7 @@ def motors(model: mujoco.MjModel) -> Parts:
     on_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
     driven = (
         model.joint(model.actuator_trnid[i, 0]) if on_joint[i] else model.actuator(i)
-        for i in range(model.nu)
+        for i in range(model.nactuator)
     )
     return _named("motor", ((part.name, i) for i, part in enumerate(driven)))
 
@@ -36,28 +50,32 @@ def geoms(model: mujoco.MjModel) -> Parts:
     return _named("geom", ((model.geom(i).name, i) for i in range(model.ngeom)))
 
 
+def is_moving(model: mujoco.MjModel) -> Array:
+    """Per geom: whether a joint moves it. All others are the floor."""
+    moving: Array = model.body_treeid[model.geom_bodyid] >= 0
+    return moving
+
+
 def moving_geoms(model: mujoco.MjModel) -> Parts:
-    return {name: ids for name, ids in geoms(model).items() if model.geom_bodyid[ids[0]] > 0}
+    moving = is_moving(model)
+    return {name: ids for name, ids in geoms(model).items() if moving[ids[0]]}
 
 
-def floor(model: mujoco.MjModel) -> int | None:
-    """The geom named `floor`, or else the world's first."""
-    fixed = [i for i in range(model.ngeom) if model.geom_bodyid[i] == 0]
-    return next((i for i in fixed if model.geom(i).name == "floor"), fixed[0] if fixed else None)
+def matching(parts: Parts, pattern: str) -> list[str]:
+    return [name for name in parts if name == pattern or fnmatchcase(name, pattern)]
 
 
-def select(parts: Parts, amounts: Mapping[str, Amount], what: str) -> dict[int, Amount]:
+def select(parts: Parts, amounts: Mapping[str, T], what: str) -> dict[int, T]:
     """Give each selected index its amount. A name beats a glob, and a glob beats `*`."""
     chosen: dict[str, str] = {}
     for pattern in sorted(amounts, key=lambda pattern: (_rank(pattern, parts), pattern)):
-        names = [name for name in parts if name == pattern or fnmatchcase(name, pattern)]
-        if not names:
+        if not (names := matching(parts, pattern)):
             raise InputError(unknown(what, pattern, parts), (pattern,))
         for name in names:
             rival = chosen.get(name, pattern)
             if _rank(rival, parts) == _rank(pattern, parts) and amounts[rival] != amounts[pattern]:
                 raise InputError(
-                    f"{rival!r} and {pattern!r} both match {name!r}. Make them match apart",
+                    f"{rival!r} and {pattern!r} both match {name!r}. Change one of them",
                     (pattern,),
                 )
             chosen[name] = pattern

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.envs.ant import AntEngine
 from carryover.envs.batched import BatchedEngine
 from carryover.envs.engine import Engine, Vary
 from carryover.envs.locomotion import LOCOMOTION
 from carryover.envs.models import locomotion_model
+from carryover.envs.signals import Delay, noisy
 from carryover.study.shift import Robot
 
 
@@ -44,7 +46,8 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
 
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
     if (model := locomotion_model(robot)) is not None:
-        return BatchedEngine(LOCOMOTION[robot.name], model, count, vary)
+        task = LOCOMOTION[robot.name]
+        return (AntEngine if task.is_free else BatchedEngine)(task, model, count, vary)
     from carryover.envs.general import GeneralEngine
 
     return GeneralEngine(robot, count, vary)
@@ -53,7 +56,7 @@ def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
 class Simulator:
     """`observations` and `states` are the robots' present readings. An ended episode restarts."""
 
-    saved = ("engine", "rng", "observations", "states", "ages", "limits", "waiting")
+    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay")
 
     def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
         self.engine, self.rng = engine, rng
@@ -64,7 +67,7 @@ class Simulator:
         self.states = np.zeros((count, len(state)))
         self.ages = np.zeros(count, dtype=np.int64)
         self.limits = np.zeros(count, dtype=np.int64)
-        self.waiting = np.zeros((count, robot.action_delay, len(engine.low)))
+        self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
         self.restart()
 
     def restart(self, seeds: Sequence[int] | None = None) -> None:
@@ -81,7 +84,7 @@ class Simulator:
         slots = self._all if slots is None else slots
         observations, states = self.observations[slots], self.states[slots]
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
-        outcome = self.engine.advance(slots, self._delayed(slots, actions))
+        outcome = self.engine.advance(slots, self.delay.push(slots, actions))
         next_observations, next_states = (
             self._read(outcome.observations),
             self._read(outcome.states),
@@ -112,17 +115,11 @@ class Simulator:
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
         self.observations[slot], self.states[slot] = map(self._read, self.engine.start(slot, seed))
-        self.ages[slot], self.limits[slot], self.waiting[slot] = 0, self.engine.time_limit, 0.0
-
-    def _delayed(self, slots: Array, actions: Array) -> Array:
-        if not self.waiting.size:
-            return actions
-        queue = np.concatenate([self.waiting[slots], actions[:, None]], axis=1)
-        self.waiting[slots] = queue[:, 1:]
-        return queue[:, 0]
+        self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
+        self.delay.clear(slot)
 
     def _read(self, values: Array) -> Array:
-        return values + self.rng.normal(0, self._noise, values.shape) if self._noise else values
+        return noisy(values, self._noise, self.rng)
 
 
 def simulate(

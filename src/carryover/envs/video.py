@@ -1,9 +1,11 @@
 """A video of policies side by side, rendered with no display. Import this before MuJoCo."""
 
+import ctypes
 import os
 import sys
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing, redirect_stderr
+from ctypes.util import find_library
 from dataclasses import dataclass
 from io import StringIO
 from itertools import count
@@ -32,8 +34,8 @@ class Scene:
 
 def load_opengl() -> None:
     """MuJoCo reads its choice of library once, when it is first imported."""
-    if sys.platform == "linux":
-        os.environ.setdefault("MUJOCO_GL", "osmesa")
+    if sys.platform == "linux" and not os.environ.get("MUJOCO_GL"):
+        os.environ["MUJOCO_GL"] = "osmesa" if _has_osmesa() else "egl"
     # A missing library surfaces as almost any error, and then as a traceback from a destructor.
     with redirect_stderr(StringIO()):
         try:
@@ -45,9 +47,17 @@ def load_opengl() -> None:
             cause = str(error)
     raise InputError(
         "a video needs an OpenGL library that works with no display. Install OSMesa "
-        "(`apt install libosmesa6`), or install EGL (`apt install libegl1 libgl1-mesa-dri`) "
-        f"and set MUJOCO_GL=egl. Nothing else needs it. The cause: {cause}"
+        "(`apt install libosmesa6`), or EGL (`apt install libegl1 libgl1-mesa-dri`). "
+        f"Nothing else needs it. With MUJOCO_GL={os.environ.get('MUJOCO_GL', '')}: {cause}"
     )
+
+
+def _has_osmesa() -> bool:
+    try:
+        ctypes.CDLL(find_library("OSMesa") or "libOSMesa.so")
+    except OSError:
+        return False
+    return True
 
 
 def record(scenes: Sequence[Scene], seed: int, seconds: float, output: Path) -> None:
@@ -73,8 +83,14 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
     import mujoco
 
     from carryover.envs.environment import make
+    from carryover.envs.making import is_mujoco
 
     with make(scene.robot) as env:
+        if not is_mujoco(env):
+            raise InputError(
+                f"only MuJoCo robots can be filmed, and {scene.robot.name} is not one. Use "
+                "carryover.load_policy with Gymnasium's RecordVideo wrapper"
+            )
         observation, _ = env.reset(seed=seed)
         robot: Any = env.unwrapped
         _prepare(robot.model)

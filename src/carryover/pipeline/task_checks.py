@@ -6,7 +6,7 @@ from carryover.study.transfer import TransferPart
 
 
 def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
-    """What each task's shift changes. A shift that changes nothing is refused."""
+    """What each task's shift changes. One that has no effect is refused."""
     inspections, found = inspect_tasks(part.tasks.values()), {}
     for label in part.tasks:
         with origins.error_context("transfer", "tasks", label):
@@ -14,7 +14,7 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
     # One value of a sweep may change nothing: that is its control.
     live = {label.partition("@")[0] for label, one in found.items() if one.is_live}
     for label, inspection in found.items():
-        if not part.tasks[label].shift.is_empty and label.partition("@")[0] not in live:
+        if not part.tasks[label].is_control and label.partition("@")[0] not in live:
             with origins.error_context("transfer", "tasks", label):
                 refuse_inert(inspection)
     return found

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from carryover.study.odrl_tasks import ODRL_TASKS
+
 # Table I of Adapt-to-Learn, as printed. Its floor friction is inert: see docs/tasks.md.
 _FAT = {"gravity": -15, "total_mass": 35, "damping": {"bfoot": 1.5}}
 _TABLE_I_CHEETAH = {**_FAT, "geom_friction": {"floor": 0.1}}
@@ -23,4 +25,5 @@ BUILTIN_TASKS: dict[str, dict[str, Any]] = {
     "tall-cheetah": {"robot": "HalfCheetah-v5", "shift": {"length": {"?shin": "x1.5"}}},
     "laggy-cheetah": {"robot": "HalfCheetah-v5", "shift": {"action_delay": 1}},
     "noisy-cheetah": {"robot": "HalfCheetah-v5", "shift": {"observation_noise": 0.1}},
+    **ODRL_TASKS,
 }

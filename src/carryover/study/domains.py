@@ -1,22 +1,26 @@
-"""A task's two domains: the source robot, and the target that a shift makes of it."""
+"""A task's two domains: the source robot, and the target that differs from it."""
 
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, unknown
+from carryover.study.arguments import read_arguments
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, merged
 from carryover.study.files import ModelFile, UserCode
 from carryover.study.shift import Robot, Shift
-from carryover.study.values import Spec
+from carryover.study.values import Spec, refuse_unknown
 
-ROBOT_KEYS = ("kind", "xml_file")
+ROBOT_KEYS = ("kind", "xml_file", "kwargs")
 """Keys of a task's entry that become part of `robot`."""
+_TARGET_KEYS = ("robot", "xml_file", "kwargs")
 
 
 class Domains(Spec):
     robot: Robot
     source: Shift = Shift()
+    target: Robot | None = None
+    """What stands in the place of `robot` on the target's side."""
     shift: Shift = Shift()
 
     @property
@@ -25,7 +29,12 @@ class Domains(Spec):
 
     @property
     def target_robot(self) -> Robot:
-        return self.source_robot.shifted(self.shift)
+        return (self.target or self.robot).shifted(self.source).shifted(self.shift)
+
+    @property
+    def is_control(self) -> bool:
+        """Whether the task says `shift: {}`, and so may have the same physics on both sides."""
+        return self.shift.is_empty and (not self.target or "shift" in self.model_fields_set)
 
 
 def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
@@ -38,8 +47,30 @@ def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
             message = unknown("built-in task", kind, BUILTIN_TASKS)
             raise InputError(f"{message} Or give it a `robot`.", ("kind",))
         entry = merged(BUILTIN_TASKS[kind], entry.without("kind"))
-    elif entry.get("shift") is None:
-        raise InputError("a task needs a `shift`. For a control, write `shift: {}`", ("shift",))
+    elif entry.get("shift") is None and "target" not in entry:
+        raise InputError(
+            "a task needs a `shift` or a `target`. For a control, write `shift: {}`", ("shift",)
+        )
+    data = dict(entry.without(*ROBOT_KEYS), robot=_robot(entry, folder))
+    if "target" in entry:
+        try:
+            data["target"] = _target(entry, folder)
+        except InputError as error:
+            raise InputError(str(error), ("target", *error.setting)) from None
+    return data
+
+
+def _target(entry: Section, folder: Path) -> dict[str, Any]:
+    written = entry["target"]
+    if not isinstance(written, dict) or not written:
+        raise InputError(
+            "needs `robot`, `xml_file` or `kwargs`, as in `target: {xml_file: other.xml}`"
+        )
+    refuse_unknown(written, _TARGET_KEYS)
+    return _robot(merged(entry.only(_TARGET_KEYS), written), folder)
+
+
+def _robot(entry: Section, folder: Path) -> dict[str, Any]:
     name = entry["robot"]
     if not isinstance(name, str):
         raise InputError("must be a Gymnasium name, such as Hopper-v5", ("robot",))
@@ -48,7 +79,9 @@ def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
         robot["registered_by"] = UserCode.named_in(entry, "robot", folder)
     if "xml_file" in entry:
         robot["xml_file"] = ModelFile.named_in(entry, "xml_file", folder)
-    return dict(entry.without(*ROBOT_KEYS), robot=robot)
+    if "kwargs" in entry:
+        robot["kwargs"] = read_arguments(entry["kwargs"])
+    return robot
 
 
 def _refuse_blanks(shift: Any, keys: tuple[str, ...]) -> None:

@@ -6,39 +6,58 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
+from carryover.study.arguments import Arguments
 from carryover.study.files import ModelFile, UserCode
 from carryover.study.values import Count, NonNegative, Spec
 
 MAX_DELAY = 100
+_TIMES = ("x", "X", "\N{MULTIPLICATION SIGN}")
 
 Amount = float | str
 """A new value, or text such as "x2.5" that scales the present one."""
+
+Limits = tuple[float, float] | str
+"""A joint's new limits, or text such as "x0.5" that scales both."""
 
 
 def apply_amount(amount: Amount, present: float) -> float:
     return present * float(amount[1:]) if isinstance(amount, str) else amount
 
 
-def _amount(rule: str, allowed: Callable[[float], bool]) -> PlainValidator:
-    def parse(value: Any) -> Amount:
-        text = str(value).strip()
-        scales = text[:1] in ("x", "X", "\N{MULTIPLICATION SIGN}")
-        try:
-            number = float(text[1:] if scales else text) + 0.0
-        except ValueError:
-            raise ValueError(
-                f"{value!r} is neither a number, such as 1.5, nor a factor, such as x1.5"
-            ) from None
-        if not math.isfinite(number) or not allowed(number):
-            raise ValueError(f"must be {rule}, not {text}")
-        return f"x{number!r}" if scales else number
+def _parse(value: Any, rule: str, allowed: Callable[[float], bool]) -> Amount:
+    text = str(value).strip()
+    scales = text.startswith(_TIMES)
+    try:
+        number = float(text[1:] if scales else text) + 0.0
+    except ValueError:
+        raise ValueError(
+            f"{value!r} is neither a number, such as 1.5, nor a factor, such as x1.5"
+        ) from None
+    if not math.isfinite(number) or not allowed(number):
+        raise ValueError(f"must be {rule}, not {text}")
+    return f"x{number!r}" if scales else number
 
-    return PlainValidator(parse)
+
+def _amount(rule: str, allowed: Callable[[float], bool]) -> PlainValidator:
+    return PlainValidator(lambda value: _parse(value, rule, allowed))
 
 
 _Any = Annotated[Amount, _amount("a finite number", lambda number: True)]
 _Positive = Annotated[Amount, _amount("above 0", lambda number: number > 0)]
 _NonNegative = Annotated[Amount, _amount("0 or more, not negative", lambda number: number >= 0)]
+
+
+def _limits(value: Any) -> Limits:
+    if str(value).strip().startswith(_TIMES):
+        return str(_parse(value, "above 0", lambda number: number > 0))
+    ends = value if isinstance(value, list | tuple) else []
+    if len(ends) != 2 or not all(type(end) in (int, float) and abs(end) < 1e9 for end in ends):
+        raise ValueError(f"write a factor, such as x0.5, or [low, high] in radians: {value!r:.60}")
+    if ends[0] >= ends[1]:
+        raise ValueError(f"write [low, high]: {ends[0]:g} is not below {ends[1]:g}")
+    return ends[0] + 0.0, ends[1] + 0.0
+
+
 _FOR_ALL = BeforeValidator(lambda value: value if isinstance(value, dict) else {"*": value})
 
 
@@ -46,11 +65,16 @@ class Shift(Spec):
     """Changes to a robot. They apply in the order of these fields."""
 
     length: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    radius: Annotated[dict[str, _Positive], _FOR_ALL] = {}
     gravity: _Any | None = None
     density: Annotated[dict[str, _Positive], _FOR_ALL] = {}
     mass: Annotated[dict[str, _Positive], _FOR_ALL] = {}
     total_mass: _Positive | None = None
     damping: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    armature: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    stiffness: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    friction_loss: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    joint_range: Annotated[dict[str, Annotated[Any, PlainValidator(_limits)]], _FOR_ALL] = {}
     gear: Annotated[dict[str, _Any], _FOR_ALL] = {}
     geom_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
     contact_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
@@ -63,11 +87,12 @@ class Shift(Spec):
 
 
 class Robot(Spec):
-    """A Gymnasium robot, and the shifts that it has been given, in order."""
+    """A Gymnasium environment, and the shifts that it has been given, in order."""
 
     name: str
     xml_file: ModelFile | None = None
     registered_by: UserCode | None = None
+    kwargs: Arguments = {}
     shifts: tuple[Shift, ...] = ()
 
     def shifted(self, shift: Shift) -> "Robot":

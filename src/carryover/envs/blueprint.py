@@ -1,0 +1,99 @@
+"""A model's file in editable form, for the shifts that need the model compiled again."""
+
+from functools import cached_property
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+
+# What shifts edit in a compiled model, and what the compiler would derive anew from the masses.
+_KEPT = {
+    "dof": ("damping", "dampingpoly", "armature", "frictionloss"),
+    "jnt": ("stiffness", "stiffnesspoly", "range", "limited", "actfrcrange"),
+    "actuator": ("gear", "gainprm", "biasprm", "damping", "dampingpoly", "armature", "lengthrange"),
+    "geom": ("friction",),
+}
+
+
+class Blueprint:
+    """`spec` has every position relative to its body, and is read only if a shift needs it."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @cached_property
+    def spec(self) -> mujoco.MjSpec:
+        spec = mujoco.MjSpec.from_file(self._path)
+        # `settotalmass` would take a longer limb's mass from the other bodies.
+        spec.compiler.settotalmass = -1
+        _flatten(spec, spec.compile())
+        self._compiled = spec.compile()
+        return spec
+
+    @cached_property
+    def geoms(self) -> dict[int, Any]:
+        return {geom.id: geom for geom in self.spec.geoms}
+
+    @cached_property
+    def bodies(self) -> dict[int, Any]:
+        return {body.id: body for body in self.spec.bodies}
+
+    def rebuilt(self, model: mujoco.MjModel) -> mujoco.MjModel:
+        """The spec as it now is, with the shifts that `model` was given since it was compiled."""
+        after, before = self.spec.compile(), self._compiled
+        self._compiled = self.spec.compile()
+        density = np.divide(
+            model.body_mass, before.body_mass, out=np.ones(model.nbody), where=before.body_mass > 0
+        )
+        after.body_mass *= density
+        after.body_inertia *= density[:, None]
+        after.opt.gravity[:] = model.opt.gravity
+        after.key_qpos[:] = model.key_qpos + after.qpos0 - model.qpos0
+        for field in (f"{kind}_{name}" for kind, names in _KEPT.items() for name in names):
+            getattr(after, field)[:] = getattr(model, field)
+        old = set(_pairs(model))
+        kept = [i for i, pair in enumerate(_pairs(after)) if pair in old]
+        for field in ("pair_friction", "pair_solref", "pair_solimp"):
+            getattr(after, field)[kept] = getattr(model, field)
+        return after
+
+
+def rotate(vector: Array, quaternion: Array) -> Array:
+    rotated = np.empty(3)
+    mujoco.mju_rotVecQuat(rotated, vector, quaternion)
+    return rotated
+
+
+def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:
+    return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))
+
+
+def _flatten(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Replace `fromto`, frames and fitted shapes by what they compiled to, and name each geom."""
+    for body in spec.bodies[1:]:
+        body.pos = model.body_pos[body.id]
+        if body.frame:
+            _place(body, model.body_pos[body.id], model.body_quat[body.id])
+    for site in spec.sites:
+        site.fromto[0], site.size = np.nan, model.site_size[site.id]
+        _place(site, model.site_pos[site.id], model.site_quat[site.id])
+    for geom in spec.geoms:
+        geom.name = geom.name or f"geom{geom.id}"
+        position, turn = model.geom_pos[geom.id].copy(), model.geom_quat[geom.id].copy()
+        if geom.type in (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_SDF):
+            # The compiler adds the mesh's own centre and principal axes.
+            mesh = model.geom_dataid[geom.id]
+            mujoco.mju_mulQuat(turn, turn.copy(), model.mesh_quat[mesh] * [1, -1, -1, -1])
+            position -= rotate(model.mesh_pos[mesh], turn)
+        else:
+            geom.fromto[0], geom.size, geom.meshname = np.nan, model.geom_size[geom.id], ""
+        _place(geom, position, turn)
+
+
+def _place(element: Any, position: Array, turn: Array) -> None:
+    if element.frame:
+        element.set_frame(element.parent.add_frame())
+    element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+    element.pos, element.quat = position, turn

@@ -1,0 +1,58 @@
+"""A task's physical values before and after its shift."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Real
+
+import mujoco
+import numpy as np
+
+from carryover.envs import parts
+from carryover.envs.making import parameters
+from carryover.envs.shifts import QUANTITIES
+from carryover.study.arguments import as_given
+from carryover.study.shift import Robot
+
+
+@dataclass(frozen=True)
+class Change:
+    quantity: str
+    part: str
+    before: float
+    after: float
+
+    @property
+    def differs(self) -> bool:
+        return not np.isclose(self.before, self.after, rtol=1e-9, atol=0, equal_nan=True)
+
+
+def changes_of(
+    field: str, pattern: str, source: mujoco.MjModel, target: mujoco.MjModel
+) -> Iterator[Change]:
+    """For the parts that match `pattern` and that both models have."""
+    quantity = QUANTITIES[field]
+    ours, theirs = quantity.parts(source), quantity.parts(target)
+    before, after = quantity.read(source), quantity.read(target)
+    for name in parts.matching(theirs, pattern):
+        labels = [f"{name} low", f"{name} high"] if field == "joint_range" else [name]
+        for i, j in zip(ours.get(name, []), theirs[name], strict=False):
+            for label, *values in zip(labels, np.ravel(before[i]), np.ravel(after[j]), strict=True):
+                yield Change(field, label, *map(float, values))
+
+
+def model_changes(source: mujoco.MjModel, target: mujoco.MjModel) -> Iterator[Change]:
+    """All that differs between two model files, of what a shift could express."""
+    for field in QUANTITIES:
+        yield from (c for c in changes_of(field, "*", source, target) if c.differs)
+
+
+def argument_changes(source: Robot, target: Robot) -> Iterator[Change]:
+    """The numbers among the arguments that differ."""
+    before, after = (
+        {name: one.default for name, one in parameters(robot).items()} | as_given(robot.kwargs)
+        for robot in (source, target)
+    )
+    for name in sorted(name for name in target.kwargs if before.get(name) != after[name]):
+        old, new = before.get(name), after[name]
+        if isinstance(old, Real) and isinstance(new, Real):
+            yield Change("kwargs", name, float(old), float(new))

@@ -1,0 +1,65 @@
+"""A motor's strength. MuJoCo's `gear` scales its force, but also the position that it reads."""
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+
+_Gain, _Bias, _Joint = mujoco.mjtGain, mujoco.mjtBias, mujoco.mjtJoint
+
+
+def gears(model: mujoco.MjModel) -> Array:
+    """Per motor, the largest entry of its gear."""
+    rows = model.actuator_gear[model.actuator_outadr]
+    return np.asarray(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])
+
+
+class Motors:
+    """Scales the motors of a model like the one given, from the strength that they have there."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        gain, bias = model.actuator_gaintype, model.actuator_biastype
+        on_joint = model.actuator_trntype <= int(mujoco.mjtTrn.mjTRN_JOINTINPARENT)
+        joints = np.where(on_joint, model.actuator_trnid[:, 0], 0)
+        is_plain = (gain == _Gain.mjGAIN_FIXED) & (bias == _Bias.mjBIAS_NONE)
+        is_affine = (gain <= int(_Gain.mjGAIN_AFFINE)) & (bias <= int(_Bias.mjBIAS_AFFINE))
+        is_muscle = (gain == _Gain.mjGAIN_MUSCLE) & (bias == _Bias.mjBIAS_MUSCLE)
+        # MuJoCo wraps these servos' set points around a circle whose size is the gear.
+        wraps = on_joint & (model.jnt_type[joints] == _Joint.mjJNT_BALL)
+        wraps |= model.actuator_gear[model.actuator_outadr, 3:].any(axis=1)
+        self.scalable: Array = (model.actuator_plugin < 0) & (model.actuator_outnum == 1)
+        self.scalable &= is_plain | ((is_affine | is_muscle) & ~wraps)
+        self._rows = model.actuator_outadr.copy()
+        self._servos = np.flatnonzero(self.scalable & is_affine & ~is_plain)
+        self._muscles = np.flatnonzero(self.scalable & is_muscle)
+        is_alone = np.bincount(joints, on_joint, model.njnt)[joints] == 1
+        self._limited = self._servos[(on_joint & is_alone)[self._servos]]
+        self._joints = joints[self._limited]
+        fields = ("gear", "gainprm", "biasprm", "lengthrange", "damping", "dampingpoly", "armature")
+        self._base = {name: getattr(model, f"actuator_{name}").copy() for name in fields}
+        self._force_limits = model.jnt_actfrcrange[self._joints]
+        for name in ("gainprm", "biasprm"):
+            # A muscle with no peak force derives one from its gear.
+            muscles = self._base[name][self._muscles]
+            derived = muscles[:, 3] / model.actuator_acc0[self._rows[self._muscles]].clip(1e-15)
+            self._base[name][self._muscles, 2] = np.where(muscles[:, 2] < 0, derived, muscles[:, 2])
+
+    def scale(self, model: mujoco.MjModel, factors: Array) -> None:
+        """The force at each position, speed and action is multiplied by the motor's factor."""
+        base, servos, muscles = self._base, self._servos, self._muscles
+        factors = np.where(self.scalable, factors, 1.0)[:, None]
+        model.actuator_gear[self._rows] = base["gear"][self._rows] * factors
+        if not len(servos) + len(muscles):
+            return
+        divisors = np.where(factors == 0, 1.0, factors)
+        for name in ("gainprm", "biasprm"):
+            values = getattr(model, f"actuator_{name}")
+            values[servos, 1:3] = base[name][servos, 1:3] / divisors[servos]
+            values[muscles, 2] = base[name][muscles, 2]
+        rows = self._rows[muscles]
+        model.actuator_lengthrange[rows] = base["lengthrange"][rows] * divisors[muscles]
+        model.jnt_actfrcrange[self._joints] = self._force_limits * abs(divisors[self._limited])
+        for name in ("damping", "dampingpoly", "armature"):
+            # These reach the joint through the square of the gear.
+            kept = (base[name][servos].T / divisors[servos, 0] ** 2).T
+            getattr(model, f"actuator_{name}")[servos] = kept

@@ -1,0 +1,95 @@
+"""Holding a contact's softness while its friction changes.
+
+At a depth with impedance d, MuJoCo's contact has the compliance (1 - d)/d. Under the default
+pyramidal cone that is multiplied by μ²(1 + μ²). See "Solver parameters" in MuJoCo's manual.
+"""
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+
+_DEPTHS = np.linspace(0, 1, 65)[1:-1]
+
+
+def compliance(model: mujoco.MjModel, sliding: Array) -> Array:
+    """The factor by which friction makes a contact softer."""
+    if model.opt.cone != mujoco.mjtCone.mjCONE_PYRAMIDAL:
+        return np.ones_like(sliding)
+    squared = np.maximum(sliding, mujoco.mjMINMU) ** 2
+    return np.asarray(squared * (1 + squared))
+
+
+def hardened(
+    model: mujoco.MjModel, solref: Array, solimp: Array, growth: Array
+) -> tuple[Array, Array]:
+    """The `solref` and `solimp` that undo a `growth` in compliance, row by row."""
+    first, last = _bounded(solimp[:, 0]), _bounded(solimp[:, 1])
+    odds = growth * last / (1 - last)
+    new_last = _bounded(odds / (1 + odds))
+    # MuJoCo divides the spring and the damper by the last impedance.
+    scale = new_last / last
+    new_solref = -_spring_and_damper(model, solref) * scale[:, None]
+    # Close to no friction, the impedance cannot go low enough, so the spring gives way instead.
+    new_solref[:, 0] *= np.minimum(odds * (1 - new_last) / new_last, 1)
+    gain = new_last / (1 - new_last) * (1 - last) / last * scale
+
+    def equally_stiff(impedance: Array, gain: Array) -> Array:
+        """A resting contact's stiffness is the spring times d²/(1 - d)."""
+        wanted = gain * impedance**2 / (1 - impedance)
+        return np.asarray(2 / (1 + np.sqrt(1 + 4 / wanted)))
+
+    new = solimp.copy()
+    new[:, 0], new[:, 1] = _bounded(equally_stiff(first, gain)), new_last
+    curved = (abs(new[:, 1] - new[:, 0]) > 1e-9) & (solimp[:, 4] > 1)
+    if curved.any():
+        old, ends = solimp[curved], new[curved]
+        rise = _sigmoid(_bounded(old[:, 3:4]), old[:, 4:5])
+        curve = first[curved, None] + (last - first)[curved, None] * rise
+        wanted = equally_stiff(curve, gain[curved, None])
+        new[curved, 3:] = _fit_sigmoid((wanted - ends[:, :1]) / (ends[:, 1:2] - ends[:, :1]))
+    return new_solref, new
+
+
+def is_too_soft(solimp: Array, before: Array, after: Array) -> Array:
+    """Where even the largest impedance leaves a contact clearly softer than it was."""
+    last = _bounded(solimp[:, 1])
+    hardest = after * (1 - mujoco.mjMAXIMP)
+    return np.asarray(hardest > np.maximum(1.1 * before * (1 - last) / last, 0.02))
+
+
+def _bounded(impedance: Array) -> Array:
+    return np.asarray(np.minimum(np.maximum(impedance, mujoco.mjMINIMP), mujoco.mjMAXIMP))
+
+
+def _spring_and_damper(model: mujoco.MjModel, solref: Array) -> Array:
+    """`solref` is either their negatives, or a time constant and a damping ratio."""
+    is_safe = not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_REFSAFE
+    direct, standard = -solref, solref[:, 0] > 0
+    time = np.maximum(solref[standard, 0], 2 * model.opt.timestep * is_safe)
+    direct[standard, 0], direct[standard, 1] = (time * solref[standard, 1]) ** -2, 2 / time
+    return direct
+
+
+def _sigmoid(midpoint: Array, power: Array) -> Array:
+    """How far the impedance has risen from its first value to its last, at each of _DEPTHS."""
+    below = midpoint * (_DEPTHS / midpoint) ** power
+    above = 1 - (1 - midpoint) * ((1 - _DEPTHS) / (1 - midpoint)) ** power
+    return np.where(midpoint >= _DEPTHS, below, above)
+
+
+def _fit_sigmoid(rise: Array) -> Array:
+    """The midpoint and power of the nearest curves. A curve meets the diagonal at its midpoint."""
+    gap = rise - _DEPTHS
+    right = (gap < 0).sum(axis=1).clip(1, len(_DEPTHS) - 1)
+    rows = np.arange(len(rise))
+    under, over = gap[rows, right - 1], gap[rows, right]
+    share = (under / np.minimum(under - over, -1e-300)).clip(0, 1)
+    midpoint = (_DEPTHS[right - 1] + share * _DEPTHS[0])[:, None]
+    is_below = midpoint >= _DEPTHS
+    run = np.log(np.where(is_below, _DEPTHS / midpoint, (1 - _DEPTHS) / (1 - midpoint)))
+    share_risen = np.where(is_below, rise / midpoint, (1 - rise) / (1 - midpoint)).clip(1e-12)
+    # Both branches are lines in these logarithms. The weights leave out their flat ends.
+    weight = np.exp(2 * run) * run
+    power = (weight * np.log(share_risen)).sum(axis=1) / (weight * run).sum(axis=1)
+    return np.column_stack([midpoint, np.maximum(power, 1)])
