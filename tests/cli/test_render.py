@@ -31,12 +31,12 @@ app.command()(render)
 with reporting_errors():
     app()
 """
-HIDE_OSMESA = """
-import ctypes
+HIDE = """
+import ctypes, re
 load = ctypes.CDLL.__init__
-def without_osmesa(self, name, *arguments, **options):
-    load(self, str(name).replace("OSMesa", "Absent") if name else name, *arguments, **options)
-ctypes.CDLL.__init__ = without_osmesa
+def without(self, name, *arguments, **options):
+    load(self, re.sub("{}", "Absent", str(name)) if name else name, *arguments, **options)
+ctypes.CDLL.__init__ = without
 """
 
 
@@ -71,11 +71,20 @@ def test_three_scenes_start_alike_and_part_ways(run_folder, tmp_path):
     assert ((np.abs(last) > 80).mean(axis=(0, 2)) > 0.002).all()
 
 
+@pytest.mark.skipif(not find_library("EGL_mesa"), reason="needs EGL (Debian: libegl1)")
+def test_without_osmesa_it_films_with_egl(run_folder, tmp_path):
+    done = film(run_folder, tmp_path / "gaits.mp4", HIDE.format("OSMesa"))
+    assert done.returncode == 0, done.stderr
+    _, *frames = imageio_ffmpeg.read_frames(tmp_path / "gaits.mp4")
+    assert np.frombuffer(frames[-1], np.uint8).reshape(304, -1)[48:].std() > 20
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems come with OpenGL")
 def test_without_a_gl_library_it_says_what_to_install(run_folder, tmp_path):
-    done = film(run_folder, tmp_path / "gaits.mp4", HIDE_OSMESA)
+    done = film(run_folder, tmp_path / "gaits.mp4", HIDE.format("OSMesa|EGL"))
     assert done.returncode == 2
-    assert "apt install libosmesa6" in done.stderr and "Traceback" not in done.stderr
+    assert "apt install libosmesa6" in done.stderr and "libegl1" in done.stderr
+    assert "Traceback" not in done.stderr
     assert not (tmp_path / "gaits.mp4").exists()
 
 

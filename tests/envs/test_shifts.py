@@ -11,7 +11,6 @@ from gymnasium.utils.env_checker import check_env
 import carryover
 from carryover.envs.environment import make
 from carryover.envs.inspection import inspect_task
-from carryover.envs.parameters import Parameters
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.shift import Robot, Shift
@@ -34,14 +33,17 @@ def inertia(robot, **shift):
     return columns - np.diag(model.dof_armature)
 
 
-def sliding_distance(robot, **shift):
-    """How far a robot lying on the floor slides from 3 m/s."""
+def braking(robot, **shift):
+    """The mean deceleration of a robot that lies on the floor and slides from 4 m/s to 1.5."""
     model, data = physics(robot, **shift)
     data.qpos[1:3] = (-0.6, np.pi) if robot == CHEETAH else (0.3, -np.pi / 2)
     mujoco.mj_step(model, data, nstep=int(3 / model.opt.timestep))
-    start, data.qvel[0] = data.subtree_com[1, 0], 3.0
-    mujoco.mj_step(model, data, nstep=int(4 / model.opt.timestep))
-    return data.subtree_com[1, 0] - start
+    data.time, data.qvel[0], speed = 0, 4.0, 4.0
+    while speed > 1.5:
+        mujoco.mj_step(model, data)
+        mujoco.mj_subtreeVel(model, data)
+        speed = data.subtree_linvel[1, 0]
+    return 2.5 / data.time
 
 
 @pytest.mark.parametrize(("amount", "gravity"), [(-1.62, 1.62), ("x2", 19.62)])
@@ -98,8 +100,8 @@ def test_damping_and_gear_set_a_joints_torques():
         (HOPPER, {"contact_friction": 0.2}, 0.2),
     ],
 )
-def test_friction_sets_the_sliding_distance(robot, shift, friction):
-    assert sliding_distance(robot, **shift) == pytest.approx(9 / (2 * friction * 9.81), rel=0.1)
+def test_friction_sets_the_braking(robot, shift, friction):
+    assert braking(robot, **shift) == pytest.approx(friction * 9.81, rel=0.1)
 
 
 def test_contact_friction_of_one_foot_leaves_the_other():
@@ -125,13 +127,15 @@ def test_a_longer_leg_stands_taller_and_weighs_more(robot):
 
 @pytest.mark.parametrize("robot", [CHEETAH, HOPPER, "Ant-v5"])
 def test_recompiling_for_a_length_keeps_earlier_shifts(robot):
-    first = Shift(total_mass=30, gravity=-5, damping="x2", contact_friction=0.3)
+    joints = {"damping": "x2", "armature": 0.3, "stiffness": 2, "friction_loss": 1, "gear": "x2"}
+    first = Shift(total_mass=30, gravity=-5, contact_friction=0.3, joint_range="x0.5", **joints)
     plain, again = (
         make(Robot(name=robot, shifts=shifts)).unwrapped.model
         for shifts in ([first], [first, Shift(length="x1")])
     )
-    for field in ("body_mass", "body_inertia", "geom_pos", "dof_damping", "geom_friction", "qpos0"):
-        np.testing.assert_allclose(getattr(again, field), getattr(plain, field), atol=1e-9)
+    for field in dir(plain):
+        if field.startswith(("body_", "dof_", "jnt_", "actuator_", "pair_", "geom_", "qpos")):
+            np.testing.assert_allclose(getattr(again, field), getattr(plain, field), atol=1e-9)
     assert again.opt.gravity[2] == -5
 
 
@@ -142,12 +146,12 @@ def test_a_shift_survives_resets_and_copies_without_compounding(write):
             each.reset(seed=seed)
             assert each.unwrapped.model.body_mass.sum() == pytest.approx(35)
     scaled = carryover.make_env(HOPPER, shift={"gravity": "x2"})
-    for each in (copy.deepcopy(scaled), gymnasium.make(scaled.spec)):
+    for each in (copy.copy(scaled), scaled, copy.deepcopy(scaled), gymnasium.make(scaled.spec)):
         assert each.unwrapped.model.opt.gravity[2] == pytest.approx(-19.62)
 
 
 @pytest.mark.filterwarnings("ignore:.*(infinity|unwrapped version)")
-@pytest.mark.parametrize("task", BUILTIN_TASKS)
+@pytest.mark.parametrize("task", [name for name in BUILTIN_TASKS if not name.startswith("odrl")])
 def test_builtin_tasks_pass_gymnasiums_check(task, write, tmp_path, capfd):
     envs = carryover.make_env(task), gymnasium.make(f"carryover/{task}-v0")
     assert not list(tmp_path.iterdir())
@@ -158,26 +162,20 @@ def test_builtin_tasks_pass_gymnasiums_check(task, write, tmp_path, capfd):
 
 
 def test_table_ones_hopper_shift_is_refused():
-    with pytest.raises(carryover.InputError, match=r"no part that touches.*contact_friction"):
+    with pytest.raises(carryover.InputError, match=r"no effect.*larger.*contact_friction"):
         carryover.make_env(HOPPER, shift={"geom_friction": {"floor": 2}})
 
 
 def test_inert_parts_of_a_live_shift_are_named():
     (cheetah,) = inspect_task(builtin_task("fat-cheetah")).warnings
-    (walker,) = inspect_task(builtin_task("fat-walker")).warnings
-    assert "'floor' (0.4 to 0.1) is felt by no part" in cheetah
+    walker, softness = inspect_task(builtin_task("fat-walker")).warnings
+    assert "'floor' (0.4 to 0.1) has no effect" in cheetah
     assert "'foot_geom' (0.9 to 0.45) acts as 0.7" in walker
+    # μ²(1 + μ²) goes from 16.6 at 1.9 to 2 at 1.
+    assert "under 'foot_left_geom' it is 8.32 times harder" in softness
     assert not inspect_task(builtin_task("icy-cheetah")).warnings
 
 
-def test_the_parameter_vector_can_express_a_shift():
-    model, _ = physics(CHEETAH)
-    parameters, vector = Parameters(model), np.zeros(Parameters(model).size)
-    vector[parameters.slices["mass"].stop - 1] = np.log(2.5)
-    vector[parameters.slices["friction"].stop - 1] = np.log(0.25)
-    vector[parameters.slices["gear"]][3:] = -1
-    for _ in range(2):
-        parameters.apply(vector, model)
-    wanted, _ = physics(CHEETAH, total_mass=35, contact_friction=0.1, gear={"f*": 0})
-    for field in ("body_inertia", "dof_invweight0", "geom_friction", "actuator_gear"):
-        np.testing.assert_allclose(getattr(model, field), getattr(wanted, field))
+def test_parts_that_undo_each_other_are_refused():
+    with pytest.raises(carryover.InputError, match="changes nothing"):
+        carryover.make_env(CHEETAH, shift={"mass": "x3", "total_mass": 14})

@@ -1,5 +1,6 @@
 """The simulators against Gymnasium's own step."""
 
+import gymnasium
 import mujoco
 import numpy as np
 import pytest
@@ -8,15 +9,20 @@ from carryover.envs.batched import BatchedEngine
 from carryover.envs.environment import make
 from carryover.envs.general import GeneralEngine
 from carryover.envs.models import quiet, stop_profiling
-from carryover.envs.simulator import Simulator, simulate
+from carryover.envs.parameters import Parameters
+from carryover.envs.simulator import Simulator, concatenate, simulate
+from carryover.runs.checkpoint import read_checkpoint, write_checkpoint
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
+from carryover.study.files import ModelFile
 from carryover.study.shift import Robot, Shift
 
 NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 PLAIN = ["Hopper-v5", "Walker2d-v5", "HalfCheetah-v5"]
 ROBOTS = {name: Robot(name=name) for name in PLAIN} | {
-    name: builtin_task(name).target_robot for name in BUILTIN_TASKS if name != "noisy-cheetah"
+    name: builtin_task(name).target_robot
+    for name in BUILTIN_TASKS
+    if not name.startswith(("noisy", "odrl"))
 }
 
 
@@ -95,7 +101,7 @@ def test_the_general_path_agrees_with_the_fast_one():
     assert ended
 
 
-@pytest.mark.parametrize("name", ["HalfCheetah-v5", "Swimmer-v5"])
+@pytest.mark.parametrize("name", ["HalfCheetah-v5", "Ant-v5", "Swimmer-v5"])
 def test_a_diverged_simulation_ends_its_episode_and_is_flagged(name, write, tmp_path):
     simulator = simulate(Robot(name=name, shifts=[Shift(gear="x1e12")]), 2, rng())
     actions = np.ones((2, len(simulator.engine.low))) * [[1], [0]]
@@ -137,3 +143,83 @@ def test_profiling_can_be_stopped():
     stop_profiling()
     engine.advance(np.arange(1), np.ones((1, 3)))
     assert engine._data[0].timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
+
+
+def follow(simulator, envs, steps):
+    """Whole episodes beside Gymnasium's, with no state set from outside. Gives the steps."""
+    simulator.restart(range(len(envs)))
+    seen = [env.reset(seed=seed)[0] for seed, env in enumerate(envs)]
+    draws, engine, taken = rng(1), simulator.engine, []
+    for _ in range(steps):
+        np.testing.assert_allclose(simulator.observations, seen, rtol=0, atol=1e-10)
+        actions = draws.uniform(engine.low, engine.high, (len(envs), len(engine.low)))
+        actions = actions.astype(np.float32).astype(float)
+        taken.append(step := simulator.step(actions))
+        for slot, (env, action) in enumerate(zip(envs, actions, strict=True)):
+            kind = float if engine.is_mujoco else np.float32
+            seen[slot], reward, *ending, _ = env.step(action.astype(kind))
+            np.testing.assert_allclose(step.next_observations[slot], seen[slot], rtol=0, atol=1e-10)
+            assert step.rewards[slot] == pytest.approx(reward, abs=1e-10, rel=0)
+            assert [step.terminated[slot], step.truncated[slot]] == ending
+            if any(ending):
+                seen[slot] = env.reset(seed=int(engine.seeds[slot]))[0]
+    return concatenate(taken)
+
+
+@pytest.mark.parametrize("task", [None, "odrl-ant-morph-halflegs-hard"])
+def test_ants_episodes_equal_gymnasiums_with_their_contact_forces(task):
+    robot = builtin_task(task).target_robot if task else Robot(name="Ant-v5")
+    simulator = simulate(robot, 3, rng())
+    assert isinstance(simulator.engine, BatchedEngine)
+    envs = [make(robot) if task else gymnasium.make("Ant-v5") for _ in range(3)]
+    steps = follow(simulator, envs, 300)
+    forces = abs(steps.next_observations[:, 27:])
+    assert steps.terminated.any() and ((forces > 0) & (forces < 1)).any()
+
+
+@pytest.mark.parametrize(
+    "settings", ['delay=".03" nsample="8"', 'dyntype="filter" dynprm=".1"'], ids=["delay", "filter"]
+)
+def test_actuators_with_a_memory_step_as_in_gymnasium(lab, settings):
+    path = str(lab.file(actuator=f'<general joint="hip" gear="30" ctrlrange="0 2" {settings}/>'))
+    robot = Robot(name="HalfCheetah-v5", xml_file=ModelFile.model_validate(path))
+    steps = follow(simulate(robot, 1, rng()), [gymnasium.make(robot.name, xml_file=path)], 40)
+    assert steps.actions.max() > 1.5
+
+
+def test_an_environment_without_mujoco_steps_as_in_gymnasium():
+    arguments = {"g": 1.6, "max_episode_steps": 30}
+    simulator = simulate(Robot(name="Pendulum-v1", kwargs=arguments), 2, rng())
+    envs = [gymnasium.make("Pendulum-v1", **arguments) for _ in range(2)]
+    assert follow(simulator, envs, 70).truncated.sum() == 4
+
+
+def test_the_wrapper_delays_as_the_simulator_does_from_an_allowed_action(lab):
+    servo = '<position joint="hip" kp="60" ctrlrange=".25 1"/>'
+    file = ModelFile.model_validate(str(lab.file(actuator=servo)))
+    late = Shift(action_delay=2)
+    robot = Robot(name="HalfCheetah-v5", xml_file=file, kwargs={"frame_skip": 2}, shifts=[late])
+    follow(simulate(robot, 1, rng()), [env := make(robot)], 10)
+    env.reset()
+    sent = [env.step(np.ones(1))[-1]["reward_ctrl"] for _ in range(3)]
+    assert sent == pytest.approx([-0.1 * action**2 for action in (0.25, 0.25, 1)])
+
+
+@pytest.mark.parametrize("name", ["Ant-v5", "InvertedPendulum-v5", "Pendulum-v1"])
+def test_a_restored_simulator_goes_on_as_the_unbroken_one(name, tmp_path):
+    robot = Robot(name=name, shifts=[Shift(action_delay=1, observation_noise=0.01)])
+    vary = None
+    if name != "Pendulum-v1":
+        parameters = Parameters(make(robot).unwrapped.model)
+
+        def vary(model, draws):
+            parameters.apply(parameters.draw(1.5, draws), model)
+
+    unbroken, resumed = (simulate(robot, 2, rng(seed), vary) for seed in (0, 1))
+    actions = rng(2).uniform(-1, 1, (80, 2, len(unbroken.engine.low)))
+    for action in actions[:40]:
+        unbroken.step(action)
+    write_checkpoint(tmp_path / "checkpoint", unbroken)
+    read_checkpoint(tmp_path / "checkpoint", resumed)
+    for action in actions[40:]:
+        np.testing.assert_equal(tuple(resumed.step(action)), tuple(unbroken.step(action)))

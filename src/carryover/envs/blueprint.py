@@ -20,8 +20,8 @@ _KEPT = {
 class Blueprint:
     """`spec` has every position relative to its body, and is read only if a shift needs it."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, original: mujoco.MjModel) -> None:
+        self._path, self.original = path, original
 
     @cached_property
     def spec(self) -> mujoco.MjSpec:
@@ -55,7 +55,7 @@ class Blueprint:
             getattr(after, field)[:] = getattr(model, field)
         old = set(_pairs(model))
         kept = [i for i, pair in enumerate(_pairs(after)) if pair in old]
-        for field in ("pair_friction", "pair_solref", "pair_solimp"):
+        for field in ("pair_dim", "pair_friction", "pair_solref", "pair_solimp"):
             getattr(after, field)[kept] = getattr(model, field)
         return after
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from carryover.envs import parts
 from carryover.envs.making import parameters
-from carryover.envs.shifts import QUANTITIES
+from carryover.envs.shifts import QUANTITIES, values_of
 from carryover.study.arguments import as_given
 from carryover.study.shift import Robot
 
@@ -32,7 +32,7 @@ def changes_of(
     """For the parts that match `pattern` and that both models have."""
     quantity = QUANTITIES[field]
     ours, theirs = quantity.parts(source), quantity.parts(target)
-    before, after = quantity.read(source), quantity.read(target)
+    before, after = quantity.read(source), values_of(target, field, source)
     for name in parts.matching(theirs, pattern):
         labels = [f"{name} low", f"{name} high"] if field == "joint_range" else [name]
         for i, j in zip(ours.get(name, []), theirs[name], strict=False):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import mujoco
 import numpy as np
@@ -11,32 +11,38 @@ from mujoco.rollout import Rollout
 from carryover.arrays import Array
 from carryover.envs import parts
 from carryover.envs.engine import Engine
-from carryover.envs.simulator import Simulator, Transitions
+from carryover.envs.general import GeneralEngine
+from carryover.envs.simulator import Simulator, Transitions, batched_engine, concatenate
 from carryover.errors import InputError
 from carryover.study.shift import Robot
 
-ROBOTS, STEPS = 8, 100
+STEPS = 800
 TOLERANCE = 1e-9
 _PHYSICS_STEPS = 5
+# The general path loads the model once for each robot.
+_BATCHED_ROBOTS, _GENERAL_ROBOTS = 8, 2
 
 
 class Trial:
     """Seeded episodes of random actions, with no delay or noise. They run only as far as needed."""
 
-    def __init__(self, name: str, engine: Engine) -> None:
-        self.engine, self._name = engine, name
+    def __init__(self, robot: Robot, *, may_batch: bool = True) -> None:
+        batched = batched_engine(robot, _BATCHED_ROBOTS) if may_batch else None
+        self.engine: Engine = batched or GeneralEngine(robot, _GENERAL_ROBOTS)
+        self._name, self._count = robot.name, _BATCHED_ROBOTS if batched else _GENERAL_ROBOTS
         self._steps: list[Transitions] = []
         self._simulator: Simulator | None = None
 
     def __iter__(self) -> Iterator[Transitions]:
-        for time in range(STEPS):
+        for time in range(STEPS // self._count):
             if time == len(self._steps):
                 self._steps.append(self._step())
             yield self._steps[time]
 
     @property
-    def first(self) -> Transitions:
-        return next(iter(self))
+    def opening(self) -> Transitions:
+        """The first eight steps."""
+        return concatenate(list(islice(self, 8 // self._count)))
 
     def touching(self) -> set[int]:
         """The geoms that touch the floor."""
@@ -56,8 +62,8 @@ class Trial:
         try:
             if not self._simulator:
                 rng = np.random.default_rng(0)
-                self._simulator = Simulator(Robot(name=self._name), engine, ROBOTS, rng)
-            shape = (ROBOTS, len(engine.low))
+                self._simulator = Simulator(Robot(name=self._name), engine, self._count, rng)
+            shape = (self._count, len(engine.low))
             return self._simulator.step(self._simulator.rng.uniform(engine.low, engine.high, shape))
         except Exception as error:
             raise InputError(
@@ -84,7 +90,7 @@ def physics_differs(one: mujoco.MjModel, other: mujoco.MjModel, trial: Trial) ->
     rng, steppers = np.random.default_rng(0), [_Stepper(model) for model in (one, other)]
     low, high = np.where(one.actuator_ctrlrange.any(1)[:, None], one.actuator_ctrlrange, [-1, 1]).T
     length = _PHYSICS_STEPS + math.ceil(one.actuator_delay.max(initial=0) / one.opt.timestep)
-    poses = _between_limits(one, other, trial.first.states[0])
+    poses = _between_limits(one, other, trial.opening.states[0])
     for states in chain(poses, (step.states for step in trial)):
         controls = rng.uniform(low, high, (len(states), 1, one.nu)).repeat(length, axis=1)
         if _differ(*(stepper(states, controls) for stepper in steppers)):

@@ -37,11 +37,12 @@ def with_contact_friction(
     ).reshape(-1, 2)
     differs = ~np.isclose(sliding, contacts.friction[:, :2], rtol=1e-12, atol=0).all(axis=1)
     contacts, sliding = contacts.rows(differs), sliding[differs]
-    before, after = (softness.compliance(model, f[:, 0]) for f in (contacts.friction, sliding))
-    if (soft := softness.is_too_soft(contacts.solimp, before, after)).any():
+    if (
+        lost := softness.is_out_of_reach(contacts.solimp, *_compliances(model, contacts, sliding))
+    ).any():
         raise InputError(
-            f"at a friction of {sliding[soft].max():g}, MuJoCo cannot keep the floor as hard as it "
-            'was. Use a lower one, or put <option cone="elliptic"/> in the model'
+            f"at a friction of {sliding[lost].max():g}, MuJoCo cannot keep the floor as soft as it "
+            'was. Use 0 or a less extreme value, or put <option cone="elliptic"/> in the model'
         )
     wanted = with_grip(model, contacts, sliding)
     _set_pairs(model, wanted.rows(wanted.pair >= 0))
@@ -67,10 +68,11 @@ def with_grip(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> Cont
     """`contacts` with the two `sliding` coefficients of each row, and as soft as before."""
     friction = contacts.friction.copy()
     friction[:, :2] = sliding
-    before, after = (softness.compliance(model, f[:, 0]) for f in (contacts.friction, friction))
+    before, after = _compliances(model, contacts, sliding)
     growth = np.where(contacts.dim > 1, after / before, 1.0)
     solref, solimp = softness.hardened(model, contacts.solref, contacts.solimp, growth)
-    return replace(contacts, friction=friction, solref=solref, solimp=solimp)
+    dim = np.where(sliding.any(axis=1), contacts.dim, 1)
+    return replace(contacts, dim=dim, friction=friction, solref=solref, solimp=solimp)
 
 
 def set_contacts(model: mujoco.MjModel, contacts: Contacts) -> None:
@@ -98,6 +100,13 @@ def set_contacts(model: mujoco.MjModel, contacts: Contacts) -> None:
     model.geom_solimp[floors], model.geom_solimp[geoms] = mean, 2 * contacts.solimp - mean
 
 
+def _compliances(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> tuple[Array, Array]:
+    """Before and after the change to `sliding`. With no friction a contact has no pyramid."""
+    before, after = (softness.compliance(model, f[:, 0]) for f in (contacts.friction, sliding))
+    frictionless = softness.frictionless_compliance(model, contacts.dim)
+    return before, np.where(sliding.any(axis=1), after, frictionless)
+
+
 def _set_pairs(model: mujoco.MjModel, contacts: Contacts) -> None:
-    for name in ("friction", "solref", "solimp"):
+    for name in ("dim", "friction", "solref", "solimp"):
         getattr(model, f"pair_{name}")[contacts.pair] = getattr(contacts, name)

@@ -10,8 +10,7 @@ import mujoco
 
 from carryover.envs import friction_notes, parts
 from carryover.envs.changes import Change, argument_changes, changes_of, model_changes
-from carryover.envs.effects import ROBOTS, Trial, episodes_differ, physics_differs
-from carryover.envs.general import GeneralEngine
+from carryover.envs.effects import Trial, episodes_differ, physics_differs
 from carryover.envs.models import quiet
 from carryover.envs.shifts import QUANTITIES, amounts_of
 from carryover.envs.simulator import make_engine
@@ -132,7 +131,7 @@ class _Inspector:
 
     def _episodes_differ(self) -> bool:
         """On Gymnasium's own step, since the batched one rounds differently."""
-        return episodes_differ(*(Trial(r.name, GeneralEngine(r, ROBOTS)) for r in self._robots))
+        return episodes_differ(*(Trial(r, may_batch=False) for r in self._robots))
 
     def _has_effect(self, field: str, pattern: str) -> bool:
         """With the rest of the shift or without it: two parts may each hide the other."""
@@ -187,8 +186,8 @@ class _Inspector:
 def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> Trial:
     """Errors point into the shift at `shift_key`, or into the robot's keys under `robot_keys`."""
     try:
-        trial = Trial(robot.name, make_engine(robot, ROBOTS))
-        _ = trial.first
+        trial = Trial(robot)
+        _ = trial.opening
     except InputError as error:
         keys = (shift_key,) if error.setting and error.setting[0] in QUANTITIES else robot_keys
         raise InputError(str(error), (*keys, *error.setting)) from None
@@ -197,7 +196,7 @@ def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> Trial:
 
 def _refuse_other_spaces(source: Trial, target: Trial) -> None:
     ours, theirs = (
-        f"{trial.first.observations.shape[1]} observations and {len(trial.engine.low)} actions"
+        f"{trial.opening.observations.shape[1]} observations and {len(trial.engine.low)} actions"
         for trial in (source, target)
     )
     if ours == theirs:
@@ -214,9 +213,9 @@ def _refuse_other_spaces(source: Trial, target: Trial) -> None:
 
 
 def _failures(side: str, trial: Trial) -> Iterator[str]:
-    if trial.first.diverged.all():
+    if trial.opening.diverged.all():
         yield f"the {side}'s simulation diverges on its first step. Use less extreme values."
-    elif trial.first.terminated.all():
+    elif trial.opening.terminated.all():
         yield (
             f"the {side}'s episodes end on their first step, so nothing can be learned. Check the "
             "model's starting pose, or set `kwargs` such as `healthy_z_range`."

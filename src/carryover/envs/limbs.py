@@ -36,13 +36,16 @@ class Limb:
     radius: float
 
 
-def limb_of(model: mujoco.MjModel, body: int) -> Limb | None:
+def limb_of(model: mujoco.MjModel, body: int, original: mujoco.MjModel) -> Limb | None:
+    """The rods are chosen in `original`, so that a limb stays the same one when it is shortened."""
     geoms = np.flatnonzero((model.geom_bodyid == body) & np.isin(model.geom_type, ROUND + OBLONG))
-    rods = sorted((_rod(model, geom) for geom in geoms.tolist()), key=lambda rod: -rod.half_length)
+    rods = [_rod(original, geom, original) for geom in geoms.tolist()]
+    rods.sort(key=lambda rod: -rod.half_length)
+    aligned = (rod.geom for rod in rods if abs(rod.direction @ rods[0].direction) > _ALIGNED)
+    rods = [_rod(model, geom, original) for geom in aligned]
     if not rods:
         return None
     main, centre = rods[0], model.geom_pos[rods[0].geom]
-    rods = [rod for rod in rods if abs(rod.direction @ main.direction) > _ALIGNED]
     radius = float(model.geom_size[main.geom, main.across].min())
     ends = np.array(
         [
@@ -62,22 +65,29 @@ def limb_of(model: mujoco.MjModel, body: int) -> Limb | None:
     return Limb(rods, axis, (first + last) / 2, length, radius)
 
 
-def measure(model: mujoco.MjModel, size: str) -> Array:
+def measure(model: mujoco.MjModel, size: str, original: mujoco.MjModel | None = None) -> Array:
     """The `length` or `radius` of each body; NaN for one that is no limb."""
-    return np.array([getattr(limb_of(model, body), size, np.nan) for body in range(model.nbody)])
+    fields = ("geom_bodyid", "geom_type")
+    if not original or not all(
+        np.array_equal(getattr(model, f), getattr(original, f)) for f in fields
+    ):
+        original = model
+    found = (limb_of(model, body, original) for body in range(model.nbody))
+    return np.array([getattr(limb, size, np.nan) for limb in found])
 
 
 def limbs(model: mujoco.MjModel) -> parts.Parts:
-    return {name: ids for name, ids in parts.bodies(model).items() if limb_of(model, ids[0])}
+    with_rod = model.geom_bodyid[np.isin(model.geom_type, ROUND + OBLONG)]
+    return {name: ids for name, ids in parts.bodies(model).items() if ids[0] in with_rod}
 
 
-def _rod(model: mujoco.MjModel, geom: int) -> Rod:
+def _rod(model: mujoco.MjModel, geom: int, original: mujoco.MjModel) -> Rod:
     size = model.geom_size[geom]
     if model.geom_type[geom] in ROUND:
         along, across, axis = 1, [0], 2
     else:
         # Of equal sides, the last: limbs mostly hang along z.
-        along = axis = 2 - int(size[::-1].argmax())
+        along = axis = 2 - int(original.geom_size[geom, ::-1].argmax())
         across = [side for side in range(3) if side != along]
     direction = rotate(np.eye(3)[axis], model.geom_quat[geom])
     return Rod(geom, along, across, direction, float(size[along]))

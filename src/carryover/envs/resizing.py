@@ -21,7 +21,10 @@ def resized(
 ) -> mujoco.MjModel:
     """Give bodies their `wanted` length or radius, and stand the robot up again."""
     for body, value in wanted.items():
-        limb, name = limb_of(model, body), model.body(body).name or f"body{body}"
+        limb, name = (
+            limb_of(model, body, blueprint.original),
+            model.body(body).name or f"body{body}",
+        )
         assert limb
         factor = value / getattr(limb, size)
         if not 1 / MAX_SHRINKAGE <= factor <= MAX_GROWTH:

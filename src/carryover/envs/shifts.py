@@ -50,7 +50,15 @@ QUANTITIES = {
         "geom of the robot", parts.moving_geoms, friction.contact_friction
     ),
 }
+_SIZES = ("length", "radius")
 _HIGHER_ORDERS = {"damping": "dof_dampingpoly", "stiffness": "jnt_stiffnesspoly"}
+
+
+def values_of(model: mujoco.MjModel, field: str, original: mujoco.MjModel) -> Array:
+    """A quantity in `model`, with limbs measured along the axes that they have in `original`."""
+    return (
+        limbs.measure(model, field, original) if field in _SIZES else QUANTITIES[field].read(model)
+    )
 
 
 def amounts_of(shift: Shift, field: str) -> dict[str, Any]:
@@ -62,7 +70,7 @@ def amounts_of(shift: Shift, field: str) -> dict[str, Any]:
 
 def apply_shifts(model: mujoco.MjModel, path: str, shifts: Iterable[Shift]) -> mujoco.MjModel:
     """Shift `model`, which was compiled from `path`. Use the result: it may be a new model."""
-    blueprint = Blueprint(path)
+    blueprint = Blueprint(path, model)
     for shift in shifts:
         for field, quantity in QUANTITIES.items():
             if amounts := amounts_of(shift, field):
@@ -87,12 +95,12 @@ def _apply(
     if field == "joint_range":
         _set_limits(model, chosen)
         return model
-    present = QUANTITIES[field].read(model)
+    present = values_of(model, field, blueprint.original)
     wanted = {i: apply_amount(amount, float(present[i])) for i, amount in chosen.items()}
     if not np.isfinite(list(wanted.values())).all():
         hint = "Its bodies' volumes are unknown: shift `mass`" if field == "density" else "Lower it"
         raise InputError(f"this gives no finite value. {hint}")
-    if field in ("length", "radius"):
+    if field in _SIZES:
         return resized(model, blueprint, field, wanted)
     if field == "gear":
         _set_gears(model, wanted)

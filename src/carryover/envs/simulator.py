@@ -44,10 +44,16 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
     return Transitions(*map(np.concatenate, zip(*steps, strict=True)))
 
 
+def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine | None:
+    if (model := locomotion_model(robot)) is None:
+        return None
+    task = LOCOMOTION[robot.name]
+    return (AntEngine if task.is_free else BatchedEngine)(task, model, count, vary)
+
+
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
-    if (model := locomotion_model(robot)) is not None:
-        task = LOCOMOTION[robot.name]
-        return (AntEngine if task.is_free else BatchedEngine)(task, model, count, vary)
+    if engine := batched_engine(robot, count, vary):
+        return engine
     from carryover.envs.general import GeneralEngine
 
     return GeneralEngine(robot, count, vary)

@@ -20,6 +20,11 @@ def compliance(model: mujoco.MjModel, sliding: Array) -> Array:
     return np.asarray(squared * (1 + squared))
 
 
+def frictionless_compliance(model: mujoco.MjModel, dim: Array) -> Array:
+    """That of one frictionless contact, in the units of a pyramid with 2(`dim` - 1) edges."""
+    return dim - 1.0 if model.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL else np.ones(len(dim))
+
+
 def hardened(
     model: mujoco.MjModel, solref: Array, solimp: Array, growth: Array
 ) -> tuple[Array, Array]:
@@ -31,8 +36,9 @@ def hardened(
     scale = new_last / last
     new_solref = -_spring_and_damper(model, solref) * scale[:, None]
     # Close to no friction, the impedance cannot go low enough, so the spring gives way instead.
-    new_solref[:, 0] *= np.minimum(odds * (1 - new_last) / new_last, 1)
-    gain = new_last / (1 - new_last) * (1 - last) / last * scale
+    softening = np.minimum(odds * (1 - new_last) / new_last, 1)
+    new_solref[:, 0] *= softening
+    gain = growth * scale / softening
 
     def equally_stiff(impedance: Array, gain: Array) -> Array:
         """A resting contact's stiffness is the spring times d²/(1 - d)."""
@@ -51,11 +57,13 @@ def hardened(
     return new_solref, new
 
 
-def is_too_soft(solimp: Array, before: Array, after: Array) -> Array:
-    """Where even the largest impedance leaves a contact clearly softer than it was."""
+def is_out_of_reach(solimp: Array, before: Array, after: Array) -> Array:
+    """Where MuJoCo's bounds on the impedance leave a contact clearly softer or harder."""
     last = _bounded(solimp[:, 1])
-    hardest = after * (1 - mujoco.mjMAXIMP)
-    return np.asarray(hardest > np.maximum(1.1 * before * (1 - last) / last, 0.02))
+    wanted = before * (1 - last) / last
+    # Below a compliance of 0.02 a contact is as good as rigid.
+    too_soft = after * (1 - mujoco.mjMAXIMP) > np.maximum(1.1 * wanted, 0.02)
+    return np.asarray(too_soft | (after / mujoco.mjMINIMP < wanted / 10))
 
 
 def _bounded(impedance: Array) -> Array:
