@@ -9,6 +9,7 @@ import carryover
 HIP = 'range="-1 1" armature=".1"'
 ELLIPTIC = {"option": 'cone="elliptic"'}
 LEG_ALONE = '<contact><exclude body1="world" body2="trunk"/></contact>'
+TILTED = '<inertial pos=".01 0 -.2" mass="2" fullinertia=".03 .031 .004 .0002 .003 .001"/>'
 MESH = '<asset><mesh name="m" vertex="0 0 0 .05 0 0 0 .05 0 0 0 -.4"/></asset>'
 
 
@@ -186,6 +187,7 @@ def test_a_shift_moves_as_the_model_written_by_hand(lab, name):
         ({"contact_friction": 40}, {}, "cannot keep the floor"),
         ({"joint_range": {"pitch": "x0.5"}}, {}, "needs a joint that has limits"),
         ({"stiffness": "x2"}, {}, "stays as it was"),
+        ({"length": "x1"}, {"leg": TILTED + capsule(0, -0.4)}, "stays as it was"),
         ({"gravity": -1}, {"extra": '<option><flag gravity="disable"/></option>'}, "no effect"),
         ({"gear": "x-1"}, actuator("position", 'kp="60"'), "keep its sign"),
         (LONGER, {"leg": '<geom size=".1"/>'}, "capsule, cylinder, box"),

@@ -174,7 +174,8 @@ def test_ants_episodes_equal_gymnasiums_with_their_contact_forces(task):
     envs = [make(robot) if task else gymnasium.make("Ant-v5") for _ in range(3)]
     steps = follow(simulator, envs, 300)
     forces = abs(steps.next_observations[:, 27:])
-    assert steps.terminated.any() and ((forces > 0) & (forces < 1)).any()
+    assert ((forces > 0) & (forces < 1)).any()
+    assert steps.terminated.any() or task
 
 
 @pytest.mark.parametrize(

@@ -112,11 +112,11 @@ def _deform_inertial(body: Any, matrix: Array, origin: Array) -> None:
     mujoco.mju_quat2Mat(axes.ravel(), resolved.iquat)
     growth, axes = np.linalg.det(matrix), matrix @ axes
     moments = growth * axes @ np.diag(resolved.inertia.sum() / 2 - resolved.inertia) @ axes.T
-    inertia = np.trace(moments) * np.eye(3) - moments
+    principal, axes = np.linalg.eigh(moments)
     body.mass, body.ipos = growth * body.mass, origin + matrix @ (body.ipos - origin)
     body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-    body.iquat, body.inertia = [1, 0, 0, 0], [0, 0, 0]
-    body.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    body.fullinertia[0], body.inertia = np.nan, principal.sum() - principal
+    mujoco.mju_mat2Quat(body.iquat, (axes * np.sign(np.linalg.det(axes))).ravel())
 
 
 def _has_inertia_of_geoms(body: Any) -> bool:

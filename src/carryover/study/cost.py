@@ -7,7 +7,15 @@ from carryover.study.transfer import TransferRun
 
 # Microseconds on a slow core. `carryover bench` gives their scale, and benchmarks/ppo_cost.py
 # their proportions.
-_PHYSICS = {"HalfCheetah-v5": 65, "Hopper-v5": 140, "Walker2d-v5": 200}
+_PHYSICS = {
+    "Ant-v5": 520,
+    "HalfCheetah-v5": 65,
+    "Hopper-v5": 140,
+    "InvertedPendulum-v5": 110,
+    "Pendulum-v1": 80,
+    "Swimmer-v5": 260,
+    "Walker2d-v5": 200,
+}
 _OTHER_PHYSICS = 620
 _PER_ACTING_CALL = 270
 _PER_MINIBATCH = 600
