@@ -1,12 +1,13 @@
 """A robot's masses, gravity, damping, gears and friction as one vector to fit or to randomise."""
 
 import copy
+from functools import lru_cache
 
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.contacts import floor_contacts
+from carryover.envs.contacts import Contacts, floor_contacts
 from carryover.envs.friction import set_contacts, with_grip
 from carryover.envs.motors import Motors
 
@@ -28,6 +29,8 @@ class Parameters:
         self._motors, self._contacts = Motors(model), floor_contacts(model)
         self._gripping = self._contacts.dim > 1
         geoms, self._entries = np.unique(self._contacts.geom[self._gripping], return_inverse=True)
+        # A fit mostly moves other entries than the friction's.
+        self._with_friction = lru_cache(maxsize=1)(self._scaled_contacts)
         sizes = {
             "mass": len(self._bodies) + 1,
             "gravity": 1,
@@ -51,10 +54,13 @@ class Parameters:
         model.dof_damping[joints] = base.dof_damping[joints] * damping
         self._motors.scale(model, 1 + vector[self.slices["gear"]])
         if len(friction):
-            sliding = self._contacts.friction[:, :2].copy()
-            sliding[self._gripping] *= friction[self._entries, None]
-            set_contacts(model, with_grip(base, self._contacts, sliding))
+            set_contacts(model, self._with_friction(tuple(friction.tolist())))
         mujoco.mj_setConst(model, self._data)
+
+    def _scaled_contacts(self, factors: tuple[float, ...]) -> Contacts:
+        sliding = self._contacts.friction[:, :2].copy()
+        sliding[self._gripping] *= np.array(factors)[self._entries, None]
+        return with_grip(self._base, self._contacts, sliding)
 
     def draw(self, spread: float, rng: np.random.Generator) -> Array:
         """Factors between 1/spread and spread, half of each (in logarithms) shared by its kind."""
