@@ -212,6 +212,11 @@ def test_gravity_is_refused_where_it_does_nothing(robot):
         carryover.make_env(robot, {"gravity": "x2"})
 
 
+def test_a_limit_counts_though_random_actions_never_reach_it(lab):
+    stiff = actuator("position", 'kp="3000" kv="20"', "-.1 .1")
+    assert lab.shifted({"joint_range": "x0.9"}, **stiff).joint("hip").range[1] == 0.9
+
+
 def test_a_mesh_that_is_only_drawn_moves_with_its_limb(lab):
     drawn = '<geom name="skin" type="mesh" mesh="m" pos="0 0 -.1" euler=".1 0 0" contype="0" '
     pieces = {"leg": inertial(0.4, 3, 0.0412, 0.0024)["leg"] + drawn + 'conaffinity="0"/>'}

@@ -123,7 +123,10 @@ def _between_limits(one: mujoco.MjModel, other: mujoco.MjModel, state: Array) ->
             pose[address : address + 4] = np.cos(value / 2), np.sin(value / 2), 0, 0
         else:
             pose[address] = value
-        yield pose[None]
+        # At rest, a strong servo can pull the joint back before its limit has to.
+        poses = np.tile(pose, (3, 1))
+        poses[:, one.nq + one.jnt_dofadr[joint]] = np.sign(outer - inner) * np.array([1, 30, 1000])
+        yield poses
 
 
 def _differ(one: Array, other: Array) -> bool:
