@@ -217,6 +217,12 @@ def test_a_limit_counts_though_random_actions_never_reach_it(lab):
     assert lab.shifted({"joint_range": "x0.9"}, **stiff).joint("hip").range[1] == 0.9
 
 
+def test_a_model_is_rebuilt_with_its_includes_whatever_its_files_ending(lab, write):
+    write(f"<mujoco>{capsule(0, -0.4)}</mujoco>", "models/leg.xml")
+    model = lab.shifted(LONGER, name="models/robot.mjcf", leg='<include file="leg.xml"/>')
+    assert model.geom_size[-1, 1] == pytest.approx(0.3)
+
+
 def test_a_mesh_that_is_only_drawn_moves_with_its_limb(lab):
     drawn = '<geom name="skin" type="mesh" mesh="m" pos="0 0 -.1" euler=".1 0 0" contype="0" '
     pieces = {"leg": inertial(0.4, 3, 0.0412, 0.0024)["leg"] + drawn + 'conaffinity="0"/>'}

@@ -104,3 +104,22 @@ def test_it_says_why_a_task_has_no_simulator_state(lab):
     assert "9 positions" in missing_state(cheetah, robot("small.xml"))
     assert "activation" in missing_state(slow, slow)
     assert missing_state(cheetah, cheetah) is missing_model(slow) is None
+
+
+def test_scratch_learns_to_swing_a_pendulum_up_on_the_moon(write, command):
+    study = """
+    seeds: 1
+    transfer:
+      target_steps: 50k
+      ppo: {gamma: 0.95}
+      evaluation: {points: 1, episodes: 1}
+      tasks: {moon: {robot: Pendulum-v1, target: {kwargs: {g: 1.6}}}}
+      methods: [scratch]
+    """
+    done = command("train", write(study), "--task", "moon", "--method", "scratch")
+    policy, env = carryover.load_policy(done.out.strip()), gymnasium.make("Pendulum-v1", g=1.6)
+    for seed in range(5):
+        observation, _ = env.reset(seed=seed)
+        for _ in range(200):
+            observation, *_ = env.step(policy(observation))
+        assert observation[0] > np.cos(0.3)

@@ -1,6 +1,7 @@
 """A model's file in editable form, for the shifts that need the model compiled again."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -25,7 +26,7 @@ class Blueprint:
 
     @cached_property
     def spec(self) -> mujoco.MjSpec:
-        spec = mujoco.MjSpec.from_file(self._path)
+        spec = _read(self._path)
         # `settotalmass` would take a longer limb's mass from the other bodies.
         spec.compiler.settotalmass = -1
         _flatten(spec, spec.compile())
@@ -64,6 +65,13 @@ def rotate(vector: Array, quaternion: Array) -> Array:
     rotated = np.empty(3)
     mujoco.mju_rotVecQuat(rotated, vector, quaternion)
     return rotated
+
+
+def _read(path: str) -> mujoco.MjSpec:
+    if Path(path).suffix == ".xml":
+        return mujoco.MjSpec.from_file(path)
+    # Unlike MjModel, MjSpec knows MJCF only by that ending.
+    return mujoco.MjSpec.from_file(f"{path}.xml", include={f"{path}.xml": Path(path).read_bytes()})
 
 
 def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:

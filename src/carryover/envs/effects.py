@@ -1,7 +1,8 @@
 """The one rule for whether a change has an effect: step both robots alike, and compare."""
 
+import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import mujoco
@@ -19,6 +20,7 @@ from carryover.study.shift import Robot
 STEPS = 800
 TOLERANCE = 1e-9
 _PHYSICS_STEPS = 5
+_OUTWARD_SPEED = 30
 # The general path loads the model once for each robot.
 _BATCHED_ROBOTS, _GENERAL_ROBOTS = 8, 2
 
@@ -87,11 +89,21 @@ def physics_differs(one: mujoco.MjModel, other: mujoco.MjModel, trial: Trial) ->
     sizes = [(m.nq, m.nv, m.nu, m.njnt, m.na, m.nhistory) for m in (one, other, trial.engine.model)]
     if len(set(sizes)) > 1:
         return True
+    if poses := list(_between_limits(one, other, trial.opening.states[0])):
+        # A strong servo would pull the joint back before its limit had to.
+        limp = copy.copy(one), copy.copy(other)
+        for model in limp:
+            model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ACTUATION
+        if _steps_differ(*limp, [np.array(poses)]):
+            return True
+    return _steps_differ(one, other, (step.states for step in trial))
+
+
+def _steps_differ(one: mujoco.MjModel, other: mujoco.MjModel, batches: Iterable[Array]) -> bool:
     rng, steppers = np.random.default_rng(0), [_Stepper(model) for model in (one, other)]
     low, high = np.where(one.actuator_ctrlrange.any(1)[:, None], one.actuator_ctrlrange, [-1, 1]).T
     length = _PHYSICS_STEPS + math.ceil(one.actuator_delay.max(initial=0) / one.opt.timestep)
-    poses = _between_limits(one, other, trial.opening.states[0])
-    for states in chain(poses, (step.states for step in trial)):
+    for states in batches:
         controls = rng.uniform(low, high, (len(states), 1, one.nu)).repeat(length, axis=1)
         if _differ(*(stepper(states, controls) for stepper in steppers)):
             return True
@@ -123,10 +135,8 @@ def _between_limits(one: mujoco.MjModel, other: mujoco.MjModel, state: Array) ->
             pose[address : address + 4] = np.cos(value / 2), np.sin(value / 2), 0, 0
         else:
             pose[address] = value
-        # At rest, a strong servo can pull the joint back before its limit has to.
-        poses = np.tile(pose, (3, 1))
-        poses[:, one.nq + one.jnt_dofadr[joint]] = np.sign(outer - inner) * np.array([1, 30, 1000])
-        yield poses
+        pose[one.nq + one.jnt_dofadr[joint]] = _OUTWARD_SPEED * np.sign(outer - inner)
+        yield pose
 
 
 def _differ(one: Array, other: Array) -> bool:

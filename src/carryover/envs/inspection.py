@@ -70,44 +70,49 @@ class _Inspector:
         self._is_mujoco = self._source.engine.is_mujoco and self._target.engine.is_mujoco
 
     def inspection(self) -> Inspection:
-        task, changes = self._task, []
-        warnings = [*_failures("source", self._source), *_failures("target", self._target)]
-        for field in QUANTITIES:
-            rows: list[Change] = []
-            for pattern in sorted(amounts_of(task.shift, field)):
-                before = self._source if self._is_mujoco else self._base
-                own = list(changes_of(field, pattern, before.engine.model, self._model))
-                changes += own
-                if self._has_effect(field, pattern):
-                    rows += own
-                else:
-                    warnings.append(self._no_effect(field, pattern))
-            warnings += self._doubts(field, list(dict.fromkeys(rows))) if rows else ()
-        if any(change.quantity in _FRICTIONS and change.differs for change in changes):
-            changes += self._acting.values()
+        task, (changes, notes) = self._task, self._model_shifts()
+        warnings = [*_failures("source", self._source), *_failures("target", self._target), *notes]
         signals = [
-            Change(field, "", *(getattr(r, field) + 0.0 for r in self._robots))
+            Change(field, "", *(float(getattr(robot, field)) for robot in self._robots))
             for field in _SIGNALS
             if getattr(task.shift, field) is not None
         ]
         warnings += [_unchanged(c.quantity, "", c.before) for c in signals if not c.differs]
         is_live = any(change.differs for change in signals) or self._physics_differs()
         if task.target:
-            changes += argument_changes(*self._robots)
-            if self._is_mujoco and (task.target.name, task.target.xml_file) != (
-                task.robot.name,
-                task.robot.xml_file,
-            ):
-                changes += model_changes(self._source.engine.model, self._model)
-            is_live = is_live or self._episodes_differ()
-            if not is_live:
+            changes += self._target_changes()
+            if not (is_live := is_live or self._episodes_differ()):
                 warnings.append(
                     "`target` has no effect: from the same seeds and random actions it gives the "
                     "source's observations, rewards and endings."
                 )
         setting = "target" if task.target and task.shift.is_empty else "shift"
-        rows = list(dict.fromkeys(changes + signals))
-        return Inspection(tuple(rows), tuple(dict.fromkeys(warnings)), is_live, setting)
+        rows = tuple(dict.fromkeys(changes + signals))
+        return Inspection(rows, tuple(dict.fromkeys(warnings)), is_live, setting)
+
+    def _model_shifts(self) -> tuple[list[Change], list[str]]:
+        """The values that the shift names in the model, and warnings about them."""
+        before = self._source if self._is_mujoco else self._base
+        changes: list[Change] = []
+        warnings: list[str] = []
+        for field in QUANTITIES:
+            effective: list[Change] = []
+            for pattern in sorted(amounts_of(self._task.shift, field)):
+                rows = list(changes_of(field, pattern, before.engine.model, self._model))
+                changes += rows
+                if self._has_effect(field, pattern):
+                    effective += rows
+                else:
+                    warnings.append(self._no_effect(field, pattern))
+            warnings += self._doubts(field, effective) if effective else ()
+        if any(change.quantity in _FRICTIONS and change.differs for change in changes):
+            changes += self._acting.values()
+        return changes, warnings
+
+    def _target_changes(self) -> Iterator[Change]:
+        yield from argument_changes(*self._robots)
+        if self._is_mujoco:
+            yield from model_changes(self._source.engine.model, self._model)
 
     @property
     def _robots(self) -> tuple[Robot, Robot]:

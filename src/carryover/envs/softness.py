@@ -16,7 +16,7 @@ def compliance(model: mujoco.MjModel, sliding: Array) -> Array:
     """The factor by which friction makes a contact softer."""
     if model.opt.cone != mujoco.mjtCone.mjCONE_PYRAMIDAL:
         return np.ones_like(sliding)
-    squared = np.maximum(sliding, mujoco.mjMINMU) ** 2
+    squared = sliding.clip(mujoco.mjMINMU, mujoco.mjMAXVAL) ** 2
     return np.asarray(squared * (1 + squared))
 
 
