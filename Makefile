@@ -36,5 +36,6 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[dev,bench,cluster]"
+	$(INSTALL) --no-deps dm-control  # The tests read its model files, and never import it.
 	$(COMPILE)
 	touch $@ .venv/installed

@@ -29,7 +29,7 @@ FAULTS = [
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
     ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "methods"),
     ("envs/shifts.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
-    ("envs/limbs.py", "after.body_inertia *= density[:, None]", "pass", "shifts"),
+    ("envs/softness.py", "squared * (1 + squared)", "squared", "shifts"),
 ]
 TINY_RUNS = "import json; from carryover.pipeline.ledger import *; print(json.dumps(tiny_runs()))"
 

@@ -162,3 +162,24 @@ def test_the_examples_run_on_a_tiny_budget(write, train, name, task, method, col
     assert np.isfinite(pd.read_csv(folder / "progress.csv")[column]).all()
     policy = carryover.load_policy(folder)
     assert policy(np.zeros(policy.widths[0])).shape == policy.low.shape
+
+
+def test_both_model_files_of_a_task_travel_with_the_run(write, train, command):
+    hopper = (Path(gymnasium.__file__).parent / "envs/mujoco/assets/hopper.xml").read_text()
+    models = [write(hopper.replace('"200.0"', f'"{gear}"'), f"{gear}.xml") for gear in (150, 50)]
+    task = "xml_file: 150.xml, target: {xml_file: 50.xml}"
+    folder = train(write(STUDY.replace("shift: {gravity: -5}", task)))
+    for model in models:
+        model.unlink()
+    score = json.loads(command("evaluate", folder, "--json").out)
+    assert score["return"] == recorded(folder)["final_return"]
+
+
+@pytest.mark.parametrize("kind", ["atl", "calibrate", "domain-randomisation"])
+def test_check_refuses_a_method_that_needs_mujoco_on_a_task_without_it(write, command, kind):
+    task = "Pendulum-v1, target: {kwargs: {g: 1.6}}"
+    study = STUDY.replace("Hopper-v5, shift: {gravity: -5}", task)
+    assert command("check", write(study)).status == 0
+    done = command("check", write(study.replace("warm-start", kind)))
+    assert done.status == 2
+    assert "'m' cannot run on the task 't': Pendulum-v1 is not a MuJoCo environment" in done.err

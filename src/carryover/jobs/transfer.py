@@ -12,7 +12,7 @@ from safetensors.numpy import save
 from carryover.jobs.policies import POLICY, WEIGHTS, source_policy_of
 from carryover.learners.policy import Policy
 from carryover.runs.checkpoint import read_checkpoint, torch_weights, write_checkpoint
-from carryover.runs.folder import ROBOT_FILE, DamagedRunError, write_csv, write_json
+from carryover.runs.folder import MODEL_FILES, DamagedRunError, write_csv, write_json
 from carryover.runs.global_rng import global_state, seed_globals, set_global_state
 from carryover.runs.progress import ProgressFile
 from carryover.study.files import UserCode, located_in
@@ -92,9 +92,10 @@ class Training:
         if weights := dict(torch_weights(self.experiment.method)):
             (self._folder / WEIGHTS).write_bytes(save(weights))
             names.append(WEIGHTS)
-        if model := self._spec.target.xml_file:
-            shutil.copyfile(model.verified(), self._folder / ROBOT_FILE)
-            names.append(ROBOT_FILE)
+        models = filter(None, (self._spec.target.xml_file, self._spec.source.xml_file))
+        for name, model in zip(MODEL_FILES, dict.fromkeys(models), strict=False):
+            shutil.copyfile(model.verified(), self._folder / name)
+            names.append(name)
         return names
 
     def _log(self, scalars: Mapping[str, float]) -> None:

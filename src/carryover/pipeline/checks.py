@@ -9,6 +9,7 @@ import numpy as np
 
 from carryover.envs.inspection import Inspection
 from carryover.envs.simulator import simulate
+from carryover.envs.state import missing_model, missing_state
 from carryover.errors import InputError
 from carryover.jobs.policies import source_policy_of
 from carryover.learners.policy import Act, Policy
@@ -58,6 +59,7 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
     for label, method in part.methods.items():
         with origins.error_context("transfer", "methods", label):
             found, options = _checked_class(label, method.settings, warnings)
+            _refuse_missing_state(label, found, part)
             if not any(getattr(each, "starts_from_source", False) for each in (found, options)):
                 continue
             for name, task in part.tasks.items():
@@ -71,6 +73,20 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
                     raise InputError(
                         f"{needs} has other layers. Set `ppo: {{hidden: {list(layers)}}}`", ("ppo",)
                     )
+
+
+def _refuse_missing_state(label: str, method: type, part: TransferPart) -> None:
+    for name, task in part.tasks.items():
+        reason = None
+        if getattr(method, "needs_state", False):
+            reason = missing_state(task.source_robot, task.target_robot)
+        elif getattr(method, "needs_model", False):
+            reason = missing_model(task.source_robot)
+        if reason:
+            raise InputError(
+                f"{label!r} cannot run on the task {name!r}: {reason}. Leave this method out, or "
+                "move that task to another study"
+            )
 
 
 def _source_layers(task: Task) -> tuple[int, ...] | None:

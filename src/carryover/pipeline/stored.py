@@ -8,7 +8,7 @@ from carryover.errors import InputError, unknown
 from carryover.hashing import digest, file_digest
 from carryover.jobs.policies import read_policy
 from carryover.pipeline.checks import refuse_misfit
-from carryover.runs.folder import ROBOT_FILE, open_run
+from carryover.runs.folder import MODEL_FILES, open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.files import ModelFile
@@ -50,8 +50,9 @@ def _own_robot(robot: Robot, folder: Path) -> Robot:
         raise InputError(f"this run's robot needs the code {robot.registered_by.name}. {remedy}")
     if not robot.xml_file:
         return robot
-    model = ModelFile.find(ROBOT_FILE, folder)
-    in_format_1 = digest(file_digest(folder / ROBOT_FILE).encode())
-    if robot.xml_file.digest not in (model["digest"], in_format_1):
-        raise InputError(f"this run's robot is made of several files. {remedy}")
-    return robot.model_copy(update={"xml_file": ModelFile.model_validate(model)})
+    for name in (name for name in MODEL_FILES if (folder / name).is_file()):
+        model = ModelFile.model_validate(ModelFile.find(name, folder))
+        in_format_1 = digest(file_digest(folder / name).encode())
+        if robot.xml_file.digest in (model.digest, in_format_1):
+            return robot.model_copy(update={"xml_file": model})
+    raise InputError(f"this run's robot is made of several files. {remedy}")

@@ -19,7 +19,14 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
+_CHECKS = ("changes", "effects", "friction_notes", "inspection", "state", "video")
+_SHIFTS = (
+    *("blueprint", "contacts", "friction", "limbs", "motors", "parts", "resizing", "shapes"),
+    *("shifts", "softness"),
+)
 PARTS: dict[str, str | None] = {
+    "runs/numerics.py": "numerics",
+    "runs/checkpoint.py": "transfer",
     "transfer/": "transfer",
     "jobs/transfer.py": "transfer",
     "jobs/policies.py": "transfer",
@@ -30,9 +37,9 @@ PARTS: dict[str, str | None] = {
     "learners/ppo/": "ppo",
     **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
     "envs/": "simulator",
-    "envs/inspection.py": None,
-    "envs/video.py": None,
-    **{f"envs/{name}.py": "shifts" for name in ("shifts", "friction", "limbs", "parts")},
+    "study/arguments.py": "simulator",
+    **{f"envs/{name}.py": None for name in _CHECKS},
+    **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
     "study/shift.py": "shifts",
     "envs/parameters.py": "simulator-parameters",
     "matrixrl/": "matrixrl",
@@ -56,14 +63,13 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
     kind = spec.method.kind
     if isinstance(spec, MetaRun):
         return [
-            "matrixrl",
-            "families",
+            *("numerics", "matrixrl", "families"),
             *["empirical-bayes"] * (kind in ("empirical-bayes", "frozen")),
         ]
     is_users = isinstance(spec.method, UserMethod)
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
     return [
-        *("transfer", "simulator", spec.learner),
+        *("numerics", "transfer", "simulator", spec.learner),
         *[kind] * (not is_users),
         *["shifts"] * bool(varies_source or spec.target.shifts),
         *["simulator-parameters"] * varies_source,

@@ -1,0 +1,18 @@
+# Runs of 20k steps or more, for same_bytes.py.
+seeds: 1
+transfer:
+  source_steps: 4096
+  target_steps: 20k
+  evaluation: {points: 1, episodes: 1}
+  tasks: [fat-cheetah]
+  methods:
+    atl:
+    calibrate: {simulator_steps: 20k, rounds: 1, probe_steps: 64, tolerance: 0.2}
+meta:
+  episodes: 1000
+  horizon: 20
+  train_tasks: 2
+  test_tasks: 1
+  probe_tasks: 0
+  families: [low-rank]
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

@@ -1,0 +1,31 @@
+"""The user's code of users.yaml."""
+
+import random
+from typing import Any
+
+import numpy as np
+import torch
+
+import carryover
+
+
+def lean(observation: Any) -> list[float]:
+    return [5 * observation[1]]
+
+
+class Own(carryover.Method):
+    saved = ("bias",)
+
+    def start(self) -> None:
+        self.bias = torch.randn(1, requires_grad=True)
+
+    def parameters(self) -> list[torch.Tensor]:
+        return [self.bias]
+
+    def loss(self) -> Any:
+        return lambda observations, mean, log_std: (mean - self.bias).square().mean()
+
+    def after_update(self) -> dict[str, float]:
+        env = self.context.source.environment(self.context.rng("env"))
+        env.reset(seed=random.randrange(99))
+        return {"angle": env.step(np.random.rand(1))[0][1]}

@@ -1,0 +1,14 @@
+# What only a user's method, source policy or robot reaches.
+seeds: [1000]
+transfer:
+  target_steps: 160
+  ppo: {environments: 2, rollout_steps: 24, epochs: 2, hidden: [8]}
+  evaluation: {points: 2, episodes: 1}
+  tasks:
+    stick: {robot: InvertedPendulum-v5, shift: {total_mass: x2}, source_policy: "own_code:lean"}
+  methods:
+    own: {kind: "own_code:Own"}
+    atl:
+    residual:
+    kickstarting:
+    domain-randomisation: {simulator_steps: 96}
