@@ -14,7 +14,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import HealthCheck, Phase, assume, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -83,43 +83,48 @@ def clean_tables(values):
         return tables(Path(folder, "clean"))
 
 
-edits = st.tuples(st.sampled_from(sorted(FIRST)), st.integers(1, 2))
-actions = st.one_of(
-    st.tuples(st.just("edit"), edits),
-    st.tuples(st.just("revert"), st.integers(0, 9)),
-    st.tuples(st.just("stray"), st.sampled_from(PLACES)),
-    st.tuples(st.just("prune"), st.none()),
-    st.tuples(st.just("kill"), st.tuples(st.sampled_from(["KILL", "TERM"]), st.integers(3, 60))),
-    st.tuples(st.just("second_study"), st.sampled_from(["b/study.yaml", "other.yaml"])),
-)
+actions = st.permutations(["edit", "edit", "revert", "stray", "prune", "kill", "second_study"])
+ARGUMENTS = {
+    "edit": st.sampled_from(sorted(FIRST)),
+    "revert": st.integers(0, 9),
+    "stray": st.sampled_from(PLACES),
+    "prune": st.none(),
+    "kill": st.tuples(st.sampled_from(["KILL", "TERM"]), st.integers(3, 80)),
+    "second_study": st.sampled_from(["b/study.yaml", "other.yaml"]),
+}
 
 
 class Researcher(RuleBasedStateMachine):
-    @initialize()
-    def start(self):
+    """A run takes ten seconds, so each step does several things before it."""
+
+    @initialize(order=actions)
+    def start(self, order):
+        # Hypothesis begins with its simplest example, in which every step is the same.
+        assume(order[0] != "edit")
         self.folder, self.history, self.strays = Path(tempfile.mkdtemp()), [FIRST], []
         write_project(self.folder, FIRST)
         self.call("train", "study.yaml", "--task", "moon", "--method", "mine1")
 
     def teardown(self):
-        shutil.rmtree(getattr(self, "folder", ""), ignore_errors=True)
+        if hasattr(self, "folder"):
+            shutil.rmtree(self.folder)
 
     def call(self, *arguments, status=0):
         ended = subprocess.run([CARRYOVER, *arguments], cwd=self.folder, capture_output=True)
         assert ended.returncode == status, ended.stderr.decode()
 
-    @rule(things=st.lists(actions, min_size=3, max_size=5, unique_by=lambda action: action[0]))
-    def work_and_run(self, things):
-        for name, argument in things:
-            getattr(self, name)(argument)
+    @rule(order=actions, data=st.data())
+    def work_and_run(self, order, data):
+        for name in order[:5]:
+            getattr(self, name)(data.draw(ARGUMENTS[name], name))
         self.call("run", "study.yaml")
-        done.update(["run", *(name for name, _ in things)])
+        done.update(["run", *order[:5]])
         expected = clean_tables(tuple(self.history[-1].items()))
         assert tables(self.folder / "results/study/tables") == expected
         assert [path for path in self.strays if path.read_text() != "mine"] == []
 
-    def edit(self, change):
-        self.history.append(self.history[-1] | dict([change]))
+    def edit(self, name):
+        self.history.append(self.history[-1] | {name: 3 - self.history[-1][name]})
         write_project(self.folder, self.history[-1])
 
     def revert(self, to):
@@ -161,7 +166,7 @@ def test_tables_are_those_of_a_clean_folder_and_no_file_is_lost():
     end, number = time.monotonic() + int(os.environ.get("RANDOM_USE_SECONDS", 0)), 0
     while not number or time.monotonic() < end:
         options = settings(
-            max_examples=2 if number else 1,
+            max_examples=1,
             stateful_step_count=8 if number else 2,
             deadline=None,
             database=None,

@@ -1,5 +1,6 @@
 """carryover run"""
 
+import gc
 import os
 import shlex
 from typing import Annotated
@@ -41,6 +42,7 @@ def run(
     ] = None,
 ) -> None:
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
+    gc.set_threshold(100_000)  # A large study makes many objects, and little garbage.
     from carryover.cli.running import explain, run_study
     from carryover.pipeline.plan import make_plan
 

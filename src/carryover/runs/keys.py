@@ -1,7 +1,7 @@
 """A study as a list of runs, each named by a key of all that decides its result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -26,6 +26,18 @@ class Run:
     spec: TransferRun | MetaRun
     code: dict[str, str]
     source: "Run | None" = None
+    settings_hash: str = ""
+    """Of the settings that all seeds share. It is computed if not given."""
+
+    def __post_init__(self) -> None:
+        if not self.settings_hash:
+            shared = self.spec.model_dump(mode="json", exclude={"seed", "source_key"})
+            object.__setattr__(self, "settings_hash", json_digest(without_blanks(shared)))
+
+    def with_seed(self, seed: int) -> "Run":
+        source = self.source.with_seed(seed) if self.source else None
+        changes = {"seed": seed, **({"source_key": source.key} if source else {})}
+        return replace(self, spec=self.spec.model_copy(update=changes), source=source)
 
     @property
     def part(self) -> Part:
@@ -38,7 +50,8 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        return json_digest(without_blanks(self.identity))[:12]
+        source_key = getattr(self.spec, "source_key", None)
+        return json_digest([self.settings_hash, self.spec.seed, source_key, self.code])[:12]
 
     @cached_property
     def name(self) -> str:
@@ -88,26 +101,24 @@ def expand(study: Study) -> list[Run]:
     def code(spec: TransferRun | MetaRun) -> dict[str, str]:
         return {part: revision(part) for part in parts_of(spec)}
 
-    runs: dict[str, Run] = {}
-    for seed in study.seeds:
-        transfer = _transfer_runs(study.transfer, seed, code) if study.transfer else ()
-        meta = _meta_runs(study.meta, seed, code) if study.meta else ()
-        runs.update((run.path, run) for run in (*transfer, *meta))
-    return list(runs.values())
+    transfer = _transfer_runs(study.transfer, code) if study.transfer else ()
+    meta = _meta_runs(study.meta, code) if study.meta else ()
+    of_one_seed = {run.path: run for run in (*transfer, *meta)}.values()
+    return [run.with_seed(seed) for seed in study.seeds for run in of_one_seed]
 
 
-def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
+def _transfer_runs(part: TransferPart, code: _Code) -> Iterator[Run]:
     for label, task in part.tasks.items():
         source = None
         if not task.source_policy and any(
             m.settings.uses_source_policy for m in part.methods.values()
         ):
-            source = _source_run(task, seed, code)
+            source = _source_run(task, code)
             yield source
         for name, method in part.methods.items():
             uses = method.settings.uses_source_policy
             spec = TransferRun(
-                seed=seed,
+                seed=0,
                 source=task.source_robot,
                 target=task.target_robot,
                 steps=method.target_steps or task.target_steps,
@@ -116,16 +127,15 @@ def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
                 evaluation=task.evaluation,
                 method=method.settings,
                 source_policy=task.source_policy if uses else None,
-                source_key=source.key if source and uses else None,
                 files=(*task.files, *method.files),
             )
             yield Run(label, name, spec, code(spec), source if uses else None)
 
 
-def _source_run(task: Task, seed: int, code: _Code) -> Run:
+def _source_run(task: Task, code: _Code) -> Run:
     robot = task.source_robot
     spec = TransferRun(
-        seed=seed,
+        seed=0,
         source=robot,
         target=robot,
         steps=task.source_steps,
@@ -138,8 +148,8 @@ def _source_run(task: Task, seed: int, code: _Code) -> Run:
     return Run(robot.name.replace("/", "_"), SOURCE, spec, code(spec))
 
 
-def _meta_runs(part: MetaPart, seed: int, code: _Code) -> Iterator[Run]:
+def _meta_runs(part: MetaPart, code: _Code) -> Iterator[Run]:
     for label, family in part.families.items():
         for name, method in part.methods.items():
-            spec = MetaRun(seed=seed, family=family, method=method)
+            spec = MetaRun(seed=0, family=family, method=method)
             yield Run(label, name, spec, code(spec))

@@ -1,6 +1,8 @@
 """Fingerprints of code. Comments, docstrings, layout and the texts of errors do not count."""
 
 import ast
+import json
+import os
 import py_compile
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,6 +17,7 @@ from carryover.errors import InputError
 from carryover.hashing import digest
 
 PACKAGE = Path(__file__).parents[1]
+_OWN_SOURCE = Path(__file__).read_bytes()
 
 
 class Module(NamedTuple):
@@ -78,6 +81,22 @@ def _locate(module: str, folders: tuple[str, ...]) -> Path | None:
 
 @cache
 def read_module(source: bytes, file: str, package: str = "") -> Module:
+    """Parsing all of carryover takes a second, so what it finds is kept beside the bytecode."""
+    if not file.startswith(f"{PACKAGE}{os.sep}"):
+        return _parse(source, file, package)
+    note = Path(cache_from_source(file)).with_suffix(".imports" if package else ".fingerprint")
+    version = digest(_OWN_SOURCE + source)
+    with suppress(OSError, ValueError):
+        known, *module = json.loads(note.read_bytes())
+        if known == version:
+            return Module(*module)
+    found = _parse(source, file, package)
+    with suppress(OSError):
+        note.write_text(json.dumps([version, *found]))
+    return found
+
+
+def _parse(source: bytes, file: str, package: str) -> Module:
     try:
         tree = ast.parse(source, file)
     except (SyntaxError, ValueError) as error:
