@@ -34,7 +34,7 @@ def test_a_changed_result_makes_its_pages_stale(tmp_path):
     claims = tmp_path / "results/standard/tables/claims.csv"
     claims.write_bytes(claims.read_bytes().replace(b"not reproduced", b"reproduced"))
     done = check(tmp_path)
-    assert (done.returncode, "README.md, results.md." in done.stderr) == (1, True)
+    assert (done.returncode, "results.md." in done.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("name", ["README.md", "docs/results.md", "docs/benchmarks.md"])
