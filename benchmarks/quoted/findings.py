@@ -5,11 +5,6 @@ from sources import markdown, output, table_of
 
 from carryover.report.table import plain, plus_minus
 
-HEADLINE_CLAIMS = (
-    *("source-fails", "atl-faster-than-scratch", "atl-faster-than-warm-start"),
-    *("atl-ends-above-baselines", "beta-follows-task", "guarantees-hold"),
-    *("mean-core-beats-no-bias", "learned-bias-helps"),
-)
 EXTENDED = {
     "fat-cheetah": "extended-fat-cheetah",
     "crippled-cheetah": "extended-crippled-icy",
@@ -58,11 +53,6 @@ def _verdicts(claims):
 def _tested_claims(study):
     claims = table_of(study, "claims")
     return claims[~claims["evidence"].str.startswith("Not tested")]
-
-
-def headline_verdicts():
-    claims = _tested_claims("standard")
-    return _verdicts(claims[claims["claim"].isin(HEADLINE_CLAIMS)])
 
 
 def verdicts():

@@ -1,7 +1,7 @@
 """From one labelled entry of a study file to its typed settings."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from carryover.errors import InputError, unknown
 from carryover.study import meta
@@ -10,7 +10,7 @@ from carryover.study.domains import ROBOT_KEYS, with_domains
 from carryover.study.files import CODE_NAME, RunFolder, UserCode, UserFile
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
-from carryover.study.transfer import MethodEntry, Task
+from carryover.study.transfer import LearnerName, MethodEntry, Task
 from carryover.study.values import refuse_unknown
 
 TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "evaluation")
@@ -42,7 +42,7 @@ def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     if isinstance(kind, str) and ":" in kind:
         # A user's method gets `files` and `learner` too, and may mean something else by them.
         files = _files(entry, folder) if _names_files(entry.get("files")) else []
-        if entry.get("learner") not in ("ppo", "sac"):
+        if entry.get("learner") not in (*get_args(LearnerName), "sac"):
             overrides.pop("learner", None)
         code = UserCode.named_in(entry, "kind", folder)
         settings: Settings = UserMethod(
