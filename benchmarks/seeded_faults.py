@@ -27,7 +27,7 @@ FAULTS = [
         "methods",
     ),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
-    ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "methods"),
+    ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "calibration"),
     ("envs/shifts.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
     ("envs/softness.py", "squared * (1 + squared)", "squared", "shifts"),
 ]

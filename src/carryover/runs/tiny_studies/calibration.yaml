@@ -1,0 +1,15 @@
+# A fit that is trusted and one that is not, with episodes that reach their time limit afterwards.
+seeds: [1000]
+transfer:
+  target_steps: 192
+  ppo: {environments: 3, rollout_steps: 64, epochs: 1, hidden: [8]}
+  evaluation: {points: 1, episodes: 1}
+  tasks:
+    short:
+      robot: InvertedPendulum-v5
+      kwargs: {max_episode_steps: 4}
+      shift: {total_mass: x1.5}
+      source_policy: "own_code:lean"
+  methods:
+    trusted: {kind: calibrate, start: random, simulator_steps: 2000, probe_steps: 16, rounds: 1, tolerance: 0.1}
+    doubted: {kind: calibrate, start: random, simulator_steps: 1000, probe_steps: 16, rounds: 1, tolerance: 1e-12}
