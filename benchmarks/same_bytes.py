@@ -2,8 +2,8 @@
 
     python benchmarks/same_bytes.py STUDY.yaml [CPU ...]
 
-It needs Debian's qemu-user. An emulator does not follow `exec`, so all work is done in forks of one
-process, and each fork notes the CPU that it sees.
+An emulator does not follow `exec`, so all work is done in forks of one process, and each fork notes
+the CPU that it sees. Use qemu-user 10: under 7.2, NumPy's argsort gives wrong orders and can crash.
 """
 
 import ctypes
