@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from carryover.learners.protocol import Agent, ExtraLoss, Learner, Rollout
     from carryover.transfer.context import Context
 
-HOOKS = ("start", "act", "reward", "loss", "parameters", "after_update", "policy", "learn")
+HOOKS = (
+    *("start", "act", "reward", "actor_advantages", "loss", "parameters"),
+    *("after_update", "policy", "learn"),
+)
 
 
 class Method:
@@ -67,6 +70,10 @@ class Method:
     def reward(self, rollout: Rollout) -> Array:
         """The rewards to learn from, as (time, robots)."""
         return rollout.steps.rewards
+
+    def actor_advantages(self, rollout: Rollout, advantages: Array) -> Array:
+        """What the actor learns from, given the critic's estimates. The critic is not affected."""
+        return advantages
 
     def loss(self) -> ExtraLoss | None:
         """A term to add to the loss in the coming update."""

@@ -43,7 +43,7 @@ class Learner:
         rewards = self._scaled(hooks.reward(rollout), steps.ended)
         rate = self.ppo.learning_rate * (1 - progress if self.ppo.anneal else 1)
         if rollout.learnable.any():
-            scalars |= self._update(self._samples(rollout, rewards), rate, hooks.loss())
+            scalars |= self._update(self._samples(rollout, rewards, hooks), rate, hooks.loss())
         self.agent.observations.add(steps.observations)
         return scalars
 
@@ -67,7 +67,7 @@ class Learner:
         scaled: Array = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
         return scaled
 
-    def _samples(self, rollout: Rollout, rewards: Array) -> Samples[Array]:
+    def _samples(self, rollout: Rollout, rewards: Array, hooks: Hooks) -> Samples[Array]:
         steps, kept = rollout.steps, rollout.learnable
         values = self.agent.value(steps.observations)
         next_values = np.roll(values, -1, axis=0)
@@ -75,13 +75,14 @@ class Learner:
         cut[-1] = True
         next_values[cut] = self.agent.value(steps.next_observations[cut])
         gains = advantages(rewards, values, next_values, steps.terminated, steps.ended, self.ppo)
+        returns, gains = gains + values, hooks.actor_advantages(rollout, gains)
         columns = (
             steps.observations,
             self.agent.observations.normalise(steps.observations),
             rollout.sampled,
             rollout.log_probs,
             (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),
-            gains + values,
+            returns,
         )
         return Samples(*(column[kept].astype(np.float32) for column in columns))
 
