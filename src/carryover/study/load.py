@@ -20,6 +20,8 @@ from carryover.study.transfer import TransferPart
 from carryover.study.values import MAX_LABEL, Count, is_label, refuse_unknown
 
 MAX_RUNS = 10_000
+MAX_EXPANDED = 20_000_000
+"""Characters of settings, summed over all runs."""
 MAX_SEED = 2**31 - 1
 
 _SEEDS = TypeAdapter(list[Annotated[Count, Field(ge=0, le=MAX_SEED)]])
@@ -57,6 +59,7 @@ class Origins:
     """Where each entry was written, for errors that are found after loading."""
 
     path: Path
+    is_part_of_another: bool = False
     written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
 
     @contextmanager
@@ -79,6 +82,9 @@ def load_study(path: Path) -> tuple[Study, Origins]:
     origins = Origins(path)
     with _in_file(path):
         document = read_document(path)
+        if "part_of" in document:
+            origins.is_part_of_another = True
+            document = _part_of(document, path.parent)
         with error_context(document, line=None):
             _refuse_outdented(document)
             refuse_unknown(document, ["seeds", "venue", *_PARTS])
@@ -92,6 +98,11 @@ def load_study(path: Path) -> tuple[Study, Origins]:
             if part in document
         }
         refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
+        if (size := len(seeds) * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
+            raise InputError(
+                f"the settings of all runs come to {size:,} characters, past the limit of "
+                f"{MAX_EXPANDED:,}. Put large values in a file that your method reads"
+            )
         swept: list[Swept] = []
         parts = {
             part: {g.key: _resolve(g, found, origins, swept) for g, found in groups.items()}
@@ -104,6 +115,21 @@ def load_study(path: Path) -> tuple[Study, Origins]:
     if study.transfer:
         _check_pairs(study.transfer, origins)
     return study, origins
+
+
+def _part_of(document: Section, folder: Path) -> Section:
+    """The study that `part_of` names, with only the transfer tasks that `tasks` lists."""
+    with error_context(document, line=None):
+        refuse_unknown(document, ["part_of", "tasks"])
+        whole = read_document(folder / Path(str(document["part_of"])).name).without("meta")
+        if not isinstance(whole.get("transfer"), Section):
+            raise InputError(
+                "must name a study beside this one, with a `transfer` part", ("part_of",)
+            )
+        tasks, chosen = (_labelled(part.get("tasks"), 1) for part in (whole["transfer"], document))
+        refuse_unknown(chosen, tasks)
+    whole["transfer"]["tasks"] = tasks.only(chosen)
+    return whole
 
 
 def refuse_too_many(runs: int) -> None:
@@ -190,6 +216,16 @@ def _labelled(written: Any, line: int) -> Section:
 def _combinations(groups: dict[_Group, Section]) -> int:
     tasks, methods = (sum(map(sweeps.combinations, found.values())) for found in groups.values())
     return tasks * methods
+
+
+def _expanded_size(groups: dict[_Group, Section]) -> int:
+    """Each run of one seed holds the settings of its task and of its method."""
+    runs, size = _combinations(groups), 0
+    for found in groups.values():
+        counts = {label: sweeps.combinations(entry) for label, entry in found.items()}
+        each = sum(count * sweeps.size(found[label]) for label, count in counts.items())
+        size += each * runs // sum(counts.values())
+    return size
 
 
 def _resolve(group: _Group, found: Section, origins: Origins, swept: list[Swept]) -> dict[str, Any]:
