@@ -7,7 +7,7 @@ source policy would have in the source simulator. docs/methods.md explains each 
 from __future__ import annotations
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -23,12 +23,28 @@ def log_kernel(distance: np.ndarray, sigma: float) -> np.ndarray:
     return -distance / (2 * sigma**2)
 
 
+def median_sigma(distance: np.ndarray) -> float:
+    """The median heuristic: σ is the median of ‖Δ‖, where k is then exp(-1/2)."""
+    return max(float(np.sqrt(np.median(distance))), 1e-6)
+
+
 def intrinsic_reward(log_k: np.ndarray, log_probs: np.ndarray, reading: str) -> np.ndarray:
     """k alone; Eq. 8's ζ = log(π·k); or Algorithm 1's π·k."""
     if reading == "printed":
         return log_probs + log_k
     value: np.ndarray = np.exp(log_k if reading == "consistent" else log_probs + log_k)
     return value
+
+
+def intrinsic_advantages(intrinsic: np.ndarray, ended: np.ndarray, gamma: float) -> np.ndarray:
+    """Standard scores of discounted sums within each episode. Arrays are (time, robots).
+
+    The terms are centred first, so that a sum does not grow with the steps that are left.
+    """
+    sums = intrinsic - intrinsic.mean()
+    for time in reversed(range(len(sums) - 1)):
+        sums[time] += gamma * ~ended[time] * sums[time + 1]
+    return np.asarray((sums - sums.mean()) / (sums.std() or 1))
 
 
 def mix(reward: np.ndarray, intrinsic: np.ndarray, beta: float, reading: str) -> np.ndarray:
@@ -83,13 +99,15 @@ class AdaptToLearn(carryover.Method):
         beta_rate: float = Field(0.1, ge=0)
         beta_episodes: int = Field(2, ge=1, le=256)
         beta_horizon: int = Field(200, ge=1, le=10_000)
-        sigma: float = Field(0.5, gt=0)
+        sigma: Annotated[float, Field(gt=0)] | Literal["median"] = "median"
+        credit: Literal["separate", "shared"] = "separate"
+        intrinsic_gamma: float = Field(0.0, ge=0, le=1)
         intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
         mix: Literal["consistent", "printed"] = "consistent"
         gradient: Literal["consistent", "printed"] = "consistent"
         normaliser: Literal["range", "rms", "z-score"] = "range"
         start: Literal["random", "source"] = "random"
-        source_action: Literal["sampled", "deterministic"] = "sampled"
+        source_action: Literal["sampled", "deterministic"] = "deterministic"
 
         @property
         def starts_from_source(self) -> bool:
@@ -98,13 +116,14 @@ class AdaptToLearn(carryover.Method):
     options: Options
     needs_state = True
     cost = 1.8
-    saved = ("beta", "rng", "testers", "motion", "rewards", "intrinsics", "episodes")
+    saved = ("beta", "sigma", "rng", "testers", "motion", "rewards", "intrinsics", "episodes")
 
     def start(self) -> None:
         context = self.context
         if self.options.starts_from_source:
             self.load_source(noise=False, critic=False)
         self.beta = self.options.beta
+        self.sigma = 0.0 if self.options.sigma == "median" else self.options.sigma
         self.rng = context.rng("atl")
         self.testers = context.target.robots(self.options.beta_episodes, context.rng("beta"))
         model = context.source.model
@@ -128,8 +147,9 @@ class AdaptToLearn(carryover.Method):
         steps, options = rollout.steps, self.options
         self.motion.add((steps.next_states - steps.states)[~steps.diverged])
         distance = self.distance(steps)
-        log_k = log_kernel(distance, options.sigma)
-        intrinsic = intrinsic_reward(log_k, rollout.log_probs, options.intrinsic)
+        self.sigma = self.sigma or median_sigma(distance)
+        log_k = log_kernel(distance, self.sigma)
+        intrinsic = self._intrinsic = intrinsic_reward(log_k, rollout.log_probs, options.intrinsic)
         self.rewards.add(steps.rewards[~steps.diverged])
         self.intrinsics.add(intrinsic[~steps.diverged])
         self._scalars = {
@@ -137,11 +157,20 @@ class AdaptToLearn(carryover.Method):
             "deviation": float(np.sqrt(distance).mean()),
             **self.episodes.add(steps.ended, -np.exp(rollout.log_probs + log_k)),
         }
+        if options.credit == "separate":
+            return steps.rewards
         # The mix of the normalised rewards, back in the task reward's units. Written this way it
         # is that reward to the bit at β = 0.
         centre, scale = self.rewards.units
         scaled = scale * self.intrinsics(intrinsic)
         return mix(steps.rewards, scaled, self.beta, options.mix) + self.beta * centre
+
+    def actor_advantages(self, rollout: carryover.Rollout, advantages: np.ndarray) -> np.ndarray:
+        options = self.options
+        if options.credit == "shared":
+            return advantages
+        own = intrinsic_advantages(self._intrinsic, rollout.steps.ended, options.intrinsic_gamma)
+        return mix(advantages, float(advantages.std()) * own, self.beta, options.mix)
 
     def after_update(self) -> dict[str, float]:
         options, target = self.options, self.context.target
@@ -167,7 +196,7 @@ class AdaptToLearn(carryover.Method):
             carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True))),
             self.options,
         )
-        log_k = log_kernel(self.distance(flat), options.sigma)
+        log_k = log_kernel(self.distance(flat), self.sigma)
         values = intrinsic_reward(log_k, np.concatenate(log_probs), options.intrinsic)
         reward, intrinsic = np.zeros((2, *live.shape))
         reward[live] = self.rewards(flat.rewards)
