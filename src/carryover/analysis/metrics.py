@@ -11,6 +11,7 @@ import pandas as pd
 from carryover.analysis.intervals import Interval, t_interval
 from carryover.analysis.run_tables import COSTS
 from carryover.analysis.runs import Groups, Run
+from carryover.analysis.significance import Lead
 from carryover.arrays import Array
 
 THRESHOLD = 0.9
@@ -57,6 +58,16 @@ def advantages(runs: Sequence[Run], baseline: Sequence[Run]) -> tuple[int, dict[
     return steps, {"area": lead.mean(axis=1), "final_return": lead[:, -1]}
 
 
+def guarded_lead(runs: Sequence[Run], baseline: Sequence[Run], metric: str) -> Lead:
+    """The lead in `metric`, where a seed that fails to learn scores as a random policy does."""
+    _, ours, theirs = on_shared_grid(runs, baseline)
+    ours, theirs = (
+        each.mean(axis=1) if metric == "area" else each[:, -1] for each in (ours, theirs)
+    )
+    gains = [float((each - random_returns(runs)).mean()) for each in (ours, theirs)]
+    return Lead(ours - theirs, max(gains[0], 0), max(gains[1], 0), max(map(abs, gains)) or 1)
+
+
 def ratio_interval(numerators: Array, denominators: Array) -> Interval:
     """A ratio of means, with the t interval of its linearisation (the delta method).
 
@@ -80,7 +91,7 @@ def scores_table(
     rows = [
         row
         for (task, _), runs in groups.items()
-        for row in _scores(runs, groups[task, scratch] if scratch else None)
+        for row in _scores(runs, groups.get((task, scratch)) if scratch else None)
     ]
     labels, names = ["task", "method", "seed"], [column.name for column in more]
     for column in more:
@@ -110,7 +121,7 @@ def summary_table(
         for metric in scores.columns.drop(["task", "method", "seed", "censored", "random_return"]):
             if runs[metric].notna().any():
                 found[*pair, metric] = asdict(t_interval(runs[metric]))
-        if scratch:
+        if scratch and (pair[0], scratch) in groups:
             found[*pair, "steps_to_threshold"]["censored"] = runs["censored"].sum()
             if ratio := transfer_ratio(groups[pair], groups[pair[0], scratch]):
                 found[*pair, "transfer_ratio"] = asdict(ratio)
@@ -127,6 +138,8 @@ def leads_table(groups: Groups, pairs: Iterable[tuple[str, str]]) -> pd.DataFram
     """Each seed's lead, for each of the `pairs` of a method and its baseline on each task."""
     rows = []
     for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
+        if (task, method) not in groups or (task, baseline) not in groups:
+            continue
         steps, leads = advantages(groups[task, method], groups[task, baseline])
         rows += [
             (task, method, baseline, metric, steps, run.row["seed"], lead)

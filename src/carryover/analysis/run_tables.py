@@ -33,7 +33,7 @@ FIRST_COLUMNS = {
     ),
     "episodes": (*_FAMILY, "episode", "regret"),
     "probes": (*_FAMILY, "probe", "point", "theory", "regret", "tasks", "covered"),
-    "regret_bounds": (*_FAMILY, "theorem", "regret", "bound"),
+    "regret_bounds": (*_FAMILY, "theorem", "regret", "bound", "ceiling", "episodes_to_bind"),
     "run_families": (*_FAMILY, "kind", "states", "actions", "d", "d_next", "variance"),
 }
 """Any other columns follow these, sorted."""

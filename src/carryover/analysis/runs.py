@@ -17,6 +17,8 @@ from carryover.runs.folder import StoredRun, open_run
 from carryover.study.index import SOURCE, Entry, Index
 from carryover.study.study import Study
 
+EARLY_EPISODES = 100
+
 
 @dataclass(frozen=True)
 class Run:
@@ -50,7 +52,8 @@ def require_every_run(study: Study, found: Iterable[tuple[Any, ...]]) -> None:
     """`found` gives the task or family, the method and the seed of each run."""
     wanted = set[tuple[str, str, int]]()
     if study.transfer:
-        wanted |= {*product(study.transfer.tasks, study.transfer.methods, study.seeds)}
+        for task in study.transfer.tasks:
+            wanted |= {*product([task], study.transfer.on(task).methods, study.seeds)}
     if study.meta:
         wanted |= {*product(study.meta.families, study.meta.methods, study.seeds)}
     if missing := wanted - {*found}:
@@ -94,3 +97,11 @@ def final_rows(regret: pd.DataFrame) -> pd.DataFrame:
     """Each run's row of `regret` after all of its training tasks."""
     last = regret.groupby(["family", "method", "seed"])["tasks_seen"].transform("max")
     return regret[regret["tasks_seen"] == last]
+
+
+def early_regrets(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Each run's total `regret` over its first `EARLY_EPISODES`, if it has more than those."""
+    run = ["family", "method", "seed"]
+    is_longer = episodes.groupby(run)["episode"].transform("max") > EARLY_EPISODES
+    early = episodes[is_longer & (episodes["episode"] <= EARLY_EPISODES)]
+    return early.groupby(run)["regret"].sum().reset_index()

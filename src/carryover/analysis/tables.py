@@ -1,7 +1,7 @@
 """The summaries and verdicts of a study, from its per-run tables alone."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any
 
@@ -10,10 +10,17 @@ import pandas as pd
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tasks
 from carryover.analysis.baselines import baselines, of_kind
+from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.run_tables import FIRST_COLUMNS
-from carryover.analysis.runs import Groups, final_rows, read_groups, require_every_run
+from carryover.analysis.runs import (
+    Groups,
+    early_regrets,
+    final_rows,
+    read_groups,
+    require_every_run,
+)
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import Claim, claims_table
 from carryover.study.study import Study
@@ -29,13 +36,14 @@ class Analysis:
 
     `claims` gives rows of `claims.csv`, and `tables` the paper's own tables. `scores` gives more
     columns of `scores.csv` by task, method and seed, and `pairs` more methods and baselines to
-    compare; both see the per-run tables alone.
+    compare; both see the per-run tables alone. `controls` gives more rows of `controls.csv`.
     """
 
     claims: Callable[[Study, Tables], Iterable[Claim]]
     tables: Callable[[Study, Tables], Tables] = lambda study, tables: {}
     scores: Callable[[TransferPart, Tables], Iterable["pd.Series[float]"]] = lambda part, tables: ()
     pairs: Callable[[TransferPart], Iterable[tuple[str, str]]] = lambda part: ()
+    controls: Callable[[Study, Tables], Iterable[Control]] = lambda study, tables: ()
 
 
 def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
@@ -47,8 +55,11 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
     require_every_run(study, given["runs"][["task", "method", "seed"]].itertuples(index=False))
     tables = {"warnings": pd.DataFrame(columns=WARNING_COLUMNS)}
     summaries, swept = [pd.DataFrame(columns=metrics.SUMMARY_COLUMNS)], []
+    controls: list[Control] = []
     if study.transfer:
-        tables |= _transfer_tables(study.transfer, given, papers)
+        groups, sources = read_groups(given)
+        tables |= _transfer_tables(study.transfer, given, groups, sources, papers)
+        controls += transfer_controls(study.transfer, groups, given)
         summaries.append(tables["summary"])
         scores = tables["scores"].assign(part="transfer", metric="area")
         swept.append(scores.assign(score=scores["area"], scaled=metrics.normalised(scores, "area")))
@@ -57,12 +68,16 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
         tables["families"] = families.drop(columns=["method", "seed"]).reset_index(drop=True)
         swept.append(_final_regrets(given["regret"]))
         summaries.append(intervals_by(swept[-1], metrics.SUMMARY_COLUMNS[:4], "score"))
+        summaries.append(_early_summary(given["episodes"]))
     summary = pd.concat(summaries).infer_objects().astype({"censored": "Int64"})
     tables["summary"] = summary.sort_values(metrics.SUMMARY_COLUMNS[:4], ignore_index=True)
     if study.swept:
         tables |= sweep_tables(study.swept, pd.concat(swept))
     for paper in papers:
         tables |= paper.tables(study, given | tables)
+        controls += paper.controls(study, given | tables)
+    if controls:
+        tables["controls"] = pd.DataFrame(map(asdict, controls))
     claims = [claim for paper in papers for claim in paper.claims(study, given | tables)]
     kept = {name: table for name, table in tables.items() if len(table)}
     always = {name: tables[name] for name in ("summary", "warnings")}
@@ -79,8 +94,9 @@ def headlines(tables: Tables) -> dict[str, Any]:
     return found | {"claims": tables["claims"]["verdict"].value_counts().to_dict()}
 
 
-def _transfer_tables(part: TransferPart, given: Tables, papers: Sequence[Analysis]) -> Tables:
-    groups, sources = read_groups(given)
+def _transfer_tables(
+    part: TransferPart, given: Tables, groups: Groups, sources: Groups, papers: Sequence[Analysis]
+) -> Tables:
     scratch = of_kind(part, "scratch")
     own_scores = [column for paper in papers for column in paper.scores(part, given)]
     scores = metrics.scores_table(groups, scratch, own_scores)
@@ -88,6 +104,8 @@ def _transfer_tables(part: TransferPart, given: Tables, papers: Sequence[Analysi
     leads = metrics.leads_table(groups, (pair for pair in pairs if pair[0] != pair[1]))
     source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]
     warnings = sorted(("transfer", *warning) for warning in _warnings(groups | sources, scratch))
+    shared = scores[scores.groupby("method")["task"].transform("nunique") == len(part.tasks)]
+    rivals = [label for label in baselines(part) if label in set(shared["method"])]
     return {
         "scores": scores,
         "summary": metrics.summary_table(scores, groups, sources, scratch),
@@ -95,7 +113,7 @@ def _transfer_tables(part: TransferPart, given: Tables, papers: Sequence[Analysi
         "comparisons": intervals_by(leads.astype({"lead": float}), metrics.COMPARISON, "lead"),
         "sources": pd.DataFrame(source_runs, columns=["task", "seed", "key"]),
         "warnings": pd.DataFrame(warnings, columns=WARNING_COLUMNS),
-        **(across_tasks(scores, baselines(part)) if len(part.tasks) > 1 else {}),
+        **(across_tasks(shared, rivals) if len(part.tasks) > 1 and len(shared) else {}),
     }
 
 
@@ -112,6 +130,12 @@ def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
             if metrics.transfer_ratio(runs, runs) is None:
                 doubt = "so transfer_ratio is left out"
                 yield task, f"The area of {method} is no better than a random policy's, {doubt}."
+
+
+def _early_summary(episodes: pd.DataFrame) -> pd.DataFrame:
+    runs = early_regrets(episodes).rename(columns={"family": "task"})
+    runs = runs.assign(part="meta", metric="early_regret").astype({"regret": float})
+    return intervals_by(runs, metrics.SUMMARY_COLUMNS[:4], "regret")
 
 
 def _final_regrets(regret: pd.DataFrame) -> pd.DataFrame:

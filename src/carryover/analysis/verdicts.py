@@ -1,17 +1,26 @@
-"""A paper's claim, and the rules that turn an interval into a verdict."""
+"""A claim, and the rules that turn what each task shows into verdicts."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Final, Literal
 
 import pandas as pd
 
-from carryover.analysis.intervals import Interval
+from carryover.analysis.controls import FAILED, NOT_RUN
+from carryover.analysis.intervals import LEVEL
+from carryover.analysis.significance import Lead, holm, pooled
 
 Verdict = Literal["reproduced", "not reproduced", "inconclusive"]
 REPRODUCED: Final = "reproduced"
 NOT_REPRODUCED: Final = "not reproduced"
 INCONCLUSIVE: Final = "inconclusive"
+
+TOO_FEW_SEEDS, NOT_TESTED, CONTROL_FAILED = "too few seeds", "not tested", "control failed"
+NO_METHOD_LEARNS, VACUOUS_BOUND = "no method learns", "vacuous bound"
+EVERY_TASK = "all"
+ERROR_RATE = round(1 - LEVEL, 9)
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Claim:
 
     `claim` is a short fixed name, `task` a task or family, `evidence` the numbers behind the
     verdict, and `statement` one sentence that is the same for every row of that claim.
+    `reason` says why a row is inconclusive.
     """
 
     claim: str
@@ -28,29 +38,113 @@ class Claim:
     evidence: str
     paper: str
     statement: str
+    reason: str = ""
+    seeds_needed: int | None = None
 
 
-def above(interval: Interval, threshold: float = 0.0) -> Verdict:
-    """Judge "above `threshold`". An interval that holds it, or one seed, settles nothing."""
-    if interval.low > threshold:
-        return REPRODUCED
-    return NOT_REPRODUCED if interval.high < threshold else INCONCLUSIVE
+@dataclass(frozen=True)
+class Finding:
+    """What one task shows about a claim that rests on `methods`.
+
+    With `leads`, the claim is that all of them lie above 0, and `judge` tests that. Without,
+    `verdict` and `reason` stand as they are.
+    """
+
+    evidence: str
+    leads: Sequence[Lead] = ()
+    methods: Sequence[str] = ()
+    verdict: Verdict = INCONCLUSIVE
+    reason: str = ""
+    seeds_needed: int | None = None
+
+    def noting(self, note: str) -> "Finding":
+        return replace(self, evidence=f"{self.evidence} {note}")
+
+    def barred(self, reason: str, note: str) -> "Finding":
+        """Inconclusive, whatever the numbers say."""
+        return Finding(self.noting(note).evidence, methods=self.methods, reason=reason)
 
 
-def below(interval: Interval, threshold: float = 0.0) -> Verdict:
-    """Judge "below `threshold`"."""
-    if interval.high < threshold:
-        return REPRODUCED
-    return NOT_REPRODUCED if interval.low > threshold else INCONCLUSIVE
+def judge(
+    name: str,
+    findings: Mapping[str, Finding],
+    paper: str,
+    statement: str,
+    controls: pd.DataFrame | None = None,
+) -> list[Claim]:
+    """A row for each task, and one for all of several. Together they keep to `ERROR_RATE`.
+
+    The row for all tasks gets half of that rate, and the others share the rest by Holm's method.
+    """
+    if controls is not None:
+        findings = {task: _controlled(found, controls) for task, found in findings.items()}
+    halves = 2 if len(findings) > 1 else 1
+    rows = [*zip(findings, _tested([*findings.values()], halves), strict=True)]
+    if halves == 2:
+        rows.append((EVERY_TASK, _tested([_over_tasks(findings)], halves)[0]))
+    return [
+        Claim(name, task, row.verdict, row.evidence, paper, statement, row.reason, row.seeds_needed)
+        for task, row in rows
+    ]
 
 
-def all_of(verdicts: Iterable[Verdict]) -> Verdict:
-    """Judge a claim with several parts: one that fails refutes it, and none settles nothing."""
-    found = set(verdicts)
-    if NOT_REPRODUCED in found:
-        return NOT_REPRODUCED
-    return REPRODUCED if found == {REPRODUCED} else INCONCLUSIVE
+def _controlled(finding: Finding, controls: pd.DataFrame) -> Finding:
+    own = controls[controls["method"].isin(finding.methods)]
+    failed, skipped = (own.loc[own["outcome"] == each, "method"] for each in (FAILED, NOT_RUN))
+    if len(failed):
+        return finding.barred(CONTROL_FAILED, f"The control of {_listed(failed)} failed.")
+    if len(skipped):
+        return finding.noting(f"This study did not run the control of {_listed(skipped)}.")
+    return finding
+
+
+def _listed(methods: Iterable[str]) -> str:
+    return " and ".join(dict.fromkeys(methods))
+
+
+def _over_tasks(findings: Mapping[str, Finding]) -> Finding:
+    refuted = [task for task, found in findings.items() if found.verdict == NOT_REPRODUCED]
+    if refuted:
+        return Finding(f"A counterexample on {_listed(refuted)}.", verdict=NOT_REPRODUCED)
+    if parts := [found.leads for found in findings.values() if found.leads]:
+        leads = [pooled(part) for part in zip(*parts, strict=True)]
+        share = f"{len(parts)} of {len(findings)} tasks"
+        return Finding(f"Mean scaled lead over {share}: {_listed(map(str, leads))}.", leads)
+    reasons = Counter(found.reason for found in findings.values() if found.reason)
+    if not reasons:
+        return Finding(f"It holds on each of {len(findings)} tasks.", verdict=REPRODUCED)
+    reason, count = reasons.most_common(1)[0]
+    return Finding(f"{reason.capitalize()} on {count} of {len(findings)} tasks.", reason=reason)
+
+
+def _sides(leads: Sequence[Lead]) -> tuple[float, float]:
+    """P-values for the claim, which needs every lead, and against it, where any one will do."""
+    against = len(leads) * min((-lead).p_value for lead in leads)
+    return max(lead.p_value for lead in leads), against
+
+
+def _tested(findings: Sequence[Finding], halves: int) -> list[Finding]:
+    sides = {at: _sides(found.leads) for at, found in enumerate(findings) if found.leads}
+    adjusted = holm([2 * halves * min(pair) for pair in sides.values()])
+    judged = list(findings)
+    for (at, (in_favour, against)), p_value in zip(sides.items(), adjusted, strict=True):
+        found = findings[at].noting(f"Corrected p = {p_value:.2g}.")
+        if p_value < ERROR_RATE:
+            judged[at] = replace(
+                found, verdict=NOT_REPRODUCED if against < in_favour else REPRODUCED
+            )
+        else:
+            needed = _seeds_needed(found.leads, ERROR_RATE / (2 * halves * len(sides)))
+            judged[at] = replace(found, reason=TOO_FEW_SEEDS, seeds_needed=needed)
+    return judged
+
+
+def _seeds_needed(leads: Sequence[Lead], tail: float) -> int | None:
+    to_refute = min((-lead).seeds_needed(tail / len(leads)) for lead in leads)
+    needed = min(max(lead.seeds_needed(tail) for lead in leads), to_refute)
+    return int(needed) if math.isfinite(needed) else None
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
+    table = pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
+    return table.assign(reason=table["reason"].replace("", None)).astype({"seeds_needed": "Int64"})

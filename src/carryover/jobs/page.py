@@ -13,6 +13,7 @@ import jinja2
 
 from carryover.analysis.files import PICTURES, PROVENANCE, read_tables
 from carryover.jobs.latex import every_table
+from carryover.report.printed_tables import verdict_text
 from carryover.study.index import Index, read_index
 
 
@@ -29,7 +30,7 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
     page = templates.get_template("report.html").render(
         index=index,
         only=index.only,
-        claims=tables["claims"].to_dict("records"),
+        claims=[row | {"text": verdict_text(row)} for row in tables["claims"].to_dict("records")],
         figures=[one for group in groups for one in json.loads((group / PICTURES).read_bytes())],
         tables=every_table(index.study, tables),
         warnings=tables["warnings"].to_dict("records"),

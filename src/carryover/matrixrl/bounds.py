@@ -1,6 +1,7 @@
 """The paper's three regret theorems and its two bounds on the error of a learned bias."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import log, log1p, sqrt
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from carryover.matrixrl import gram
 from carryover.matrixrl.estimators import Finished
 from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
+from carryover.matrixrl.planning import optimal_values
 from carryover.matrixrl.ridge import log_growth, radius
 
 C = 2.0
@@ -45,6 +47,23 @@ def learned_regret_bound(
     growth = log(t + t**3 * k.c_phi * (variance + bias_error**2) / k.d)
     root = sqrt(c_phi_lambda(world, regularisation) * k.d_next * t * growth)
     return C * k.c_psi * world.horizon * k.d * k.c_psi_prime * root
+
+
+def largest_regret(world: World, cores: Array) -> Array:
+    """For each core, the regret of playing its worst policy in every episode."""
+    worst = world.horizon - optimal_values(replace(world, rewards=1 - world.rewards), cores)
+    return np.asarray(world.episodes * (optimal_values(world, cores) - worst).clip(0))
+
+
+def episodes_to_bind(world: World, bound: Callable[[World], float], ceiling: float) -> float:
+    """The first power of two of episodes at which `bound` lies below the largest regret.
+
+    `ceiling` is that regret over the world's own episodes. NaN if 2⁶³ are too few.
+    """
+    counts = (2**power for power in range(64))
+    per_episode = ceiling / world.episodes
+    binding = (n for n in counts if bound(replace(world, episodes=n)) < n * per_episode)
+    return float(next(binding, np.nan))
 
 
 class Alignment(NamedTuple):

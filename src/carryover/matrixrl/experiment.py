@@ -1,7 +1,8 @@
 """One run: a method meets a family's training tasks, and is measured on its test tasks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,9 +14,9 @@ from carryover.matrixrl.estimators import Finished, oracle
 from carryover.matrixrl.families import build_families
 from carryover.matrixrl.gram import Array
 from carryover.matrixrl.learner import checkpoints, score_method, train_bias
-from carryover.matrixrl.mdp import Task, TaskFamily
+from carryover.matrixrl.mdp import Task, TaskFamily, World
 from carryover.matrixrl.probes import Probe, probes
-from carryover.study.meta import MetaRun
+from carryover.study.meta import MetaMethod, MetaRun
 
 TRAINING_STREAM, TEST_STREAM = 1, 2
 
@@ -61,7 +62,7 @@ def run_experiment(spec: MetaRun) -> Outcome:
             row
             for probe, results in probed
             if probe.name == "bonus-scale" and probe.theory
-            for row in _theorems(method.kind, test, probe.trials, results)
+            for row in _theorems(method, test, probe.trials, results)
         ],
     }
     biases = {seen: group[0].prior.bias for seen, group in trials.items()}
@@ -122,25 +123,38 @@ def _probe_row(probe: Probe, scores: Sequence[Score]) -> Row:
 
 
 def _theorems(
-    kind: str, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Score]
+    method: MetaMethod, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Score]
 ) -> Iterator[Row]:
     """Each theorem that covers this method, beside the regret measured at scale 1."""
     world, cores, prior = family.world, family.cores, trials[0].prior
-    regularisation, regret = float(prior.regularisation), _mean_regret(scores)
-    if kind in ("no-bias", "oracle"):
-        pairs = [
-            (
-                float(result.regret.sum()),
-                bounds.task_regret_bound(world, regularisation, float(trial.prior.distance)),
+    regrets = np.array([result.regret.sum() for result in scores])
+    ceilings = bounds.largest_regret(world, np.array([trial.task.core for trial in trials]))
+
+    def row(theorem: str, tasks: slice, formula: Callable[..., float], **terms: float) -> Row:
+        bound: Callable[[World], float]
+        bound = partial(formula, regularisation=float(prior.regularisation), **terms)
+        ceiling = float(ceilings[tasks].mean())
+        return {
+            "theorem": theorem,
+            "regret": float(regrets[tasks].mean()),
+            "bound": bound(world),
+            "ceiling": ceiling,
+            "episodes_to_bind": bounds.episodes_to_bind(world, bound, ceiling),
+        }
+
+    every = slice(None)
+    if not method.learns_bias:
+        singles = (
+            row(
+                "single-task", slice(at, at + 1), bounds.task_regret_bound, distance=float(distance)
             )
-            for trial, result in zip(trials, scores, strict=True)
-        ]
-        measured, bound = max(pairs, key=lambda pair: pair[0] / pair[1])
-        yield {"theorem": "single-task", "regret": measured, "bound": bound}
+            for at, distance in enumerate(trial.prior.distance for trial in trials)
+        )
+        yield max(singles, key=lambda one: float(one["regret"]) / float(one["bound"]))
         variance = cores.variance_around(prior.bias)
-        bound = bounds.transfer_regret_bound(world, regularisation, variance)
-        yield {"theorem": "fixed-bias", "regret": regret, "bound": bound}
-    if kind in ("low-bias", "high-bias"):
+        yield row("fixed-bias", every, bounds.transfer_regret_bound, variance=variance)
+    # This theorem is stated for the paper's λ alone.
+    if method.kind in ("low-bias", "high-bias") and method.regularisation is None:
         error = float(np.linalg.norm(prior.bias - cores.mean))
-        bound = bounds.learned_regret_bound(world, regularisation, cores.variance, error)
-        yield {"theorem": "learned-bias", "regret": regret, "bound": bound}
+        terms = {"variance": cores.variance, "bias_error": error}
+        yield row("learned-bias", every, bounds.learned_regret_bound, **terms)

@@ -41,7 +41,7 @@ def train_biases(
 ) -> list[Training]:
     """A sequence's tasks must come in order, but several sequences can share a batch."""
     estimate, refresh = ESTIMATORS[method.kind]
-    priors = [estimate(world, [], method.regularisation) for _ in sequences]
+    priors = [estimate(world, [], method.regularisation_after(0)) for _ in sequences]
     trainings, kept = [Training([], {0: prior}) for prior in priors], checkpoints(len(sequences[0]))
     for earlier, tasks in enumerate(zip(*sequences, strict=True)):
         scale = method.scale_after(earlier)
@@ -49,7 +49,7 @@ def train_biases(
         for at, seen in enumerate(learn(world, trials, refresh)):
             history = trainings[at].history
             history.append(estimators.finish(world, seen, float(priors[at].regularisation)))
-            priors[at] = estimate(world, history, method.regularisation)
+            priors[at] = estimate(world, history, method.regularisation_after(len(history)))
             if len(history) in kept:
                 trainings[at].priors[len(history)] = priors[at]
     return trainings

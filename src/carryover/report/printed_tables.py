@@ -20,9 +20,16 @@ _TASKS_ACROSS = 4
 
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
     header = ["claim", "task", "verdict", "evidence"]
-    caption = "Each claim, judged by a rule that is fixed in code. Brackets hold 95% t intervals."
-    rows = tables["claims"][header].to_numpy().tolist()
+    caption = "Each claim, judged by a rule that is fixed in code. Brackets hold 95% intervals."
+    rows = [
+        [row["claim"], row["task"], verdict_text(row), row["evidence"]]
+        for row in tables["claims"].to_dict("records")
+    ]
     yield Table("claims", "Verdicts", caption, header, rows, 4, tables["claims"])
+    if (controls := tables.get("controls")) is not None:
+        caption = "What each method must do. No claim is judged on a method that fails."
+        header, rows = list(controls.columns), controls.to_numpy().tolist()
+        yield Table("controls", "Positive controls", caption, header, rows, 5, controls)
     yield from _summaries(tables["summary"])
     yield from _comparisons(tables)
     if "best" in tables:
@@ -32,6 +39,15 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
         yield from settings_tables(study.transfer, tables["settings"], main)
     if "physics" in tables:
         yield physics_table(tables["physics"])
+
+
+def verdict_text(claim: Mapping[Any, Any]) -> str:
+    """The verdict, with the reason if it is inconclusive."""
+    if pd.isna(claim["reason"]):
+        return str(claim["verdict"])
+    needed = claim["seeds_needed"]
+    cure = "" if pd.isna(needed) else f"; about {needed:,.0f} would settle it"
+    return f"{claim['verdict']} ({claim['reason']}{cure})"
 
 
 def _wide(

@@ -98,13 +98,11 @@ def expand(study: Study) -> list[Run]:
 
 def _transfer_runs(part: TransferPart, seed: int, code: _Code) -> Iterator[Run]:
     for label, task in part.tasks.items():
-        source = None
-        if not task.source_policy and any(
-            m.settings.uses_source_policy for m in part.methods.values()
-        ):
+        source, methods = None, part.on(label).methods
+        if not task.source_policy and any(m.settings.uses_source_policy for m in methods.values()):
             source = _source_run(task, seed, code)
             yield source
-        for name, method in part.methods.items():
+        for name, method in methods.items():
             uses = method.settings.uses_source_policy
             spec = TransferRun(
                 seed=seed,

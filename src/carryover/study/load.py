@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
-from carryover.errors import InputError
+from carryover.errors import InputError, unknown
 from carryover.study import entries, meta, sweeps
 from carryover.study.document import Section, error_context, merged, read_document
 from carryover.study.files import CODE_NAME
@@ -255,7 +255,15 @@ def natural_order(label: str) -> tuple[list[str | float], str]:
 
 
 def _check_pairs(part: TransferPart, origins: Origins) -> None:
+    written = {label.partition("@")[0] for label in part.methods}
+    for label, task in part.tasks.items():
+        with origins.error_context("transfer", "tasks", label):
+            for name in sorted({*(task.methods or ())} - written):
+                raise InputError(unknown("method of this study", name, written), ("methods",))
+    used = {name for label in part.tasks for name in part.on(label).methods}
     for label, method in part.methods.items():
         with origins.error_context("transfer", "methods", label):
+            if label not in used:
+                raise InputError("no task lists this method. Add it to one, or remove it")
             for task in part.tasks.values() if method.ppo else ():
                 method.ppo_on(task)

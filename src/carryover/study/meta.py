@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from carryover.study.meta_families import FAMILY_KINDS, SHARED_KEYS, AnyFamily, Family, Size
 from carryover.study.values import Real, Spec
@@ -18,29 +18,37 @@ __all__ = [
 ]
 
 BonusScale = Annotated[Real, Field(ge=0, le=1000)]
-NO_BIAS_SCALE = 0.003
+Regularisation = Annotated[
+    Annotated[Real, Field(ge=1e-6, le=1e12)] | None,
+    BeforeValidator(lambda value: None if value == "auto" else value),
+]
+"""A fixed λ, or `auto` for the method's own rule."""
+NO_BIAS_SCALE, NO_BIAS_REGULARISATION = 0.001, 0.001
 TASKS_FOR_A_SPREAD = 2
 
 
 class MetaMethod(Spec):
-    """Each default `bonus_scale` is the winner of params/tune-meta.yaml."""
+    """The default `bonus_scale` and `regularisation` are the winners of params/tune-meta.yaml."""
 
     learns_bias: ClassVar[bool] = True
 
     kind: str
     bonus_scale: BonusScale
     """The factor on the confidence radius. The theory's is 1."""
-    regularisation: Annotated[Real, Field(ge=1e-6, le=1e12)] | None = None
-    """A fixed λ, in place of the method's own choice."""
+    regularisation: Regularisation = None
 
     def scale_after(self, tasks_seen: int) -> float:
         return self.bonus_scale
+
+    def regularisation_after(self, tasks_seen: int) -> float | None:
+        return self.regularisation
 
 
 class NoBias(MetaMethod):
     learns_bias = False
     kind: Literal["no-bias"] = "no-bias"
     bonus_scale: BonusScale = NO_BIAS_SCALE
+    regularisation: Regularisation = NO_BIAS_REGULARISATION
 
 
 class Oracle(MetaMethod):
@@ -50,11 +58,16 @@ class Oracle(MetaMethod):
 
 
 class PaperEstimator(MetaMethod):
+    """While there is no spread to estimate, it has `no-bias`'s radius and the `early_` settings."""
+
     early_scale: BonusScale = NO_BIAS_SCALE
-    """The scale while there is no spread to estimate, and λ and the radius are `no-bias`'s."""
+    early_regularisation: Regularisation = NO_BIAS_REGULARISATION
 
     def scale_after(self, tasks_seen: int) -> float:
         return self.early_scale if tasks_seen < TASKS_FOR_A_SPREAD else self.bonus_scale
+
+    def regularisation_after(self, tasks_seen: int) -> float | None:
+        return self.early_regularisation if tasks_seen < TASKS_FOR_A_SPREAD else self.regularisation
 
 
 class LowBias(PaperEstimator):

@@ -28,6 +28,8 @@ class Task(Domains):
     ppo: PPO = PPO()
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
+    methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The labels of the only methods that run on this task."""
 
 
 class MethodEntry(Spec):
@@ -46,6 +48,16 @@ class MethodEntry(Spec):
 class TransferPart(Spec):
     tasks: dict[str, Task]
     methods: dict[str, MethodEntry]
+
+    def on(self, task: str) -> "TransferPart":
+        """One task and the methods that run on it. A sweep's label stands for all of its values."""
+        only = self.tasks[task].methods
+        methods = {
+            label: method
+            for label, method in self.methods.items()
+            if only is None or label.partition("@")[0] in only
+        }
+        return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
 
 
 class TransferRun(Spec):

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from carryover.analysis.baselines import of_kind
+from carryover.analysis.controls import (
+    Control,
+    Outcome,
+    Rule,
+    Trial,
+    all_above_zero,
+    transfer_controls,
+)
 from carryover.analysis.files import Tables
+from carryover.analysis.runs import read_groups
 from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import Claim
 from carryover.papers.atl.bounds import bound_claims, bounds_table
@@ -14,7 +23,7 @@ from carryover.papers.atl.roles import variants
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
-_READINGS = ("intrinsic", "mix", "gradient", "normaliser", "start", "beta", "beta_rate")
+_READINGS = ("intrinsic", "mix", "gradient", "normaliser", "start", "beta", "beta_rate", "credit")
 
 
 def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float]"]:
@@ -45,7 +54,7 @@ def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
         {"task": task, "method": label, "baseline": reference} | {n: own[n] for n in _READINGS}
         for task in sorted(part.tasks)
         for label, own in sorted(readings.items())
-        if len(readings) > 1
+        if len(readings) > 1 and {label, reference} <= part.on(task).methods.keys()
     ]
     table = pd.DataFrame(rows, columns=["task", "method", *_READINGS, "baseline"])
     table = table.merge(leads[["task", "method", "value", "low", "high"]], how="left")
@@ -60,4 +69,26 @@ def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
         yield from bound_claims(tables["atl_bounds"])
 
 
-ANALYSIS = Analysis(_claims, _tables, _final_beta, _pairs)
+def _beta_rises(trial: Trial) -> Outcome | None:
+    if not trial.is_unshifted:
+        return None
+    scores = trial.tables["scores"]
+    own = scores[(scores["task"] == trial.task) & (scores["method"] == trial.method)]
+    rise = own["final_beta"].to_numpy(float) - trial.settings.beta
+    return all_above_zero({"Final β minus the first": rise})
+
+
+_BETA_RISES = Rule(
+    "β rises with no shift",
+    lambda settings: settings.kind == "atl" and settings.beta_rate > 0 and 0 < settings.beta < 1,
+    "a task with no shift",
+    _beta_rises,
+)
+
+
+def _controls(study: Study, tables: Tables) -> Iterator[Control]:
+    if study.transfer and variants(study.transfer):
+        yield from transfer_controls(study.transfer, read_groups(tables)[0], tables, [_BETA_RISES])
+
+
+ANALYSIS = Analysis(_claims, _tables, _final_beta, _pairs, _controls)

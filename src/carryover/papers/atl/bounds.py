@@ -14,6 +14,7 @@ from carryover.analysis.verdicts import (
     INCONCLUSIVE,
     NOT_REPRODUCED,
     REPRODUCED,
+    VACUOUS_BOUND,
     Claim,
     Verdict,
 )
@@ -124,4 +125,6 @@ def bound_claims(table: pd.DataFrame) -> Iterator[Claim]:
             f"bound of {brief(worst['limit'])}, with {worst['size']} {unit}, "
             f"γ = {worst['gamma']} and ε = {brief(worst['epsilon'])}."
         )
-        yield Claim(bound, "small MDPs", judge_bound(cases), evidence, TITLE, statement)
+        verdict = judge_bound(cases)
+        reason = VACUOUS_BOUND if verdict == INCONCLUSIVE else ""
+        yield Claim(bound, "small MDPs", verdict, evidence, TITLE, statement, reason)

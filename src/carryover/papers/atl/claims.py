@@ -1,27 +1,22 @@
 """Adapt-to-Learn's empirical claims, each judged on each task by a fixed rule."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.baselines import of_kind
+from carryover.analysis.controls import nothing_learns
 from carryover.analysis.files import Tables
-from carryover.analysis.intervals import Interval, t_interval
+from carryover.analysis.intervals import t_interval
 from carryover.analysis.runs import Groups, Run, read_groups
-from carryover.analysis.verdicts import (
-    INCONCLUSIVE,
-    REPRODUCED,
-    Claim,
-    Verdict,
-    above,
-    all_of,
-    below,
-)
+from carryover.analysis.significance import Lead
+from carryover.analysis.verdicts import NO_METHOD_LEARNS, NOT_TESTED, Claim, Finding, judge
 from carryover.papers.atl import roles
 from carryover.study.transfer import TransferPart
 
-Finding = tuple[Verdict, str]
 Runs = Sequence[Run]
 
 _RACES = {
@@ -55,24 +50,24 @@ def source_fails(zero_shot: Runs, sources: Runs) -> Finding:
         f"Lead over a random policy: {t_interval(on_source)} on the source, "
         f"{t_interval(on_target)} on the target."
     )
-    if above(t_interval(on_source)) != REPRODUCED:
-        return INCONCLUSIVE, f"{evidence} The source policy is not clearly better than random."
-    margin = t_interval(on_target - on_source / 2)
-    return below(margin), f"{evidence} The second minus half of the first: {margin}."
+    if not t_interval(on_source).low > 0:
+        doubt = "The source policy is not clearly better than random."
+        return Finding(evidence).barred("source did not learn", doubt)
+    lead = Lead(on_source / 2 - on_target, unit=float(on_source.mean()))
+    return Finding(f"{evidence} Half of the first minus the second: {lead}.", [lead])
 
 
-def wins(comparisons: pd.DataFrame, metric: str, method: str, baselines: Sequence[str]) -> Finding:
-    """The paired interval of `metric` lies above 0 against every baseline."""
-    rows = comparisons[(comparisons["metric"] == metric) & (comparisons["method"] == method)]
-    verdicts, evidence = [], []
-    for row in rows.set_index("baseline", drop=False).loc[list(baselines)].to_dict("records"):
-        lead = Interval(row["value"], row["low"], row["high"], row["seeds"])
-        verdicts.append(above(lead))
+def wins(groups: Groups, task: str, metric: str, method: str, baselines: Sequence[str]) -> Finding:
+    """`method` leads every baseline in `metric`."""
+    runs, leads, evidence = groups[task, method], [], []
+    for baseline in baselines:
+        leads.append(metrics.guarded_lead(runs, groups[task, baseline], metric))
+        steps = min(runs[0].steps[-1], groups[task, baseline][0].steps[-1])
         evidence.append(
             f"{metric.replace('_', ' ').capitalize()} of {method} minus that of "
-            f"{row['baseline']} at {row['steps']:,} steps: {lead}."
+            f"{baseline} at {steps:,} steps: {leads[-1]}."
         )
-    return all_of(verdicts), " ".join(evidence)
+    return Finding(" ".join(evidence), leads, [method, *baselines])
 
 
 def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
@@ -84,51 +79,68 @@ def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
             tenth = max(1, len(closeness) // 10)
             rises.append(closeness.tail(tenth).mean() - closeness.head(tenth).mean())
     if len(rises) < seeds:
-        return INCONCLUSIVE, "A run had fewer than two updates."
-    rise = t_interval(rises)
-    return above(rise), f"Mean k of {method}, last tenth of its updates minus first tenth: {rise}."
+        return Finding("A run had fewer than two updates.", reason=NOT_TESTED)
+    rise = Lead(np.array(rises))
+    evidence = f"Mean k of {method}, last tenth of its updates minus first tenth: {rise}."
+    return Finding(evidence, [rise], [method])
 
 
 def beta_follows(scores: pd.DataFrame, method: str, crippled: bool) -> Finding:
-    beta = t_interval(scores.loc[scores["method"] == method, "final_beta"])
-    verdict, side = (below(beta, 0.5), "below") if crippled else (above(beta, 0.5), "above")
-    return verdict, f"Final β of {method}: {beta}. The paper's is {side} 0.5."
+    beta = scores.loc[scores["method"] == method, "final_beta"].to_numpy(float)
+    lead, side = (Lead(0.5 - beta), "below") if crippled else (Lead(beta - 0.5), "above")
+    evidence = f"Final β of {method}: {t_interval(beta)}. The paper's is {side} 0.5."
+    return Finding(evidence, [lead], [method])
 
 
-def empirical_claims(part: TransferPart, tables: Tables) -> list[Claim]:
-    """A study with ATL gets every claim. One that it cannot test is inconclusive, and says why."""
+def empirical_claims(part: TransferPart, tables: Tables) -> Iterator[Claim]:
+    """A task with ATL gets every claim. One that it cannot test is inconclusive, and says why."""
     groups, sources = read_groups(tables)
     by_key = {run.row["key"]: run for runs in sources.values() for run in runs}
-    claims = []
+    findings: dict[str, dict[str, Finding]] = defaultdict(dict)
     for task in sorted(part.tasks):
-        note = "" if roles.paper_task(part.tasks[task]) else " The paper does not have this task."
-        for name, (verdict, evidence) in _findings(part, task, tables, groups, by_key):
-            evidence += "" if evidence.startswith(_UNTESTED) else note
-            claims.append(Claim(name, task, verdict, evidence, roles.TITLE, STATEMENTS[name]))
-    return sorted(claims, key=lambda claim: list(STATEMENTS).index(claim.claim))
-
-
-_UNTESTED = "Not tested: the study has no"
+        for name, found in _findings(part.on(task), task, tables, groups, by_key):
+            is_plain = found.reason == NOT_TESTED or roles.paper_task(part.tasks[task])
+            note = "The paper does not have this task."
+            findings[name][task] = found if is_plain else found.noting(note)
+    for name, statement in STATEMENTS.items():
+        yield from judge(name, findings[name], roles.TITLE, statement, tables.get("controls"))
 
 
 def _untested(what: str) -> Finding:
-    return INCONCLUSIVE, f"{_UNTESTED} {what}."
+    return Finding(f"Not tested: the study has no {what}.", reason=NOT_TESTED)
 
 
 def _findings(
     part: TransferPart, task: str, tables: Tables, groups: Groups, sources: dict[str, Run]
 ) -> Iterator[tuple[str, Finding]]:
     atl, zero_shot = of_kind(part, "atl"), of_kind(part, "zero-shot")
-    if (atl or zero_shot) and not part.tasks[task].shift.is_empty:
-        runs = groups[task, zero_shot] if zero_shot else []
-        trained = [sources[key] for run in runs if (key := run.row["source_key"]) in sources]
-        missing = "run of this task's source policy" if runs else "zero-shot method"
-        yield "source-fails", source_fails(runs, trained) if trained else _untested(missing)
+    if not (method := atl or zero_shot):
+        return
+    keys = (run.row["source_key"] for run in groups[task, method])
+    trained = [sources[key] for key in keys if key in sources]
+    if part.tasks[task].target_robot != part.tasks[task].source_robot:
+        if zero_shot and trained:
+            yield "source-fails", source_fails(groups[task, zero_shot], trained)
+        else:
+            missing = "run of this task's source policy" if zero_shot else "zero-shot method"
+            yield "source-fails", _untested(missing)
     if atl is None:
         return
-    comparisons, progress, scores = (
-        tables[name][tables[name]["task"] == task] for name in ("comparisons", "progress", "scores")
-    )
+    stuck = nothing_learns((groups[task, label] for label in part.methods), trained)
+    for name, found in _races(part, task, groups):
+        yield name, found.barred(NO_METHOD_LEARNS, stuck) if stuck and found.leads else found
+    progress, scores = (tables[n][tables[n]["task"] == task] for n in ("progress", "scores"))
+    yield "steps-approach-source", steps_approach(progress, atl, len(groups[task, atl]))
+    if original := roles.paper_task(part.tasks[task]):
+        learners = [label for label, own in roles.variants(part).items() if own["beta_rate"]]
+        if learner := of_kind(part, "atl", learners):
+            finding = beta_follows(scores, learner, original == roles.CRIPPLED_TASK)
+        else:
+            finding = _untested("atl that learns β")
+        yield "beta-follows-task", finding
+
+
+def _races(part: TransferPart, task: str, groups: Groups) -> Iterator[tuple[str, Finding]]:
     variants = roles.variants(part).items()
     for name, (metric, kinds, _) in _RACES.items():
         baselines = {kind: of_kind(part, kind) for kind in kinds}
@@ -139,11 +151,4 @@ def _findings(
                 yield name + suffix, _untested(" and no ".join(absent))
             else:
                 theirs = list(map(str, baselines.values()))
-                yield name + suffix, wins(comparisons, metric, str(ours), theirs)
-    yield "steps-approach-source", steps_approach(progress, atl, len(groups[task, atl]))
-    if original := roles.paper_task(part.tasks[task]):
-        if learner := of_kind(part, "atl", [label for label, own in variants if own["beta_rate"]]):
-            finding = beta_follows(scores, learner, original == roles.CRIPPLED_TASK)
-        else:
-            finding = _untested("atl that learns β")
-        yield "beta-follows-task", finding
+                yield name + suffix, wins(groups, task, metric, str(ours), theirs)

@@ -23,7 +23,7 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
 
 
 def _ablation(frame: pd.DataFrame, main: str) -> Table:
-    readings, rows = ["intrinsic", "mix", "gradient", "normaliser", "start"], []
+    readings, rows = ["credit", "intrinsic", "mix", "gradient", "normaliser", "start"], []
     labels = ["task", "method", *(name for name in readings if frame[name].nunique() > 1)]
     for row in frame.to_dict("records"):
         beta = f"{'from' if row['beta_rate'] else 'fixed at'} {row['beta']:g}"

@@ -1,24 +1,29 @@
 """What BUC-MatrixRL's theory predicts, judged by fixed rules. Intervals are paired by seed."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from scipy.special import bdtrc, stdtrit
+from scipy.special import bdtrc
 
-from carryover.analysis.intervals import LEVEL, Interval, brief, paired_interval, t_interval
+from carryover.analysis.controls import Control, Outcome, all_above_zero, control_rows
+from carryover.analysis.intervals import brief, t_interval
+from carryover.analysis.runs import EARLY_EPISODES, early_regrets
+from carryover.analysis.significance import Lead
 from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import (
-    INCONCLUSIVE,
+    ERROR_RATE,
     NOT_REPRODUCED,
+    NOT_TESTED,
     REPRODUCED,
+    TOO_FEW_SEEDS,
+    VACUOUS_BOUND,
     Claim,
-    Verdict,
-    above,
-    all_of,
-    below,
+    Finding,
+    judge,
 )
 from carryover.study.meta import MetaPart
 from carryover.study.study import Study
@@ -33,8 +38,8 @@ VANISHED = 0.1
 GAP_LEFT = 0.5
 ESTIMATORS = ("low-bias", "high-bias")
 ALL_FAMILIES = "all families"
-
-Judgement = tuple[Verdict, str]
+IDENTICAL = 1e-9
+"""A family's tasks are identical if its variance is at most this share of that around 0."""
 
 
 class MissingRunsError(Exception):
@@ -71,135 +76,153 @@ class Runs:
             raise MissingRunsError("Needs train_tasks above 0.")
         return curve
 
-    def final(self, kind: str) -> "pd.Series[float]":
-        return self.curve(kind).iloc[:, -1]
+    def final(self, kind: str, early: bool = False) -> "pd.Series[float]":
+        """Each seed's regret with the last bias, over all episodes or over the first ones."""
+        if not early:
+            return self.curve(kind).iloc[:, -1]
+        return early_regrets(self.rows("episodes", kind)).set_index("seed")["regret"]
 
     def probe(self, name: str) -> pd.DataFrame:
         """The oracle's regret, with a row per seed and a column per value of the sweep."""
         rows = self.rows("probes", "oracle")
         return rows[rows["probe"] == name].pivot(index="seed", columns="point", values="regret")
 
-    def closeness(self, variance: float) -> tuple[bool, str]:
-        share = variance / self.spread["variance_around_zero"]
-        verdict = "close" if share <= CLOSE else f"not close (above {CLOSE}), so no gain is claimed"
-        return share <= CLOSE, f"The variance is {brief(share)} of that around 0: {verdict}."
+    def variance_share(self, kind: str) -> float:
+        """The variance around the mean that `kind` aims at, as a share of that around 0."""
+        shifted = self.spread.get("variance_around_training_mean", math.nan)
+        variance = self.spread["variance"] if kind == "oracle" or math.isnan(shifted) else shifted
+        return float(variance / self.spread["variance_around_zero"])
 
 
-def _guarantees(runs: Runs) -> Judgement:
+def _lead(larger: "pd.Series[float]", smaller: "pd.Series[float]") -> Lead:
+    unit = max(abs(larger.mean()), abs(smaller.mean()))
+    return Lead((larger - smaller).to_numpy(float), unit=unit or 1)
+
+
+def _guarantees(runs: Runs) -> Finding:
     """Only `no-bias` and `oracle` have a radius that the theory guarantees."""
     probes = runs.rows("probes", "no-bias", "oracle")
     at_one = probes[(probes["probe"] == "bonus-scale") & (probes["theory"] == 1)]
     tasks, covered = int(at_one["tasks"].sum()), int(at_one["covered"].sum())
     bounds = runs.rows("regret_bounds", "no-bias", "oracle", *ESTIMATORS)
     broken = int((bounds["regret"] > bounds["bound"]).sum())
-    vacuous = int((bounds["bound"] >= runs.steps).sum())
-    too_many_misses = (
-        covered < tasks and bdtrc(tasks - covered - 1, tasks, 1 / runs.steps) < 1 - LEVEL
-    )
-    verdict: Verdict = REPRODUCED if covered == tasks else INCONCLUSIVE
-    return NOT_REPRODUCED if broken or too_many_misses else verdict, (
+    binds = (bounds["bound"] < bounds["ceiling"]).groupby(bounds["theorem"]).any()
+    found = Finding(
         f"The set held the true core throughout {covered} of {tasks} tasks (δ = 1/{runs.steps}). "
         f"Regret reached {brief(bounds['regret'].max())} and broke {broken} of {len(bounds)} "
-        f"bounds. The smallest is {brief(bounds['bound'].min())}, and {vacuous} are vacuous, since "
-        f"regret cannot exceed {runs.steps}."
+        f"bounds, of the theorems {' and '.join(binds.index)}. The smallest is "
+        f"{brief(bounds['bound'].min())}, and no policy's regret exceeds "
+        f"{brief(bounds['ceiling'].max())}."
     )
+    misses = tasks - covered
+    if broken or (misses and bdtrc(misses - 1, tasks, 1 / runs.steps) < ERROR_RATE):
+        return replace(found, verdict=NOT_REPRODUCED)
+    if not binds.all():
+        episodes = bounds.groupby("theorem")["episodes_to_bind"].min()[~binds].max(skipna=False)
+        cure = f" Binding would take about {episodes:.1g} episodes." * math.isfinite(episodes)
+        return found.barred(VACUOUS_BOUND, f"Vacuous: {' and '.join(binds.index[~binds])}.{cure}")
+    return replace(found, reason=TOO_FEW_SEEDS) if misses else replace(found, verdict=REPRODUCED)
 
 
-def _true_core(runs: Runs) -> Judgement:
+def _true_core(runs: Runs) -> Finding:
     sweep = runs.probe("lambda-true-core")
     first, last = (t_interval(sweep.iloc[:, at]) for at in (0, -1))
     zero = ZERO_PER_STEP * runs.steps
-    return below(last, zero), (
+    return Finding(
         f"At scale 1, regret is {first} at λ = {sweep.columns[0]:g} and {last} at "
-        f"λ = {sweep.columns[-1]:g}. Below {brief(zero)} counts as zero."
+        f"λ = {sweep.columns[-1]:g}. Below {brief(zero)} counts as zero.",
+        [Lead(zero - sweep.iloc[:, -1].to_numpy(float), unit=zero)],
     )
 
 
-def _mean_core(runs: Runs) -> Judgement:
-    saved = paired_interval(runs.final("no-bias"), runs.final("oracle"))
-    close, closeness = runs.closeness(runs.spread["variance"])
-    evidence = f"{runs.labels['oracle']} saves {saved} of regret. {closeness}"
-    return above(saved) if close else INCONCLUSIVE, evidence
+def _saves_regret(runs: Runs, kinds: list[str], early: bool) -> Finding:
+    leads = [_lead(runs.final("no-bias", early), runs.final(kind, early)) for kind in kinds]
+    labels = [runs.labels[kind] for kind in kinds]
+    savings = "; ".join(f"{label} saves {x}" for label, x in zip(labels, leads, strict=True))
+    share = runs.variance_share(kinds[0])
+    evidence = f"{savings} of regret. The variance is {brief(share)} of that around 0."
+    found = Finding(evidence, leads, labels)
+    doubt = f"That is above {CLOSE}, so no gain is claimed."
+    return found if share <= CLOSE else found.barred("family not close", doubt)
 
 
-def _vanishing_variance(runs: Runs) -> Judgement:
+def _mean_core(runs: Runs, early: bool = False) -> Finding:
+    return _saves_regret(runs, ["oracle"], early)
+
+
+def _vanishing_variance(runs: Runs) -> Finding:
     sweep = runs.probe("variance")
     narrow, wide = sweep.iloc[:, 0], sweep.iloc[:, -1]
     if sweep.shape[1] == 1:
-        return INCONCLUSIVE, f"The variance is already 0, where regret is {t_interval(narrow)}."
-    return below(paired_interval(narrow, VANISHED * wide)), (
+        evidence = f"The variance is already 0, where regret is {t_interval(narrow)}."
+        return Finding(evidence, reason=NOT_TESTED)
+    return Finding(
         f"Regret is {t_interval(wide)} at the variance {sweep.columns[-1]:.3g} and "
-        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left."
+        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left.",
+        [_lead(VANISHED * wide, narrow)],
+        [runs.labels["oracle"]],
     )
 
 
-def _learned_bias(runs: Runs) -> Judgement:
+def _learned_bias(runs: Runs, early: bool = False) -> Finding:
     kinds = runs.present(*ESTIMATORS)
-    baseline = runs.final("no-bias")
-    saved = {
-        runs.labels[kind]: paired_interval(baseline, runs.learning_curve(kind).iloc[:, -1])
-        for kind in kinds
-    }
+    runs.learning_curve(kinds[0])
     rows = runs.rows("regret", *kinds).dropna(subset="bias_bound")
     share = float((rows["bias_error"] / rows["bias_bound"]).max())
-    shifted = runs.spread.get("variance_around_training_mean", math.nan)
-    close, closeness = runs.closeness(runs.spread["variance"] if math.isnan(shifted) else shifted)
-    gains = all_of(map(above, saved.values())) if close else INCONCLUSIVE
-    savings = "; ".join(f"{label} saves {interval}" for label, interval in saved.items())
-    return NOT_REPRODUCED if share > 1 else gains, (
-        f"The error is at most {brief(share)} of its bound. {savings}. {closeness}"
-    )
+    found = _saves_regret(runs, kinds, early)
+    found = found.noting(f"The error is at most {brief(share)} of its bound.")
+    return replace(found, leads=(), verdict=NOT_REPRODUCED, reason="") if share > 1 else found
 
 
-def _approaches_oracle(runs: Runs) -> Judgement:
-    verdicts, parts = [], []
-    for kind in runs.present(*ESTIMATORS):
+def _approaches_oracle(runs: Runs) -> Finding:
+    kinds, leads, parts = runs.present(*ESTIMATORS), [], []
+    for kind in kinds:
         gaps = runs.learning_curve(kind).sub(runs.final("oracle"), axis=0)
         first, last = gaps.iloc[:, 0], gaps.iloc[:, -1]
-        verdicts.append(below(paired_interval(last, GAP_LEFT * first.clip(lower=0))))
+        leads.append(_lead(GAP_LEFT * first.clip(lower=0), last))
         parts.append(
             f"{runs.labels[kind]} from {t_interval(first)} to {t_interval(last)} "
             f"after {gaps.columns[-1]} tasks"
         )
-    return all_of(verdicts), f"Regret above the oracle's must halve: {'; '.join(parts)}."
+    evidence = f"Regret above the oracle's must halve: {'; '.join(parts)}."
+    return Finding(evidence, leads, [runs.labels[kind] for kind in (*kinds, "oracle")])
 
 
-def _widened(interval: Interval, comparisons: int) -> Interval:
-    """Bonferroni's correction, since one of many intervals leaves 0 by chance."""
-    tail, freedom = (1 - LEVEL) / 2, interval.seeds - 1
-    factor = stdtrit(freedom, 1 - tail / comparisons) / stdtrit(freedom, 1 - tail)
-    half = factor * (interval.high - interval.value)
-    return replace(interval, low=interval.value - half, high=interval.value + half)
-
-
-def _trade_off(families: Mapping[str, Runs]) -> Judgement:
+def _trade_off(families: Mapping[str, Runs]) -> Finding:
     leads, finals = [], []
     for runs in families.values():
         low, high = (runs.learning_curve(kind).iloc[:, 1:] for kind in ESTIMATORS)
-        leads += [paired_interval(high[seen], low[seen]) for seen in low.columns]
+        leads += [_lead(high[seen], low[seen]) for seen in low.columns]
         rows = runs.rows("regret", "high-bias")
         finals.append(rows[rows["tasks_seen"] == low.columns[-1]])
-    clear = [above(_widened(lead, len(leads))) for lead in leads]
-    low_wins, high_wins = clear.count(REPRODUCED), clear.count(NOT_REPRODUCED)
-    one_sided = {above(lead) for lead in leads} in ({REPRODUCED}, {NOT_REPRODUCED})
-    verdict: Verdict = NOT_REPRODUCED if one_sided else INCONCLUSIVE
+    sides, tail = (leads, [-lead for lead in leads]), ERROR_RATE / 2
+    wins = [sum(lead.p_value < tail / len(leads) for lead in side) for side in sides]
     last = pd.concat(finals)
     nu_min, sigma_max = (
         f"{brief(last[name].min())} to {brief(last[name].max())}"
         for name in ("nu_min", "sigma_max")
     )
-    return REPRODUCED if low_wins and high_wins else verdict, (
+    found = Finding(
         f"Of {len(leads)} pairs of a family and a number of tasks, low-bias is clearly better in "
-        f"{low_wins} and high-bias in {high_wins}, with Bonferroni's correction. After all tasks "
-        f"ν_min is {nu_min}, and σ_max is {sigma_max}."
+        f"{wins[0]} and high-bias in {wins[1]}, with Bonferroni's correction. After all tasks "
+        f"ν_min is {nu_min}, and σ_max is {sigma_max}.",
+        methods=[runs.labels[kind] for kind in ESTIMATORS],
     )
+    if all(wins):
+        return replace(found, verdict=REPRODUCED)
+    if any(all(lead.p_value < tail for lead in side) for side in sides):
+        return replace(found, verdict=NOT_REPRODUCED)
+    needed = max(min(lead.seeds_needed(tail / len(leads)) for lead in side) for side in sides)
+    count = int(needed) if math.isfinite(needed) else None
+    return replace(found, reason=TOO_FEW_SEEDS, seeds_needed=count)
 
 
-_BY_FAMILY = {
+_Rules = dict[str, tuple[Callable[[Runs], Finding], str]]
+_BY_FAMILY: _Rules = {
     "guarantees-hold": (
         _guarantees,
         "With the theory's radius the confidence set holds the true core, and regret stays under "
-        "the three theorems' bounds.",
+        "the theorems' bounds.",
     ),
     "true-core-has-no-regret": (
         _true_core,
@@ -222,6 +245,16 @@ _BY_FAMILY = {
         "A learned bias approaches the oracle's regret as training tasks accumulate.",
     ),
 }
+_EARLY: _Rules = {
+    f"{name}-early": (
+        partial(rule, early=True),
+        f"{_BY_FAMILY[name][1][:-1]}, over the first {EARLY_EPISODES} episodes.",
+    )
+    for name, rule in (
+        ("mean-core-beats-no-bias", _mean_core),
+        ("learned-bias-helps", _learned_bias),
+    )
+}
 _PAPER_OF = {"learned-bias-approaches-oracle": OUR_HYPOTHESIS}
 _TRADE_OFF = "Which estimator is better depends on the number of tasks and on their alignment."
 
@@ -232,32 +265,53 @@ def representatives(part: MetaPart) -> dict[str, str]:
     return {method.kind: label for label, method in last_wins}
 
 
-def _judge(rule: Callable[[Any], Judgement], runs: Runs | Mapping[str, Runs]) -> Judgement:
+def _find(rule: Callable[[Any], Finding], runs: Runs | Mapping[str, Runs]) -> Finding:
     try:
         return rule(runs)
     except MissingRunsError as missing:
-        return INCONCLUSIVE, str(missing)
+        return Finding(str(missing), reason=NOT_TESTED)
 
 
-def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[Claim]:
-    if study.meta is None:
-        return []
-    labels, spreads = representatives(study.meta), tables["families"].set_index("family")
+def _families(part: MetaPart, tables: Mapping[str, pd.DataFrame]) -> dict[str, Runs]:
+    labels, spreads = representatives(part), tables["families"].set_index("family")
     families = {}
-    for label, family in sorted(study.meta.families.items()):
+    for label, family in sorted(part.families.items()):
         own = {name: t[t["family"] == label] for name, t in tables.items() if "family" in t}
         steps = family.episodes * family.horizon
         families[label] = Runs(own, labels, steps, spreads.loc[label].to_dict())
-    found = [
-        Claim(name, label, *_judge(rule, runs), _PAPER_OF.get(name, MATRIXRL), statement)
-        for name, (rule, statement) in _BY_FAMILY.items()
-        for label, runs in families.items()
-    ]
-    judged = _judge(_trade_off, families)
-    return [
-        *found,
-        Claim("estimators-trade-off", ALL_FAMILIES, *judged, OUR_HYPOTHESIS, _TRADE_OFF),
-    ]
+    return families
 
 
-ANALYSIS = Analysis(claims)
+def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Claim]:
+    if study.meta is None:
+        return
+    families, outcomes = _families(study.meta, tables), tables.get("controls")
+    longer = [label for label in families if study.meta.families[label].episodes > EARLY_EPISODES]
+    for name, (rule, statement) in (_BY_FAMILY | _EARLY).items():
+        found = {
+            one: _find(rule, families[one]) for one in (longer if name in _EARLY else families)
+        }
+        yield from judge(name, found, _PAPER_OF.get(name, MATRIXRL), statement, outcomes)
+    found = {ALL_FAMILIES: _find(_trade_off, families)}
+    yield from judge("estimators-trade-off", found, OUR_HYPOTHESIS, _TRADE_OFF, outcomes)
+
+
+def _beats_no_bias(runs: Runs, label: str, kind: str) -> Outcome | None:
+    if "no-bias" not in runs.labels or runs.variance_share(kind) > IDENTICAL:
+        return None
+    own = replace(runs, labels={**runs.labels, kind: label})
+    lead = _lead(own.final("no-bias"), own.final(kind))
+    return all_above_zero({f"Regret of {runs.labels['no-bias']} minus its own": lead.values})
+
+
+def controls(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Control]:
+    if study.meta is None:
+        return
+    families, needs = _families(study.meta, tables), "no-bias, and a family of identical tasks"
+    for label, method in study.meta.methods.items():
+        if method.kind != "no-bias":
+            found = {f: _beats_no_bias(runs, label, method.kind) for f, runs in families.items()}
+            yield from control_rows(label, "beats no-bias on identical tasks", needs, found)
+
+
+ANALYSIS = Analysis(claims, controls=controls)

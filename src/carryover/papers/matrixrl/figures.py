@@ -35,7 +35,7 @@ def figures(study: Study, tables: Tables, looks_of: LooksOf) -> Iterator[Figure]
     if "probes" in tables:
         yield from _probes(tables["probes"], looks)
     if "regret_bounds" in tables:
-        yield _regret_bounds(study.meta, tables["regret_bounds"], looks)
+        yield _regret_bounds(tables["regret_bounds"], looks)
 
 
 def _panels(
@@ -166,7 +166,7 @@ def _probes(probes: pd.DataFrame, looks: Looks) -> Iterator[Figure]:
     yield Figure("bonus-sweep", "Regret by bonus scale", caption, panels, data)
 
 
-def _regret_bounds(part: MetaPart, bounds: pd.DataFrame, looks: Looks) -> Figure:
+def _regret_bounds(bounds: pd.DataFrame, looks: Looks) -> Figure:
     data = bounds.assign(row=bounds["theorem"] + ": " + bounds["method"])
     names = sorted(data["row"].unique())
 
@@ -175,8 +175,8 @@ def _regret_bounds(part: MetaPart, bounds: pd.DataFrame, looks: Looks) -> Figure
             row, look = [names.index(name)] * len(runs), looks[str(method)] | {"linestyle": ""}
             axes.plot(runs["regret"], row, alpha=0.6, **look)
             axes.plot(runs["bound"], row, **look | _HOLLOW)
-        most = part.families[family].episodes * part.families[family].horizon
-        axes.axvline(most, label="the maximum possible regret, NH", **_DASHED)
+        most = data.loc[data["family"] == family, "ceiling"].max()
+        axes.axvline(most, label="the maximum possible regret", **_DASHED)
 
     caption = (
         "Regret at the theory's bonus scale (filled, one mark per run) beside each theorem's bound "

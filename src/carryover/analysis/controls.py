@@ -1,0 +1,194 @@
+"""Positive controls: what each method must do before a verdict on it means anything.
+
+A study runs a control by holding its task and its rival. docs/controls.md gives the rules.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from carryover.analysis import metrics
+from carryover.analysis.baselines import of_kind
+from carryover.analysis.files import Tables
+from carryover.analysis.intervals import Interval, t_interval
+from carryover.analysis.runs import Groups, Run
+from carryover.arrays import Array
+from carryover.study.shift import Shift, apply_amount
+from carryover.study.transfer import TransferPart
+
+PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
+CLEAR_RISE = 0.1
+"""A method has learned if it rises by this share of what the source policy gained in training."""
+
+Outcome = tuple[bool, str]
+
+
+@dataclass(frozen=True)
+class Control:
+    """One row of `controls.csv`."""
+
+    method: str
+    control: str
+    task: str
+    outcome: str
+    evidence: str
+
+
+def control_rows(
+    method: str, control: str, needs: str, outcomes: dict[str, Outcome | None]
+) -> list[Control]:
+    """A row for each task that can serve as the control, or one that says what is missing."""
+    rows = [
+        Control(method, control, task, PASSED if outcome[0] else FAILED, outcome[1])
+        for task, outcome in outcomes.items()
+        if outcome
+    ]
+    return rows or [Control(method, control, "none", NOT_RUN, f"It needs {needs}.")]
+
+
+def all_above_zero(leads: dict[str, Array]) -> Outcome:
+    """Each t interval must lie above 0, so one seed passes nothing."""
+    intervals = {name: t_interval(values) for name, values in leads.items()}
+    evidence = " ".join(f"{name}: {interval}." for name, interval in intervals.items())
+    return all(interval.low > 0 for interval in intervals.values()), evidence
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One method on one task. `part` holds that task alone."""
+
+    part: TransferPart
+    task: str
+    method: str
+    groups: Groups
+    tables: Tables
+
+    @property
+    def settings(self) -> Any:
+        return self.part.methods[self.method].settings
+
+    def runs(self, method: str | None = None) -> list[Run]:
+        return self.groups[self.task, method or self.method]
+
+    def lead(self, rival: str, metric: str) -> dict[str, Array]:
+        name = f"{metric.replace('_', ' ').capitalize()} minus that of {rival}"
+        return {name: metrics.advantages(self.runs(), self.runs(rival))[1][metric]}
+
+    @property
+    def is_unshifted(self) -> bool:
+        task = self.part.tasks[self.task]
+        return task.target_robot == task.source_robot or self.mass_factor == 1
+
+    @property
+    def mass_factor(self) -> float | None:
+        """The factor on the total mass, if the task's shift is that and nothing else."""
+        task = self.part.tasks[self.task]
+        mass = task.shift.total_mass
+        is_alone = task.target_robot == task.source_robot.shifted(Shift(total_mass=mass))
+        return apply_amount(mass, 1) if is_alone and isinstance(mass, str) else None
+
+
+def _beats_scratch(trial: Trial) -> Outcome | None:
+    if not ((scratch := of_kind(trial.part, "scratch")) and trial.is_unshifted):
+        return None
+    return all_above_zero(trial.lead(scratch, "area"))
+
+
+def _avoids_the_gap(trial: Trial) -> Outcome | None:
+    own = trial.part.methods[trial.method]
+    uncorrected = own.model_dump() | {"settings": trial.settings.model_dump() | {"weight": 0}}
+    twins = [label for label, one in trial.part.methods.items() if one.model_dump() == uncorrected]
+    if not twins or trial.is_unshifted:
+        return None
+    return all_above_zero(trial.lead(twins[0], "final_return") | {"Rise": rises(trial.runs())})
+
+
+def _is_robust(trial: Trial) -> Outcome | None:
+    zero_shot, factor = of_kind(trial.part, "zero-shot"), trial.mass_factor
+    if not (zero_shot and factor and 1 < max(factor, 1 / factor) < trial.settings.spread):
+        return None
+    first = np.array([run.returns[0] for run in trial.runs()])
+    lead = first - metrics.final_returns(trial.runs(zero_shot))
+    return all_above_zero({f"Return before any target step minus that of {zero_shot}": lead})
+
+
+def _recovers_the_shift(trial: Trial) -> Outcome | None:
+    zero_shot = of_kind(trial.part, "zero-shot")
+    if not (zero_shot and trial.mass_factor) or trial.is_unshifted:
+        return None
+    rows = trial.tables["progress"].reindex(columns=["task", "method", "seed", "prediction_error"])
+    rows = rows[(rows["task"] == trial.task) & (rows["method"] == trial.method)]
+    errors = rows.groupby("seed")["prediction_error"].last()
+    fits = int((errors <= trial.settings.tolerance).sum())
+    passed, evidence = all_above_zero(trial.lead(zero_shot, "final_return"))
+    count = f"The last fit is within the tolerance on {fits} of {len(trial.runs())} seeds."
+    return passed and fits == len(trial.runs()), f"{count} {evidence}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    applies_to: Callable[[Any], bool]
+    needs: str
+    outcome: Callable[[Trial], Outcome | None]
+
+
+_RULES = (
+    Rule(
+        "beats scratch with no shift",
+        lambda settings: settings.uses_source_policy and settings.kind != "calibrate",
+        "scratch, and a task with no shift",
+        _beats_scratch,
+    ),
+    Rule(
+        "avoids a move that the target lacks",
+        lambda settings: settings.kind == "darc" and settings.weight > 0,
+        "the same method with weight 0, and a shift",
+        _avoids_the_gap,
+    ),
+    Rule(
+        "beats zero-shot inside its range",
+        lambda settings: settings.kind == "domain-randomisation",
+        "zero-shot, and a task that only scales total_mass, by less than spread",
+        _is_robust,
+    ),
+    Rule(
+        "recovers a known shift",
+        lambda settings: settings.kind == "calibrate",
+        "zero-shot, and a task that only scales total_mass",
+        _recovers_the_shift,
+    ),
+)
+
+
+def transfer_controls(
+    part: TransferPart, groups: Groups, tables: Tables, rules: Iterable[Rule] = _RULES
+) -> Iterator[Control]:
+    parts = {task: part.on(task) for task in part.tasks}
+    for rule in rules:
+        for method in (m for m, entry in part.methods.items() if rule.applies_to(entry.settings)):
+            outcomes = {
+                task: rule.outcome(Trial(own, task, method, groups, tables))
+                for task, own in parts.items()
+                if method in own.methods
+            }
+            yield from control_rows(method, rule.name, rule.needs, outcomes)
+
+
+def rises(runs: Sequence[Run]) -> Array:
+    return np.array([run.returns[-1] - run.returns[0] for run in runs])
+
+
+def nothing_learns(methods: Iterable[Sequence[Run]], sources: Sequence[Run]) -> str | None:
+    """The task's own control. It gives the evidence if no method rises clearly above its start."""
+    needed = CLEAR_RISE * max(float(rises(sources).mean()), 0) if sources else 0.0
+    found: list[Interval] = [t_interval(rises(runs)) for runs in methods]
+    # One seed has no interval, so its value must do.
+    best = max(found, key=lambda rise: rise.low if rise.seeds > 1 else rise.value)
+    if (best.low if best.seeds > 1 else best.value) > needed:
+        return None
+    return (
+        f"No method rises clearly more than {needed:.0f} above its start; the best rise is {best}."
+    )
