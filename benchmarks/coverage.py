@@ -9,6 +9,7 @@ from scipy import stats
 from carryover.analysis.across_tasks import bootstrap, improvement, interquartile_mean
 from carryover.analysis.intervals import t_interval
 from carryover.analysis.metrics import ratio_interval
+from carryover.analysis.significance import Lead
 
 SEEDS, TASKS = 5, 6
 TRIALS, BOOTSTRAP_TRIALS = 10_000, 1_000
@@ -36,6 +37,8 @@ def coverage(draw):
     mean = draw(random, POPULATION).mean()
     first, second = draw(random, (2, TRIALS, SEEDS))
     yield "mean, t", share((ends(t_interval(each)) for each in first), mean)
+    guarded = (Lead(each, at_stake=each.mean()).interval for each in first)
+    yield "mean, allowing for a failed seed", share(map(ends, guarded), mean)
     yield "paired difference, t", share((ends(t_interval(each)) for each in first - second), 0)
     ratios = (ends(ratio_interval(1.5 * a, b)) for a, b in zip(first, second, strict=True))
     yield "transfer ratio, t", share(ratios, 1.5)

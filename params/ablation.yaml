@@ -19,16 +19,17 @@ transfer:
     atl-source-half: {kind: atl, start: source, beta: 0.5, beta_rate: 0}
     atl-source-one: {kind: atl, start: source, beta: 1, beta_rate: 0}
 
-    printed: {kind: atl, intrinsic: printed, mix: printed, gradient: printed}
-    printed-half: {kind: atl, intrinsic: printed, mix: printed, beta: 0.5, beta_rate: 0}
-    printed-one: {kind: atl, intrinsic: printed, mix: printed, beta: 1, beta_rate: 0}
-    printed-source: {kind: atl, intrinsic: printed, mix: printed, gradient: printed, start: source}
-    printed-source-half:
-      {kind: atl, intrinsic: printed, mix: printed, start: source, beta: 0.5, beta_rate: 0}
-    printed-source-one:
-      {kind: atl, intrinsic: printed, mix: printed, start: source, beta: 1, beta_rate: 0}
+    printed: &printed
+      {kind: atl, intrinsic: printed, mix: printed, gradient: printed, credit: shared, source_action: sampled}
+    printed-half: {<<: *printed, beta: 0.5, beta_rate: 0}
+    printed-one: {<<: *printed, beta: 1, beta_rate: 0}
+    printed-source: {<<: *printed, start: source}
+    printed-source-half: {<<: *printed, start: source, beta: 0.5, beta_rate: 0}
+    printed-source-one: {<<: *printed, start: source, beta: 1, beta_rate: 0}
 
-    algorithm-1: {kind: atl, intrinsic: algorithm-1, mix: printed, gradient: printed}
-    wide: {kind: atl, sigma: 1}
+    algorithm-1: {<<: *printed, intrinsic: algorithm-1}
+    shared-credit: {kind: atl, credit: shared}
+    sampled-action: {kind: atl, source_action: sampled}
+    fixed-sigma: {kind: atl, sigma: 0.5}
     rms: {kind: atl, normaliser: rms}
     z-score: {kind: atl, normaliser: z-score}

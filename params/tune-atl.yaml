@@ -1,5 +1,6 @@
-# The search behind the defaults of `atl` and `warm-start`. params/tune-methods.yaml gives the other
-# methods the same effort: four settings, one seed, 200k steps, on two tasks.
+# The search behind the defaults of `warm-start`, and behind σ and the normaliser of `atl` with
+# shared credit. params/tune-methods.yaml gives the other methods the same effort: four settings,
+# one seed, 200k steps, on two tasks.
 seeds: [1000]
 
 transfer:
@@ -9,6 +10,8 @@ transfer:
   tasks: [fat-cheetah, crippled-cheetah]
   methods:
     atl:
+      credit: shared
+      source_action: sampled
       normaliser: {sweep: [range, rms]}
       sigma: {sweep: [0.5, 1]}
     warm-start:

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
+from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.files import Tables
+from carryover.analysis.intervals import intervals_by
 from carryover.analysis.run_tables import PROGRESS_POINTS
 from carryover.papers.atl import roles
 from carryover.report import panels
-from carryover.report.figure import Figure
-from carryover.report.style import Looks, LooksOf
+from carryover.report.figure import Figure, Panel
+from carryover.report.style import GUIDE, Looks, LooksOf
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -43,6 +47,8 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         yield from panels.in_sets(_training, panels.MOST_CURVES, *given)
     if "ablation" in tables:
         yield from panels.in_sets(_ablation, panels.MOST_ROWS, *given)
+    if "leads" in tables:
+        yield from _shift_sweep(*given)
 
 
 def _on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -91,3 +97,30 @@ def _ablation(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figu
     )
     shown = panels.lead_panels(means, tables["leads"], looks)
     yield Figure("ablation", "Readings of ATL", caption, shown, means)
+
+
+def _shift_sweep(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    shares = {label: roles.share_of_table_i(task) for label, task in part.tasks.items()}
+    leads = tables["leads"].assign(shift=tables["leads"]["task"].map(shares)).dropna(subset="shift")
+    leads = leads[(leads["method"] == of_kind(part, "atl")) & (leads["metric"] == "area")]
+    leads = leads[leads["baseline"].isin(baselines(part))]
+    # Two tasks at one place would be averaged into one point.
+    leads = leads[leads["task"] == leads.groupby("shift")["task"].transform("min")]
+    if leads["shift"].nunique() < 3:
+        return
+
+    def draw(rows: pd.DataFrame, axes: Axes) -> None:
+        axes.axhline(0, **GUIDE)
+        panels.curves(rows, "shift", "lead", looks, axes, markers=True)
+
+    shown = [
+        Panel("", "Share of Table I's shift", f"Area minus {baseline}", partial(draw, rows))
+        for baseline, rows in leads.groupby("baseline")
+    ]
+    caption = (
+        "ATL's lead in area over each baseline with the same seed, as the cheetah's gravity, mass "
+        "and damping move from the source's values, at 0, to those of the paper's Table I, at 1. "
+        f"ATL helps where the line is above 0. {panels.SEEDS_NOTE}"
+    )
+    means = intervals_by(leads, ["baseline", "shift", "task", "method"], "lead")
+    yield Figure("shift-sweep", "ATL's gain by the size of the shift", caption, shown, means)

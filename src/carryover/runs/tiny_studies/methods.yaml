@@ -12,9 +12,12 @@ transfer:
     scratch: {ppo: {anneal: false, max_grad_norm: 100}}
     warm-start:
     warm-start-whole: {kind: warm-start, noise: source, critic: source}
-    atl: {sigma: 1}
-    atl-printed: {kind: atl, sigma: 1, intrinsic: printed, mix: printed, gradient: printed, normaliser: rms, start: source}
-    atl-algorithm: {kind: atl, sigma: 1, intrinsic: algorithm-1, normaliser: z-score, source_action: deterministic, beta_rate: 0}
+    scratch-again: {kind: scratch, seed_offset: 5}
+    atl:
+    atl-discounted: {kind: atl, intrinsic_gamma: 0.5, mix: printed}
+    atl-shared: {kind: atl, sigma: 1, credit: shared, source_action: sampled}
+    atl-printed: {kind: atl, sigma: 1, credit: shared, source_action: sampled, intrinsic: printed, mix: printed, gradient: printed, normaliser: rms, start: source}
+    atl-algorithm: {kind: atl, sigma: 1, credit: shared, intrinsic: algorithm-1, normaliser: z-score, beta_rate: 0}
     residual: {critic_warmup: 0.3}
     kickstarting: {weight: 0.1, until: 0.7}
     jump-start: {guide_steps: 8, until: 0.7}
