@@ -7,10 +7,11 @@
       <joint name="forward" type="slide" axis="1 0 0" damping="10"/>
       <joint name="sideways" type="slide" axis="0 1 0" damping="10"/>
       <geom name="cart" type="box" size="0.2 0.1 0.05" mass="1"/>
+      <site name="nozzle"/>
     </body>
   </worldbody>
   <actuator>
     <motor name="wheel" joint="forward" gear="10" ctrlrange="-1 1"/>
-    <motor name="jet" joint="forward" gear="20" ctrlrange="-1 1"/>
+    <motor name="jet" site="nozzle" gear="20 0 0 0 0 0" ctrlrange="-1 1"/>
   </actuator>
 </mujoco>

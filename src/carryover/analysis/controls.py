@@ -76,6 +76,13 @@ class Trial:
         name = f"{metric.replace('_', ' ').capitalize()} minus that of {rival}"
         return {name: metrics.advantages(self.runs(), self.runs(rival))[1][metric]}
 
+    def twin(self, **changed: float) -> str | None:
+        """The method that differs from this one in these settings alone."""
+        own = self.part.methods[self.method]
+        wanted = own.model_dump() | {"settings": self.settings.model_dump() | changed}
+        twins = (label for label, one in self.part.methods.items() if one.model_dump() == wanted)
+        return next(twins, None)
+
     @property
     def is_unshifted(self) -> bool:
         task = self.part.tasks[self.task]
@@ -97,12 +104,9 @@ def _beats_scratch(trial: Trial) -> Outcome | None:
 
 
 def _avoids_the_gap(trial: Trial) -> Outcome | None:
-    own = trial.part.methods[trial.method]
-    uncorrected = own.model_dump() | {"settings": trial.settings.model_dump() | {"weight": 0}}
-    twins = [label for label, one in trial.part.methods.items() if one.model_dump() == uncorrected]
-    if not twins or trial.is_unshifted:
+    if (twin := trial.twin(weight=0)) is None or trial.is_unshifted:
         return None
-    return all_above_zero(trial.lead(twins[0], "final_return") | {"Rise": rises(trial.runs())})
+    return all_above_zero(trial.lead(twin, "final_return") | {"Rise": rises(trial.runs())})
 
 
 def _is_robust(trial: Trial) -> Outcome | None:
@@ -125,6 +129,14 @@ def _recovers_the_shift(trial: Trial) -> Outcome | None:
     passed, evidence = all_above_zero(trial.lead(zero_shot, "final_return"))
     count = f"The last fit is within the tolerance on {fits} of {len(trial.runs())} seeds."
     return passed and fits == len(trial.runs()), f"{count} {evidence}"
+
+
+def _ties_with_itself(trial: Trial) -> Outcome | None:
+    if (twin := trial.twin(seed_offset=0)) is None:
+        return None
+    lead = metrics.guarded_lead(trial.runs(), trial.runs(twin), "area")
+    is_decided = lead.interval.low > 0 or lead.interval.high < 0
+    return not is_decided, f"Area minus that of {twin}: {lead}."
 
 
 @dataclass(frozen=True)
@@ -159,6 +171,12 @@ _RULES = (
         lambda settings: settings.kind == "calibrate",
         "zero-shot, and a task that only scales total_mass",
         _recovers_the_shift,
+    ),
+    Rule(
+        "ties with itself on other seeds",
+        lambda settings: settings.kind == "scratch" and settings.seed_offset > 0,
+        "the same method with no seed_offset",
+        _ties_with_itself,
     ),
 )
 

@@ -13,6 +13,8 @@ from carryover.analysis.run_tables import COSTS
 from carryover.analysis.runs import Groups, Run
 from carryover.analysis.significance import Lead
 from carryover.arrays import Array
+from carryover.study.odrl import reference_returns
+from carryover.study.transfer import TransferPart
 
 THRESHOLD = 0.9
 SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
@@ -82,6 +84,15 @@ def transfer_ratio(runs: Sequence[Run], scratch: Sequence[Run]) -> Interval | No
     _, ours, theirs = on_shared_grid(runs, scratch)
     gain, scratch_gain = (both.mean(axis=1) - random_returns(scratch) for both in (ours, theirs))
     return ratio_interval(gain, scratch_gain) if scratch_gain.mean() > 0 else None
+
+
+def reference_scores(part: TransferPart, scores: pd.DataFrame) -> "pd.Series[float]":
+    """ODRL's normalised score, where it publishes a random and an expert return for the task."""
+    pairs = {
+        label: reference_returns(task) or (np.nan, np.nan) for label, task in part.tasks.items()
+    }
+    random, expert = np.array([pairs[task] for task in scores["task"]]).T
+    return pd.Series(100 * (scores["final_return"] - random) / (expert - random))
 
 
 def scores_table(

@@ -100,6 +100,8 @@ def _transfer_tables(
     scratch = of_kind(part, "scratch")
     own_scores = [column for paper in papers for column in paper.scores(part, given)]
     scores = metrics.scores_table(groups, scratch, own_scores)
+    if (normalised := metrics.reference_scores(part, scores)).notna().any():
+        scores["normalised_score"] = normalised
     pairs = {*product(part.methods, baselines(part))}.union(*(p.pairs(part) for p in papers))
     leads = metrics.leads_table(groups, (pair for pair in pairs if pair[0] != pair[1]))
     source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]

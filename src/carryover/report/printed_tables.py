@@ -12,7 +12,14 @@ from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
 MEANS = "Means over seeds, ± half of the 95% t interval."
-_RESULTS = ("final_return", "area", "jumpstart", "transfer_ratio", "steps_to_threshold")
+_RESULTS = (
+    "final_return",
+    "normalised_score",
+    "area",
+    "jumpstart",
+    "transfer_ratio",
+    "steps_to_threshold",
+)
 _COSTS = ("target_steps", "simulator_steps", "diverged")
 _COMPARED = ("area", "final_return")
 _TASKS_ACROSS = 4

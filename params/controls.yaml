@@ -1,0 +1,53 @@
+# Each method's positive control: what it must do before a verdict on it means anything.
+# The outcomes are in tables/controls.csv, and docs/controls.md explains them.
+seeds: 5
+
+transfer:
+  source_steps: 300k
+  target_steps: 100k
+  evaluation: {points: 5, episodes: 3}
+  tasks:
+    cheetah:
+      robot: HalfCheetah-v5
+      shift: {}
+      methods: [scratch, scratch-again, atl, zero-shot, warm-start, residual, kickstarting, jump-start]
+    hopper: {robot: Hopper-v5, shift: {}, methods: [scratch, atl]}
+    walker: {robot: Walker2d-v5, shift: {}, methods: [scratch, atl]}
+    heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}, methods: [scratch, atl]}
+    heavier-cheetah:
+      robot: HalfCheetah-v5
+      shift: {total_mass: x2.5}
+      methods: [zero-shot, domain-randomisation, calibrate]
+      target_steps: 2k
+      evaluation: {points: 1}
+    dead-jet:
+      robot: Swimmer-v5
+      xml_file: two-motors.xml
+      kwargs: {ctrl_cost_weight: 1, max_episode_steps: 50}
+      shift: {gear: {jet: 0}}
+      methods: [darc, source-only]
+      target_steps: 3k
+      ppo: {gamma: 0.8, environments: 8, minibatch: 128}
+      evaluation: {points: 1}
+  methods:
+    scratch:
+    scratch-again: {kind: scratch, seed_offset: 5}
+    atl:
+    zero-shot:
+    warm-start: {target_steps: 20k}
+    residual: {target_steps: 20k}
+    kickstarting:
+    jump-start:
+    domain-randomisation: {simulator_steps: 300k, spread: 3}
+    calibrate: {simulator_steps: 150k}
+    darc: {simulator_steps: 15k}
+    source-only: {kind: darc, simulator_steps: 15k, weight: 0}
+
+meta:
+  episodes: 100
+  train_tasks: 4
+  test_tasks: 4
+  probe_tasks: 0
+  families:
+    identical-rivers: {kind: misaligned, misalignment: 0}
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]
