@@ -67,7 +67,10 @@ def seeds_ratios(pair, ratio, trials=TRIALS // 8):
 
 def measures(pair):
     yield "False verdicts", f"{false_verdicts(pair):.1%}"
-    yield "the same, with no allowance for a failed seed", f"{false_verdicts(pair, guarded=False):.1%}"
+    yield (
+        "the same, with no allowance for a failed seed",
+        f"{false_verdicts(pair, guarded=False):.1%}",
+    )
     for ratio in (1.25, 1.5, 2):
         one, every = power(pair, ratio)
         yield f"Power at {ratio} times the score: one task, all", f"{one:.0%}, {every:.0%}"

@@ -38,8 +38,8 @@ transfer:
     residual: {target_steps: 20k}
     kickstarting:
     jump-start:
-    domain-randomisation: {simulator_steps: 300k, spread: 3}
-    calibrate: {simulator_steps: 150k}
+    domain-randomisation: {simulator_steps: 200k, spread: 3}
+    calibrate: {simulator_steps: 100k}
     darc: {simulator_steps: 15k}
     source-only: {kind: darc, simulator_steps: 15k, weight: 0}
 

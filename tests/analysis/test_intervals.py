@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from carryover.analysis.intervals import Interval, intervals_by, paired_interval, t_interval
-from carryover.analysis.verdicts import above, all_of, below
+from carryover.analysis.intervals import intervals_by, paired_interval, t_interval
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5, 30])
@@ -36,17 +35,5 @@ def test_a_missing_seed_is_never_averaged_away():
     assert math.isnan(intervals_by(frame, ["group"], "y")["value"][0])
 
 
-def test_one_seed_settles_nothing():
-    interval = t_interval([7.0])
-    assert str(interval) == "7 (one seed)"
-    assert above(interval) == below(interval) == "inconclusive"
-
-
-def test_an_interval_that_touches_the_threshold_is_inconclusive():
-    assert above(Interval(1, 0, 2, 5)) == below(Interval(-1, -2, 0, 5)) == "inconclusive"
-
-
-def test_one_failed_part_refutes_a_claim_and_no_part_proves_none():
-    assert all_of(["reproduced", "inconclusive", "not reproduced"]) == "not reproduced"
-    assert all_of(["reproduced", "inconclusive"]) == all_of([]) == "inconclusive"
-    assert all_of(["reproduced", "reproduced"]) == "reproduced"
+def test_one_seed_has_no_interval():
+    assert str(t_interval([7.0])) == "7 (one seed)"

@@ -115,3 +115,29 @@ def test_a_missing_or_misplaced_run_is_refused(write_runs, tmp_path):
     shutil.copytree(other, last)
     with pytest.raises(InputError, match="holds the run"):
         open_runs(index, tmp_path)
+
+
+def test_odrls_score_is_given_where_it_publishes_its_references(tables_of):
+    study = (STUDY % "[scratch]").replace("[fat-cheetah]", "[fat-cheetah, odrl-hopper-gravity-0.5]")
+    summary = tables_of(study, returns=lambda run, steps: steps / 4)["summary"]
+    ((task, score),) = summary.query("metric == 'normalised_score'")[["task", "value"]].to_numpy()
+    assert task == "odrl-hopper-gravity-0.5"
+    assert score == pytest.approx(100 * (1000 + 26.336) / (3234.3 + 26.336))
+
+
+def test_a_task_may_list_its_own_methods(tables_of):
+    tasks = "{fat-cheetah: , icy-cheetah: {methods: [swept]}}"
+    study = STUDY % "{scratch: , swept: {kind: warm-start, noise: {sweep: [source, reset]}}}"
+    tables = tables_of(study.replace("[fat-cheetah]", tasks))
+    assert tables["scores"].groupby("task").size().tolist() == [9, 6]
+    assert set(tables["comparisons"].query("baseline == 'scratch'")["task"]) == {"fat-cheetah"}
+    assert "scratch" not in set(tables["iqm"]["method"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "cause"), [("scrach", "line 5.*'scrach'.*scratch"), ("scratch", "no task lists")]
+)
+def test_a_tasks_methods_must_match_the_studys(tables_of, listed, cause):
+    study = STUDY.lstrip() % "[scratch, warm-start]"
+    with pytest.raises(InputError, match=cause):
+        tables_of(study.replace("[fat-cheetah]", f"{{fat-cheetah: {{methods: [{listed}]}}}}"))

@@ -32,6 +32,15 @@ def test_the_three_theorems():
     assert bounds.learned_regret_bound(WORLD, 5, 0.3, 0.5) == pytest.approx(learned)
 
 
+def test_the_largest_regret_and_the_episodes_that_a_bound_needs():
+    # In two steps, the best policy swims right and takes what its state pays. The worst gets 0.
+    family = build_family(RiverSwim(states=2, episodes=10, horizon=2))
+    (ceiling,) = bounds.largest_regret(family.world, family.cores.mean[None])
+    assert ceiling == pytest.approx(10 * (0.6 + 0.4 * 0.005))
+    assert bounds.episodes_to_bind(family.world, lambda w: 60 * sqrt(w.episodes), 6) == 2**14
+    assert np.isnan(bounds.episodes_to_bind(family.world, lambda w: w.episodes, 6))
+
+
 def test_the_limits_of_a_huge_penalty():
     assert bounds.task_regret_bound(WORLD, 1e12, 0) < 0.1
     limit = 2 * sqrt(2) * 10 * sqrt(0.3 * 100**2)

@@ -9,6 +9,7 @@ import pytest
 from carryover.runs.keys import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
+from carryover.study.meta import METHOD_KINDS
 from carryover.study.methods import BUILTIN_METHODS
 
 PARAMS = Path(__file__).parents[2] / "params"
@@ -75,7 +76,23 @@ def test_every_methods_defaults_won_a_search_of_the_same_size():
         for method in won:
             changed = method.settings.model_dump(exclude_defaults=True, exclude={"simulator_steps"})
             tuned[method.settings.kind] = changed | method.ppo
-    assert tuned == {kind: {} for kind in set(BUILTIN_METHODS) - {"zero-shot", "scratch"}}
+    assert tuned.pop("atl") == {"credit": "shared", "source_action": "sampled", "sigma": 0.5}
+    assert tuned == {kind: {} for kind in set(BUILTIN_METHODS) - {"zero-shot", "scratch", "atl"}}
+
+
+def test_the_shift_sweep_races_the_winners_of_equal_searches():
+    part, won = winners("tune-atl-baselines")
+    racers = load_study(PARAMS / "shift-sweep.yaml")[0].transfer
+    task = racers.tasks["shift-1"]
+    assert len(part.methods) == 4 * len(won)
+    assert {m.settings.kind: (m.settings, m.ppo_on(task)) for m in won} == {
+        label: (m.settings, m.ppo_on(task)) for label, m in racers.methods.items()
+    }
+
+
+def test_the_controls_hold_every_method():
+    study = load_study(PARAMS / "controls.yaml")[0]
+    assert {run.spec.method.kind for run in expand(study)} == {*BUILTIN_METHODS, *METHOD_KINDS}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A small version of each positive control, on real runs. Broken on purpose, each method fails."""
 
-from dataclasses import replace
-from functools import cache
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -11,40 +10,46 @@ import pytest
 from carryover.analysis.controls import transfer_controls
 from carryover.analysis.runs import Run
 from carryover.envs.parameters import Parameters
-from carryover.methods import atl, calibrate, darc
+from carryover.learners.ppo.agent import Agent
+from carryover.methods import calibrate, darc
 from carryover.runs.global_rng import seed_globals
 from carryover.runs.keys import expand
 from carryover.study.load import load_study
+from carryover.study.ppo import PPO
 from carryover.transfer.experiment import Experiment
 
 CART = Path(__file__).parents[2] / "params/two-motors.xml"
-POLE = """
-seeds: [1000, 1001, 1002, 1003]
-transfer:
-  source_steps: 12k
-  target_steps: 1536
-  ppo: {environments: 8, rollout_steps: 16, minibatch: 128, epochs: 4, hidden: [16], learning_rate: 0.01}
-  evaluation: {points: 3, episodes: 3}
-  tasks:
-    pole: {robot: InvertedPendulum-v5, kwargs: {max_episode_steps: 60}, shift: {%s}}
-  methods: {%s}
-"""
-JET = """
+SMALL = """
 seeds: [1000, 1001, 1002]
 transfer:
   target_steps: 1024
-  ppo: {gamma: 0.5, environments: 8, minibatch: 128, epochs: 4, hidden: [16], learning_rate: 0.01}
-  evaluation: {points: 1, episodes: 1}
-  tasks:
-    cart:
-      robot: Swimmer-v5
-      xml_file: cart.xml
-      kwargs: {ctrl_cost_weight: 1, max_episode_steps: 30}
-      shift: {gear: {jet: 0}}
-  methods:
-    darc: {simulator_steps: 4096, weight: 1}
-    source-only: {kind: darc, simulator_steps: 4096, weight: 0}
+  ppo: {gamma: %s, environments: 4, rollout_steps: 32, epochs: 6, hidden: [16], learning_rate: 0.01}
+  evaluation: {points: 2, episodes: 1}
+  tasks: {task: {%s}}
+  methods: {%s}
 """
+FAR_GOAL = """
+import gymnasium
+from gymnasium.envs.mujoco.swimmer_v5 import SwimmerEnv
+
+class FarGoal(SwimmerEnv):
+    "Only being 3 m down the track pays, and random actions never get that far."
+
+    def _get_rew(self, x_velocity, action):
+        return float(self.data.qpos[0] > 3), {}
+
+if "FarGoal-v0" not in gymnasium.registry:
+    gymnasium.register("FarGoal-v0", FarGoal, max_episode_steps=24)
+"""
+TRACK = 'robot: "far:FarGoal-v0", xml_file: cart.xml, source: {gear: {jet: x-1}}, shift: {}'
+JET = (
+    "robot: Swimmer-v5, xml_file: cart.xml, kwargs: {ctrl_cost_weight: 1, max_episode_steps: 30}, "
+    "shift: {gear: {jet: 0}}"
+)
+POLE = (
+    "robot: InvertedPendulum-v5, kwargs: {max_episode_steps: 60}, shift: {total_mass: x%s}, "
+    "evaluation: {episodes: 6}"
+)
 _FINISHED = {}
 
 
@@ -65,104 +70,118 @@ def shared(run, teacher=None):
 
 @pytest.fixture
 def control(write):
-    """Whether `method` passes, and its runs. Its rivals are never broken, and all share a source."""
+    """The outcome of the last method's control, and each method's runs. Rivals are never broken."""
+    write(CART.read_bytes(), "cart.xml"), write(FAR_GOAL, "far.py")
 
-    def control(text, method, spoil=lambda teacher: teacher):
-        write(CART.read_bytes(), "cart.xml")
-        study = load_study(write(text))[0]
-        runs = expand(study)
-        teacher = shared(runs[0]).method.policy() if runs[0].method == "source" else None
-        groups, progress, own = {}, [], []
-        for run in (run for run in runs if run.method != "source"):
-            done = train(run, spoil(teacher)) if run.method == method else shared(run, teacher)
+    def control(task, methods, teacher=None, gamma=0.9):
+        listed = ", ".join(f"{label}: {settings}" for label, settings in methods.items())
+        study, tested = load_study(write(SMALL % (gamma, task, listed)))[0], [*methods][-1]
+        groups, finished, progress = defaultdict(list), defaultdict(list), []
+        for run in (run for run in expand(study) if run.method != "source"):
+            done = (train if run.method == tested else shared)(run, teacher)
             steps, returns, on_grid = pd.DataFrame(done.curve.rows()).to_numpy().T
-            row = {"random_return": cache(done.result)()["random_return"]}
-            groups.setdefault((run.task, run.method), []).append(
-                Run(row, steps, returns, on_grid == 1)
-            )
-            labels = {"task": run.task, "method": run.method, "seed": run.spec.seed}
+            groups["task", run.method].append(Run(done.result(), steps, returns, on_grid == 1))
+            labels = {"task": "task", "method": run.method, "seed": run.spec.seed}
             progress += [labels | row for row in done.rows]
-            own += [done] * (run.method == method)
+            finished[run.method].append(done)
         found = transfer_controls(study.transfer, groups, {"progress": pd.DataFrame(progress)})
-        (row,) = (row for row in found if row.method == method)
-        print(method, row.evidence)
-        return row.outcome, own
+        (row,) = (row for row in found if row.method == tested)
+        return row.outcome, finished
 
     return control
 
 
-def flipped(teacher):
-    *hidden, (weight, bias) = teacher.layers
-    return replace(teacher, layers=[*hidden, (-weight, -bias)])
+def driver(throttles):
+    """A network that always gives the wheel and the jet these throttles."""
+    high = np.ones(2)
+    agent = Agent(2, -high, high, PPO(hidden=(16,)), np.random.default_rng(0))
+    agent.zero_actions()
+    agent.actor[-1][1][:] = throttles
+    return agent.policy()
 
 
-def shuffled(teacher):
-    """It answers for another robot's state."""
-    return lambda seen: teacher(np.roll(seen, 1, axis=-2))
+def balancer(seen):
+    """Just strong enough for the unshifted pole."""
+    return seen @ np.array([[0], [2.2], [0], [0.3]])
 
 
 SOURCE_USERS = {
     "zero-shot": "",
     "warm-start": "",
     "residual": "",
-    "kickstarting": "{weight: 1, until: 1}",
+    "kickstarting": "{weight: 1}",
     "jump-start": "{guide_steps: 10, until: 1}",
     "atl": "{beta_horizon: 8}",
 }
 
 
 @pytest.mark.parametrize("kind", SOURCE_USERS)
-def test_a_good_teacher_beats_scratch_and_a_flipped_one_does_not(control, kind):
-    study = POLE % ("", f"scratch: , {kind}: {SOURCE_USERS[kind]}")
-    assert control(study, kind)[0] == "passed"
-    assert control(study, kind, flipped)[0] == "failed"
+def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
+    methods = {"scratch": "", kind: SOURCE_USERS[kind]}
+    # Its guide teaches by where it leaves the agent, which takes longer.
+    task = TRACK + ", target_steps: 3072" * (kind == "jump-start")
+    assert control(task, methods, driver([1, -1]))[0] == "passed"
+    assert control(task, methods, driver([-1, 1]))[0] == "failed"
 
 
-def test_atl_fails_with_a_shuffled_teacher_or_a_flipped_mix(control, monkeypatch):
-    study = POLE % ("", f"scratch: , atl: {SOURCE_USERS['atl']}")
-    assert control(study, "atl", shuffled)[0] == "failed"
-    monkeypatch.setattr(atl, "mix", lambda own, intrinsic, beta, _: (1 - beta) * own - beta * intrinsic)
-    assert control(study, "atl")[0] == "failed"
+def test_atl_fails_if_it_pays_for_deviating(control):
+    methods = {"scratch": "", "atl": "{beta_horizon: 8, mix: printed}"}
+    assert control(TRACK, methods, driver([1, -1]))[0] == "failed"
 
 
 def test_scratch_ties_with_itself_on_other_seeds(control):
-    study = POLE % ("", "scratch: , again: {kind: scratch, seed_offset: 1}")
-    outcome, runs = control(study, "again")
+    outcome, runs = control(POLE % 1, {"scratch": "", "again": "{kind: scratch, seed_offset: 1}"})
     assert outcome == "passed"
-    plain = control(study.replace("[1000, ", "["), "again")[1]
-    assert runs[0].curve.returns != runs[1].curve.returns == plain[0].curve.returns
+    plain, again = ([done.rows for done in runs[label]] for label in ("scratch", "again"))
+    assert plain[0] != again[0] == plain[1]
 
 
 def test_darc_leaves_the_dead_jet_alone_unless_its_correction_is_flipped(control, monkeypatch):
-    """In the source, throttle u pays 2u - u², which is best at 1. On the target it pays -u²."""
-    outcome, runs = control(JET, "darc")
+    """In the source, the throttle u pays about 2u - u². On the target it pays -u²."""
+    settings = "{kind: darc, simulator_steps: 2560, weight: %s}"
+    methods = {"source-only": settings % 0, "darc": settings % 1}
+    outcome, runs = control(JET, methods, gamma=0.5)
     assert outcome == "passed"
-    naive = [done for done in _FINISHED.values() if isinstance(done.method, darc.DARC)]
-    jets = [[done.method.policy()(np.array([0.5, 0]))[1] for done in each] for each in (runs, naive)]
-    assert max(jets[0]) < 0.5 < 0.8 < min(jets[1])
+    naive, wary = ([run.method.policy()(np.array([0.5, 0]))[1] for run in runs[m]] for m in methods)
+    assert max(wary) < 0.4 < 0.6 < min(naive)
     correction = darc.DomainClassifiers.correction
     monkeypatch.setattr(darc.DomainClassifiers, "correction", lambda *given: -correction(*given))
-    assert control(JET, "darc")[0] == "failed"
+    assert control(JET, methods, gamma=0.5)[0] == "failed"
 
 
-def test_randomisation_beats_zero_shot_unless_it_draws_the_wrong_robots(control, monkeypatch):
-    own = "domain-randomisation: {simulator_steps: 6k, spread: 10, target_steps: 8}"
-    study = POLE % ("total_mass: x8", f"zero-shot: , {own}")
-    assert control(study, "domain-randomisation")[0] == "passed"
-    draw = Parameters.draw
-    monkeypatch.setattr(Parameters, "draw", lambda *given: -abs(draw(*given)))
-    assert control(study, "domain-randomisation")[0] == "failed"
+def test_randomisation_beats_zero_shot_unless_its_motors_are_flipped(control, monkeypatch):
+    assert control(POLE % 1, {"zero-shot": ""}, balancer)[1]["zero-shot"][0].curve.returns[0] == 60
+    own = "{simulator_steps: 4k, spread: 3, target_steps: 4}"
+    methods = {"zero-shot": "", "domain-randomisation": own}
+    assert control(POLE % 2.5, methods, balancer)[0] == "passed"
+    apply = Parameters.apply
+
+    def backwards(self, vector, model):
+        apply(self, vector, model)
+        model.actuator_gear *= -1
+
+    monkeypatch.setattr(Parameters, "apply", backwards)
+    assert control(POLE % 2.5, methods, balancer)[0] == "failed"
 
 
 def test_calibrate_recovers_the_mass_unless_it_fits_shuffled_steps(control, monkeypatch):
-    own = "calibrate: {simulator_steps: 8k, probe_steps: 32, rounds: 1}"
-    study = POLE % ("total_mass: x8", f"zero-shot: , {own}")
-    assert control(study, "calibrate")[0] == "passed"
+    own = "{simulator_steps: 6k, probe_steps: 32, rounds: 1, start: random}"
+    methods = {"zero-shot": "", "calibrate": own}
+    outcome, runs = control(POLE % 5, methods, balancer)
+    assert outcome == "passed"
+    for method in (run.method for run in runs["calibrate"]):
+        parameters, model = method.context.source.parameters, method.context.source.model
+        found = []
+        for vector in (method.vector, 0 * method.vector):
+            parameters.apply(vector, model)
+            # Only this ratio shows in the motion.
+            found.append(model.body_mass.sum() / model.actuator_gear[0, 0])
+        assert found[0] / found[1] == pytest.approx(5, rel=0.05)
     observed = calibrate.Calibration._observed
 
-    def mismatched(*given):
+    def shuffled(*given):
         data = observed(*given)
         return data._replace(actions=np.roll(data.actions, 1, axis=0))
 
-    monkeypatch.setattr(calibrate.Calibration, "_observed", mismatched)
-    assert control(study, "calibrate")[0] == "failed"
+    monkeypatch.setattr(calibrate.Calibration, "_observed", shuffled)
+    assert control(POLE % 5, methods, balancer)[0] == "failed"

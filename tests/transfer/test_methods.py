@@ -38,11 +38,13 @@ def test_warm_start_keeps_what_it_is_told_to(experiment, source_policy):
         assert np.array_equal(reset[name], value) != is_reset
 
 
-@pytest.mark.parametrize("normaliser", ["range", "rms", "z-score"])
-def test_atl_without_beta_is_scratch(trained, normaliser):
-    run = trained("atl", beta=0, beta_rate=0, normaliser=normaliser)
+@pytest.mark.parametrize(
+    "reading", [{}, *({"credit": "shared", "normaliser": n} for n in ("range", "rms", "z-score"))]
+)
+def test_atl_without_beta_is_scratch(trained, reading):
+    run = trained("atl", beta=0, beta_rate=0, **reading)
     np.testing.assert_array_equal(weights(run), weights(trained()))
-    mixed = trained("atl", beta=0.5, beta_rate=0, normaliser=normaliser)
+    mixed = trained("atl", beta=0.5, beta_rate=0, **reading)
     assert not np.array_equal(weights(run), weights(mixed))
     assert {row["beta"] for row in mixed.rows} == {0.5}
     assert len(mixed.rows) == 4
@@ -61,9 +63,7 @@ def test_atls_deviation_is_zero_for_the_source_policy_at_home(
 
 
 def test_atl_at_beta_one_learns_to_follow_the_source(trained):
-    rows = trained(
-        "atl", beta=1, steps=4096, ppo={"gamma": 0, "epochs": 6, "learning_rate": 3e-3}
-    ).rows
+    rows = trained("atl", beta=1, steps=4096, ppo={"epochs": 6, "learning_rate": 3e-3}).rows
     first, last = (np.mean([row["deviation"] for row in part]) for part in (rows[:4], rows[-4:]))
     assert last < 0.85 * first
 
@@ -96,6 +96,20 @@ def test_atls_normalisers_on_paper(reading, expected):
     for value in (1.0, 7.0):
         normaliser.add(np.array([value]))
     assert normaliser(np.array(4.0)) == pytest.approx(expected)
+
+
+def test_atls_own_advantage_on_paper():
+    terms, ended = np.array([[3.0], [0], [2], [3]]), np.array([[False], [True], [False], [False]])
+    for gamma, sums in ((0, [1, -2, 0, 1]), (0.5, [0, -2, 0.5, 1])):
+        expected = (sums - np.mean(sums)) / np.std(sums)
+        np.testing.assert_allclose(atl.intrinsic_advantages(terms, ended, gamma)[:, 0], expected)
+
+
+@pytest.mark.parametrize("shift", [{}, {"gravity": -40, "gear": 0}])
+def test_atls_kernel_is_not_flat_at_the_start_whatever_the_shift(trained, shift):
+    run = trained("atl", shift=shift, steps=256, beta_rate=0)
+    assert 0.4 < run.rows[0]["intrinsic_mean"] < 0.8
+    assert run.method.sigma == trained("atl", shift=shift, steps=128).method.sigma
 
 
 def test_residual_adds_its_correction_to_the_source(experiment, trained, source_policy):

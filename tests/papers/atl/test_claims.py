@@ -1,10 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from carryover.papers.atl.claims import STATEMENTS
+from carryover.papers.atl.roles import share_of_table_i
+from carryover.study.entries import builtin_task
+from carryover.study.load import load_study
 
 STUDY = """
-seeds: 3
+seeds: 5
 transfer:
   tasks: %s
   methods: %s
@@ -15,19 +20,19 @@ ALL = "{zero-shot: , scratch: , warm-start: , atl: , other: {kind: atl, start: s
 @pytest.mark.parametrize(
     ("effects", "verdict"),
     [
-        ([1, 1.1, 0.9], "reproduced"),
-        ([-1, -1.1, -0.9], "not reproduced"),
-        ([1, -0.5, 0.9], "inconclusive"),
+        ([1, 1.1, 0.9, 1, 1], "reproduced"),
+        ([-1, -1.1, -0.9, -1, -1], "not reproduced"),
+        ([1, -0.5, 0.9, -1, 1], "inconclusive"),
     ],
 )
 def test_every_rule_gives_each_verdict(tables_of, effects, verdict):
     def returns(run, steps):
         effect, kind = effects[run.spec.seed], run.spec.method.kind
         # Seeds differ far more than methods do, so only a paired interval can see the effect.
-        level = 1900 + 300 * run.spec.seed
+        level = 2900 + 1000 * run.spec.seed
         if kind == "zero-shot":
             return np.full(len(steps), (level + 100) / 2 - 100 - 50 * effect)
-        return np.full(len(steps), level + 50 * effect * (kind == "atl"))
+        return (steps > 0) * (level + 1500 * effect * (kind == "atl"))
 
     def progress(run, updates):
         change = 0.2 * effects[run.spec.seed]
@@ -40,8 +45,70 @@ def test_every_rule_gives_each_verdict(tables_of, effects, verdict):
     study = STUDY % ("{fat-cheetah: , lame: {kind: crippled-cheetah}}", ALL)
     claims = tables_of(study, returns=returns, progress=progress)["claims"]
     claims = claims[claims["task"] != "small MDPs"]
-    assert sorted(claims["claim"]) == sorted([*STATEMENTS] * 2)
+    assert sorted(claims["claim"]) == sorted([*STATEMENTS] * 3)
     assert set(claims["verdict"]) == {verdict}
+    assert set(claims["task"]) == {"fat-cheetah", "lame", "all"}
+    is_open = verdict == "inconclusive"
+    assert set(claims["reason"].fillna("")) == {"too few seeds" * is_open}
+    assert set(claims["seeds_needed"] > 5) == {is_open}
+
+
+def race(tables_of, tasks, heights):
+    """The tables when each method climbs from 0 to its height on a task, and sources to 3000."""
+
+    def returns(run, steps):
+        height = heights.get((run.task, run.method), 3000 if run.method == "source" else 1000)
+        return (steps > 0) * (height + 3 * run.spec.seed * (run.method == "atl"))
+
+    tables = tables_of(STUDY % (tasks, "[scratch, atl]"), returns=returns)
+    return tables["claims"].query("claim == 'atl-faster-than-scratch'").set_index("task"), tables
+
+
+HOME = "{fat-cheetah: , home: {robot: HalfCheetah-v5, shift: {}}}"
+
+
+@pytest.mark.parametrize(
+    ("at_home", "outcome", "verdict", "reason"),
+    [(2000, "passed", "not reproduced", ""), (900, "failed", "inconclusive", "control failed")],
+)
+def test_a_loss_counts_only_if_the_method_passes_its_control(
+    tables_of, at_home, outcome, verdict, reason
+):
+    rows, tables = race(tables_of, HOME, {("home", "atl"): at_home, ("fat-cheetah", "atl"): 100})
+    assert rows.fillna("").loc["fat-cheetah", ["verdict", "reason"]].tolist() == [verdict, reason]
+    assert tables["controls"]["outcome"].tolist() == [outcome, "passed"]
+    assert (rows["reason"] == "control failed").all() == (outcome == "failed")
+
+
+def test_a_study_without_the_control_keeps_its_verdict_and_says_so(tables_of):
+    rows, tables = race(tables_of, "[fat-cheetah]", {("fat-cheetah", "atl"): 100})
+    assert rows["verdict"].tolist() == ["not reproduced"]
+    assert "did not run the control of atl" in rows["evidence"].iloc[0]
+    assert set(tables["controls"]["outcome"]) == {"not run"}
+
+
+def test_a_task_on_which_nothing_learns_settles_no_comparison(tables_of):
+    stuck = {("grippy-hopper", "atl"): 20, ("grippy-hopper", "scratch"): 250}
+    rows, _ = race(
+        tables_of, "[fat-cheetah, grippy-hopper]", stuck | {("fat-cheetah", "atl"): 2000}
+    )
+    assert rows["reason"].fillna("").tolist() == ["", "no method learns", ""]
+    assert "over 1 of 2 tasks" in rows.loc["all", "evidence"]
+
+
+def test_a_falling_beta_fails_the_control(tables_of):
+    def progress(run, updates):
+        return [{"steps": 1, "beta": 0.1 + run.spec.seed / 100}]
+
+    controls = tables_of(STUDY % (HOME, "[atl]"), progress=progress)["controls"]
+    assert controls["outcome"].tolist() == ["not run", "failed"]
+
+
+def test_the_shift_sweep_runs_from_no_shift_to_table_i():
+    tasks = load_study(Path(__file__).parents[3] / "params/shift-sweep.yaml")[0].transfer.tasks
+    assert sorted(map(share_of_table_i, tasks.values())) == [0, 0.2, 0.4, 0.6, 0.8, 1]
+    others = map(builtin_task, ("crippled-cheetah", "icy-cheetah", "tall-cheetah", "fat-walker"))
+    assert set(map(share_of_table_i, others)) == {None}
 
 
 def test_a_claim_that_the_study_cannot_test_says_what_it_lacks(tables_of):

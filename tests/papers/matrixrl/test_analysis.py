@@ -39,9 +39,14 @@ def made_up():
     tables = {
         "regret": pd.DataFrame(regret, columns=["method", "seed", "tasks_seen", "transfer_regret"]),
         "probes": pd.DataFrame(probes, columns=["method", "seed", "probe", "point", "regret"]),
-        "regret_bounds": pd.DataFrame({"method": "oracle", "regret": [900.0], "bound": 5e6}),
+        "regret_bounds": pd.DataFrame({"method": "oracle", "regret": [900.0]}),
         "families": pd.DataFrame({"variance": [0.1], "variance_around_zero": 9.0}),
     }
+    tables["regret_bounds"] = tables["regret_bounds"].assign(
+        theorem="single-task", bound=2000.0, ceiling=3000.0, episodes_to_bind=256
+    )
+    last = tables["regret"].query("tasks_seen == 2").rename(columns={"transfer_regret": "regret"})
+    tables["episodes"] = pd.concat([last.assign(episode=100), last.assign(episode=101, regret=0)])
     tables["regret"] = tables["regret"].assign(bias_error=1, bias_bound=5, nu_min=0, sigma_max=1)
     tables["probes"] = tables["probes"].assign(theory=1, tasks=4, covered=4)
     return {name: table.assign(family="river") for name, table in tables.items()}
@@ -55,9 +60,26 @@ def judged(tables, kinds=CURVES, seeds=SEEDS, episodes=300):
 
 def test_every_claim_can_be_reproduced_and_two_are_ours():
     found = judged(made_up())
-    assert [claim.verdict for claim in found.values()] == [REPRODUCED] * 7
-    assert [claim.paper == OUR_HYPOTHESIS for claim in found.values()] == [False] * 5 + [True] * 2
-    assert "1 are vacuous" in found["guarantees-hold"].evidence
+    assert [claim.verdict for claim in found.values()] == [REPRODUCED] * 9
+    ours = [name for name, claim in found.items() if claim.paper == OUR_HYPOTHESIS]
+    assert ours == ["learned-bias-approaches-oracle", "estimators-trade-off"]
+
+
+def test_a_bound_above_the_largest_regret_tests_nothing():
+    tables = made_up()
+    tables["regret_bounds"] = tables["regret_bounds"].assign(bound=3001, episodes_to_bind=2**30)
+    found = judged(tables)["guarantees-hold"]
+    assert (found.verdict, found.reason) == (INCONCLUSIVE, "vacuous bound")
+    assert "about 1e+09 episodes" in found.evidence
+
+
+def test_the_first_hundred_episodes_are_judged_apart():
+    tables = made_up()
+    tables["episodes"].loc[tables["episodes"].eval("method == 'oracle'"), "regret"] = 200
+    found = judged(tables)
+    assert found["mean-core-beats-no-bias"].verdict == REPRODUCED
+    assert found["mean-core-beats-no-bias-early"].verdict == NOT_REPRODUCED
+    assert "mean-core-beats-no-bias-early" not in judged(tables, episodes=100)
 
 
 ORACLE = ("regret", "method == 'oracle' and tasks_seen == 2", "transfer_regret")
@@ -105,15 +127,16 @@ def test_a_miss_that_delta_allows_settles_nothing():
 
 def test_one_seed_settles_no_comparison():
     tables = made_up()
-    tables |= {name: tables[name].query("seed == 0") for name in ("regret", "probes")}
-    assert [claim.verdict for claim in judged(tables, seeds=[0]).values()][1:] == [INCONCLUSIVE] * 6
+    tables |= {name: tables[name].query("seed == 0") for name in ("regret", "probes", "episodes")}
+    assert [claim.verdict for claim in judged(tables, seeds=[0]).values()][1:] == [INCONCLUSIVE] * 8
 
 
 def test_what_a_study_lacks_is_named():
     assert "oracle" in judged(made_up(), ["no-bias"])["mean-core-beats-no-bias"].evidence
     tables = made_up()
     found = judged(
-        {"families": tables["families"], "regret": tables["regret"].query("tasks_seen == 0")}
+        {"regret": tables["regret"].query("tasks_seen == 0")}
+        | {name: tables[name] for name in ("families", "episodes")}
     )
     assert "probe_tasks" in found["guarantees-hold"].evidence
     assert "train_tasks" in found["learned-bias-helps"].evidence
