@@ -40,7 +40,7 @@ transfer:
     jump-start:
     domain-randomisation: {simulator_steps: 200k, spread: 3}
     calibrate: {simulator_steps: 100k}
-    darc: {simulator_steps: 15k}
+    darc: {simulator_steps: 15k, weight: 1}
     source-only: {kind: darc, simulator_steps: 15k, weight: 0}
 
 meta:

@@ -117,5 +117,9 @@ def report_speed():
     return (OUTPUTS / "report.md").read_text("utf-8")
 
 
+def verdict_errors():
+    return (OUTPUTS / "verdicts.md").read_text("utf-8")
+
+
 def coverage():
     return (OUTPUTS / "coverage.md").read_text("utf-8")

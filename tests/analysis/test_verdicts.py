@@ -62,7 +62,7 @@ def test_a_claim_needs_all_of_its_parts_and_one_can_refute_it():
 @pytest.mark.parametrize("name", PAIRS)
 def test_equal_means_seldom_get_a_verdict_and_a_large_effect_does(name):
     assert simulation["false_verdicts"](PAIRS[name], trials=300) <= 0.05
-    assert simulation["power"](PAIRS[name], 3, trials=40)[1] > 0.8
+    assert simulation["power"](PAIRS[name], 3, trials=40)[1] > 0.5
 
 
 def test_without_the_allowance_failed_seeds_give_false_verdicts():

@@ -27,7 +27,7 @@ def test_each_bias_beats_no_bias_unless_its_sign_is_flipped(tables_of, monkeypat
         monkeypatch.setattr(agent, "ridge_estimate", lambda seen, v, bias: estimate(seen, v, -bias))
     tables = tables_of(IDENTICAL)
     assert tables["controls"]["outcome"].tolist() == [outcome] * 5
-    claim = tables["claims"].set_index("claim").fillna("").loc["learned-bias-helps"]
+    claim = tables["claims"].set_index("claim").loc["learned-bias-helps"]
     assert (claim["reason"] == "control failed") == (outcome == "failed")
 
 
