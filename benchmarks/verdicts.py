@@ -1,4 +1,4 @@
-"""How often the verdict rules err, and how often they find an effect, with five seeds and six tasks.
+"""How often the verdict rules err, and how often they find effects, with five seeds and six tasks.
 
 python benchmarks/verdicts.py > benchmarks/results/verdicts.md
 """
@@ -77,7 +77,7 @@ def measures(pair):
     for ratio in (1.25, 1.5):
         truth, ratios = seeds_ratios(pair, ratio)
         within = np.mean((ratios >= 0.5) & (ratios <= 2))
-        name = f"Seeds needed at {ratio} times: true, median `seeds_needed`, share within a factor of 2"
+        name = f"Seeds needed at {ratio} times: true, median estimate, share within a factor of 2"
         yield name, f"{truth}, {truth * np.median(ratios):.0f}, {within:.0%}"
 
 

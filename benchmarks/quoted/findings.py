@@ -182,16 +182,6 @@ def baseline_tuning():
     return _tuning("tune-atl-baselines")
 
 
-def matrixrl_tuning():
-    summary, best, rows = _summary("tune-meta"), table_of("tune-meta", "best"), []
-    families = sorted(set(best["task"]) - {"*"})
-    for won in best[best["task"] == "*"].itertuples():
-        own = summary.xs(won.method, level="method")["value"]
-        cells = (f"{own[f, 'early_regret']:.1f}, {own[f, 'transfer_regret']:.1f}" for f in families)
-        rows.append([f"`{won.sweep}`", won.setting, *cells])
-    return markdown(["Method", "Best setting", *(f"`{f}`" for f in families)], rows, labels=2)
-
-
 def ppo_tuning():
     return f"{_tuning('tune-cheetah')}\n\n{_tuning('tune-hopper')}"
 

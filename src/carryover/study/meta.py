@@ -23,12 +23,12 @@ Regularisation = Annotated[
     BeforeValidator(lambda value: None if value == "auto" else value),
 ]
 """A fixed λ, or `auto` for the method's own rule."""
-NO_BIAS_SCALE, NO_BIAS_REGULARISATION = 0.001, 0.001
+NO_BIAS_SCALE = 0.003
 TASKS_FOR_A_SPREAD = 2
 
 
 class MetaMethod(Spec):
-    """The default `bonus_scale` and `regularisation` are the winners of params/tune-meta.yaml."""
+    """Each default `bonus_scale` is the winner of params/tune-meta.yaml."""
 
     learns_bias: ClassVar[bool] = True
 
@@ -48,7 +48,6 @@ class NoBias(MetaMethod):
     learns_bias = False
     kind: Literal["no-bias"] = "no-bias"
     bonus_scale: BonusScale = NO_BIAS_SCALE
-    regularisation: Regularisation = NO_BIAS_REGULARISATION
 
 
 class Oracle(MetaMethod):
@@ -61,13 +60,14 @@ class PaperEstimator(MetaMethod):
     """While there is no spread to estimate, it has `no-bias`'s radius and the `early_` settings."""
 
     early_scale: BonusScale = NO_BIAS_SCALE
-    early_regularisation: Regularisation = NO_BIAS_REGULARISATION
+    early_regularisation: Regularisation = None
 
     def scale_after(self, tasks_seen: int) -> float:
         return self.early_scale if tasks_seen < TASKS_FOR_A_SPREAD else self.bonus_scale
 
     def regularisation_after(self, tasks_seen: int) -> float | None:
-        return self.early_regularisation if tasks_seen < TASKS_FOR_A_SPREAD else self.regularisation
+        early = self.early_regularisation if tasks_seen < TASKS_FOR_A_SPREAD else None
+        return early or self.regularisation
 
 
 class LowBias(PaperEstimator):

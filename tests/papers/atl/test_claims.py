@@ -71,9 +71,7 @@ HOME = "{fat-cheetah: , home: {robot: HalfCheetah-v5, shift: {}}}"
     ("at_home", "outcome", "verdict"),
     [(2000, "passed", "not reproduced"), (900, "failed", "inconclusive")],
 )
-def test_a_loss_counts_only_if_the_method_passes_its_control(
-    tables_of, at_home, outcome, verdict
-):
+def test_a_loss_counts_only_if_the_method_passes_its_control(tables_of, at_home, outcome, verdict):
     rows, tables = race(tables_of, HOME, {("home", "atl"): at_home, ("fat-cheetah", "atl"): 100})
     assert rows.loc["fat-cheetah", "verdict"] == verdict
     assert tables["controls"]["outcome"].tolist() == [outcome, "passed"]
