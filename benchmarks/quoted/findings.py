@@ -178,6 +178,10 @@ def method_tuning():
     return _tuning("tune-atl", "tune-methods")
 
 
+def baseline_tuning():
+    return _tuning("tune-atl-baselines")
+
+
 def ppo_tuning():
     return f"{_tuning('tune-cheetah')}\n\n{_tuning('tune-hopper')}"
 

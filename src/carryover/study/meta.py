@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from carryover.study.meta_families import FAMILY_KINDS, SHARED_KEYS, AnyFamily, Family, Size
 from carryover.study.values import Real, Spec
@@ -18,6 +18,11 @@ __all__ = [
 ]
 
 BonusScale = Annotated[Real, Field(ge=0, le=1000)]
+Regularisation = Annotated[
+    Annotated[Real, Field(ge=1e-6, le=1e12)] | None,
+    BeforeValidator(lambda value: None if value == "auto" else value),
+]
+"""A fixed λ, or `auto` for the method's own rule."""
 NO_BIAS_SCALE = 0.003
 TASKS_FOR_A_SPREAD = 2
 
@@ -30,11 +35,13 @@ class MetaMethod(Spec):
     kind: str
     bonus_scale: BonusScale
     """The factor on the confidence radius. The theory's is 1."""
-    regularisation: Annotated[Real, Field(ge=1e-6, le=1e12)] | None = None
-    """A fixed λ, in place of the method's own choice."""
+    regularisation: Regularisation = None
 
     def scale_after(self, tasks_seen: int) -> float:
         return self.bonus_scale
+
+    def regularisation_after(self, tasks_seen: int) -> float | None:
+        return self.regularisation
 
 
 class NoBias(MetaMethod):
@@ -50,11 +57,17 @@ class Oracle(MetaMethod):
 
 
 class PaperEstimator(MetaMethod):
+    """While there is no spread to estimate, it has `no-bias`'s radius and the `early_` settings."""
+
     early_scale: BonusScale = NO_BIAS_SCALE
-    """The scale while there is no spread to estimate, and λ and the radius are `no-bias`'s."""
+    early_regularisation: Regularisation = None
 
     def scale_after(self, tasks_seen: int) -> float:
         return self.early_scale if tasks_seen < TASKS_FOR_A_SPREAD else self.bonus_scale
+
+    def regularisation_after(self, tasks_seen: int) -> float | None:
+        early = self.early_regularisation if tasks_seen < TASKS_FOR_A_SPREAD else None
+        return early or self.regularisation
 
 
 class LowBias(PaperEstimator):
