@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.features import Experience, OneHot
-from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import Task, World
 from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values, policy_values
 from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error

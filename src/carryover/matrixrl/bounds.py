@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.estimators import Finished
-from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
 from carryover.matrixrl.planning import optimal_values
 from carryover.matrixrl.ridge import log_growth, radius

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.agent import Prior
 from carryover.matrixrl.features import Experience
-from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
 from carryover.study.meta import TASKS_FOR_A_SPREAD
 

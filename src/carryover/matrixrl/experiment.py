@@ -7,12 +7,12 @@ from itertools import islice
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl import bounds
 from carryover.matrixrl.agent import Prior, Score, Trial
 from carryover.matrixrl.describe import measure
 from carryover.matrixrl.estimators import Finished, oracle
 from carryover.matrixrl.families import build_families
-from carryover.matrixrl.gram import Array
 from carryover.matrixrl.learner import checkpoints, score_method, train_bias
 from carryover.matrixrl.mdp import Task, TaskFamily, World
 from carryover.matrixrl.probes import Probe, probes

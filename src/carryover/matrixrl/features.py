@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carryover.matrixrl.gram import Array, Indices
+from carryover.arrays import Array
+from carryover.matrixrl.gram import Indices
 
 Walk = Callable[[Indices, Indices, Array], Indices]
 """An episode's states (H + 1, tasks), from a policy, first states and a uniform number a step."""

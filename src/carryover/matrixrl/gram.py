@@ -6,7 +6,8 @@ One has the shape (d, d), or (d, 1) if it is diagonal, as all are under one-hot 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from carryover.arrays import Array
+
 Indices = NDArray[np.intp]
 
 

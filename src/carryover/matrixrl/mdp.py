@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl.features import Features
-from carryover.matrixrl.gram import Array, inner
+from carryover.matrixrl.gram import inner
 
 MOST_DRAWS = 400
 MOST_DRAWN_NUMBERS = 2_000_000

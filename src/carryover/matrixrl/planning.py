@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from carryover.matrixrl.gram import Array, Indices
+from carryover.arrays import Array
+from carryover.matrixrl.gram import Indices
 from carryover.matrixrl.mdp import World
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.features import Experience
-from carryover.matrixrl.gram import Array
 from carryover.matrixrl.mdp import World
 
 Number = float | Array

@@ -6,9 +6,10 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.errors import InputError, unknown
 from carryover.matrixrl.features import Dense, Features, OneHot
-from carryover.matrixrl.gram import Array, inner
+from carryover.matrixrl.gram import inner
 from carryover.matrixrl.mdp import Cores, TaskFamily, World
 from carryover.study.meta_families import MAX_NUMBERS, Arrays, Size
 

@@ -22,7 +22,7 @@ class DomainRandomisation(carryover.Method):
 
     options: Options
     uses_source_policy = False
-    needs_state = True
+    needs_model = True
     saved = ("in_source",)
 
     def start(self) -> None:

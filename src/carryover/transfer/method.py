@@ -36,7 +36,9 @@ class Method:
     starts_from_source: ClassVar[bool] = False
     """True if `start` calls `load_source`, so that a study that cannot work is refused at once."""
     needs_state: ClassVar[bool] = False
-    """True if it uses MuJoCo's states or the source's model, which not every task has."""
+    """True if it steps the source simulator from the target's states."""
+    needs_model: ClassVar[bool] = False
+    """True if it reads or edits the source's MuJoCo model."""
     options: Any
 
     def __init__(self, context: Context) -> None:

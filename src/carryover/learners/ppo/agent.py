@@ -31,6 +31,7 @@ class Agent:
         self.network.initialise(ACTOR, 0.01, rng)
         self.network.initialise(CRITIC, 1.0, rng)
         self.actor, self.critic = self.network.layers(ACTOR), self.network.layers(CRITIC)
+        self.actor[-1][1][:] = (low + high) / 2  # A servo's range need not be centred on 0.
         self.log_std: Array = self.network.extra
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()

@@ -1,6 +1,7 @@
 """PPO's objective (Schulman et al. 2017, arXiv 1707.06347).
 
-gradient.py has its derivative by hand, which is faster. A test holds the two together.
+Plain PPO uses its derivative in gradient.py, written by hand because that is faster. Change the two
+together: a test holds them equal.
 """
 
 from __future__ import annotations
