@@ -30,6 +30,7 @@ transfer:
     # ATL's ablation, one choice at a time. `ablation` crosses them, on two tasks.
     atl-source: {kind: atl, start: source}
     atl-half: {kind: atl, beta: 0.5, beta_rate: 0}
-    printed: {kind: atl, intrinsic: printed, mix: printed, gradient: printed}
-    wide: {kind: atl, sigma: 1}
-    rms: {kind: atl, normaliser: rms}
+    shared: &shared {kind: atl, credit: shared, source_action: sampled, sigma: 0.5}
+    printed: {<<: *shared, intrinsic: printed, mix: printed, gradient: printed}
+    wide: {<<: *shared, sigma: 1}
+    rms: {<<: *shared, normaliser: rms}

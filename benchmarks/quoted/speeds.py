@@ -123,3 +123,9 @@ def verdict_errors():
 
 def coverage():
     return (OUTPUTS / "coverage.md").read_text("utf-8")
+
+
+def ppo_gradient():
+    return "{hand:,} steps a second by hand, and {autograd:,} by autograd.".format(
+        **output("ppo-gradient")
+    )

@@ -183,3 +183,9 @@ def test_check_refuses_a_method_that_needs_mujoco_on_a_task_without_it(write, co
     done = command("check", write(study.replace("warm-start", kind)))
     assert done.status == 2
     assert "'m' cannot run on the task 't': Pendulum-v1 is not a MuJoCo environment" in done.err
+
+
+def test_a_method_need_not_suit_the_tasks_that_leave_it_out(write, command):
+    other = "    p: {robot: Pendulum-v1, target: {kwargs: {g: 1.6}}, methods: [m]}\n  methods:"
+    study = write(STUDY.replace("  methods:", other) + "    atl:\n")
+    assert "5 of 5 runs" in command("run", study, "--dry-run", "--only", "seed0").out

@@ -55,7 +55,7 @@ def test_a_built_in_method_uses_public_names_alone(kind):
             assert not node.level and not node.module.startswith("carryover")
         if isinstance(node, ast.Attribute):
             owner = ast.unparse(node.value).rpartition(".")[2]
-            assert owner == "self" or not node.attr.startswith("_")
+            assert owner in ("self", "super()") or not node.attr.startswith("_")
             assert owner != "carryover" or node.attr in carryover.__all__
             if owner in ("carryover", "context", "agent", "source", "target", "robots", "learner"):
                 assert any(f"{c}{node.attr}{d}" in manual for c in "`." for d in "`(."), node.attr

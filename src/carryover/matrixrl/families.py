@@ -83,7 +83,7 @@ def _misaligned(spec: settings.Misaligned) -> TaskFamily:
     change = river[::-1] - river
 
     def table(swapped: Array | float) -> Array:
-        return (river + swapped * change).reshape(-1, spec.states)
+        return np.reshape(river + swapped * change, (-1, spec.states))
 
     def draw(rng: np.random.Generator) -> Array:
         return table((rng.random((spec.states, 1)) < swap).astype(float))

@@ -59,10 +59,11 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
     for label, method in part.methods.items():
         with origins.error_context("transfer", "methods", label):
             found, options = _checked_class(label, method.settings, warnings)
-            _refuse_missing_state(label, found, part)
+            tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
+            _refuse_missing_state(label, found, tasks)
             if not any(getattr(each, "starts_from_source", False) for each in (found, options)):
                 continue
-            for name, task in part.tasks.items():
+            for name, task in tasks.items():
                 needs = f"{label!r} starts from the source policy's weights, but that of {name!r}"
                 if (layers := hidden[name]) is None:
                     raise InputError(
@@ -75,8 +76,8 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
                     )
 
 
-def _refuse_missing_state(label: str, method: type, part: TransferPart) -> None:
-    for name, task in part.tasks.items():
+def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> None:
+    for name, task in tasks.items():
         reason = None
         if getattr(method, "needs_state", False):
             reason = missing_state(task.source_robot, task.target_robot)

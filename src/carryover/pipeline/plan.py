@@ -91,17 +91,18 @@ class Plan:
             return self
         runs = self.with_sources(self.matching(patterns, "--only"))
         targets = [run for run in runs if run.method != SOURCE]
-        return Plan(_cut_down(self.study, targets), self.origins, runs, tuple(patterns), self)
+        return Plan(_cut_down(self, targets), self.origins, runs, tuple(patterns), self)
 
 
-def _cut_down(study: Study, runs: list[Run]) -> Study:
+def _cut_down(whole: Plan, runs: list[Run]) -> Study:
+    study, exist = whole.study, {(run.task, run.method, run.spec.seed) for run in whole.runs}
     seeds = tuple(sorted({run.spec.seed for run in runs}))
     parts: dict[str, Any] = {}
     labels: set[tuple[object, ...]] = set()
     for name, group in (("transfer", "tasks"), ("meta", "families")):
         own = {(run.task, run.method, run.spec.seed) for run in runs if run.part == name}
         tasks, methods = ({each[at] for each in own} for at in (0, 1))
-        if absent := set(product(tasks, methods, seeds)) - own:
+        if absent := exist.intersection(product(tasks, methods, seeds)) - own:
             raise InputError(
                 "tables need each chosen method on each chosen task and seed, and --only leaves "
                 "out {}/{}/seed{}. Add it, or give one pattern to a command".format(*min(absent))
