@@ -1,5 +1,6 @@
 import pytest
 
+from carryover.runs.global_rng import seed_globals
 from carryover.study.methods import settings_of
 from carryover.study.ppo import PPO
 from carryover.study.shift import Robot, Shift
@@ -43,6 +44,7 @@ def experiment(source_policy):
 
     def build(*arguments, policy=source_policy, **settings):
         rows = []
+        seed_globals(3)
         made = Experiment(make_spec(*arguments, **settings), policy, rows.append)
         made.rows = rows
         return made

@@ -56,6 +56,7 @@ _FINISHED = {}
 def train(run, teacher):
     seed_globals(run.spec.seed)
     rows = []
+    seed_globals(run.spec.seed)
     experiment = Experiment(run.spec, teacher, rows.append)
     experiment.run()
     experiment.rows = rows

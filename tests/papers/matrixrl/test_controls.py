@@ -6,17 +6,8 @@ import pytest
 
 from carryover.matrixrl import agent
 
-IDENTICAL = """
-seeds: 3
-meta:
-  episodes: 30
-  horizon: 10
-  train_tasks: 3
-  test_tasks: 3
-  probe_tasks: 0
-  families: {same: {kind: misaligned, misalignment: 0, states: 4}}
-  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]
-"""
+CONTROLS = (Path(__file__).parents[3] / "params/controls.yaml").read_text(encoding="utf-8")
+IDENTICAL = CONTROLS[CONTROLS.index("meta:") :]
 BINDING = (Path(__file__).parents[3] / "params/binding-bounds.yaml").read_text(encoding="utf-8")
 
 
@@ -26,7 +17,7 @@ def test_each_bias_beats_no_bias_unless_its_sign_is_flipped(tables_of, monkeypat
         estimate = agent.ridge_estimate
         monkeypatch.setattr(agent, "ridge_estimate", lambda seen, v, bias: estimate(seen, v, -bias))
     tables = tables_of(IDENTICAL)
-    assert tables["controls"]["outcome"].tolist() == [outcome] * 5
+    assert tables["controls"]["outcome"].tolist() == [outcome] * 5, tables["controls"].to_csv()
     claim = tables["claims"].set_index("claim").loc["learned-bias-helps"]
     assert (claim["reason"] == "control failed") == (outcome == "failed")
 

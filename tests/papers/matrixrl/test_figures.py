@@ -75,8 +75,8 @@ def test_the_tables_keep_the_contract(full):
 
 
 def test_a_full_study_has_evidence_for_every_claim(full):
-    found = claims(*full)
-    assert len(found) == 2 * 6 + 1
+    found = list(claims(*full))
+    assert len(found) == (2 + 1) * 6 + 1  # Two families, and a row for both.
     assert not [claim for claim in found if claim.evidence.startswith("Needs")]
 
 
@@ -109,4 +109,4 @@ def test_the_figures_show_the_tables_and_the_theory(full):
 def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, count):
     study, found = study_and_tables(tmp_path, {"only": family}, [kind], (0,))
     assert len(lines(study, found)) == count
-    assert len(claims(study, found)) == 7
+    assert len(list(claims(study, found))) == 7
