@@ -48,9 +48,10 @@ def method_costs():
 
 def general_path():
     rows = [
-        [r["robot"], f"{r['carryover']:,}", f"{r['sb3-matched']:,}"] for r in output("general-path")
+        [r["robot"], *(f"{r[name]:,}" for name in ("carryover", "physics", "sb3-matched"))]
+        for r in output("general-path")
     ]
-    return markdown(["Steps a second", "carryover", "SB3, matched"], rows)
+    return markdown(["Steps a second", "carryover", "bare physics", "SB3, matched"], rows)
 
 
 def time_to_return():
@@ -81,8 +82,8 @@ def scaling():
 
 
 def no_op():
-    rows = [[f"`{r['command']}`", r["runs"], r["seconds"], r["peak_mb"]] for r in output("no-op")]
-    return markdown(["Command", "Runs", "Seconds", "Peak MB"], rows)
+    rows = [[f"`{r['command']}`", r["runs"], r["seconds"]] for r in output("no-op")]
+    return markdown(["Command", "Runs", "Seconds"], rows)
 
 
 def calibration_fit():
