@@ -85,8 +85,8 @@ def test_the_shift_sweep_races_the_winners_of_equal_searches():
     racers = load_study(PARAMS / "shift-sweep.yaml")[0].transfer
     task = racers.tasks["shift-1"]
     assert len(part.methods) == 4 * len(won)
-    assert {m.settings.kind: (m.settings, m.ppo_on(task)) for m in won} == {
-        label: (m.settings, m.ppo_on(task)) for label, m in racers.methods.items()
+    assert {m.settings.kind: (m.settings, m.learning_on(task)["ppo"]) for m in won} == {
+        label: (m.settings, m.learning_on(task)["ppo"]) for label, m in racers.methods.items()
     }
 
 
@@ -101,4 +101,4 @@ def test_the_controls_hold_every_method():
 def test_a_robots_ppo_defaults_won_its_search(name, builtin):
     part, (winner,) = winners(name)
     (task,) = part.tasks.values()
-    assert winner.ppo_on(task) == builtin_task(builtin).ppo
+    assert winner.learning_on(task)["ppo"] == builtin_task(builtin).ppo

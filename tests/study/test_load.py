@@ -141,7 +141,7 @@ def test_the_method_wins_over_the_task_and_the_task_over_the_study(write):
         """,
     ).transfer
     task = part.tasks["fat-cheetah"]
-    ppo = part.methods["scratch"].ppo_on(task)
+    ppo = part.methods["scratch"].learning_on(task)["ppo"]
     assert (ppo.gamma, ppo.clip, ppo.epochs) == (0.3, 0.2, 1)
     assert (task.shift.gravity, task.shift.total_mass) == (-20, 35)
 

@@ -54,6 +54,11 @@ class Policy:
         """The number of observations, of units in each hidden layer, and of actions."""
         return (self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers))
 
+    @property
+    def trained_by(self) -> str | None:
+        """The learner that can go on from this policy's weights, critics and noise."""
+        return "sac" if "log_temperature" in self.training else "ppo" if self.training else None
+
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"low": self.low, "high": self.high, **name_layers("actor", self.layers)}
         arrays["relu"], arrays["squash"] = (

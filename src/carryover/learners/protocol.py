@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -34,6 +34,16 @@ class Rollout:
     learnable: Array
 
 
+class Batch(NamedTuple):
+    """Rows of a replay buffer. `actions` are the agent's own, before `act` saw them."""
+
+    observations: Array
+    actions: Array
+    rewards: Array
+    next_observations: Array
+    terminated: Array
+
+
 class Hooks(Protocol):
     """The places where a method differs from the plain algorithm. `Method` documents them."""
 
@@ -42,6 +52,8 @@ class Hooks(Protocol):
     def reward(self, rollout: Rollout) -> Array: ...
 
     def actor_advantages(self, rollout: Rollout, advantages: Array) -> Array: ...
+
+    def replay_batch(self, batch: Batch) -> Batch: ...
 
     def loss(self) -> ExtraLoss | None: ...
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from inspect import isfunction
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
 
 
+class _Weights(NamedTuple):
+    learner: str
+    hidden: tuple[int, ...]
+
+
 def check_study(plan: Plan) -> Findings:
     findings, study = Findings(), plan.study
     seed_globals(0)
@@ -49,11 +54,11 @@ def check_study(plan: Plan) -> Findings:
 
 
 def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
-    hidden = {}
+    weights = {}
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
             try:
-                hidden[label] = _source_layers(task)
+                weights[label] = _source_weights(task)
             except InputError as error:
                 raise InputError(str(error), ("source_policy",)) from None
     for label, method in part.methods.items():
@@ -61,19 +66,53 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
             found, options = _checked_class(label, method.settings, warnings)
             tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
             _refuse_missing_state(label, found, tasks)
-            if not any(getattr(each, "starts_from_source", False) for each in (found, options)):
-                continue
+            copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
             for name, task in tasks.items():
-                needs = f"{label!r} starts from the source policy's weights, but that of {name!r}"
-                if (layers := hidden[name]) is None:
-                    raise InputError(
-                        f"{needs} is a plain function or was not trained by PPO. Give "
-                        "`source_policy` a PPO run's folder, or leave this method out"
-                    )
-                if layers != method.ppo_on(task).hidden:
-                    raise InputError(
-                        f"{needs} has other layers. Set `ppo: {{hidden: {list(layers)}}}`", ("ppo",)
-                    )
+                learning = method.learning_on(task)
+                noted = _check_learner(label, found, learning["learner"])
+                warnings += [warning for warning in noted if warning not in warnings]
+                if copies:
+                    _refuse_other_weights(label, name, weights[name], learning)
+
+
+def _check_learner(label: str, method: type, learner: str) -> list[str]:
+    """Refuse a method that cannot work with the learner, or give warnings."""
+
+    def overrides(hook: str) -> bool:
+        return getattr(method, hook, None) not in (None, getattr(Method, hook))
+
+    works_with = getattr(method, "works_with", ())
+    if works_with and learner not in works_with:
+        raise InputError(
+            f"{label!r} does not work with {learner.upper()}. Set `learner: {works_with[0]}`"
+        )
+    if works_with:
+        return []
+    if learner == "sac" and overrides("actor_advantages"):
+        raise InputError(
+            f"{label!r} has the hook `actor_advantages`, and SAC has no advantages. "
+            "Set `learner: ppo`"
+        )
+    if learner == "ppo" and overrides("replay_batch"):
+        return [f"{label}: PPO never calls `replay_batch`. For that, set `learner: sac`."]
+    return []
+
+
+def _refuse_other_weights(
+    label: str, task: str, source: _Weights | None, learning: dict[str, Any]
+) -> None:
+    learner = learning["learner"]
+    needs = f"{label!r} starts from the source policy's weights, but that of {task!r}"
+    if source is None or source.learner != learner:
+        raise InputError(
+            f"{needs} is a plain function or was not trained by {learner.upper()}. Give the task "
+            f"`learner: {learner}`, or `source_policy` such a run, or leave this method out"
+        )
+    if source.hidden != learning[learner].hidden:
+        raise InputError(
+            f"{needs} has other layers. Set `{learner}: {{hidden: {list(source.hidden)}}}`",
+            (learner,),
+        )
 
 
 def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> None:
@@ -90,12 +129,14 @@ def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> N
             )
 
 
-def _source_layers(task: Task) -> tuple[int, ...] | None:
-    """The source policy's hidden layers, if PPO trained it. A given policy must fit the robot."""
+def _source_weights(task: Task) -> _Weights | None:
+    """None unless one of carryover's learners trains the policy. A given one must fit the robot."""
     if (policy := source_policy_of(task, None)) is None:
-        return task.ppo.hidden
+        return _Weights(task.learner, getattr(task, task.learner).hidden)
     refuse_misfit(policy, task.source_robot)
-    return policy.widths[1:-1] if isinstance(policy, Policy) and policy.training else None
+    if isinstance(policy, Policy) and policy.trained_by:
+        return _Weights(policy.trained_by, policy.widths[1:-1])
+    return None
 
 
 def refuse_misfit(policy: Act, robot: Robot) -> None:

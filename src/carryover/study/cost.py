@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from carryover.study.ppo import PPO
+from carryover.study.sac import SAC
 from carryover.study.transfer import TransferRun
 
 # Microseconds on a slow core. `carryover bench` gives their scale, and benchmarks/ppo_cost.py
@@ -21,6 +22,7 @@ _PER_ACTING_CALL = 270
 _PER_MINIBATCH = 600
 _PER_SAMPLE = 2
 _PER_WEIGHT = 5e-4
+_PER_SAC_UPDATE = 900
 
 _TYPICAL_OBSERVATIONS = 17
 _TYPICAL_EPISODE = 700
@@ -31,14 +33,20 @@ def transfer_seconds(run: TransferRun) -> float:
     trained = run.method.cost * run.steps + getattr(run.method, "simulator_steps", 0)
     points = run.evaluation.points + 4 if trained else 2
     evaluated = points * run.evaluation.episodes * _TYPICAL_EPISODE
-    training = trained * (physics + _learning(run.ppo))
+    training = trained * (physics + (_sac(run.sac) if run.sac else _ppo(run.ppo or PPO())))
     evaluation = evaluated * (physics + _PER_ACTING_CALL / run.evaluation.episodes)
     return 3 + (training + evaluation) / 1e6
 
 
-def _learning(ppo: PPO) -> float:
+def _ppo(ppo: PPO) -> float:
     """A step's share of one call that acts for all robots, and of each epoch of the update."""
     weights = sum(n * m for n, m in pairwise((_TYPICAL_OBSERVATIONS, *ppo.hidden)))
     minibatch = min(ppo.minibatch, ppo.environments * ppo.rollout_steps)
     epoch = _PER_MINIBATCH / minibatch + _PER_SAMPLE + _PER_WEIGHT * weights
     return _PER_ACTING_CALL / ppo.environments + ppo.epochs * epoch
+
+
+def _sac(sac: SAC) -> float:
+    weights = sum(n * m for n, m in pairwise((_TYPICAL_OBSERVATIONS, *sac.critic_hidden)))
+    update = _PER_SAC_UPDATE + _PER_WEIGHT * weights * sac.minibatch
+    return _PER_ACTING_CALL / sac.environments + sac.updates_per_step * update

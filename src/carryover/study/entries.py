@@ -9,12 +9,12 @@ from carryover.study.document import Section, merged
 from carryover.study.domains import ROBOT_KEYS, with_domains
 from carryover.study.files import CODE_NAME, RunFolder, UserCode, UserFile
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
-from carryover.study.ppo import PPO, ROBOT_DEFAULTS
+from carryover.study.ppo import ROBOT_DEFAULTS
 from carryover.study.transfer import LearnerName, MethodEntry, Task
 from carryover.study.values import refuse_unknown
 
-TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "evaluation")
-_METHOD_OVERRIDES = ("target_steps", "learner", "ppo")
+TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "sac", "evaluation")
+_METHOD_OVERRIDES = ("target_steps", "learner", "ppo", "sac")
 
 T = TypeVar("T")
 
@@ -39,11 +39,16 @@ def builtin_task(name: str) -> Task:
 
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     kind, overrides = entry.get("kind"), dict(entry.only(_METHOD_OVERRIDES))
+    learners = get_args(LearnerName)
     if isinstance(kind, str) and ":" in kind:
-        # A user's method gets `files` and `learner` too, and may mean something else by them.
+        # A user's method gets `files`, `learner` and `sac` too, and may mean something else by
+        # them. So its `sac` is checked only on the tasks where SAC trains it.
         files = _files(entry, folder) if _names_files(entry.get("files")) else []
-        if entry.get("learner") not in (*get_args(LearnerName), "sac"):
+        if entry.get("learner") not in learners:
             overrides.pop("learner", None)
+        if not isinstance(entry.get("sac"), dict):
+            overrides.pop("sac", None)
+        learners = ("ppo",)
         code = UserCode.named_in(entry, "kind", folder)
         settings: Settings = UserMethod(
             code=code, options=entry.without("kind", "target_steps", "ppo")
@@ -55,10 +60,13 @@ def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
         settings = own.model_validate(entry.without(*_METHOD_OVERRIDES, "files"))
         files = _files(entry, folder)
     method = MethodEntry.model_validate({"settings": settings, "files": files, **overrides})
-    # As a task's, so that errors point into `ppo`; only what is written overrides the task.
-    checked = Task.model_validate({"robot": {"name": ""}, "ppo": method.ppo}).ppo
-    overrides = checked.model_dump(mode="json", include=set(method.ppo) & set(PPO.model_fields))
-    return method.model_copy(update={"ppo": overrides})
+    return method.model_copy(update={name: _checked(method, name) for name in learners})
+
+
+def _checked(method: MethodEntry, learner: str) -> dict[str, Any]:
+    """Checked as a task's, so that errors point into them. Only what is written overrides."""
+    task = Task.model_validate({"robot": {"name": ""}, learner: getattr(method, learner)})
+    return dict(getattr(task, learner).model_dump(mode="json", exclude_unset=True))
 
 
 def family(label: str, entry: Section, folder: Path) -> meta.Family:

@@ -265,5 +265,5 @@ def _check_pairs(part: TransferPart, origins: Origins) -> None:
         with origins.error_context("transfer", "methods", label):
             if label not in used:
                 raise InputError("no task lists this method. Add it to one, or remove it")
-            for task in part.tasks.values() if method.ppo else ():
-                method.ppo_on(task)
+            for task in part.tasks.values() if method.ppo or method.sac else ():
+                method.learning_on(task)

@@ -8,15 +8,17 @@ from carryover.study.values import Count, Fraction, NonNegative, Positive, Real,
 
 MAX_BATCH = 65_536
 
+Widths = Annotated[
+    tuple[Annotated[Count, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=4)
+]
+
 
 class PPO(Spec):
     learning_rate: Positive = 1e-3
     anneal: bool = True
     gamma: Fraction = 0.99
     gae_lambda: Fraction = 0.95
-    hidden: Annotated[
-        tuple[Annotated[Count, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=4)
-    ] = (64, 64)
+    hidden: Widths = (64, 64)
     environments: Annotated[Count, Field(ge=1, le=256)] = 32
     rollout_steps: Annotated[Count, Field(ge=1)] = 64
     minibatch: Annotated[Count, Field(ge=2, le=8192)] = 512

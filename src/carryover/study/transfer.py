@@ -8,10 +8,11 @@ from carryover.study.domains import Domains
 from carryover.study.files import RunFolder, UserCode, UserFile
 from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
+from carryover.study.sac import SAC, with_preset
 from carryover.study.shift import Robot
 from carryover.study.values import Count, Spec, Steps
 
-LearnerName = Literal["ppo"]
+LearnerName = Literal["ppo", "sac"]
 """A package in `carryover.learners`. Its settings stand under the same name."""
 
 
@@ -26,6 +27,7 @@ class Task(Domains):
     target_steps: Steps = 500_000
     learner: LearnerName = "ppo"
     ppo: PPO = PPO()
+    sac: SAC = SAC()
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
     methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
@@ -39,10 +41,14 @@ class MethodEntry(Spec):
     target_steps: Steps | None = None
     learner: LearnerName | None = None
     ppo: dict[str, Any] = {}
+    sac: dict[str, Any] = {}
     files: tuple[UserFile, ...] = ()
 
-    def ppo_on(self, task: Task) -> PPO:
-        return PPO.model_validate(task.ppo.model_dump() | self.ppo)
+    def learning_on(self, task: Task) -> dict[str, Any]:
+        """The learner's name and its settings, as fields of a run. No other learner's count."""
+        name = self.learner or task.learner
+        base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else self.ppo
+        return {"learner": name, name: type(base).model_validate(base.model_dump() | own)}
 
 
 class TransferPart(Spec):
@@ -68,9 +74,16 @@ class TransferRun(Spec):
     target: Robot
     steps: int
     learner: LearnerName = "ppo"
-    ppo: PPO
+    ppo: PPO | None = None
+    sac: SAC | None = None
     evaluation: Evaluation
     method: MethodSettings
     source_policy: RunFolder | UserCode | None = None
     source_key: str | None = None
     files: tuple[UserFile, ...] = ()
+
+    @property
+    def learning(self) -> PPO | SAC:
+        """The settings of its learner."""
+        settings: PPO | SAC = getattr(self, self.learner)
+        return settings

@@ -10,6 +10,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.learners.policy import Act, Policy
 from carryover.study.ppo import PPO
+from carryover.study.sac import SAC
 from carryover.transfer.worlds import Source, Target
 
 
@@ -23,6 +24,7 @@ class Context:
     seed: int
     learner: str
     ppo: PPO
+    sac: SAC
     options: Mapping[str, Any]
     """The method's own settings, from its entry in the study file."""
     observation_size: int
@@ -39,20 +41,19 @@ class Context:
 
     @property
     def source_network(self) -> Policy | None:
-        """The source policy, if PPO trained it and so its weights and noise can be reused."""
+        """The source policy, if carryover trained it and so its weights and noise can be reused."""
         policy = self.source_policy
         return policy if isinstance(policy, Policy) and policy.training else None
 
     @property
     def source_log_std(self) -> Array | None:
         """The log standard deviation of the source policy's exploration noise, if it has any."""
-        return self.source_network.training["log_std"] if self.source_network else None
+        return self.source_network.training.get("log_std") if self.source_network else None
 
     def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
-        """The source policy's actions as it took them in training, with any exploration noise."""
-        if (network := self.source_network) is None:
+        """The source policy's actions with its exploration noise, if PPO trained it."""
+        network, log_std = self.source_network, self.source_log_std
+        if network is None or log_std is None:
             return self.source_policy(observations)
         mean = network.unclipped(observations)
-        return np.asarray(
-            mean + np.exp(network.training["log_std"]) * rng.standard_normal(mean.shape)
-        )
+        return np.asarray(mean + np.exp(log_std) * rng.standard_normal(mean.shape))

@@ -10,6 +10,8 @@ from carryover.envs.metered import Meter
 from carryover.envs.models import quiet, stop_profiling
 from carryover.errors import RunError
 from carryover.learners.policy import Act, Policy
+from carryover.study.ppo import PPO
+from carryover.study.sac import SAC
 from carryover.study.transfer import TransferRun
 from carryover.transfer.context import Context
 from carryover.transfer.curve import Curve
@@ -64,7 +66,8 @@ class Experiment:
         context = Context(
             seed=run.seed,
             learner=run.learner,
-            ppo=run.ppo,
+            ppo=run.ppo or PPO(),
+            sac=run.sac or SAC(),
             options=settings.written,
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from carryover.envs.engine import Vary
     from carryover.envs.metered import Robots
     from carryover.learners.policy import Act
-    from carryover.learners.protocol import Agent, ExtraLoss, Learner, Rollout
+    from carryover.learners.protocol import Agent, Batch, ExtraLoss, Learner, Rollout
     from carryover.transfer.context import Context
 
 HOOKS = (
     *("start", "act", "reward", "actor_advantages", "loss", "parameters"),
-    *("after_update", "policy", "learn"),
+    *("replay_batch", "after_update", "policy", "learn"),
 )
 
 
@@ -39,6 +39,8 @@ class Method:
     """True if it steps the source simulator from the target's states."""
     needs_model: ClassVar[bool] = False
     """True if it reads or edits the source's MuJoCo model."""
+    works_with: ClassVar[tuple[str, ...]] = ()
+    """The names of the only learners that can train it. Empty for any."""
     options: Any
 
     def __init__(self, context: Context) -> None:
@@ -77,6 +79,10 @@ class Method:
         """What the actor learns from, given the critic's estimates. The critic is not affected."""
         return advantages
 
+    def replay_batch(self, batch: Batch) -> Batch:
+        """What SAC learns from in one update, given a sample of its replay buffer."""
+        return batch
+
     def loss(self) -> ExtraLoss | None:
         """A term to add to the loss in the coming update."""
         return None
@@ -112,7 +118,8 @@ class Method:
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
         """Start the agent from the source policy's weights."""
         policy = self.context.source_network
-        if policy is None or policy.widths != self.agent.policy().widths:
+        own = self.agent.policy()
+        if policy is None or (policy.trained_by, policy.widths) != (own.trained_by, own.widths):
             raise InputError(
                 "this method starts from the source policy's weights, so it needs a source policy "
                 "that the same learner trained, with the same hidden layers"
