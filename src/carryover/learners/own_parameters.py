@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from carryover.errors import RunError
-from carryover.learners.network import EPSILON
+from carryover.learners.adam import EPSILON
 
 
 class OwnParameters:

@@ -62,6 +62,9 @@ class Learner(Protocol):
     robots: Robots
     steps_per_iteration: int
 
+    def collect(self, hooks: Hooks, length: int) -> Rollout:
+        """Take `length` steps on each robot, with no update."""
+
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
         """Act and learn for at most `steps_left` steps, at the share `progress` of training."""
 

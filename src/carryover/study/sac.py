@@ -23,7 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "environments": 1,
         "updates_per_step": 1,
         "actor_delay": 1,
-        "random_steps": 100,
+        "warmup_steps": 100,
         "initial_temperature": 1.0,
     },
 }
@@ -43,7 +43,7 @@ class SAC(Spec):
     environments: Annotated[Count, Field(ge=1, le=256)] = 2
     updates_per_step: Annotated[Real, Field(gt=0, le=100)] = 1.0
     actor_delay: Annotated[Count, Field(ge=1, le=100)] = 3
-    random_steps: Annotated[Count, Field(ge=0)] = 1000
+    warmup_steps: Annotated[Count, Field(ge=0)] = 1000
     buffer_size: Annotated[Count, Field(ge=256, le=10_000_000)] = 1_000_000
     initial_temperature: Positive = 1.0
     tune_temperature: bool = True

@@ -8,10 +8,10 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.envs.metered import Robots
-from carryover.learners.network import TwinNetwork
 from carryover.learners.policy import Policy, find_layers, name_layers, perceptron
 from carryover.learners.ppo.gradient import ACTOR, CRITIC
 from carryover.learners.ppo.learner import Learner
+from carryover.learners.ppo.network import TwinNetwork
 from carryover.learners.statistics import Moments
 from carryover.study.ppo import PPO
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.network import TwinNetwork
 from carryover.learners.ppo.loss import MAX_LOG_RATIO, Samples, ppo_loss
+from carryover.learners.ppo.network import TwinNetwork
 from carryover.learners.protocol import ExtraLoss
 from carryover.study.ppo import PPO
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.envs.metered import Robots
-from carryover.envs.simulator import stack
-from carryover.learners.network import Adam
+from carryover.learners.acting import collect
+from carryover.learners.adam import Adam
 from carryover.learners.ppo.gradient import set_gradient
 from carryover.learners.ppo.loss import Samples, advantages
 from carryover.learners.protocol import ExtraLoss, Hooks, Rollout
@@ -48,14 +48,7 @@ class Learner:
         return scalars
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
-        steps, choices = [], []
-        learnable = np.empty((length, self.robots.count), dtype=bool)
-        for time in range(length):
-            choices.append(self.agent.sample(self.robots.observations, self.rng))
-            actions, learnable[time] = hooks.act(self.robots, choices[-1][0])
-            steps.append(self.robots.step(actions))
-        sampled, log_probs = map(np.stack, zip(*choices, strict=True))
-        return Rollout(stack(steps), sampled, log_probs, learnable)
+        return collect(self.agent, self.robots, hooks, length, self.rng)
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
         """Rewards over the running deviation of the discounted return."""

@@ -1,7 +1,7 @@
-"""Two tanh perceptrons of one shape, run as one batched product, and their optimiser.
+"""Two tanh perceptrons of one shape, run as one batched product.
 
 They use NumPy, whose matrix product gives the same bits on every CPU at twice the speed at which
-torch's does. Tests hold the backward pass and Adam to torch's own.
+torch's does. A test holds the backward pass to torch's own.
 """
 
 import math
@@ -11,25 +11,17 @@ from itertools import pairwise
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.errors import RunError
+from carryover.learners.adam import Parameters
 from carryover.learners.policy import Layers
 
-MOMENTUM, SQUARES_MOMENTUM, EPSILON = 0.9, 0.999, 1e-5
 
-
-class TwinNetwork:
+class TwinNetwork(Parameters):
     """All parameters lie in the vector `flat`. The last `extra` of them belong to no layer."""
-
-    saved = ("flat",)
 
     def __init__(self, widths: Sequence[int], extra: int = 0) -> None:
         shapes = [s for n, m in pairwise(widths) for s in ((2, n, m), (2, 1, m))] + [(extra,)]
-        ends = np.cumsum([math.prod(shape) for shape in shapes])
-        self.flat, self.gradient = (np.zeros(ends[-1], np.float32) for _ in range(2))
-        (*arrays, self.extra), (*gradients, self.extra_gradient) = (
-            list(map(np.reshape, np.split(vector, ends[:-1]), shapes))
-            for vector in (self.flat, self.gradient)
-        )
+        super().__init__(shapes)
+        (*arrays, self.extra), (*gradients, self.extra_gradient) = self.arrays, self.gradients
         self._layers = list(zip(arrays[::2], arrays[1::2], strict=True))
         self._gradients = list(zip(gradients[::2], gradients[1::2], strict=True))
 
@@ -64,28 +56,3 @@ class TwinNetwork:
             if depth:
                 gradient = gradient @ self._layers[depth][0].mT
                 gradient *= np.subtract(1, np.square(value, out=value), out=value)
-
-
-class Adam:
-    saved = ("steps", "first", "second")
-
-    def __init__(self, network: TwinNetwork) -> None:
-        self._network = network
-        self.steps = 0
-        self.first, self.second = np.zeros_like(network.flat), np.zeros_like(network.flat)
-
-    def step(self, rate: float, max_norm: float) -> None:
-        gradient = self._network.gradient
-        norm = math.sqrt(gradient @ gradient)
-        if not math.isfinite(norm):
-            raise RunError(
-                "the loss became NaN or infinite. Lower the learning rate, or check the rewards"
-            )
-        if norm > max_norm:
-            gradient *= max_norm / norm
-        self.steps += 1
-        self.first += (1 - MOMENTUM) * (gradient - self.first)
-        self.second += (1 - SQUARES_MOMENTUM) * (gradient * gradient - self.second)
-        unbias = math.sqrt(1 - SQUARES_MOMENTUM**self.steps)
-        size = rate * unbias / (1 - MOMENTUM**self.steps)
-        self._network.flat -= size * self.first / (np.sqrt(self.second) + EPSILON * unbias)

@@ -1,0 +1,20 @@
+"""Stepping robots with an agent's actions, as every learner does."""
+
+import numpy as np
+
+from carryover.envs.metered import Robots
+from carryover.envs.simulator import stack
+from carryover.learners.protocol import Agent, Hooks, Rollout
+
+
+def collect(
+    agent: Agent, robots: Robots, hooks: Hooks, length: int, rng: np.random.Generator
+) -> Rollout:
+    steps, choices = [], []
+    learnable = np.empty((length, robots.count), dtype=bool)
+    for time in range(length):
+        choices.append(agent.sample(robots.observations, rng))
+        actions, learnable[time] = hooks.act(robots, choices[-1][0])
+        steps.append(robots.step(actions))
+    sampled, log_probs = map(np.array, zip(*choices, strict=True))
+    return Rollout(stack(steps), sampled, log_probs, learnable)
