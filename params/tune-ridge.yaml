@@ -1,6 +1,6 @@
 # A search over each MatrixRL estimator's radius and ridge: the same sixteen settings for all, on
-# seeds and a random MDP that are never reported. The winners are the rows of tables/best.csv whose
-# task is *. summary.csv also has each setting's regret over 100 episodes.
+# seeds and a random MDP that are never reported. tables/best.csv has each family's winners, and
+# summary.csv also has each setting's regret over 100 episodes.
 seeds: [1000, 1001]
 
 meta:

@@ -77,7 +77,9 @@ def test_every_methods_defaults_won_a_search_of_the_same_size():
             changed = method.settings.model_dump(exclude_defaults=True, exclude={"simulator_steps"})
             tuned[method.settings.kind] = changed | method.ppo
     assert tuned.pop("atl") == {"credit": "shared", "source_action": "sampled", "sigma": 0.5}
-    assert tuned == {kind: {} for kind in set(BUILTIN_METHODS) - {"zero-shot", "scratch", "atl"}}
+    # `par` has ODRL's settings, and the other three have none of their own.
+    others = {"atl", "par", "sac-tune", "scratch", "zero-shot"}
+    assert tuned == {kind: {} for kind in set(BUILTIN_METHODS) - others}
 
 
 def test_the_shift_sweep_races_the_winners_of_equal_searches():
@@ -88,6 +90,16 @@ def test_the_shift_sweep_races_the_winners_of_equal_searches():
     assert {m.settings.kind: (m.settings, m.learning_on(task)["ppo"]) for m in won} == {
         label: (m.settings, m.learning_on(task)["ppo"]) for label, m in racers.methods.items()
     }
+
+
+@pytest.mark.parametrize("family", ["riverswim", "random"])
+def test_the_tuned_estimators_won_equal_searches(family):
+    tried = load_study(PARAMS / "tune-ridge.yaml")[0].meta.methods
+    best = (PARAMS.parent / "results/tune-ridge/tables/best.csv").read_text(encoding="utf-8")
+    rows = csv.DictReader(best.splitlines())
+    won = {row["sweep"]: tried[row["method"]] for row in rows if row["task"] == family}
+    assert won == load_study(PARAMS / f"tuned-{family}.yaml")[0].meta.methods
+    assert len(tried) == 16 * len(won)
 
 
 def test_the_controls_hold_every_method():

@@ -3,21 +3,28 @@ import pytest
 from carryover.runs.global_rng import seed_globals
 from carryover.study.methods import settings_of
 from carryover.study.ppo import PPO
+from carryover.study.sac import SAC
 from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Evaluation, TransferRun
 from carryover.transfer.experiment import Experiment
 
+SMALL_PPO = {"environments": 4, "rollout_steps": 32, "epochs": 2, "minibatch": 64}
+SMALL_SAC = {"hidden": [16, 16], "critic_hidden": [16, 16], "minibatch": 32, "warmup_steps": 64}
 
-def make_spec(kind="scratch", robot="Hopper-v5", shift=None, steps=512, ppo=None, points=1, **own):
+
+def make_spec(
+    kind="scratch", robot="Hopper-v5", shift=None, steps=512, ppo=None, points=1, sac=None, **own
+):
+    learning = {"ppo": PPO(**SMALL_PPO | (ppo or {}))}
+    if sac is not None:
+        learning = {"learner": "sac", "sac": SAC(**SMALL_SAC | sac)}
     source = Robot(name=robot)
     return TransferRun(
         seed=3,
         source=source,
         target=source.shifted(Shift(**(shift or {}))),
         steps=steps,
-        ppo=PPO(
-            **{"environments": 4, "rollout_steps": 32, "epochs": 2, "minibatch": 64} | (ppo or {})
-        ),
+        **learning,
         evaluation=Evaluation(points=points, episodes=1),
         method=settings_of(kind)(**own),
     )

@@ -11,7 +11,7 @@ from carryover.analysis.controls import transfer_controls
 from carryover.analysis.runs import Run
 from carryover.envs.parameters import Parameters
 from carryover.learners.ppo.agent import Agent
-from carryover.methods import calibrate, darc
+from carryover.methods import calibrate, darc, par
 from carryover.runs.global_rng import seed_globals
 from carryover.runs.keys import expand
 from carryover.study.load import load_study
@@ -24,6 +24,8 @@ seeds: [1000, 1001, 1002]
 transfer:
   target_steps: 1024
   ppo: {gamma: %s, environments: 4, rollout_steps: 32, epochs: 6, hidden: [16], learning_rate: 0.01}
+  sac: {gamma: 0.3, environments: 4, warmup_steps: 100, hidden: [16], critic_hidden: [32],
+        learning_rate: 0.003, actor_delay: 1, initial_temperature: 0.1}
   evaluation: {points: 2, episodes: 1}
   tasks: {task: {%s}}
   methods: {%s}
@@ -148,6 +150,36 @@ def test_darc_leaves_the_dead_jet_alone_unless_its_correction_is_flipped(control
     correction = darc.DomainClassifiers.correction
     monkeypatch.setattr(darc.DomainClassifiers, "correction", lambda *given: -correction(*given))
     assert control(JET, methods, gamma=0.5)[0] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "owner", "term"),
+    [
+        ("darc", "weight: 1", darc.DomainClassifiers, "correction"),
+        (
+            "par",
+            "weight: 3, encoder_width: 16, encoder_every: 3, encoder_rate: 3e-3",
+            par.Encoders,
+            "penalty",
+        ),
+    ],
+    ids=["darc", "par"],
+)
+def test_on_sac_the_dead_jet_is_left_alone_unless_the_term_is_flipped(
+    control, monkeypatch, kind, own, owner, term
+):
+    task = JET + ", learner: sac, target_steps: 400"
+    methods = {
+        "source-only": "{kind: darc, simulator_steps: 1200, weight: 0, warmup: 1}",
+        kind: f"{{simulator_steps: 1200, {own}}}",
+    }
+    outcome, runs = control(task, methods)
+    naive, wary = ([run.method.policy()(np.array([0.5, 0]))[1] for run in runs[m]] for m in methods)
+    assert outcome == "passed"
+    assert max(wary) < 0.3 < min(naive)
+    right = getattr(owner, term)
+    monkeypatch.setattr(owner, term, lambda *given: -right(*given))
+    assert control(task, methods)[0] == "failed"
 
 
 def test_randomisation_beats_zero_shot_unless_its_motors_are_flipped(control, monkeypatch):

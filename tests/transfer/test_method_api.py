@@ -16,8 +16,10 @@ from ruamel.yaml import YAML
 
 import carryover
 from carryover.runs.folder import open_run
+from carryover.runs.keys import expand
 from carryover.runs.revisions import LEDGER
 from carryover.study.fingerprints import PACKAGE
+from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 
 ROOT = Path(__file__).parents[2]
@@ -49,7 +51,7 @@ def train(command):
 @pytest.mark.parametrize("kind", BUILTIN_METHODS)
 def test_a_built_in_method_uses_public_names_alone(kind):
     tree = ast.parse((PACKAGE / f"methods/{kind.replace('-', '_')}.py").read_text())
-    manual = (ROOT / "docs/extending.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("extending", "sac"))
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             assert not node.level and not node.module.startswith("carryover")
@@ -63,13 +65,15 @@ def test_a_built_in_method_uses_public_names_alone(kind):
 
 @pytest.mark.parametrize("kind", BUILTIN_METHODS)
 def test_a_copy_of_a_built_in_method_gives_its_digest(kind, write, train):
-    study = YAML().load(LEDGER.with_name("tiny_studies") / "methods.yaml")
+    name = "sac.yaml" if kind in ("par", "sac-tune") else "methods.yaml"
+    study = YAML().load(LEDGER.with_name("tiny_studies") / name)
     settings = dict(study["transfer"]["methods"][kind] or {})
     shutil.copy(PACKAGE / f"methods/{kind.replace('-', '_')}.py", "mine.py")
     copy = settings | {"kind": f"mine:{settings_of(kind)().method_class().__name__}"}
     study["transfer"]["methods"] = {kind: settings, "copy": copy}
     write(json.dumps(study))
-    original, copied = (open_run(train(task="hopper", method=name)) for name in (kind, "copy"))
+    (task,) = study["transfer"]["tasks"]
+    original, copied = (open_run(train(task=task, method=name)) for name in (kind, "copy"))
     assert copied.key != original.key
     assert copied.digest == original.digest
 
@@ -203,3 +207,58 @@ def test_the_inverse_dynamics_example_learns_and_survives_a_kill(write, train):
     assert process.returncode == -signal.SIGKILL
     assert "Resuming after 1000" in subprocess.run(command, capture_output=True, text=True).stderr
     assert open_run(unbroken.folder).digest == unbroken.digest
+
+
+@pytest.mark.parametrize(
+    ("task", "method", "message"),
+    [
+        ("", "par:", "'par' does not work with PPO. Set `learner: sac`"),
+        ("", "sac-tune: {learner: sac}", "was not trained by SAC. Give the task `learner: sac`"),
+        ("learner: sac", "warm-start: {learner: ppo}", "was not trained by PPO"),
+        ("learner: sac", "warm-start: {sac: {hidden: [9]}}", "Set `sac: {hidden: [128, 128]}`"),
+        ("learner: sac", "atl:", "SAC has no advantages. Set `learner: ppo`"),
+        ("learner: sac", "scratch: {sac: {preset: text}}", "unknown preset 'text'"),
+        ("learner: sac", "mine: {kind: 'lab:Mine', sac: {gama: 1}}", "Did you mean 'gamma'"),
+    ],
+)
+def test_a_method_that_cannot_work_with_its_learner_is_refused(
+    write, command, task, method, message
+):
+    write("import carryover\nclass Mine(carryover.Method): pass", "lab.py")
+    study = f"transfer:\n  {task}\n  tasks: [fat-cheetah]\n  methods:\n    {method}"
+    done = command("check", write(study))
+    assert (done.status, "line 5" in done.err, message in done.err) == (2, True, True), done.err
+
+
+def test_a_learners_settings_count_only_in_its_own_runs(write):
+    def keys(settings):
+        methods = "{scratch: , other: {kind: scratch, learner: sac}}"
+        study = f"{{seeds: 1, transfer: {{tasks: [fat-cheetah], methods: {methods}, {settings}}}}}"
+        return {run.method: run.key for run in expand(load_study(write(study))[0])}
+
+    plain = keys("")
+    for settings, changed in (("ppo: {clip: 1}", "scratch"), ("sac: {preset: textbook}", "other")):
+        assert [name for name, key in keys(settings).items() if key != plain[name]] == [changed]
+
+
+def test_a_users_parameters_train_on_sac(write, train):
+    lab = """
+        import torch
+        import carryover
+
+        class Mine(carryover.Method):
+            saved = ("level",)
+
+            def start(self):
+                self.level = torch.zeros(1, requires_grad=True)
+
+            def parameters(self):
+                return [self.level]
+
+            def loss(self):
+                return lambda seen, mean, log_std: (self.level - 0.5).square().sum()
+    """
+    write(lab, "lab.py")
+    sac = "{warmup_steps: 8, hidden: [8], critic_hidden: [8], learning_rate: 0.03}"
+    write(f"{STUDY}      learner: sac\n      sac: {sac}\n")
+    assert carryover.load_weights(train())["level"] == pytest.approx(0.5, abs=0.05)

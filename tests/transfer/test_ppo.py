@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from carryover.errors import RunError
+from carryover.learners.adam import Adam
 from carryover.learners.policy import Policy
 from carryover.learners.ppo.gradient import set_gradient
 from carryover.learners.ppo.loss import Samples, advantages, ppo_loss
-from carryover.learners.adam import Adam
 from carryover.learners.ppo.network import TwinNetwork
 from carryover.learners.statistics import Moments
 from carryover.study.ppo import PPO

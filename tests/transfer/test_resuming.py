@@ -24,6 +24,19 @@ CASES = {
     "darc": {"simulator_steps": 640},
     "domain-randomisation": {"simulator_steps": 512},
     "calibrate": {"simulator_steps": 1000, "probe_steps": 32, "rounds": 2},
+    "scratch on SAC": {"sac": {"buffer_size": 256}},
+    "kickstarting on SAC": {"sac": {"critic_norm": "layer"}, "until": 1.0},
+    "residual on SAC": {"sac": {}},
+    "jump-start on SAC": {"sac": {}, "until": 1.0, "guide_steps": 5},
+    "darc on SAC": {"sac": {}, "simulator_steps": 512, "steps": 128},
+    "par on SAC": {
+        "sac": {},
+        "simulator_steps": 512,
+        "steps": 128,
+        "encoder_every": 9,
+        "encoder_width": 8,
+    },
+    "domain-randomisation on SAC": {"sac": {}, "simulator_steps": 256, "steps": 256},
 }
 
 
@@ -53,6 +66,7 @@ def train(spec, folder, stop_after=None):
 @pytest.fixture(autouse=True)
 def given_source(monkeypatch, source_policy):
     monkeypatch.setattr(transfer, "source_policy_of", lambda *_: source_policy)
+    monkeypatch.setattr("carryover.learners.sac.learner.STEPS_PER_ITERATION", 100)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -83,6 +83,21 @@ class Trial:
         twins = (label for label, one in self.part.methods.items() if one.model_dump() == wanted)
         return next(twins, None)
 
+    def source_only(self) -> str | None:
+        """A `darc` with weight 0, which trusts the source, and trains there as this method does."""
+        task = self.part.tasks[self.task]
+
+        def training(label: str) -> tuple[Any, ...]:
+            entry: Any = self.part.methods[label]
+            return entry.learning_on(task), entry.settings.simulator_steps
+
+        trusting = (
+            label
+            for label, entry in self.part.methods.items()
+            if entry.settings.kind == "darc" and entry.settings.written["weight"] == 0
+        )
+        return next((one for one in trusting if training(one) == training(self.method)), None)
+
     @property
     def is_unshifted(self) -> bool:
         task = self.part.tasks[self.task]
@@ -104,9 +119,9 @@ def _beats_scratch(trial: Trial) -> Outcome | None:
 
 
 def _avoids_the_gap(trial: Trial) -> Outcome | None:
-    if (twin := trial.twin(weight=0)) is None or trial.is_unshifted:
+    if (rival := trial.source_only()) is None or trial.is_unshifted:
         return None
-    return all_above_zero(trial.lead(twin, "final_return") | {"Rise": rises(trial.runs())})
+    return all_above_zero(trial.lead(rival, "final_return") | {"Rise": rises(trial.runs())})
 
 
 def _is_robust(trial: Trial) -> Outcome | None:
@@ -156,8 +171,8 @@ _RULES = (
     ),
     Rule(
         "avoids a move that the target lacks",
-        lambda settings: settings.kind == "darc" and settings.weight > 0,
-        "the same method with weight 0, and a shift",
+        lambda settings: settings.kind in ("darc", "par") and settings.weight > 0,
+        "darc with weight 0 and the same learner and simulator_steps, and a shift",
         _avoids_the_gap,
     ),
     Rule(

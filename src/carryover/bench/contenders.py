@@ -9,6 +9,7 @@ from carryover.envs.models import quiet
 from carryover.learners.policy import Act
 from carryover.study.methods import Settings, settings_of
 from carryover.study.ppo import PPO, ROBOT_DEFAULTS
+from carryover.study.sac import SAC
 from carryover.study.shift import Robot
 from carryover.study.transfer import Evaluation, TransferRun
 from carryover.transfer.experiment import Experiment
@@ -41,8 +42,12 @@ def experiment(
     method: Settings | None = None,
     source_policy: Act | None = None,
     ppo: dict[str, Any] | None = None,
+    sac: SAC | None = None,
 ) -> Experiment:
-    made = Experiment(timed_run(robot, steps, method, ppo), source_policy, lambda scalars: None)
+    run = timed_run(robot, steps, method, ppo)
+    if sac:
+        run = run.model_copy(update={"learner": "sac", "sac": sac})
+    made = Experiment(run, source_policy, lambda scalars: None)
     # With every point filled in, nothing is evaluated.
     made.curve.returns = [0.0] * len(made.curve.steps)
     return made

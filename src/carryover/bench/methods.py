@@ -15,7 +15,10 @@ STEPS = 32_768
 
 def measure(tell: Callable[[str], None]) -> list[dict[str, Any]]:
     rows = []
-    for kind in sorted(set(BUILTIN_METHODS) - {"zero-shot"}, key=lambda k: (k != "scratch", k)):
+    on_ppo = {
+        k for k in BUILTIN_METHODS if settings_of(k)(kind=k).method_class().works_with != ("sac",)
+    }
+    for kind in sorted(on_ppo - {"zero-shot"}, key=lambda k: (k != "scratch", k)):
         tell(f"Measuring {kind}")
         # A process of its own, so that the peak of memory is this method's.
         with get_context("spawn").Pool(1) as pool:

@@ -17,9 +17,12 @@ def bench(
     """Measure training beside bare physics and Stable-Baselines3, on one core."""
     if methods:
         from carryover.bench.methods import measure
+
+        rows = measure(say)
     else:
-        from carryover.bench.training import measure
-    rows = measure(say)
+        from carryover.bench import sac, training
+
+        rows = training.measure(say) + sac.measure(say)
     if as_json:
         print(json.dumps(rows, indent=2))
     else:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+import numpy as np
+
 if TYPE_CHECKING:
     from numpy.random import Generator
     from torch import Tensor
@@ -43,6 +45,15 @@ class Batch(NamedTuple):
     next_observations: Array
     terminated: Array
 
+    def with_rewards(self, rewards: Array) -> Batch:
+        return self._replace(rewards=rewards)
+
+    def first(self, rows: int) -> Batch:
+        return Batch(*(column[:rows] for column in self))
+
+    def joined(self, other: Batch) -> Batch:
+        return Batch(*map(np.concatenate, zip(self, other, strict=True)))
+
 
 class Hooks(Protocol):
     """The places where a method differs from the plain algorithm. `Method` documents them."""
@@ -60,6 +71,7 @@ class Hooks(Protocol):
 
 class Learner(Protocol):
     robots: Robots
+    rng: Generator
     steps_per_iteration: int
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:

@@ -2,13 +2,12 @@
 
 Two classifiers tell target transitions from simulated ones, one from (s, a, s') and one from
 (s, a). The difference of their logits estimates log p_target(s'|s,a) - log p_source(s'|s,a),
-which is added to the reward. Target steps train the classifiers alone. The learner is PPO, where
-the paper's is SAC.
+which is added to the reward. Target steps train the classifiers alone. The paper's learner is SAC.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
@@ -20,14 +19,14 @@ if TYPE_CHECKING:
 
 MEMORY = 16_384
 BATCH = 128
+UPDATES_PER_CLASSIFIER_STEP = 10
 SOURCE, TARGET = 0, 1
 
 
-def features(steps: carryover.Transitions) -> np.ndarray:
+def features(steps: Any) -> np.ndarray:
     """Rows of (s, a, s' - s)."""
     change = steps.next_observations - steps.observations
-    joined = np.concatenate([steps.observations, steps.actions, change], axis=-1)
-    return joined[~steps.diverged]
+    return np.concatenate([steps.observations, steps.actions, change], axis=-1)
 
 
 def classifier_loss(correction: Tensor, pair: Tensor, is_target: Tensor) -> Tensor:
@@ -93,38 +92,52 @@ class DARC(carryover.Method):
 
     options: Options
     uses_source_policy = False
-    saved = ("in_source", "classifiers")
+    works_with = ("ppo", "sac")
+    saved = ("in_source", "classifiers", "updates")
 
     def start(self) -> None:
         context = self.context
         self.in_source = self.simulator_learner()
         noise, rng = self.options.classifier_noise, context.rng("classifiers")
         self.classifiers = DomainClassifiers(context.observation_size, len(context.low), noise, rng)
-        self._budget, self._mean_correction = self.options.simulator_steps, 0.0
+        self.updates, self._mean_correction = 0, 0.0
 
     def learn(self) -> None:
-        context = self.context
-        while (left := self._budget - context.source.steps) >= self.in_source.robots.count:
-            share = 1 - max(0, left - self.in_source.steps_per_iteration) / self._budget
-            self._visit_target(int(share * context.target.budget))
-            scalars = self.in_source.iterate(self, left, 1 - left / self._budget)
-            context.log(scalars | {"reward_correction": self._mean_correction})
+        self.learn_in_simulator(self.in_source, self.options.simulator_steps, self._visit_target)
 
     def reward(self, rollout: carryover.Rollout) -> np.ndarray:
         steps = rollout.steps
-        rows = features(steps)
+        rows = features(steps)[~steps.diverged]
         self.classifiers.remember(SOURCE, rows)
+        if self.context.learner == "sac":  # It corrects each batch that it replays.
+            return steps.rewards
         self.classifiers.train(updates=1 + len(rows) // BATCH)
         correction = np.zeros_like(steps.rewards)
-        if self.context.source.steps > self.options.warmup * self._budget:
-            correction[~steps.diverged] = self.classifiers.correction(rows)
-        self._mean_correction = float(correction.mean())
-        corrected: np.ndarray = steps.rewards + self.options.weight * correction
-        return corrected
+        correction[~steps.diverged] = self._correction(rows)
+        return self._corrected(steps.rewards, correction)
 
-    def _visit_target(self, until: int) -> None:
-        """Spread the target steps evenly over the simulated training."""
+    def replay_batch(self, batch: Any) -> Any:
+        self.updates += 1
+        if self.updates % UPDATES_PER_CLASSIFIER_STEP == 0:
+            self.classifiers.train(updates=1)
+        rewards = self._corrected(batch.rewards, self._correction(features(batch)))
+        return batch.with_rewards(rewards)
+
+    def after_update(self) -> dict[str, float]:
+        return {"reward_correction": self._mean_correction}
+
+    def _correction(self, rows: np.ndarray) -> np.ndarray:
+        if self.context.source.steps > self.options.warmup * self.options.simulator_steps:
+            return self.classifiers.correction(rows)
+        return np.zeros(len(rows), np.float32)
+
+    def _corrected(self, rewards: np.ndarray, correction: np.ndarray) -> np.ndarray:
+        self._mean_correction = float(correction.mean())
+        return rewards + self.options.weight * correction
+
+    def _visit_target(self, length: int) -> None:
         robots = self.learner.robots
-        while self.context.target.steps + robots.count <= until:
+        for _ in range(length):
             actions, _ = self.agent.sample(robots.observations, self.learner.rng)
-            self.classifiers.remember(TARGET, features(robots.step(actions)))
+            steps = robots.step(actions)
+            self.classifiers.remember(TARGET, features(steps)[~steps.diverged])

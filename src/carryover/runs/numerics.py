@@ -46,6 +46,11 @@ def pin_numerics() -> None:
     bytes(2**24)
 
 
+def unpinned_environment() -> dict[str, str]:
+    """For a child process with one thread, whose libraries choose their own kernels."""
+    return {name: value for name, value in os.environ.items() if name not in _KERNELS}
+
+
 def has_avx2() -> bool:
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         return False

@@ -31,19 +31,19 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 class SAC(Spec):
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 2e-3
     momentum: Annotated[Real, Field(ge=0, lt=1)] = 0.5
-    gamma: Fraction = 0.99
+    gamma: Fraction = 0.98
     hidden: Widths = (128, 128)
     critic_hidden: Widths = (128, 128)
     critic_norm: Literal["none", "layer", "batch"] = "batch"
     normalise_observations: bool = True
     tau: Annotated[Real, Field(gt=0, le=1)] = 0.01
     minibatch: Annotated[Count, Field(ge=2, le=8192)] = 128
-    environments: Annotated[Count, Field(ge=1, le=256)] = 2
-    updates_per_step: Annotated[Real, Field(gt=0, le=100)] = 1.0
+    environments: Annotated[Count, Field(ge=1, le=256)] = 8
+    updates_per_step: Annotated[Real, Field(gt=0, le=100)] = 0.5
     actor_delay: Annotated[Count, Field(ge=1, le=100)] = 3
-    warmup_steps: Annotated[Count, Field(ge=0)] = 1000
+    warmup_steps: Annotated[Count, Field(ge=0)] = 5000
     buffer_size: Annotated[Count, Field(ge=256, le=10_000_000)] = 1_000_000
     initial_temperature: Positive = 1.0
     tune_temperature: bool = True

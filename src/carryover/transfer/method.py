@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -110,9 +110,20 @@ class Method:
         robots = context.source.robots(self.agent.environments, context.rng("simulator"), vary)
         return self.agent.learner(robots, context.rng("simulator learner"))
 
-    def learn_in_simulator(self, learner: Learner, steps: int) -> None:
-        """Train with a `simulator_learner` until the run has taken `steps` simulator steps."""
+    def learn_in_simulator(
+        self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
+    ) -> None:
+        """Train with a `simulator_learner` until the run has taken `steps` simulator steps.
+
+        `visit_target(n)` is asked to step each of `self.learner.robots` n times, so that the
+        target's budget is spread evenly over this training.
+        """
+        target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:
+            share = 1 - max(0, left - learner.steps_per_iteration) / steps
+            due = (int(share * target.budget) - target.steps) // self.learner.robots.count
+            if visit_target and due > 0:
+                visit_target(due)
             self._log_update(learner.iterate(self, left, 1 - left / steps))
 
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:

@@ -44,6 +44,8 @@ class Agent:
         self.targets = None if sac.critic_norm == "batch" else Networks(*shape)
         self.actor.initialise(rng)
         self.critics.initialise(rng)
+        for values in self.actor.arrays[-2:]:
+            values *= 0.01  # As with PPO, the first policy stays at the middle of the range.
         self._follow_critics(1.0)
         self.log_temperature = Parameters([(1,)])
         self.log_temperature.flat[:] = math.log(sac.initial_temperature)
