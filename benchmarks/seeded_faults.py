@@ -18,7 +18,7 @@ FAULTS = [
     ("learners/ppo/loss.py", "next_values * ~terminated", "next_values * ~ended", "shifts"),
     ("learners/ppo/gradient.py", "<= ppo.clip", "<= 2 * ppo.clip", "methods"),
     ("learners/ppo/learner.py", "returns[time] * ~ended[time]", "returns[time]", "shifts"),
-    ("learners/ppo/network.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
+    ("learners/adam.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
     ("methods/atl.py", "-distance / (2 * sigma**2)", "-distance / sigma**2", "methods"),
     (
         "methods/jump_start.py",

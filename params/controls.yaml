@@ -29,6 +29,25 @@ transfer:
       target_steps: 3k
       ppo: {gamma: 0.8, environments: 8, minibatch: 128}
       evaluation: {points: 1}
+    dead-jet-sac:
+      robot: Swimmer-v5
+      xml_file: two-motors.xml
+      kwargs: {ctrl_cost_weight: 1, max_episode_steps: 50}
+      shift: {gear: {jet: 0}}
+      methods: [darc-sac, par, source-only-sac]
+      target_steps: 1k
+      learner: sac
+      sac: {gamma: 0.8, hidden: [32, 32], critic_hidden: [32, 32], warmup_steps: 500}
+      evaluation: {points: 1}
+    pole-sac:
+      robot: InvertedPendulum-v5
+      kwargs: {max_episode_steps: 200}
+      shift: {}
+      methods: [scratch, sac-tune]
+      source_steps: 8k
+      target_steps: 3k
+      learner: sac
+      sac: {hidden: [32, 32], critic_hidden: [32, 32], warmup_steps: 500}
   methods:
     scratch:
     scratch-again: {kind: scratch, seed_offset: 5}
@@ -42,6 +61,10 @@ transfer:
     calibrate: {simulator_steps: 100k}
     darc: {simulator_steps: 15k, weight: 1}
     source-only: {kind: darc, simulator_steps: 15k, weight: 0}
+    sac-tune:
+    darc-sac: {kind: darc, simulator_steps: 8k, weight: 1}
+    par: {simulator_steps: 8k, weight: 3, encoder_width: 16, encoder_every: 3, encoder_rate: 3e-3}
+    source-only-sac: {kind: darc, simulator_steps: 8k, weight: 0, warmup: 1}
 
 meta:
   episodes: 100

@@ -1,11 +1,18 @@
-# ODRL's 80 locomotion tasks, with its budgets. This is a study for a cluster: see docs/odrl.md.
+# ODRL's 80 locomotion tasks, with its budgets and methods. This is a study for a cluster: see docs/odrl.md.
 seeds: 5
 
 transfer:
+  learner: sac
   source_steps: 1M
   target_steps: 100k
   evaluation: {points: 10, episodes: 10}
-  methods: [zero-shot, scratch, warm-start, darc]
+  methods:
+    zero-shot:
+    scratch:
+    sac-tune:
+    darc: {weight: 1, classifier_noise: 1}
+    par:
+    calibrate:
   tasks:
     - odrl-ant-friction-0.1
     - odrl-ant-friction-0.5

@@ -8,6 +8,13 @@ transfer:
   evaluation: {points: 2, episodes: 2}
   tasks:
     grippy-hopper:
+      methods: [zero-shot, scratch, warm-start, atl, residual, kickstarting, jump-start, darc,
+                domain-randomisation, calibrate]
+    sac-hopper:
+      kind: grippy-hopper
+      learner: sac
+      sac: {warmup_steps: 256, updates_per_step: 0.125}
+      methods: [sac-tune, par]
   methods:
     zero-shot:
     scratch:
@@ -19,6 +26,8 @@ transfer:
     darc: {simulator_steps: 1024}
     domain-randomisation: {simulator_steps: 1024}
     calibrate: {simulator_steps: 20k, probe_steps: 64, rounds: 1}
+    sac-tune:
+    par: {simulator_steps: 1024, encoder_every: 10}
 
 meta:
   episodes: 10

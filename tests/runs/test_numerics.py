@@ -82,6 +82,23 @@ def test_an_intel_haswell_gives_this_cpus_digest(write):
 
 
 @needs_emulator
+def test_an_amd_epyc_gives_this_cpus_digest_of_sac(write):
+    write("""
+        seeds: 1
+        transfer:
+          learner: sac
+          target_steps: 48
+          sac: {warmup_steps: 32}
+          evaluation: {points: 1, episodes: 1}
+          tasks: {hopper: {robot: Hopper-v5, shift: {}}}
+          methods: [scratch]
+    """)
+    here, there = (train(cpu, "hopper", "scratch") for cpu in ("", "EPYC-Rome"))
+    assert there[2] == "830f10"
+    assert there[:2] == here[:2]
+
+
+@needs_emulator
 def test_a_cpu_without_avx2_trains_and_has_another_probe(write):
     write("seeds: 1\n" + STUDY[STUDY.index("meta:") :])
     here, there = (train(cpu, "low-rank", "high-bias") for cpu in ("", "SandyBridge"))

@@ -33,7 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 class SAC(Spec):
     learning_rate: Positive = 2e-3
     momentum: Annotated[Real, Field(ge=0, lt=1)] = 0.5
-    gamma: Fraction = 0.98
+    gamma: Fraction = 0.99
     hidden: Widths = (128, 128)
     critic_hidden: Widths = (128, 128)
     critic_norm: Literal["none", "layer", "batch"] = "batch"

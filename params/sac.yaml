@@ -1,0 +1,12 @@
+# Plain SAC with its defaults on the three robots, for 100k steps. See docs/sac.md.
+seeds: 5
+
+transfer:
+  learner: sac
+  target_steps: 100k
+  evaluation: {points: 4, episodes: 3}
+  tasks:
+    cheetah: {robot: HalfCheetah-v5, shift: {}}
+    hopper: {robot: Hopper-v5, shift: {}}
+    walker: {robot: Walker2d-v5, shift: {}}
+  methods: [scratch]
