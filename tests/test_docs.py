@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
+from carryover.study.sac import SAC
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -64,10 +66,18 @@ def test_the_methods_page_gives_the_defaults_of_the_code():
         assert settings_of(kind)(**listed) == settings_of(kind)()
 
 
-@pytest.mark.parametrize("name", ["first-study.md", "study-file.md"])
+@pytest.mark.parametrize("name", ["first-study.md", "study-file.md", "sac.md"])
 def test_the_studies_on_a_page_load(write, name):
     studies = re.findall(
         r"```yaml\n(seeds:.*?)```", (ROOT / "docs" / name).read_text("utf-8"), re.S
     )
     assert studies
     assert all(load_study(write(study))[0].transfer for study in studies)
+
+
+def test_the_sac_page_gives_the_defaults_and_the_preset_of_the_code():
+    text = (ROOT / "docs/sac.md").read_text("utf-8").partition("## Returns")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \|", text, re.MULTILINE)
+    assert {row[0] for row in rows} == SAC.model_fields.keys()
+    for column, expected in ((1, SAC()), (2, SAC(preset="textbook"))):
+        assert SAC(**{row[0]: YAML().load(row[column]) for row in rows}) == expected

@@ -3,18 +3,19 @@
 python benchmarks/quoted [--check]
 
 A page marks the place with `<!-- measured: NAME -->` and `<!-- end -->`, and the function of that
-name in `findings.py` or `speeds.py` gives the text. `--check` only names the pages that are stale.
+name in a file beside this one gives the text. `--check` only names the pages that are stale.
 """
 
 import re
 import sys
 
 import findings
+import sac
 import speeds
 from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-WRITERS = vars(findings) | vars(speeds)
+WRITERS = vars(findings) | vars(sac) | vars(speeds)
 
 
 def refreshed(text):
