@@ -109,7 +109,7 @@ def test_every_figure_and_table_has_all_its_formats(awkward):
     assert len(list(awkward.glob("figures/*"))) == 4 * len(figures)
     tables = {path.stem for path in awkward.glob("latex/*.csv")}
     assert tables >= {"results", "claims", "physics", "settings", "best", "ablation"}
-    assert {path.stem for path in awkward.glob("latex/*.tex")} == tables | {"macros"}
+    assert {path.stem for path in awkward.glob("latex/*.tex")} == tables | {"macros", "appendix"}
 
 
 @needs("pdffonts", "pdftotext")

@@ -27,7 +27,7 @@ def test_text_stays_text():
     assert escape("a_b & 5% $x$ #1") == r"a\_b \& 5\% \$x\$ \#1"
     assert escape(r"\input") == r"\textbackslash{}input"
     assert escape("a--b") == "a-{}-b"
-    assert escape("é脚") == "e(U+811A)"
+    assert escape("é脚") == r"\'{e}(U+811A)"
 
 
 @pytest.mark.parametrize("word", ["atl@sigma=0.5@ppo.rate=1e-05", "W" * 41, "@@@" + "@a" * 9 + "@"])

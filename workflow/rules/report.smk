@@ -23,11 +23,14 @@ rule tables:
         MAKE_PRODUCT
 
 
-for group, folder in PRODUCTS.figures.items():
+DRAWN = [("figures", *item) for item in PRODUCTS.groups.items()]
+DRAWN += [("own_figure", *item) for item in PRODUCTS.own_figures.items()]
+
+for job, label, folder in DRAWN:
 
     rule:
         name:
-            f"figures_{group}"
+            PRODUCTS.log(folder).stem.replace("-", "_")
         input:
             ancient(PRODUCTS.tables / MADE),
         output:
@@ -38,7 +41,7 @@ for group, folder in PRODUCTS.figures.items():
         log:
             PRODUCTS.log(folder),
         params:
-            arguments=["carryover.jobs.figures", group, PRODUCTS.index, PRODUCTS.tables, folder],
+            arguments=[f"carryover.jobs.{job}", label, PRODUCTS.index, PRODUCTS.tables, folder],
         resources:
             mem_mb=2000,
             runtime=20,
@@ -59,7 +62,7 @@ use rule tables as latex with:
 
 use rule tables as page with:
     input:
-        [ancient(folder / MADE) for folder in (PRODUCTS.tables, *PRODUCTS.figures.values())],
+        [ancient(folder / MADE) for folder in (PRODUCTS.tables, *PRODUCTS.figures)],
     output:
         made=PRODUCTS.page / MADE,
         page=report(PRODUCTS.page / "report.html", category="Page"),
@@ -68,5 +71,5 @@ use rule tables as page with:
     params:
         arguments=[
             *("carryover.jobs.page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page),
-            *PRODUCTS.figures.values(),
+            *PRODUCTS.figures,
         ],

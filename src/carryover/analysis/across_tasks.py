@@ -1,16 +1,20 @@
 """Statistics over several tasks (Agarwal et al. 2021). Scores are arrays of [..., tasks, seeds]."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 
+from carryover.analysis.baselines import baselines
 from carryover.analysis.intervals import LEVEL
 from carryover.analysis.metrics import normalised
 from carryover.arrays import Array
+from carryover.study.study import Study
 
 RESAMPLES = 2000
 METRICS = ("area", "final_return")
+ACROSS_TABLES = ("iqm", "improvement", "profiles")
 _PROFILE_POINTS = 41
 
 
@@ -31,28 +35,43 @@ def improvement(first: Array, second: Array) -> Array:
     return np.asarray((signs.mean(axis=(-3, -2, -1)) + 1) / 2)
 
 
-def bootstrap(statistic: Callable[..., Array], *scores: Array) -> tuple[Array, Array, Array]:
+def bootstrap(
+    statistic: Callable[..., Array], *scores: Array, paired: bool = True
+) -> tuple[Array, Array, Array]:
     """A statistic and its percentile interval, from seeds redrawn within each task.
 
-    All of `scores` get the same seeds, as runs are paired. Drawing one seed fewer than there are
+    All of `scores` get the same seeds if they are `paired`. Drawing one seed fewer than there are
     undoes the bootstrap's underestimate of the variance (McCarthy and Snowden 1985).
     """
     value = statistic(*scores)
-    tasks, seeds = scores[0].shape
-    if seeds == 1:
+    tasks, counts = len(scores[0]), [each.shape[1] for each in scores]
+    if min(counts) == 1:
         return value, value * np.nan, value * np.nan
     random, task = np.random.default_rng(0), np.arange(tasks)[:, None]
     # Batches bound the memory that `improvement` takes for many seeds.
-    batches = min(RESAMPLES, 1 + RESAMPLES * tasks * seeds**2 // 4_000_000)
+    batches = min(RESAMPLES, 1 + RESAMPLES * tasks * max(counts) ** 2 // 4_000_000)
     draws = []
     for batch in np.array_split(range(RESAMPLES), batches):
-        chosen = random.integers(seeds, size=(len(batch), tasks, seeds - 1))
-        draws.append(statistic(*(each[task, chosen] for each in scores)))
+        drawn = counts[:1] if paired else counts
+        chosen = [random.integers(n, size=(len(batch), tasks, n - 1)) for n in drawn]
+        draws.append(statistic(*(each[task, at] for each, at in zip(scores, cycle(chosen)))))
     low, high = np.quantile(np.concatenate(draws), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     return value, low, high
 
 
-def across_tasks(scores: pd.DataFrame, baselines: Sequence[str]) -> dict[str, pd.DataFrame]:
+def across_tables(study: Study, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For several tasks, and the methods that have an area on all, with as many seeds on each."""
+    seeds = scores.groupby(["task", "method"])["area"].count().unstack(fill_value=0)
+    methods = seeds.columns[(seeds.min() > 0) & (seeds.min() == seeds.max())]
+    if len(seeds) < 2 or methods.empty:
+        return {}
+    rivals = [label for label in baselines(study) if label in methods]
+    return across_tasks(scores[scores["method"].isin(methods)], rivals, study.external)
+
+
+def across_tasks(
+    scores: pd.DataFrame, rivals: Sequence[str], external: Collection[str] = ()
+) -> dict[str, pd.DataFrame]:
     """The tables `iqm`, `improvement` and `profiles`, from scores sorted by task and seed."""
     tasks = scores["task"].nunique()
     means, chances, profiles = [], [], []
@@ -64,8 +83,9 @@ def across_tasks(scores: pd.DataFrame, baselines: Sequence[str]) -> dict[str, pd
         }
         for method, array in arrays.items():
             means.append((metric, method, *map(float, bootstrap(interquartile_mean, array))))
-            for baseline in sorted(set(baselines) - {method}):
-                chance = bootstrap(improvement, array, arrays[baseline])
+            for baseline in sorted(set(rivals) - {method}):
+                paired = method not in external and baseline not in external
+                chance = bootstrap(improvement, array, arrays[baseline], paired=paired)
                 chances.append((metric, method, baseline, *map(float, chance)))
         if metric == "area":
             edges = np.floor(min(scaled.min(), 0) * 10) / 10, np.ceil(scaled.max() * 10) / 10

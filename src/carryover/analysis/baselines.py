@@ -1,5 +1,6 @@
 """Which of a study's methods stands for a kind of method, and which are its baselines."""
 
+from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
 
@@ -19,6 +20,8 @@ def of_kind(part: TransferPart, kind: str, among: list[str] | None = None) -> st
     return min(found, key=distance, default=None)
 
 
-def baselines(part: TransferPart) -> list[str]:
+def baselines(study: Study, kinds: tuple[str, ...] = ("scratch", "warm-start")) -> list[str]:
     """The methods that all others are compared with. Figures use the first."""
-    return [label for kind in ("scratch", "warm-start") if (label := of_kind(part, kind))]
+    assert study.transfer
+    named = [study.baseline] if study.baseline else [of_kind(study.transfer, k) for k in kinds]
+    return [label for label in named if label and label in study.methods("transfer")]

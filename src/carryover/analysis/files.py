@@ -13,13 +13,15 @@ ALL_TASKS = "*"
 """The task of a row that is about all tasks together."""
 PROVENANCE = "_provenance.json"
 """It may name a commit, so it goes to the report and not into the published tables."""
+SECONDS = "_seconds.json"
+"""The runs' times, which the appendix alone quotes."""
 PICTURES = "_pictures.json"
 """What a group of figures hands to the page."""
 
 _TEXT_COLUMNS = (
     *("task", "family", "test_family", "method", "baseline", "key", "source_key", "path"),
     *("part", "sweep", "label", "setting", "evidence", "warning", "text", "runner_up"),
-    *("digest", "numerics_probe", "reason"),
+    *("digest", "numerics_probe", "reason", "claim", "statement", "sentence", "lead_text"),
 )
 # A spreadsheet would run such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"^(?='*[=@+\-\t\r])(?![+-][\d.]+(e[+-]?\d+)?$)")

@@ -50,6 +50,23 @@ def t_interval(values: ArrayLike) -> Interval:
     return Interval(mean, mean - half, mean + half, sample.size)
 
 
+def summed_means(samples: Sequence[Array]) -> tuple[float, float, float]:
+    """The sum of independent samples' means, its standard error, and Welch's degrees of freedom."""
+    total, counts = sum(float(each.mean()) for each in samples), np.array([*map(len, samples)])
+    if counts.min() < 2:
+        return total, math.nan, math.nan
+    variances = np.array([each.var(ddof=1) for each in samples]) / counts
+    shares = variances / variances.sum() if variances.any() else np.ones(1)
+    return total, math.sqrt(variances.sum()), float(1 / (shares**2 / (counts - 1)).sum())
+
+
+def welch_interval(samples: Sequence[Array]) -> Interval:
+    """The interval of a sum of independent means. Negate a sample to subtract its mean."""
+    total, error, freedom = summed_means(samples)
+    half = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
+    return Interval(total, total - half, total + half, min(map(len, samples)))
+
+
 def paired_interval(first: "pd.Series[float]", second: "pd.Series[float]") -> Interval:
     """The interval of `first - second`. Both are indexed by seed, and need the same seeds."""
     return t_interval(first - second)

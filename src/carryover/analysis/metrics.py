@@ -1,15 +1,15 @@
 """Transfer metrics (Taylor and Stone 2009), for each run and as means over seeds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from carryover.analysis.intervals import Interval, t_interval
-from carryover.analysis.run_tables import COSTS
+from carryover.analysis.intervals import Interval, intervals_by, t_interval, welch_interval
+from carryover.analysis.run_tables import COSTS, LOGGED
 from carryover.analysis.runs import Groups, Run
 from carryover.analysis.significance import Lead
 from carryover.arrays import Array
@@ -19,6 +19,7 @@ from carryover.study.transfer import TransferPart
 THRESHOLD = 0.9
 SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
 COMPARISON = ["task", "method", "baseline", "metric", "steps"]
+_COMPARED = ("area", "final_return")
 _SCORES = ("final_return", "area", "jumpstart", "steps_to_threshold")
 
 
@@ -42,48 +43,83 @@ def steps_to(level: float, run: Run) -> tuple[int, bool]:
     return (int(reached[0]), False) if reached.size else (int(run.steps[-1]), True)
 
 
-def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[int, Array, Array]:
-    """The smaller budget, and both methods' returns on its grid, as [seeds, points]."""
+def are_paired(first: Sequence[Run], second: Sequence[Run]) -> bool:
+    return not (first[0].is_external or second[0].is_external)
+
+
+def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[Array, Array, Array]:
+    """The smaller budget's grid where both have returns, and those returns as [seeds, points]."""
     shorter = min(first[0], second[0], key=lambda run: int(run.steps[-1]))
     grid = shorter.steps[shorter.on_grid]
+    grid = grid[grid >= max(first[0].steps[0], second[0].steps[0])]
     ours, theirs = (
         np.array([np.interp(grid, run.steps, run.returns) for run in runs])
         for runs in (first, second)
     )
-    return int(grid[-1]), ours, theirs
+    return grid, ours, theirs
 
 
 def advantages(runs: Sequence[Run], baseline: Sequence[Run]) -> tuple[int, dict[str, Array]]:
     """Each seed's lead over `baseline` at equal budgets: that budget, and the lead by metric."""
-    steps, ours, theirs = on_shared_grid(runs, baseline)
-    lead = ours - theirs
-    return steps, {"area": lead.mean(axis=1), "final_return": lead[:, -1]}
+    grid, ours, theirs = on_shared_grid(runs, baseline)
+    return int(grid[-1]), {metric: _measured(ours - theirs, metric) for metric in _COMPARED}
+
+
+def _measured(returns: Array, metric: str) -> Array:
+    if metric == "area":
+        return np.asarray(returns.mean(axis=1))
+    return returns[:, 0 if metric == "jumpstart" else -1]
+
+
+def _difference(
+    ours: Array, theirs: Array, paired: bool, stakes: Sequence[float], unit: float
+) -> Lead:
+    if paired:
+        return Lead(ours - theirs, stakes[0], stakes[1], unit)
+    # A lead spreads both stakes over the number of its first values.
+    return Lead(ours, stakes[0], stakes[1] * len(ours) / len(theirs), unit, (-theirs,))
 
 
 def guarded_lead(runs: Sequence[Run], baseline: Sequence[Run], metric: str) -> Lead:
     """The lead in `metric`, where a seed that fails to learn scores as a random policy does."""
     _, ours, theirs = on_shared_grid(runs, baseline)
-    ours, theirs = (
-        each.mean(axis=1) if metric == "area" else each[:, -1] for each in (ours, theirs)
-    )
-    gains = [float((each - random_returns(runs)).mean()) for each in (ours, theirs)]
-    return Lead(ours - theirs, max(gains[0], 0), max(gains[1], 0), max(map(abs, gains)) or 1)
+    ours, theirs = _measured(ours, metric), _measured(theirs, metric)
+    sides = (ours, runs), (theirs, baseline)
+    gains = [float((values - random_returns(own)).mean()) for values, own in sides]
+    stakes, unit = [max(gain, 0) for gain in gains], max(map(abs, gains)) or 1
+    return _difference(ours, theirs, are_paired(runs, baseline), stakes, unit)
 
 
-def ratio_interval(numerators: Array, denominators: Array) -> Interval:
+def steps_saved(runs: Sequence[Run], baseline: Sequence[Run], level: float) -> Lead:
+    """Steps to `level` on the shared grid. A run that never gets there counts at the grid's end."""
+    grid, *both = on_shared_grid(runs, baseline)
+    spare = [np.where(each >= level, grid[-1] - grid, 0).max(axis=1).astype(float) for each in both]
+    stakes = [float(each.mean()) for each in spare]
+    return _difference(spare[0], spare[1], are_paired(runs, baseline), stakes, float(grid[-1]))
+
+
+def ratio_interval(numerators: Array, denominators: Array, paired: bool = True) -> Interval:
     """A ratio of means, with the t interval of its linearisation (the delta method).
 
     The mean of each seed's own ratio would explode whenever one denominator is near 0.
     """
     ratio = numerators.mean() / denominators.mean()
+    if not paired:
+        scaled = numerators / denominators.mean(), ratio * (1 - denominators / denominators.mean())
+        return welch_interval(scaled)
     return t_interval(ratio + (numerators - ratio * denominators) / denominators.mean())
 
 
 def transfer_ratio(runs: Sequence[Run], scratch: Sequence[Run]) -> Interval | None:
     """Area above a random policy, over that of `scratch`. None unless the latter is positive."""
     _, ours, theirs = on_shared_grid(runs, scratch)
-    gain, scratch_gain = (both.mean(axis=1) - random_returns(scratch) for both in (ours, theirs))
-    return ratio_interval(gain, scratch_gain) if scratch_gain.mean() > 0 else None
+    gain, base = (
+        ours.mean(axis=1) - random_returns(runs),
+        theirs.mean(axis=1) - random_returns(scratch),
+    )
+    if runs[0].steps[0] or base.mean() <= 0:
+        return None
+    return ratio_interval(gain, base, are_paired(runs, scratch))
 
 
 def reference_scores(part: TransferPart, scores: pd.DataFrame) -> "pd.Series[float]":
@@ -96,35 +132,50 @@ def reference_scores(part: TransferPart, scores: pd.DataFrame) -> "pd.Series[flo
 
 
 def scores_table(
-    groups: Groups, scratch: str | None, more: Sequence["pd.Series[float]"]
+    groups: Groups, scratch: str | None, baseline: str | None, more: Sequence["pd.Series[float]"]
 ) -> pd.DataFrame:
     """One row per run on a target task. A metric that does not apply to it is empty."""
     rows = [
         row
         for (task, _), runs in groups.items()
-        for row in _scores(runs, groups.get((task, scratch)) if scratch else None)
+        for row in _scores(runs, *(groups.get((task, one or "")) for one in (scratch, baseline)))
     ]
     labels, names = ["task", "method", "seed"], [column.name for column in more]
     for column in more:
         values = column.to_dict()
         for row in rows:
             row[column.name] = values.get(tuple(row[label] for label in labels), np.nan)
-    columns = [*labels, *_SCORES, *names, *COSTS, "censored", "random_return"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(COSTS, int))
+    costs = [*COSTS, *[LOGGED] * any(row.get(LOGGED) for row in rows)]
+    columns = [*labels, *_SCORES, *names, *costs, "censored", "random_return"]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(costs, "Int64"))
 
 
-def _scores(runs: Sequence[Run], scratch: Sequence[Run] | None) -> Iterator[dict[Any, Any]]:
+def _scores(
+    runs: Sequence[Run], scratch: Sequence[Run] | None, baseline: Sequence[Run] | None
+) -> Iterator[dict[Any, Any]]:
+    """External curves that start after step 0 have a final return alone."""
     for at, run in enumerate(runs):
-        row = run.row | {"final_return": run.returns[-1], "area": run.returns[run.on_grid].mean()}
-        if scratch:
-            steps, censored = steps_to(threshold(scratch), run)
-            row |= {"steps_to_threshold": steps, "censored": int(censored)}
-            row["jumpstart"] = run.returns[0] - scratch[at].returns[0]
+        row = run.row | {"final_return": run.returns[-1]}
+        if not run.steps[0]:
+            row["area"] = run.returns[run.on_grid].mean()
+            if scratch:
+                steps, censored = steps_to(threshold(scratch), run)
+                row |= {"steps_to_threshold": steps, "censored": int(censored)}
+            if baseline and not baseline[0].steps[0]:
+                starts, is_paired = (
+                    _starts(baseline),
+                    runs is baseline or are_paired(runs, baseline),
+                )
+                row["jumpstart"] = run.returns[0] - (starts[at] if is_paired else starts.mean())
         yield row
 
 
+def _starts(runs: Sequence[Run]) -> Array:
+    return np.array([run.returns[0] for run in runs])
+
+
 def summary_table(
-    scores: pd.DataFrame, groups: Groups, sources: Groups, scratch: str | None
+    scores: pd.DataFrame, groups: Groups, sources: Groups, scratch: str | None, baseline: str | None
 ) -> pd.DataFrame:
     found: dict[tuple[str, str, str], dict[str, Any]] = {}
     for (task, method), runs in scores.groupby(["task", "method"]):
@@ -132,7 +183,13 @@ def summary_table(
         for metric in scores.columns.drop(["task", "method", "seed", "censored", "random_return"]):
             if runs[metric].notna().any():
                 found[*pair, metric] = asdict(t_interval(runs[metric]))
-        if scratch and (pair[0], scratch) in groups:
+        if (*pair, "jumpstart") in found and method != baseline:
+            ours, theirs = groups[pair], groups[pair[0], str(baseline)]
+            if not are_paired(ours, theirs):
+                found[*pair, "jumpstart"] = asdict(
+                    welch_interval([_starts(ours), -_starts(theirs)])
+                )
+        if scratch and (*pair, "steps_to_threshold") in found:
             found[*pair, "steps_to_threshold"]["censored"] = runs["censored"].sum()
             if ratio := transfer_ratio(groups[pair], groups[pair[0], scratch]):
                 found[*pair, "transfer_ratio"] = asdict(ratio)
@@ -145,19 +202,29 @@ def summary_table(
     return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
 
 
-def leads_table(groups: Groups, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-    """Each seed's lead, for each of the `pairs` of a method and its baseline on each task."""
-    rows = []
+def comparison_tables(groups: Groups, pairs: Iterable[tuple[str, str]]) -> dict[str, pd.DataFrame]:
+    """For each pair of a method and its baseline: `comparisons`, and each seed's own in `leads`."""
+    rows, unpaired = [], []
     for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
         if (task, method) not in groups or (task, baseline) not in groups:
+            continue
+        if not are_paired(groups[task, method], groups[task, baseline]):
+            grid, ours, theirs = on_shared_grid(groups[task, method], groups[task, baseline])
+            for metric in _COMPARED if len(grid) else ():
+                found = welch_interval([_measured(ours, metric), -_measured(theirs, metric)])
+                unpaired.append((task, method, baseline, metric, grid[-1], *astuple(found)))
             continue
         steps, leads = advantages(groups[task, method], groups[task, baseline])
         rows += [
             (task, method, baseline, metric, steps, run.row["seed"], lead)
-            for metric, by_seed in leads.items()
-            for run, lead in zip(groups[task, method], by_seed, strict=True)
+            for metric, values in leads.items()
+            for run, lead in zip(groups[task, method], values, strict=True)
         ]
-    return pd.DataFrame(rows, columns=[*COMPARISON, "seed", "lead"])
+    by_seed = pd.DataFrame(rows, columns=[*COMPARISON, "seed", "lead"])
+    means = intervals_by(by_seed.astype({"lead": float}), COMPARISON, "lead")
+    if unpaired:
+        means = pd.concat([means, pd.DataFrame(unpaired, columns=means.columns)]).infer_objects()
+    return {"leads": by_seed, "comparisons": means.sort_values(COMPARISON, ignore_index=True)}
 
 
 def normalised(scores: pd.DataFrame, metric: str) -> "pd.Series[float]":

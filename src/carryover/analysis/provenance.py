@@ -1,9 +1,14 @@
-"""The software that made a study's runs."""
+"""What made a study's runs: the software, the user's commit, and the claims stated by then."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from carryover.runs.folder import StoredRun
+from carryover.study.index import Entry
+from carryover.study.study import Study
+
+_UNKNOWN = "not recorded"
 
 
 def provenance(runs: Iterable[StoredRun]) -> dict[str, dict[str, int]]:
@@ -11,7 +16,42 @@ def provenance(runs: Iterable[StoredRun]) -> dict[str, dict[str, int]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for run in runs:
         record = run.json("provenance.json")
-        found = {name: record[name] for name in ("carryover", "commit", "python", "machine")}
+        found = {name: record[name] for name in ("carryover", "commit")}
+        found["study's commit"] = _study_commit(record.get("study"))
+        found |= {name: record[name] for name in ("python", "machine")}
         for name, version in (found | record["libraries"]).items():
-            counts[name][version or "not recorded"] += 1
+            counts[name][version or _UNKNOWN] += 1
     return {name: dict(versions) for name, versions in counts.items()}
+
+
+def _study_commit(state: Mapping[str, Any] | None) -> str | None:
+    if not state:
+        return None
+    return f"{state['commit']} ({'clean' if state['clean'] else 'with uncommitted changes'})"
+
+
+def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, str]:
+    """For each of the study's claims, whether it was there when its runs were trained."""
+    if not study.claims:
+        return {}
+    known = {entry: run.json("provenance.json").get("claims", ()) for entry, run in stored.items()}
+    found = {}
+    for label, claim in study.claims.items():
+        tasks, digest = set(study.tasks_of_claim(claim)), claim.digest
+        own = [e for e in stored if e.task in tasks and e.method in claim.methods]
+        late = sum(digest not in known[entry] for entry in own)
+        if 0 < late < len(own):
+            found[label] = f"stated after {late} of its {len(own)} runs were trained"
+        elif own:
+            found[label] = (
+                f"stated {'after' if late else 'before'} its {len(own)} runs were trained"
+            )
+    return found
+
+
+def training_seconds(stored: Mapping[Entry, StoredRun]) -> dict[str, list[float]]:
+    """By method, each run's seconds on one core. Runs that share a key were trained once."""
+    found = defaultdict(list)
+    for entry, run in {entry.key: (entry, run) for entry, run in stored.items()}.values():
+        found[entry.method].append(sum(run.json("provenance.json").get("seconds", {}).values()))
+    return found

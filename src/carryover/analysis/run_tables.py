@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from carryover.analysis.names import FITTED
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.runs.folder import StoredRun
@@ -15,12 +16,13 @@ from carryover.study.index import SOURCE, Entry
 from carryover.study.study import Study
 
 COSTS = ("target_steps", "simulator_steps", "diverged")
+LOGGED = "logged_steps"
 PROGRESS_POINTS = 40
 _LEVELS = ("steps", "simulator_steps", "beta")
 """These describe a moment, so a thinned row takes their last value, not their mean."""
 _TASK, _FAMILY = ("task", "method", "seed"), ("family", "method", "seed")
 FIRST_COLUMNS = {
-    "runs": (*Entry.model_fields, *COSTS, "digest", "numerics_probe", "random_return"),
+    "runs": (*Entry.model_fields, *COSTS, "digest", "numerics_probe", "random_return", LOGGED),
     "curves": (*_TASK, "steps", "return", "key"),
     "early_curves": (*_TASK, "steps", "return", "key"),
     "progress": (
@@ -67,7 +69,7 @@ def _stacked(pieces: list[Columns], first: tuple[str, ...]) -> pd.DataFrame:
         for name in names:
             value = piece.get(name, np.nan)
             cells[name] += value.tolist() if isinstance(value, np.ndarray) else [value] * rows
-    counts = {"steps", *COSTS} & {*first}
+    counts = {"steps", *COSTS, LOGGED} & {*first}
     return pd.DataFrame(cells).astype(dict.fromkeys(counts, "Int64"))
 
 
@@ -75,6 +77,7 @@ def _rows(study: Study, entry: Entry, run: StoredRun) -> Iterator[tuple[str, Col
     result = run.json("result.json")
     hashes = {"digest": run.digest, "numerics_probe": run.probe}
     outcome = {name: result[name] for name in (*COSTS, "random_return") if name in result}
+    outcome |= {LOGGED: result.get(LOGGED, 0)} | ({FITTED: 1} if result.get(FITTED) else {})
     yield "runs", entry.model_dump() | hashes | outcome
     if study.meta and entry.part == "meta":
         labels = {"family": entry.task, "method": entry.method, "seed": entry.seed}

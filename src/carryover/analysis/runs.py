@@ -28,6 +28,8 @@ class Run:
     steps: Array
     returns: Array
     on_grid: Array
+    is_external: bool = False
+    """It was not run here, so its seed has nothing to do with ours."""
 
 
 Groups = dict[tuple[str, str], list[Run]]
@@ -89,7 +91,8 @@ def read_groups(tables: Tables) -> tuple[Groups, Groups]:
         if (at := places.get((row["task"], row["method"], row["key"]))) is None:
             raise InputError(f"curves.csv has no row for the run {row['path']}")
         groups = sources if row["method"] == SOURCE else targets
-        groups[row["group"], row["method"]].append(Run(row, *(cells[at] for cells in columns)))
+        steps, returns, on_grid = (cells[at] for cells in columns)
+        groups[row["group"], row["method"]].append(Run(row, steps, returns, on_grid))
     return dict(targets), dict(sources)
 
 

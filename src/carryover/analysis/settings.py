@@ -23,13 +23,13 @@ def settings_table(runs: pd.DataFrame, stored: dict[Entry, StoredRun]) -> pd.Dat
             "parameters": run.json("result.json")["parameters"],
             **{part: spec.get(part) for part in ("ppo", "sac", "method", "evaluation")},
         }
-        rows += [(task, method, name, as_text(value)) for name, value in _flat(settings)]
+        rows += [(task, method, name, as_text(value)) for name, value in flat(settings)]
     return pd.DataFrame(rows, columns=["task", "method", "setting", "text"])
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+def flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for name, value in settings.items():
         if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{name}.")
+            yield from flat(value, f"{prefix}{name}.")
         elif value is not None:
             yield prefix + name, value

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from carryover.analysis.intervals import Interval, t_interval
+from carryover.analysis.intervals import Interval, summed_means, t_interval, welch_interval
 from carryover.arrays import Array
 
 POWER = 0.8
@@ -25,15 +26,22 @@ class Lead:
 
     `at_stake` is how far a value falls if that seed of the method fails to learn, and
     `rival_at_stake` how far it rises if the rival's does. `unit` makes tasks comparable.
+    An unpaired lead adds the means of the independent samples in `apart`.
     """
 
     values: Array
     at_stake: float = 0.0
     rival_at_stake: float = 0.0
     unit: float = 1.0
+    apart: tuple[Array, ...] = ()
 
     def __neg__(self) -> "Lead":
-        return Lead(-self.values, self.rival_at_stake, self.at_stake, self.unit)
+        apart = tuple(-each for each in self.apart)
+        return Lead(-self.values, self.rival_at_stake, self.at_stake, self.unit, apart)
+
+    @property
+    def samples(self) -> tuple[Array, ...]:
+        return self.values, *self.apart
 
     def __str__(self) -> str:
         return str(self.interval)
@@ -41,29 +49,30 @@ class Lead:
     @property
     def interval(self) -> Interval:
         """The t interval, with each end moved out by what one failed seed would change."""
-        plain, seeds = t_interval(self.values), len(self.values)
+        plain = welch_interval(self.samples) if self.apart else t_interval(self.values)
+        seeds = len(self.values)
         low, high = plain.low - self.at_stake / seeds, plain.high + self.rival_at_stake / seeds
         return replace(plain, low=low, high=high)
 
     @property
     def p_value(self) -> float:
         """Of the one-sided test that goes with `interval`."""
-        if (seeds := len(self.values)) < 2:
+        mean, error, freedom = summed_means(self.samples)
+        if math.isnan(error):
             return 1.0
-        margin = float(self.values.mean()) - self.at_stake / seeds
-        if not (error := float(self.values.std(ddof=1)) / math.sqrt(seeds)):
-            return float(margin <= 0)
-        return float(stdtr(seeds - 1, -margin / error))
+        margin = mean - self.at_stake / len(self.values)
+        return float(stdtr(freedom, -margin / error) if error else margin <= 0)
 
     def seeds_needed(self, tail: float) -> float:
         """The seeds that bring `p_value` below `tail` with the chance `POWER`, or infinity.
 
-        It takes this sample's mean and deviation for the true ones.
+        It takes the samples' means and deviations for the true ones. Each needs that many seeds.
         """
-        if len(self.values) < 2:
+        if (seeds := min(map(len, self.samples))) < 2:
             return math.inf
-        needed = self.at_stake / _COUNTS + self.values.std(ddof=1) * _detectable(tail)
-        enough = _COUNTS[(self.values.mean() > needed) & (len(self.values) < _COUNTS)]
+        deviation = math.sqrt(sum(each.var(ddof=1) for each in self.samples))
+        needed = self.at_stake / _COUNTS + deviation * _detectable(tail)
+        enough = _COUNTS[(summed_means(self.samples)[0] > needed) & (seeds < _COUNTS)]
         return float(enough.min(initial=math.inf))
 
 
@@ -79,9 +88,25 @@ def pooled(leads: Sequence[Lead]) -> Lead:
 
     What is at stake is one failed run among all of them.
     """
-    values = np.mean([lead.values / lead.unit for lead in leads], axis=0)
-    stakes = np.mean([np.divide([x.at_stake, x.rival_at_stake], x.unit) for x in leads], axis=0)
-    return Lead(values, *map(float, stakes / len(leads)))
+    samples = []
+    for side in zip(*([each / x.unit for each in x.samples] for x in leads), strict=True):
+        # External curves may have more seeds on some tasks than on others.
+        for count in dict.fromkeys(map(len, side)):
+            samples.append(
+                np.sum([each for each in side if len(each) == count], axis=0) / len(leads)
+            )
+    stakes = [
+        np.divide([x.at_stake, x.rival_at_stake], x.unit) * (len(samples[0]) / len(x.values))
+        for x in leads
+    ]
+    ours, theirs = map(float, np.mean(stakes, axis=0) / len(leads))
+    return Lead(samples[0], ours, theirs, apart=tuple(samples[1:]))
+
+
+def regret_saved(larger: "pd.Series[float]", smaller: "pd.Series[float]") -> Lead:
+    """Both are indexed by seed."""
+    unit = max(abs(larger.mean()), abs(smaller.mean()))
+    return Lead((larger - smaller).to_numpy(float), unit=unit or 1)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

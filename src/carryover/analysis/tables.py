@@ -8,11 +8,14 @@ from typing import Any
 import pandas as pd
 
 from carryover.analysis import metrics
-from carryover.analysis.across_tasks import across_tasks
+from carryover.analysis.across_tasks import across_tables
 from carryover.analysis.baselines import baselines, of_kind
+from carryover.analysis.claims import Evidence, own_claims
 from carryover.analysis.controls import Control, transfer_controls
+from carryover.analysis.external import with_external
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
+from carryover.analysis.names import Names
 from carryover.analysis.run_tables import FIRST_COLUMNS
 from carryover.analysis.runs import (
     Groups,
@@ -56,9 +59,10 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
     tables = {"warnings": pd.DataFrame(columns=WARNING_COLUMNS)}
     summaries, swept = [pd.DataFrame(columns=metrics.SUMMARY_COLUMNS)], []
     controls: list[Control] = []
+    groups, sources = read_groups(given) if study.transfer else ({}, {})
+    groups, names = with_external(study, groups), Names.of(study, given)
     if study.transfer:
-        groups, sources = read_groups(given)
-        tables |= _transfer_tables(study.transfer, given, groups, sources, papers)
+        tables |= _transfer_tables(study, given, groups, sources, papers)
         controls += transfer_controls(study.transfer, groups, given)
         summaries.append(tables["summary"])
         scores = tables["scores"].assign(part="transfer", metric="area")
@@ -78,7 +82,13 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
         controls += paper.controls(study, given | tables)
     if controls:
         tables["controls"] = pd.DataFrame(map(asdict, controls))
-    claims = [claim for paper in papers for claim in paper.claims(study, given | tables)]
+    claims = list(own_claims(Evidence.of(names, given | tables, groups, sources)))
+    for paper in papers:
+        claims += [
+            row for row in paper.claims(study, given | tables) if row.claim not in study.claims
+        ]
+    if study.task_names or study.method_names:
+        tables["names"] = names.table()
     kept = {name: table for name, table in tables.items() if len(table)}
     always = {name: tables[name] for name in ("summary", "warnings")}
     return kept | always | {"claims": claims_table(claims)}
@@ -95,34 +105,41 @@ def headlines(tables: Tables) -> dict[str, Any]:
 
 
 def _transfer_tables(
-    part: TransferPart, given: Tables, groups: Groups, sources: Groups, papers: Sequence[Analysis]
+    study: Study, given: Tables, groups: Groups, sources: Groups, papers: Sequence[Analysis]
 ) -> Tables:
-    scratch = of_kind(part, "scratch")
+    part = study.transfer
+    assert part
+    scratch, baseline = of_kind(part, "scratch"), min(baselines(study, ("scratch",)), default=None)
     own_scores = [column for paper in papers for column in paper.scores(part, given)]
-    scores = metrics.scores_table(groups, scratch, own_scores)
+    scores = metrics.scores_table(groups, scratch, baseline, own_scores)
     if (normalised := metrics.reference_scores(part, scores)).notna().any():
         scores["normalised_score"] = normalised
-    pairs = {*product(part.methods, baselines(part))}.union(*(p.pairs(part) for p in papers))
-    leads = metrics.leads_table(groups, (pair for pair in pairs if pair[0] != pair[1]))
+    pairs = {*product(study.methods("transfer"), baselines(study))}.union(
+        *(paper.pairs(part) for paper in papers),
+        *(product([claim.method], claim.beats) for claim in study.claims.values()),
+    )
     source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]
     warnings = sorted(("transfer", *warning) for warning in _warnings(groups | sources, scratch))
-    shared = scores[scores.groupby("method")["task"].transform("nunique") == len(part.tasks)]
-    rivals = [label for label in baselines(part) if label in set(shared["method"])]
     return {
         "scores": scores,
-        "summary": metrics.summary_table(scores, groups, sources, scratch),
-        "leads": leads,
-        "comparisons": intervals_by(leads.astype({"lead": float}), metrics.COMPARISON, "lead"),
+        "summary": metrics.summary_table(scores, groups, sources, scratch, baseline),
+        **metrics.comparison_tables(groups, (pair for pair in pairs if pair[0] != pair[1])),
         "sources": pd.DataFrame(source_runs, columns=["task", "seed", "key"]),
         "warnings": pd.DataFrame(warnings, columns=WARNING_COLUMNS),
-        **(across_tasks(shared, rivals) if len(part.tasks) > 1 and len(shared) else {}),
+        **across_tables(study, scores),
     }
 
 
 def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
     for (task, method), runs in groups.items():
+        if start := runs[0].steps[0]:
+            lost = "so it has a final return alone, and is compared in area from there on"
+            yield (
+                task,
+                f"The first point of the grid that {method} covers is {start:,} steps, {lost}.",
+            )
         for run in runs:
-            if count := int(run.row["diverged"]):
+            if count := int(run.row.get("diverged", 0)):
                 name = f"{method} with seed {run.row['seed']}"
                 yield task, f"Simulations diverged in {name}: {count}. Each ended its episode."
         if method == scratch:

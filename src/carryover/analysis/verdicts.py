@@ -20,6 +20,8 @@ INCONCLUSIVE: Final = "inconclusive"
 TOO_FEW_SEEDS, NOT_TESTED, CONTROL_FAILED = "too few seeds", "not tested", "control failed"
 NO_METHOD_LEARNS, VACUOUS_BOUND = "no method learns", "vacuous bound"
 EVERY_TASK = "all"
+OWN_PAPER = "this study"
+"""The `paper` of the claims that a study states itself."""
 ERROR_RATE = round(1 - LEVEL, 9)
 
 
@@ -29,7 +31,8 @@ class Claim:
 
     `claim` is a short fixed name, `task` a task or family, `evidence` the numbers behind the
     verdict, and `statement` one sentence that is the same for every row of that claim.
-    `reason` says why a row is inconclusive.
+    `reason` says why a row is inconclusive. A study's own claims have a `sentence` for a paper's
+    text, and their leads with intervals in `lead_text`.
     """
 
     claim: str
@@ -40,6 +43,8 @@ class Claim:
     statement: str
     reason: str = ""
     seeds_needed: int | None = None
+    lead_text: str = ""
+    sentence: str = ""
 
 
 @dataclass(frozen=True)
@@ -147,4 +152,8 @@ def _seeds_needed(leads: Sequence[Lead], tail: float) -> int | None:
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
     table = pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
-    return table.assign(reason=table["reason"].replace("", None)).astype({"seeds_needed": "Int64"})
+    for name in ("reason", "lead_text", "sentence"):
+        table[name] = table[name].replace("", None)
+    if table["sentence"].isna().all():
+        table = table.drop(columns=["lead_text", "sentence"])
+    return table.astype({"seeds_needed": "Int64"})

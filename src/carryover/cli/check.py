@@ -13,9 +13,10 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
     plan = make_plan(study)
 
     from carryover.pipeline.checks import check_study
+    from carryover.pipeline.paper_checks import check_paper
 
     findings = check_study(plan)
-    for warning in findings.warnings:
+    for warning in (*findings.warnings, *check_paper(plan)):
         warn(warning)
     if as_json:
         print(json.dumps(plan.study.model_dump(mode="json"), indent=2, sort_keys=True))
@@ -30,6 +31,11 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
     for label, facts in findings.families.items():
         print(label)
         print_table(((name, f"{value:.4g}") for name, value in facts.items()), "  ")
+    for label, tasks in plan.study.external.items():
+        print(f"{label} (not run here)")
+        for name, one in tasks.items():
+            span = f"from {one.steps[0]} to {one.steps[-1]} steps"
+            print(f"  {name}: {count(len(one.returns), 'seed')}, {span}")
     cores, seconds = os.cpu_count() or 1, [run.seconds for run in plan.runs]
     estimate = duration(max(sum(seconds) / cores, *seconds))
     print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")

@@ -14,6 +14,12 @@ from carryover.cli.terminal import say
 from carryover.errors import InputError, RunError
 
 STUDY = Path("study.yaml")
+PAPER = {
+    STUDY.name: "starter_paper/study.yaml",
+    "method.py": "starter_paper/method.py.txt",
+    "paper.tex": "starter_paper/paper.tex",
+}
+MADE_BY_LATEX = ("/paper.aux", "/paper.log", "/paper.pdf")
 IGNORED = (
     ".snakemake/",
     ".store/",
@@ -26,21 +32,29 @@ IGNORED = (
 
 def init(
     folder: Annotated[Path, typer.Argument(help="It is created if need be.")] = Path(),
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Write a method, a claim and a LaTeX paper too.")
+    ] = False,
     dvc: Annotated[bool, typer.Option("--dvc", help="Set up git and DVC too.")] = False,
 ) -> None:
     """Write a commented starter study. No file is ever overwritten."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder")
-    if (taken := folder / ("dvc.yaml" if dvc else STUDY)).exists():
-        raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
+    starters = PAPER if paper else {STUDY.name: "starter.yaml"}
+    # With --dvc alone, a study that is there already is kept and used.
+    for name in (*["dvc.yaml"] * dvc, *(starters if paper or not dvc else ())):
+        if (taken := folder / name).exists() or taken.is_symlink():
+            raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
     folder.mkdir(parents=True, exist_ok=True)
     with chdir(folder):
-        if not STUDY.exists():
-            STUDY.write_bytes((files("carryover.cli") / "starter.yaml").read_bytes())
-        _add_lines(Path(".gitignore"), *IGNORED)
+        for name, starter in starters.items():
+            if not Path(name).exists():
+                Path(name).write_bytes((files("carryover.cli") / starter).read_bytes())
+        _add_lines(Path(".gitignore"), *IGNORED, *(MADE_BY_LATEX if paper else ()))
         if dvc:
             _set_up_dvc()
-    say(f"Next, in {folder.absolute()}: {'dvc repro' if dvc else f'carryover run {STUDY}'}")
+    command = "dvc repro" if dvc else f"carryover run {STUDY}"
+    say(f"Next, in {folder.absolute()}: {command}{', then pdflatex paper.tex' * paper}")
 
 
 def _set_up_dvc() -> None:

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from carryover.cli.terminal import duration, say
+from carryover.pipeline.live import LiveCurves
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import MANIFEST
 from carryover.runs.keys import Run
@@ -17,7 +18,9 @@ QUIET_SECONDS = 10
 """Where there is no terminal to redraw, the least time between two lines."""
 
 
-def follow(process: "subprocess.Popen[bytes]", plan: Plan, missing: list[Run]) -> None:
+def follow(
+    process: "subprocess.Popen[bytes]", plan: Plan, missing: list[Run], live: LiveCurves | None
+) -> None:
     """Watch the run folders until `process` ends."""
     console, clock = Console(stderr=True), _Clock(plan, missing)
     columns = BarColumn(), TextColumn("{task.description}")
@@ -29,6 +32,8 @@ def follow(process: "subprocess.Popen[bytes]", plan: Plan, missing: list[Run]) -
         while process.poll() is None:
             done, text = clock.status()
             bar.update(task, completed=done, description=text)
+            if live:
+                live.update()
             is_news = done != shown and (
                 time.monotonic() - shown_at > QUIET_SECONDS or not clock.left
             )

@@ -40,6 +40,9 @@ def run(
             "the others if it comes out the same.",
         ),
     ] = None,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Write live curves to results/STUDY/logs/.")
+    ] = False,
 ) -> None:
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
     gc.set_threshold(100_000)  # A large study makes many objects, and little garbage.
@@ -51,4 +54,4 @@ def run(
     if dry_run or {"-n", "--dry-run", "--dryrun"} & set(extra):
         explain(plan, retrain or [], reuse or [])
     else:
-        run_study(plan, cores, retrain or [], reuse or [], extra)
+        run_study(plan, cores, retrain or [], reuse or [], extra, tensorboard)

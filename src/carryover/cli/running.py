@@ -18,6 +18,7 @@ from carryover.errors import InputError, RunError
 from carryover.jobs.processes import stop_jobs
 from carryover.jobs.product import MADE
 from carryover.pipeline.inventory import Inventory, format_notice
+from carryover.pipeline.live import LiveCurves, require_tensorboard
 from carryover.pipeline.plan import WORKFLOW, Plan
 from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
 from carryover.pipeline.products import Products
@@ -46,8 +47,15 @@ def explain(plan: Plan, retrain: Sequence[str], kept: Sequence[str]) -> None:
 
 
 def run_study(
-    plan: Plan, cores: int | None, retrain: Sequence[str], kept: Sequence[str], extra: Sequence[str]
+    plan: Plan,
+    cores: int | None,
+    retrain: Sequence[str],
+    kept: Sequence[str],
+    extra: Sequence[str],
+    tensorboard: bool = False,
 ) -> None:
+    if tensorboard:
+        require_tensorboard()
     products = Products(plan)
     check_unless_built(plan, products, warn)
     plan.matching(kept, "--reuse")
@@ -59,7 +67,7 @@ def run_study(
             inventory.missing,
             [*(["--cores", str(cores)] if cores else []), *extra],
         )
-        snakemake = partial(_snakemake, plan, products, arguments, lock)
+        snakemake = partial(_snakemake, plan, products, arguments, lock, tensorboard)
         if kept:
             others = {run.path for run in plan.matching(retrain, "--retrain")}
             reuse(plan, kept, others, partial(snakemake, runs_alone=True), say)
@@ -105,6 +113,7 @@ def _snakemake(
     products: Products,
     arguments: Sequence[str],
     lock: IO[bytes],
+    tensorboard: bool,
     missing: list[Run],
     runs_alone: bool = False,
 ) -> None:
@@ -120,20 +129,26 @@ def _snakemake(
         ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
         PREPARED_VARIABLE: "1",
     }
+    if live := LiveCurves(plan, missing) if tensorboard else None:
+        say(f"For live curves: {shlex.join(['tensorboard', '--logdir', str(live.folder)])}")
     with (logs / "snakemake.log").open("wb") as log:
         # Snakemake shares the lock, so that it holds even if this process alone is killed.
         process = subprocess.Popen(
             command, env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
         )
         try:
-            follow(process, plan, missing)
+            follow(process, plan, missing, live)
         except KeyboardInterrupt:
             _stop(process)
             say("Interrupted. The same command resumes.")
             sys.exit(130)
+        finally:
+            if live:
+                live.close()
     if process.returncode == 2:
         raise InputError(_tail(logs / "snakemake.log", 1).removeprefix("error: "))
     if process.returncode:
+        _refuse_figures(plan, products)
         _report_failure(plan, products, missing)
 
 
@@ -146,6 +161,19 @@ def _stop(snakemake: "subprocess.Popen[bytes]") -> None:
         stop_jobs()
         with suppress(subprocess.TimeoutExpired):
             snakemake.wait(0.2)
+
+
+def _refuse_figures(plan: Plan, products: Products) -> None:
+    """Some bad input shows only in the runs, such as a scalar that none of them logged."""
+    for label, folder in products.own_figures.items():
+        log = products.log(folder)
+        if (
+            log.exists()
+            and not (folder / MADE).exists()
+            and (end := _tail(log, 1)).startswith("error: ")
+        ):
+            with plan.origins.error_context("", "figures", label):
+                raise InputError(f"{end.removeprefix('error: ').rstrip('.')}. The runs are kept")
 
 
 def _report_failure(plan: Plan, products: Products, missing: list[Run]) -> None:

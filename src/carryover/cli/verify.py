@@ -34,7 +34,8 @@ def verify(
     found = verify_study(plan, sample, only or [], say)
     problems = [*found.problems, *found.obstacles]
     if as_json:
-        print(json.dumps({"verdict": found.verdict, "runs": found.runs, "problems": problems}))
+        report = {"verdict": found.verdict, "runs": found.runs, "problems": problems}
+        print(json.dumps(report | ({"left_out": found.left_out} if found.left_out else {})))
     else:
         print_table(
             (

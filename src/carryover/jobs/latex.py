@@ -6,11 +6,14 @@ import sys
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
 
+import json
 from pathlib import Path
 
-from carryover.analysis.files import Tables, read_tables, write_table
+from carryover.analysis.files import PROVENANCE, SECONDS, Tables, read_tables, write_table
+from carryover.analysis.names import Names, unmarked
 from carryover.papers.atl import printed_tables as atl
 from carryover.report import latex, printed_tables
+from carryover.report.appendix import appendix
 from carryover.report.style import sizes
 from carryover.report.table import Table
 from carryover.study.index import Index, read_index
@@ -21,17 +24,22 @@ def every_table(study: Study, tables: Tables) -> dict[str, Table]:
     """The printed tables by name. A paper's table replaces the general one of its name."""
     modules = (printed_tables, atl)
     found = {t.name: t for module in modules for t in module.printed_tables(study, tables)}
-    return {name: table for name, table in found.items() if table.rows}
+    names = Names.of(study, tables)
+    return {name: printed_tables.with_names(t, names) for name, t in found.items() if t.rows}
 
 
 def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
-    tables, folder = read_tables(tables_folder), out / "latex"
+    tables, folder = unmarked(read_tables(tables_folder)), out / "latex"
     folder.mkdir()
-    for name, table in every_table(index.study, tables).items():
+    printed = every_table(index.study, tables)
+    for name, table in printed.items():
         floats = latex.table_floats(index.name, table, sizes(index.study.venue))
         (folder / f"{name}.tex").write_bytes(floats.encode())
         write_table(table.data, folder / f"{name}.csv")
-    (folder / "macros.tex").write_bytes(latex.macros(index.name, tables).encode())
+    macros = latex.macros(index.name, tables, Names.of(index.study, tables))
+    (folder / "macros.tex").write_bytes(macros.encode())
+    records = (json.loads((tables_folder / name).read_bytes()) for name in (PROVENANCE, SECONDS))
+    (folder / "appendix.tex").write_bytes(appendix(index, tables, printed, *records).encode())
 
 
 if __name__ == "__main__":

@@ -12,8 +12,10 @@ from pathlib import Path
 import jinja2
 
 from carryover.analysis.files import PICTURES, PROVENANCE, read_tables
+from carryover.analysis.names import Names, unmarked
+from carryover.analysis.verdicts import OWN_PAPER
 from carryover.jobs.latex import every_table
-from carryover.report.printed_tables import verdict_text
+from carryover.report.printed_tables import verdict_text, verdict_word
 from carryover.study.index import Index, read_index
 
 
@@ -26,11 +28,16 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    tables = read_tables(tables_folder)
+    tables = unmarked(read_tables(tables_folder))
     page = templates.get_template("report.html").render(
         index=index,
         only=index.only,
-        claims=[row | {"text": verdict_text(row)} for row in tables["claims"].to_dict("records")],
+        names=Names.of(index.study, tables),
+        own_paper=OWN_PAPER,
+        claims=[
+            row | {"text": verdict_text(row), "word": verdict_word(row)}
+            for row in tables["claims"].to_dict("records")
+        ],
         figures=[one for group in groups for one in json.loads((group / PICTURES).read_bytes())],
         tables=every_table(index.study, tables),
         warnings=tables["warnings"].to_dict("records"),

@@ -13,6 +13,8 @@ from carryover.jobs.processes import start_process
 from carryover.runs.folder import checksum, write_json
 
 MADE = "made.json"
+READS = "_reads.json"
+"""What a user's code read while it made the product."""
 
 
 def product_files(folder: Path) -> dict[str, str] | None:

@@ -25,7 +25,7 @@ from carryover.runs.folder import (
 )
 from carryover.runs.keys import Run
 from carryover.runs.numerics import numerics_probe, probe_differences, probed_libraries
-from carryover.runs.provenance import provenance
+from carryover.runs.provenance import provenance, study_commit
 from carryover.runs.recorder import Recorder
 from carryover.runs.revisions import parts_of, revisions
 from carryover.runs.staleness import Read, Staleness, describe
@@ -44,6 +44,8 @@ class Order:
     run: Run
     study_folder: Path
     results: Path
+    claims: tuple[str, ...] = ()
+    """The digests of the claims that the study states. They go into the provenance alone."""
 
     @property
     def source(self) -> Path | None:
@@ -56,13 +58,13 @@ class Order:
 
         runs = [written(run) for run in (self.run.source, self.run) if run]
         # Not sorted: a user's method gets its options in the order in which they were written.
-        path.write_text(json.dumps([runs, str(self.study_folder), str(self.results)]))
+        path.write_text(json.dumps([runs, str(self.study_folder), str(self.results), self.claims]))
 
     @classmethod
     def read(cls, path: Path) -> "Order":
         if not path.exists():
             raise RunError("the study changed after the command had read it. Run it again")
-        runs, study_folder, results = json.loads(path.read_bytes())
+        runs, study_folder, results, claims = json.loads(path.read_bytes())
         run = None
         for each in runs:
             spec = (MetaRun if "family" in each["spec"] else TransferRun).model_validate(
@@ -70,7 +72,7 @@ class Order:
             )
             run = Run(each["task"], each["method"], spec, each["code"], run)
         assert run
-        return cls(run, Path(study_folder), Path(results))
+        return cls(run, Path(study_folder), Path(results), tuple(claims))
 
 
 class Conditions:
@@ -120,7 +122,7 @@ def obtain(order: Order, store: Store, tell: Tell, retrain: bool = False) -> Sto
 
 
 def _train(order: Order, folder: Path, conditions: Conditions) -> None:
-    run = order.run
+    run, origins = order.run, {"study": study_commit(order.study_folder), "claims": order.claims}
     if isinstance(run.spec, MetaRun):
         from carryover.jobs.meta import train as train_meta
 
@@ -142,7 +144,7 @@ def _train(order: Order, folder: Path, conditions: Conditions) -> None:
     state = conditions.state()
     records = {
         "spec.json": run.identity,
-        "provenance.json": provenance(run.part, state["probe"], seconds),
+        "provenance.json": provenance(run.part, state["probe"], seconds) | origins,
         READS: [read._asdict() for read in state["reads"]],
     }
     for name, record in records.items():

@@ -6,13 +6,16 @@ import sys
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-from carryover.analysis.files import PROVENANCE, Tables, read_table, write_table
-from carryover.analysis.provenance import provenance
+from carryover.analysis.external import external_curves
+from carryover.analysis.files import PROVENANCE, SECONDS, Tables, read_table, write_table
+from carryover.analysis.names import Names, unmarked
+from carryover.analysis.provenance import claims_stated, provenance, training_seconds
 from carryover.analysis.run_tables import run_tables
 from carryover.analysis.runs import open_runs
 from carryover.analysis.settings import settings_table
@@ -36,7 +39,7 @@ def derived_tables(study: Study, per_run: Tables) -> Tables:
 
     Its `warnings` lack those of `physical_tables`, and the one about `--only`.
     """
-    return derive(study, per_run, [atl.ANALYSIS, matrixrl.ANALYSIS])
+    return derive(study, unmarked(per_run), [atl.ANALYSIS, matrixrl.ANALYSIS])
 
 
 def physical_tables(part: TransferPart) -> Tables:
@@ -52,14 +55,18 @@ def physical_tables(part: TransferPart) -> Tables:
 
 def write_tables(index: Index, results: Path, out: Path) -> None:
     def write(tables: Tables) -> list[str]:
-        names = [name for name, table in tables.items() if len(table) or name in _EVEN_IF_EMPTY]
-        for name in names:
-            write_table(tables[name], out / f"{name}.csv")
-        return names
+        kept = [name for name, table in tables.items() if len(table) or name in _EVEN_IF_EMPTY]
+        for name in kept:
+            write_table(names.marked(tables[name]), out / f"{name}.csv")
+        return kept
 
     seed_globals(0)  # The physics tables run a user's environment.
     study, stored = index.study, open_runs(index, results)
-    per_run = {name: read_table(out / f"{name}.csv") for name in write(run_tables(study, stored))}
+    per_run = run_tables(study, stored)
+    names = Names.of(study, per_run)
+    if len(external := external_curves(study)):
+        per_run["curves"] = pd.concat([per_run["curves"], external], ignore_index=True)
+    per_run = {name: read_table(out / f"{name}.csv") for name in write(per_run)}
     tables = dict(derived_tables(study, per_run))
     warnings = [tables["warnings"]]
     if study.transfer:
@@ -74,7 +81,9 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
         warnings.append(pd.DataFrame([("study", "all tasks", partial)], columns=WARNING_COLUMNS))
     write(tables | {"warnings": pd.concat(warnings).sort_values(WARNING_COLUMNS)})
     write_json(out / "metrics.json", headlines(tables))
-    write_json(out / PROVENANCE, provenance(stored.values()))
+    origins = {"software": provenance(stored.values()), "claims": claims_stated(study, stored)}
+    (out / PROVENANCE).write_text(json.dumps(origins))
+    write_json(out / SECONDS, training_seconds(stored))
 
 
 def main(arguments: list[str]) -> int:

@@ -4,6 +4,10 @@ from carryover.papers import atl, matrixrl
 from carryover.study.study import Study
 
 PAPERS = {"atl": atl.PAPER, "matrixrl": matrixrl.PAPER}
+_TRANSFER_FIGURES = (
+    *("learning-curves", "learning-curves-log", "paired-area", "across-tasks"),
+    *("performance-profiles", "source-curves"),
+)
 
 
 def figure_groups(study: Study) -> dict[str, str]:
@@ -11,3 +15,9 @@ def figure_groups(study: Study) -> dict[str, str]:
     groups = {"transfer": "carryover.report.transfer_figures"} if study.transfer else {}
     groups |= {name: f"{p.package}.figures" for name, p in PAPERS.items() if p.is_in(study)}
     return groups | ({"sweeps": "carryover.report.sweep_figures"} if study.swept else {})
+
+
+def figure_kinds(study: Study) -> dict[str, str]:
+    """The group of each built-in figure that the study can ask for."""
+    kinds = dict.fromkeys(_TRANSFER_FIGURES if study.transfer else (), "transfer")
+    return kinds | {kind: n for n, p in PAPERS.items() if p.is_in(study) for kind in p.figures}

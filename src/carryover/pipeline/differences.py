@@ -25,7 +25,7 @@ def table_differences(
     found = []
     for old, new in zip(theirs, ours, strict=False):
         for name in columns:
-            if not _agree(old.get(name), new.get(name), tolerance):
+            if not agree(old.get(name), new.get(name), tolerance):
                 found.append(f"{name} of {_place(new)} is {old.get(name)}, and {new.get(name)}")
                 break
         if len(found) == (MOST_PER_TABLE if len(theirs) == len(ours) else 1):
@@ -45,7 +45,7 @@ def _is_blank(value: Any) -> bool:
     return bool(pd.isna(value) or value == "")
 
 
-def _agree(first: Any, second: Any, tolerance: float) -> bool:
+def agree(first: Any, second: Any, tolerance: float = 1e-9) -> bool:
     if _is_blank(first) or _is_blank(second):
         return _is_blank(first) and _is_blank(second)
     if isinstance(first, str) or isinstance(second, str):
@@ -53,11 +53,16 @@ def _agree(first: Any, second: Any, tolerance: float) -> bool:
     return math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance)
 
 
-def value_differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
-    """Both are JSON values."""
+def changed_values(old: Any, new: Any, place: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each place where two JSON values differ, with what both have there."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in sorted(old.keys() | new.keys()):
-            yield from value_differences(old.get(name), new.get(name), f"{place}.{name}")
+            yield from changed_values(old.get(name), new.get(name), f"{place}.{name}")
     elif old != new:
-        was, now = ("absent" if value is None else f"{value!s:.80}" for value in (old, new))
-        yield f"{place[1:]} ({was} then, {now} now)"
+        yield place[1:], old, new
+
+
+def value_differences(old: Any, new: Any) -> Iterator[str]:
+    for place, *values in changed_values(old, new):
+        was, now = ("absent" if value is None else f"{value!s:.80}" for value in values)
+        yield f"{place} ({was} then, {now} now)"

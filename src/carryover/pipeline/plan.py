@@ -1,5 +1,6 @@
 """A study's runs, and where each thing that it makes lies."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -56,7 +57,11 @@ class Plan:
         return self.results / "logs" / f"{run.name}-{run.key}.log"
 
     def order(self, run: Run) -> Order:
-        return Order(run, self.study_folder, self.results)
+        return Order(run, self.study_folder, self.results, self._claims)
+
+    @cached_property
+    def _claims(self) -> tuple[str, ...]:
+        return tuple(sorted(claim.digest for claim in self.study.claims.values()))
 
     def order_file(self, run: Run) -> Path:
         return self.build / "orders" / f"{run.name}-{run.key}.json"
@@ -67,7 +72,13 @@ class Plan:
         ordered = sorted(
             entries, key=lambda e: (e.part != "transfer", e.task, e.method, e.seed, e.key)
         )
-        return Index(name=self.name, study=self.study, runs=tuple(ordered), only=self.only)
+        file = os.path.relpath(path := self.origins.path)
+        if self.study_folder == WORKFLOW / "params":
+            file = self.name
+        elif file.startswith(os.pardir):  # No report gives a path of this machine.
+            file = path.name
+        runs = tuple(ordered)
+        return Index(name=self.name, study=self.study, runs=runs, only=self.only, file=file)
 
     def matching(self, patterns: Sequence[str], option: str) -> list[Run]:
         """The runs whose `task/method/seedK`, or whole parts of it, match any of `patterns`."""
@@ -119,7 +130,12 @@ def _cut_down(whole: Plan, runs: list[Run]) -> Study:
             parts[name] = part.model_copy(update=kept)
         labels |= {*product([name], ["task"], tasks), *product([name], ["method"], methods)}
     swept = tuple(one for one in study.swept if (one.part, one.axis, one.label) in labels)
-    return study.model_copy(update=parts | {"seeds": seeds, "swept": swept})
+    external = {
+        label: shown
+        for label, curves in study.external.items()
+        if (shown := {t: c for t, c in curves.items() if ("transfer", "task", t) in labels})
+    }
+    return study.model_copy(update=parts | {"seeds": seeds, "swept": swept, "external": external})
 
 
 def find_study(path: Path) -> Path:

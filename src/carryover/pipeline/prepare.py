@@ -22,8 +22,9 @@ def check_unless_built(plan: Plan, products: Products, tell: Tell) -> None:
     refuse_rival(plan)
     if not products.are_built:
         from carryover.pipeline.checks import check_study
+        from carryover.pipeline.paper_checks import check_paper
 
-        for warning in check_study(plan).warnings:
+        for warning in (*check_study(plan).warnings, *check_paper(plan)):
             tell(warning)
 
 

@@ -5,16 +5,19 @@ builds whatever an edit has changed because it is missing.
 """
 
 import csv
+import json
 import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from carryover.hashing import digest, json_digest
-from carryover.jobs.product import MADE, product_files
+from carryover.jobs.product import MADE, READS, product_files
 from carryover.papers import figure_groups
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import StoredRun
+from carryover.runs.staleness import Read, Staleness
+from carryover.study.figures import job_name
 from carryover.study.files import WITH_PATHS
 from carryover.study.fingerprints import PACKAGE, project_code
 
@@ -24,16 +27,30 @@ _KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
 class Products:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self.tables = self._folder("tables", digest(plan.index.model_dump_json().encode()))
+        study, listed = plan.study, plan.index.model_dump_json(exclude={"study": {"figures"}})
+        self.tables = self._folder("tables", digest(listed.encode()))
         templates = [digest(p.read_bytes()) for p in sorted(PACKAGE.glob("report/templates/*"))]
-        self.figures = {
-            group: self._folder("figures", self.tables.name, module, name=group)
-            for group, module in figure_groups(plan.study).items()
+        groups = figure_groups(study)
+        self.own_figures = {
+            label: self._folder(
+                "own_figure",
+                [self.tables.name, label, figure.model_dump(mode="json")],
+                *(() if figure.code or figure.scalars else groups.values()),
+                name=job_name(label),
+            )
+            for label, figure in study.figures.items()
         }
+        self.groups = {
+            group: self._folder(
+                "figures", [self.tables.name, sorted(study.figures)], module, name=group
+            )
+            for group, module in groups.items()
+        }
+        self.figures = [*self.own_figures.values(), *self.groups.values()]
         self.latex = self._folder("latex", [self.tables.name, templates])
-        drawn = [folder.name for folder in self.figures.values()]
+        drawn = [folder.name for folder in self.figures]
         self.page = self._folder("page", [self.tables.name, drawn, templates])
-        self.all = [self.tables, *self.figures.values(), self.latex, self.page]
+        self.all = [self.tables, *self.figures, self.latex, self.page]
         self.index = self.tables.with_suffix(".json")
 
     @property
@@ -54,8 +71,14 @@ class Products:
                 tabled = {row["path"]: row["digest"] for row in csv.DictReader(file)}
             is_stale = tabled != {path: run.digest for path, run in runs.items()}
         for folder in self.all:
-            if is_stale or product_files(folder) is None:
+            if is_stale or product_files(folder) is None or self._reads_changed(folder):
                 shutil.rmtree(folder, ignore_errors=True)
+        if not all(folder.exists() for folder in self.own_figures.values()):
+            shutil.rmtree(self.page, ignore_errors=True)
+
+    def _reads_changed(self, folder: Path) -> bool:
+        reads = json.loads((folder / READS).read_bytes()) if (folder / READS).exists() else []
+        return bool(Staleness(self._plan.study_folder).changed(Read(*read) for read in reads))
 
     def drop_others(self) -> None:
         for path in self._plan.build.iterdir():

@@ -10,12 +10,14 @@ from carryover.runs.keys import without_blanks
 
 RECORD = "study.json"
 RECORD_FORMAT = 1
+_IN_NO_TABLE = {"title", "figures", "tuning"}
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
+    study = (plan.whole or plan).study.model_dump(mode="json", exclude=_IN_NO_TABLE)
     return {
         "format": RECORD_FORMAT,
-        "study": without_blanks((plan.whole or plan).study.model_dump(mode="json")),
+        "study": without_blanks(study),
         "only": list(plan.only),
         "code": {part: mark for run in plan.runs for part, mark in run.code.items()},
     }

@@ -19,6 +19,7 @@ def stage_text(plan: Plan, folder: Path) -> str:
     if folder != Path():
         stage["wdir"] = os.path.relpath(Path(), folder)
     names_files = plan.study.model_dump_json(context=WITH_PATHS) != plan.study.model_dump_json()
+    names_files |= bool(plan.study.external or plan.study.tuning)
     if Path.cwd() == WORKFLOW and not (names_files or plan.origins.is_part_of_another):
         stage["deps"] = ["Snakefile", "src", "workflow"]
     else:

@@ -10,7 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from carryover.analysis.external import external_curves
 from carryover.analysis.files import read_table
+from carryover.analysis.names import MARKS, Names
 from carryover.analysis.run_tables import RUN_TABLES, run_tables
 from carryover.errors import InputError
 from carryover.jobs.tables import derived_tables, headlines
@@ -33,6 +35,8 @@ class Verification:
     runs: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """The methods that were not run here."""
 
     @property
     def verdict(self) -> str:
@@ -40,7 +44,9 @@ class Verification:
 
 
 def verify_study(plan: Plan, sample: int | None, only: Sequence[str], tell: Tell) -> Verification:
-    folder, found = plan.results / "tables", Verification()
+    folder, found = plan.results / "tables", Verification(left_out=[*plan.study.external])
+    for label in found.left_out:
+        tell(f"{label} is external: it was not run here, so it is left out of the retraining.")
     plan.matching(only, "--only")
     if not (folder / "runs.csv").is_file():
         raise InputError(
@@ -103,13 +109,14 @@ def _compare(
     with tempfile.TemporaryDirectory() as temporary:
         retrained = retrain(runs, plan.study_folder, Path(temporary))
         fresh = run_tables(plan.study, {run.entry: retrained[run.path] for run in runs})
+    ignored = ["numerics_probe", *MARKS]
     for run in runs:
         expected, got = str(listed.at[run.path, "digest"]), retrained[run.path].digest
         labels = {"task": run.task, "method": run.method, "seed": run.spec.seed}
         found.runs.append(labels | {"expected": expected, "got": got})
         for name in RUN_TABLES:
             theirs, ours = (_rows_of(run, each.get(name)) for each in (tables, fresh))
-            differences = table_differences(theirs, ours, tolerance=0, ignored=["numerics_probe"])
+            differences = table_differences(theirs, ours, tolerance=0, ignored=ignored)
             found.problems += (f"{name}.csv: {each} on retraining" for each in differences)
 
 
@@ -157,8 +164,13 @@ def _unlisted(plan: Plan, tables: Tables, digests: dict[str, str]) -> Iterator[s
     for path, digest in zip(paths, tables["runs"]["digest"], strict=True):
         if digests.get(path, digest) != digest:
             yield f"runs.csv: the digest of {path} is {digest}, and {digests[path]} in {RECORD}"
+    is_external = tables["curves"]["method"].isin(list(plan.study.external))
+    external = tables["curves"][is_external], external_curves(plan.study)
+    for difference in table_differences(*external, ignored=MARKS):
+        yield f"curves.csv: {difference} in the external file"
+    own = {"curves": tables["curves"][~is_external], "regret": tables["regret"]}
     for name, part in (("curves", "transfer"), ("regret", "meta")):
-        present = set(tables[name].iloc[:, :3].itertuples(index=False, name=None))
+        present = set(own[name].iloc[:, :3].itertuples(index=False, name=None))
         wanted = {(run.task, run.method, run.spec.seed) for run in plan.runs if run.part == part}
         for task, method, seed in sorted(present ^ wanted, key=str):
             fault = "lacks" if (task, method, seed) in wanted else "has a run that the study lacks:"
@@ -169,7 +181,8 @@ def _underived(plan: Plan, tables: Tables) -> Iterator[str]:
     """Whether the summary, the verdicts and the rest follow from the per-run tables."""
     derived = derived_tables(plan.study, {n: t for n, t in tables.items() if n in RUN_TABLES})
     for name in sorted(derived.keys() - {"warnings"}):
-        for difference in table_differences(tables.get(name, pd.DataFrame()), derived[name]):
+        computed = Names.of(plan.study, tables).marked(derived[name])
+        for difference in table_differences(tables.get(name, pd.DataFrame()), computed):
             yield f"{name}.csv: {difference} by the per-run tables"
     path = plan.results / "tables/metrics.json"
     published = json.loads(path.read_bytes()) if path.exists() else {}

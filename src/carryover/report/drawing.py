@@ -4,64 +4,119 @@ import io
 import json
 from base64 import b64encode
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
 import numpy as np
 import seaborn
+from matplotlib.figure import Figure as Sheet
 from matplotlib.transforms import Bbox
 from PIL import Image
 
 from carryover.analysis.files import PICTURES, write_table
+from carryover.analysis.names import FITTED, Names
 from carryover.report.figure import Figure
 from carryover.report.latex_text import caption, labels
 from carryover.report.layout import DPI, pin_labels, sheets
-from carryover.report.style import Sizes, rc_params, sizes
+from carryover.report.style import rc_params, sizes, user_params
 from carryover.study.index import Index
+from carryover.study.study import Venue
 
 
-def write_figures(figures: Iterable[Figure], index: Index, out: Path) -> None:
-    size, folder = sizes(index.study.venue), out / "figures"
-    folder.mkdir()
-    # A user's matplotlibrc must not change the bytes.
-    with matplotlib.style.context([seaborn.axes_style("ticks"), rc_params(size)], after_reset=True):
-        pictures = [_write(f, index.name, size, folder) for f in figures if f.panels]
+def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[None]:
+    """A user's matplotlibrc must not change the bytes."""
+    size = sizes(venue)
+    styles = [seaborn.axes_style("ticks"), rc_params(size), *[user_params(size)] * for_user]
+    return matplotlib.style.context(styles, after_reset=True)
+
+
+def write_figures(figures: Iterable[Figure], index: Index, names: Names, out: Path) -> None:
+    (out / "figures").mkdir()
+    with venue_style(index.study.venue):
+        pictures = [
+            _write(_named(f, names), index, names, out / "figures") for f in figures if f.panels
+        ]
     (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 
 
-def _write(figure: Figure, study: str, size: Sizes, folder: Path) -> dict[str, Any]:
+def write_sheet(sheet: Sheet, figure: Figure, index: Index, out: Path) -> None:
+    """Write what a user's function drew, with the name and the words of `figure`."""
+    (folder := out / "figures").mkdir()
+    sheet.savefig(png := folder / f"{figure.name}.png", dpi=DPI, metadata={"Software": None})
+    (folder / f"{figure.name}.tex").write_bytes(_float(sheet, figure, 0, index, folder).encode())
+    with Image.open(png) as image:
+        whole = _cut(image, Bbox.from_bounds(0, 0, *image.size), figure.title)
+    (out / PICTURES).write_bytes(json.dumps([_picture(figure, [whole], [])]).encode())
+
+
+def _named(figure: Figure, names: Names) -> Figure:
+    data, tasks = names.marked(figure.data), names.study.tasks()
+    mixed = "with scores from a fitted simulator" if FITTED in data else ""
+    panels = [
+        replace(
+            panel,
+            title=names.task(panel.title)
+            if panel.title in tasks
+            else f"{panel.title} {mixed}".strip(),
+            rows=[*map(names.method, panel.rows)],
+        )
+        for panel in figure.panels
+    ]
+    caption = f"{figure.caption} {names.note(figure.data)}".strip()
+    return replace(figure, panels=panels, caption=caption, data=data)
+
+
+def _write(figure: Figure, index: Index, names: Names, folder: Path) -> dict[str, Any]:
     """Give the panels and the legend's lines one by one, so that they can flow to fit a phone."""
     floats, panels, legend = [], [], {}
-    for part, sheet in enumerate(sheets(figure.panels, size)):
-        stem = f"{figure.name}-part-{part + 1}" if part else figure.name
+    labelled = {*names.study.methods(), *names.study.method_names}
+    shown_as = {label: names.method(label) for label in figure.methods or sorted(labelled)}
+    made = sheets(figure.panels, sizes(index.study.venue), shown_as, figure.columns)
+    for part, sheet in enumerate(made):
         boxes = [axes.get_tightbbox(bbox_extra_artists=[]) for axes in sheet.axes]
         pin_labels(sheet)
         canvas: Any = sheet.canvas
         canvas.draw()
         image = _with_palette(Image.fromarray(np.asarray(canvas.buffer_rgba())))
-        image.save(folder / f"{stem}.png", dpi=(DPI, DPI))
+        image.save(folder / f"{_stem(figure, part)}.png", dpi=(DPI, DPI))
         panels += [
             _cut(image, box, a.get_label()) for box, a in zip(boxes, sheet.axes, strict=True)
         ]
         for shown in sheet.legends:
             for line, text in zip(shown.get_lines(), shown.get_texts(), strict=True):
                 legend[text.get_label()] = _cut(image, line.get_window_extent(), text.get_label())
-        undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
-        sheet.savefig(folder / f"{stem}.pdf", metadata=undated)
-        is_wide = sheet.get_figwidth() > size.column
-        kind, room = ("figure*", size.text) if is_wide else ("figure", size.column)
-        floats.append(
-            f"\\begin{{{kind}}}[tp]\n\\centering\n"
-            f"\\includegraphics[width={sheet.get_figwidth() / room:.3g}\\linewidth,"
-            f"height=0.85\\textheight,keepaspectratio]{{{stem}.pdf}}\n"
-            f"{caption(figure.title, figure.caption, part)}\n"
-            f"{labels('fig', study, stem)}\n\\end{{{kind}}}\n"
-        )
+        floats.append(_float(sheet, figure, part, index, folder))
     (folder / f"{figure.name}.tex").write_bytes("\n".join(floats).encode())
     write_table(figure.data, folder / f"{figure.name}.csv")
+    return _picture(figure, panels, list(legend.values()))
+
+
+def _stem(figure: Figure, part: int) -> str:
+    return f"{figure.name}-part-{part + 1}" if part else figure.name
+
+
+def _float(sheet: Sheet, figure: Figure, part: int, index: Index, folder: Path) -> str:
+    """Save the PDF, and give the LaTeX that shows it."""
+    stem, size = _stem(figure, part), sizes(index.study.venue)
+    undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
+    sheet.savefig(folder / f"{stem}.pdf", metadata=undated)
+    is_wide = sheet.get_figwidth() > size.column
+    kind, room = ("figure*", size.text) if is_wide else ("figure", size.column)
+    return (
+        f"\\begin{{{kind}}}[tp]\n\\centering\n"
+        f"\\includegraphics[width={min(1, sheet.get_figwidth() / room):.3g}\\linewidth,"
+        f"height=0.85\\textheight,keepaspectratio]{{{stem}.pdf}}\n"
+        f"{caption(figure.title, figure.caption, part)}\n"
+        f"{labels('fig', index.name, stem)}\n\\end{{{kind}}}\n"
+    )
+
+
+def _picture(figure: Figure, panels: list[Any], legend: list[Any]) -> dict[str, Any]:
     texts = {"name": figure.name, "title": figure.title, "caption": figure.caption}
-    return texts | {"panels": panels, "legend": list(legend.values())}
+    return texts | {"panels": panels, "legend": legend}
 
 
 def _with_palette(image: Image.Image) -> Image.Image:

@@ -1,6 +1,7 @@
 """How a figure is declared. A group of them is a module's `figures(study, tables, looks)`.
 
 Write labels in plain Unicode (β, ‖W − M‖): `$` starts no mathematics, so users' text stays text.
+A title that is a task's label, and a row or a line that has a method's, are shown by their names.
 """
 
 from collections.abc import Callable, Sequence
@@ -31,6 +32,7 @@ class Figure:
     """Panels that share a legend and a caption. With none, the figure is left out.
 
     `name` is the stem of its files. `data` holds its numbers, and is written beside it as CSV.
+    `columns` fixes the number of panels in a row, and `methods` the order of the legend.
     """
 
     name: str
@@ -38,3 +40,9 @@ class Figure:
     caption: str
     panels: Sequence[Panel]
     data: pd.DataFrame
+    columns: int | None = None
+    methods: Sequence[str] = ()
+
+    def is_of(self, name: str) -> bool:
+        """Whether it is the figure `name`, or a further set of its methods."""
+        return name in (self.name, self.name.rpartition("-set-")[0])

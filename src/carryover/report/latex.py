@@ -1,18 +1,27 @@
 """Tables and macros for a paper. They need booktabs and graphicx, and no more."""
 
 import math
+from collections.abc import Iterator
 from itertools import accumulate, groupby
 
 import jinja2
+import pandas as pd
 
 from carryover.analysis.files import Tables
+from carryover.analysis.names import Names
+from carryover.analysis.settings import flat
+from carryover.analysis.sweeps import as_text
+from carryover.analysis.verdicts import OWN_PAPER
 from carryover.report.latex_text import breakable, caption, escape, keys, labels
+from carryover.report.printed_tables import verdict_word
 from carryover.report.style import Sizes
-from carryover.report.table import Table, estimate, rounded
+from carryover.report.table import ABSENT, Table, estimate, rounded
 
 _LINES_PER_FLOAT, _SHORTEST_WRAP, _GAP = 42, 14, 2
 _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval,
 % \resultmean{...} the mean alone, and \verdict{study/claim/task} a verdict.
+% \claimsentence, \claimlead and \claimevidence take a verdict's key. \studytext{study/title} gives
+% the title, and its other keys names and settings.
 \providecommand{\carryoverset}[2]{\expandafter\def\csname carryover/\detokenize{#1}\endcsname{#2}}
 \providecommand{\carryoveralias}[2]{\ifcsname carryover/\detokenize{#1}\endcsname
   \else\carryoverset{#1}{#2}\fi}
@@ -22,6 +31,10 @@ _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval
 \providecommand{\result}{}\DeclareRobustCommand{\result}[1]{\carryoverget{result/#1}}
 \providecommand{\resultmean}{}\DeclareRobustCommand{\resultmean}[1]{\carryoverget{mean/#1}}
 \providecommand{\verdict}{}\DeclareRobustCommand{\verdict}[1]{\carryoverget{verdict/#1}}
+\providecommand{\claimsentence}{}\DeclareRobustCommand{\claimsentence}[1]{\carryoverget{sentence/#1}}
+\providecommand{\claimlead}{}\DeclareRobustCommand{\claimlead}[1]{\carryoverget{lead/#1}}
+\providecommand{\claimevidence}{}\DeclareRobustCommand{\claimevidence}[1]{\carryoverget{evidence/#1}}
+\providecommand{\studytext}{}\DeclareRobustCommand{\studytext}[1]{\carryoverget{text/#1}}
 """
 # Widths are estimated from numbers of characters. LaTeX shrinks a table that is still too wide.
 _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>").from_string(
@@ -44,8 +57,8 @@ _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>"
 )
 
 
-def macros(study: str, tables: Tables) -> str:
-    values: dict[tuple[str, ...], str] = {}
+def macros(study: str, tables: Tables, names: Names | None = None) -> str:
+    values = {("text", study, *path): text for path, text in _texts(study, names)} if names else {}
     for name in ("summary", "comparisons"):
         for row in tables[name].to_dict("records") if name in tables else ():
             metric = row["metric"] + (f"-vs-{row['baseline']}" if "baseline" in row else "")
@@ -54,12 +67,34 @@ def macros(study: str, tables: Tables) -> str:
             values["result", *path] = estimate(row)
             values["mean", *path] = bound + rounded(row["value"], row["low"], row["high"])[0]
     for row in tables["claims"].to_dict("records"):
-        values["verdict", study, row["claim"], row["task"]] = row["verdict"]
+        texts = {"verdict": verdict_word(row), "evidence": row["evidence"]}
+        if row["paper"] == OWN_PAPER:
+            lead = ABSENT if pd.isna(row["lead_text"]) else row["lead_text"]
+            texts |= {"sentence": row["sentence"], "lead": lead}
+        for kind, text in texts.items():
+            values[kind, study, row["claim"], row["task"]] = text
+            if row["paper"] == OWN_PAPER:  # Its last row is that of its only task, or of all.
+                values[kind, study, row["claim"]] = text
     return _MACROS + "".join(
         f"\\carryover{command}{{{key}}}{{{escape(text)}}}\n"
         for path, text in values.items()
         for command, key in zip(("set", "alias"), keys(*path), strict=False)
     )
+
+
+def _texts(name: str, names: Names) -> Iterator[tuple[tuple[str, ...], str]]:
+    study = names.study
+    yield ("title",), study.title or name
+    yield ("seeds",), str(len(study.seeds))
+    yield from ((("task", label), names.task(label)) for label in study.tasks())
+    yield from ((("method", label), names.method(label)) for label in study.methods())
+    for label, task in study.transfer.tasks.items() if study.transfer else ():
+        yield ("task", label, "source_steps"), f"{task.source_steps:,}"
+        yield ("task", label, "target_steps"), f"{task.target_steps:,}"
+        yield ("task", label, "episodes"), str(task.evaluation.episodes)
+    for label, method in study.transfer.methods.items() if study.transfer else ():
+        for option, value in flat(method.settings.written):
+            yield ("method", label, option), as_text(value)
 
 
 def table_floats(study: str, table: Table, size: Sizes) -> str:

@@ -14,7 +14,10 @@ _SPECIAL = {
     "\N{EN DASH}": "--",
     "\N{EM DASH}": "---",
     "’": "'",
+    "“": "``",
+    "”": "''",
     "…": r"\ldots{}",
+    **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}"},
     # After a row's end, LaTeX would take these for an argument.
     "[": "{[}",
     "*": "{*}",
@@ -35,6 +38,8 @@ _MATHS = {
     "‖": r"\|",
     "√": r"\surd",
     "²": "^2",
+    "°": r"^\circ",
+    "†": r"\dagger",
     "′": "'",
     "ε": r"\varepsilon",
     "λ": r"\lambda",
@@ -42,6 +47,9 @@ _MATHS = {
     **{c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδζηθκμνξπρστφχψω"},
     **{c: "\\" + unicodedata.name(c).split()[-1].title() for c in "ΓΔΘΠΣΦΨΩ"},
 }
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030b\u030c\u0327", "`'^~=\"rHvc", strict=True)
+)
 _PIECE = re.compile(r"@?[^@]{1,10}?(?:[_=/.-](?=[A-Za-z])|(?=@)|$)|@?[^@]{0,4}")
 _UNSAFE = r"[^\w /.,:+=@*?()\[\]-]"
 
@@ -62,6 +70,9 @@ def _character(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
+    letter, *accents = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     base = [c for c in unicodedata.normalize("NFKD", character) if not unicodedata.combining(c)]
     if base == [character]:
         return f"(U+{ord(character):04X})"
@@ -75,7 +86,7 @@ def breakable(text: str) -> str:
 
 
 def caption(title: str, text: str, part: int) -> str:
-    text = f"{title}, continued." if part else f"{title}. {text}"
+    text = f"{title}, continued." if part else f"{title}{'.' * (title[-1] not in '.?!')} {text}"
     # A label cannot be hyphenated, so its line may need more stretch than a paragraph allows.
     return f"\\emergencystretch=6em\n\\caption{{{breakable(text)}}}"
 

@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from matplotlib import ticker
@@ -45,12 +45,20 @@ def _lines(texts: Sequence[str]) -> int:
     return max((len(text.splitlines()) for text in texts), default=0)
 
 
-def sheets(panels: Sequence[Panel], size: Sizes) -> Iterator[Sheet]:
-    """As many matplotlib figures as the panels need, each at most a page high."""
+def sheets(
+    panels: Sequence[Panel],
+    size: Sizes,
+    legend_names: Mapping[str, str] | None = None,
+    columns: int | None = None,
+) -> Iterator[Sheet]:
+    """As many matplotlib figures as the panels need, each at most a page high.
+
+    The lines whose labels are in `legend_names` come first in the legend, in that order.
+    """
     names = [wrap(row, size.small_font, _WIDEST_ROW_NAME) for p in panels for row in p.rows]
     margin = max((_width(name, size.small_font) for name in names), default=0.5) + 0.3
     most = min(3, max(1, int(size.text / (_NARROWEST_PLOT + (margin if names else 0.3)))))
-    columns = 2 if len(panels) == 4 and most == 3 else min(most, len(panels))
+    columns = columns or (2 if len(panels) == 4 and most == 3 else min(most, len(panels)))
     single = size.column if size.column < size.text else 0.6 * size.text
     width = single if len(panels) == 1 and margin + _NARROWEST_PLOT < single else size.text
     line, rows = size.font / 60, max(len(panel.rows) for panel in panels)
@@ -64,7 +72,7 @@ def sheets(panels: Sequence[Panel], size: Sizes) -> Iterator[Sheet]:
         lines = max(
             _fill(sheet.add_subplot(grid[at]), p, *plot, size) for at, p in enumerate(shown)
         )
-        legend = _legend(sheet, width, size)
+        legend = _legend(sheet, width, size, legend_names or {})
         height = grid.nrows * (plot[1] + lines * line + 0.17) + legend
         sheet.set_size_inches(width, height)
         TightLayoutEngine(pad=0.4, h_pad=0.8, w_pad=1, rect=(0, legend / height, 1, 1)).execute(
@@ -121,10 +129,11 @@ def _simplify_ticks(axis: Axis, most: int) -> None:
     axis.offsetText.set_visible(False)
 
 
-def _legend(sheet: Sheet, room: float, size: Sizes) -> float:
+def _legend(sheet: Sheet, room: float, size: Sizes, names: Mapping[str, str]) -> float:
     """Put one legend under all the panels, where it covers no data, and give its height."""
     found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in sheet.axes)
-    handles = {label: handle for entries in found for handle, label in entries}
+    lines = {label: handle for entries in found for handle, label in entries}
+    handles = {name: lines.pop(label) for label, name in names.items() if label in lines} | lines
     if not handles:
         return 0
     labels = [wrap(label, size.small_font, _WIDEST_LEGEND_NAME) for label in handles]

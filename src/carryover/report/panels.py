@@ -9,30 +9,33 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from carryover.analysis.baselines import of_kind
+from carryover.analysis.baselines import baselines
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
+from carryover.analysis.names import Names
+from carryover.analysis.run_tables import PROGRESS_POINTS
 from carryover.report.figure import Figure, Panel
 from carryover.report.style import GUIDE, Looks
-from carryover.study.transfer import TransferPart
+from carryover.study.study import Study
 
 SEEDS_NOTE = "Thick lines are means, thin lines are seeds, and any bands are 95% t intervals."
 DOTS_NOTE = "Large marks are means over seeds, bars are 95% t intervals, small dots are runs."
 MOST_CURVES, MOST_ROWS, _MOST_BANDS = 12, 24, 7
 
-Declare = Callable[[TransferPart, Tables, Looks], Iterator[Figure]]
+Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
 
 
 def in_sets(
-    declare: Declare, most: int, part: TransferPart, tables: Tables, looks: Looks
+    declare: Declare, most: int, study: Study, tables: Tables, looks: Looks
 ) -> Iterator[Figure]:
-    """Methods past the `most` that a panel can show go into more figures, each with `scratch`."""
-    scratch = of_kind(part, "scratch")
-    others, step = [label for label in part.methods if label != scratch], most - bool(scratch)
+    """Methods past the `most` that a panel shows go into more figures, each with the baseline."""
+    baseline, present = baselines(study, ("scratch",)), set(tables["scores"]["method"])
+    others = [one for one in study.methods("transfer") if one in present and one not in baseline]
+    step = most - len(baseline)
     for number, first in enumerate(range(0, max(1, len(others)), step), 1):
-        shown = [*others[first : first + step], scratch]
+        shown = [*others[first : first + step], *baseline]
         some = {name: t[t["method"].isin(shown)] for name, t in tables.items() if "method" in t}
-        for figure in declare(part, some, looks):
+        for figure in declare(study, some, looks):
             name, title = f"{figure.name}-set-{number}", f"{figure.title}, set {number}"
             yield figure if number == 1 else replace(figure, name=name, title=title)
 
@@ -56,6 +59,22 @@ def curves(
             axes.plot(at[known], mean[known], label=method, zorder=3, **look | {"marker": marker})
         if has_bands:
             axes.fill_between(at, low, high, color=look["color"], alpha=0.13, lw=0)
+
+
+def on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Seeds record at different steps, so interpolate them over the range that they all cover."""
+    rows = []
+    for (task, method), runs in progress.groupby(["task", "method"]):
+        seeds, steps, values = runs[["seed", "steps", column]].dropna().to_numpy().T
+        own = {int(seed): seeds == seed for seed in np.unique(seeds)}
+        if len(own) == runs["seed"].nunique():
+            first = max(steps[at][0] for at in own.values())
+            last = max(first, min(steps[at][-1] for at in own.values()))
+            grid = np.unique(np.linspace(first, last, PROGRESS_POINTS).round().astype(int))
+            for seed, at in own.items():
+                points = zip(grid, np.interp(grid, steps[at], values[at]), strict=True)
+                rows += [(task, method, seed, *point) for point in points]
+    return pd.DataFrame(rows, columns=["task", "method", "seed", "steps", column])
 
 
 def training_figure(
@@ -92,17 +111,19 @@ def estimates_panel(
         for at, row in enumerate(rows.to_dict("records")):
             look, bar = looks[row["method"]], [row["low"], row["value"], row["high"]]
             axes.plot(bar, [at] * 3, **look | {"linestyle": "-"}, markevery=[1], ms=4)
-            if runs := row.get("runs"):
+            if isinstance(runs := row.get("runs"), list):
                 axes.plot(runs, [at + 0.27] * len(runs), ".", color=look["color"], alpha=0.6)
 
     return Panel(title, x_label, "", draw, rows=list(rows["method"]))
 
 
-def lead_panels(means: pd.DataFrame, leads: pd.DataFrame, looks: Looks) -> list[Panel]:
-    """Paired differences in area from one baseline, with each seed's own behind them."""
-    pair = ["task", "method", "baseline"]
-    seeds = leads[leads["metric"] == "area"].groupby(pair)["lead"].agg(list).rename("runs")
+def lead_panels(means: pd.DataFrame, study: Study, tables: Tables, looks: Looks) -> list[Panel]:
+    """Differences in area from one baseline, with each seed's own behind the paired ones."""
+    pair, name = ["task", "method", "baseline"], Names(study).method
+    if (leads := tables.get("leads")) is not None:
+        seeds = leads[leads["metric"] == "area"].groupby(pair)["lead"].agg(list).rename("runs")
+        means = means.join(seeds, on=pair)
     return [
-        estimates_panel(str(task), f"Area minus {baseline}", rows.join(seeds, on=pair), looks, 0)
+        estimates_panel(str(task), f"Area minus {name(str(baseline))}", rows, looks, 0)
         for (task, baseline), rows in means.groupby(["task", "baseline"])
     ]

@@ -1,15 +1,17 @@
 """The tables that any study prints, on the page and for a paper."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
+from carryover.analysis.names import Names
+from carryover.analysis.verdicts import NOT_REPRODUCED, OWN_PAPER, REPRODUCED
 from carryover.report.table import ABSENT, Table, estimate, plain, plus_minus, with_ends
 from carryover.study.study import Study
-from carryover.study.transfer import TransferPart
 
 MEANS = "Means over seeds, ± half of the 95% t interval."
 _RESULTS = (
@@ -20,12 +22,14 @@ _RESULTS = (
     "transfer_ratio",
     "steps_to_threshold",
 )
-_COSTS = ("target_steps", "simulator_steps", "diverged")
+_COSTS = ("target_steps", "logged_steps", "simulator_steps", "diverged")
 _COMPARED = ("area", "final_return")
 _TASKS_ACROSS = 4
+_OWN_WORDS = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
 
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
+    names = Names.of(study, tables)
     header = ["claim", "task", "verdict", "evidence"]
     caption = "Each claim, judged by a rule that is fixed in code. Brackets hold 95% intervals."
     rows = [
@@ -37,21 +41,40 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
         caption = "What each method must do. No claim is judged on a method that fails."
         header, rows = list(controls.columns), controls.to_numpy().tolist()
         yield Table("controls", "Positive controls", caption, header, rows, 5, controls)
-    yield from _summaries(tables["summary"])
-    yield from _comparisons(tables)
+    yield from _summaries(tables["summary"], study)
+    yield from _comparisons(tables, names)
     if "best" in tables:
-        yield _best(tables["best"])
+        yield _best(tables["best"], names)
     if study.transfer:
         main = of_kind(study.transfer, "scratch") or min(study.transfer.methods)
-        yield from settings_tables(study.transfer, tables["settings"], main)
+        yield from settings_tables(names, tables["settings"], main)
     if "physics" in tables:
         yield physics_table(tables["physics"])
+
+
+def with_names(table: Table, names: Names) -> Table:
+    """With names in place of the labels in its columns of tasks and methods."""
+    by_title = {"task": names.task, "family": names.task}
+    by_title |= {"method": names.method, "baseline": names.method}
+    shown = [by_title.get(title, str) for title in table.header[: table.labels]]
+    rows = [
+        [*(name(cell) for name, cell in zip(shown, row, strict=False)), *row[table.labels :]]
+        for row in table.rows
+    ]
+    caption = f"{table.caption} {names.note(table.data)}".strip()
+    return replace(table, rows=rows, caption=caption, data=names.marked(table.data))
+
+
+def verdict_word(claim: Mapping[Any, Any]) -> str:
+    """A study supports its own claims, where it reproduces those of a paper."""
+    verdict = str(claim["verdict"])
+    return _OWN_WORDS.get(verdict, verdict) if claim["paper"] == OWN_PAPER else verdict
 
 
 def verdict_text(claim: Mapping[Any, Any]) -> str:
     """The verdict, with the reason if it is inconclusive."""
     if pd.isna(claim["reason"]):
-        return str(claim["verdict"])
+        return verdict_word(claim)
     needed = claim["seeds_needed"]
     cure = "" if pd.isna(needed) else f"; about {needed:,.0f} would settle it"
     return f"{claim['verdict']} ({claim['reason']}{cure})"
@@ -75,11 +98,15 @@ def _wide(
     return [*labels, *header], rows, len(labels), frame
 
 
-def _summaries(summary: pd.DataFrame) -> Iterator[Table]:
+def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
     caption = (
         f"{MEANS} Area is the mean return over training. Where some runs never reached the "
         "threshold, they count at their budget, and brackets give how many did reach it."
     )
+    if study.baseline:
+        caption += (
+            f" Jumpstart is the first return minus that of {Names(study).method(study.baseline)}."
+        )
     yield Table(
         "results", "Transfer results", caption, *_wide(summary, ["task", "method"], _RESULTS)
     )
@@ -96,7 +123,7 @@ def _summaries(summary: pd.DataFrame) -> Iterator[Table]:
     yield Table("regret", "Transfer regret", caption, *cells)
 
 
-def _comparisons(tables: Tables) -> Iterator[Table]:
+def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
     if "comparisons" in tables:
         leads = tables["comparisons"].sort_values(["task", "baseline"], kind="stable")
         caption = f"Each method minus a baseline with the same seed, at the smaller budget. {MEANS}"
@@ -106,7 +133,11 @@ def _comparisons(tables: Tables) -> Iterator[Table]:
         found = [tables["iqm"].assign(statistic="IQM")]
         if "improvement" in tables:
             chances = tables["improvement"].sort_values("baseline", kind="stable")
-            found.append(chances.assign(statistic="chance of beating " + chances["baseline"]))
+            found.append(
+                chances.assign(
+                    statistic="chance of beating " + chances["baseline"].map(names.method)
+                )
+            )
         caption = (
             "The interquartile mean (IQM) of scores that put a random policy at 0 and a task's "
             "best method at 1, and the probability of improvement. Brackets hold 95% stratified "
@@ -116,13 +147,15 @@ def _comparisons(tables: Tables) -> Iterator[Table]:
         yield Table("across-tasks", "All tasks together", caption, *cells)
 
 
-def _best(best: pd.DataFrame) -> Table:
+def _best(best: pd.DataFrame, names: Names) -> Table:
     header, rows = ["sweep", "for", "best setting", "metric", "value", "margin"], []
     for row in best.to_dict("records"):
         held = row["task" if row["axis"] == "method" else "method"]
         margin = plus_minus(row["margin"], row["margin_low"], row["margin_high"])
-        where, metric = "all tasks" if held == ALL_TASKS else held, row["metric"].replace("_", " ")
-        rows.append([row["sweep"], where, row["setting"], metric, estimate(row), margin])
+        swept, other = (names.method, names.task)[:: 1 if row["axis"] == "method" else -1]
+        where = "all tasks" if held == ALL_TASKS else other(held)
+        metric = row["metric"].replace("_", " ")
+        rows.append([swept(row["sweep"]), where, row["setting"], metric, estimate(row), margin])
     caption = (
         "The best setting of each sweep, and its paired margin over the runner-up. The best of "
         f"many settings looks better than it is, so report it on fresh seeds. {MEANS}"
@@ -131,24 +164,27 @@ def _best(best: pd.DataFrame) -> Table:
 
 
 def settings_tables(
-    part: TransferPart, settings: pd.DataFrame, main: str, citation: str = ""
+    names: Names, settings: pd.DataFrame, main: str, citation: str = ""
 ) -> Iterator[Table]:
     """The settings of the method `main`, then all that sets the other methods apart from it."""
-    own, tasks = settings[settings["method"] == main], sorted(part.tasks)
+    own, tasks = settings[settings["method"] == main], sorted(names.study.tasks("transfer"))
     caption = f"The settings that ran on each task{citation}."
     for number, first in enumerate(range(0, len(tasks), _TASKS_ACROSS), 1):
         name = "settings" if number == 1 else f"settings-{number}"
         shown = tasks[first : first + _TASKS_ACROSS]
-        cells = _wide(own, ["setting"], shown, lambda row: row["text"], across="task")
-        yield Table(name, f"Settings of {main}", caption, *cells)
-    others = settings[settings["method"].isin(set(part.methods) - {main})]
+        header, rows, labels, data = _wide(
+            own, ["setting"], shown, lambda row: row["text"], across="task"
+        )
+        header[1:] = map(names.task, header[1:])
+        yield Table(name, f"Settings of {names.method(main)}", caption, header, rows, labels, data)
+    others = settings[settings["method"].isin(set(names.study.methods("transfer")) - {main})]
     others = others.merge(own, how="left", on=["task", "setting"], suffixes=("", "_main"))
     others = others.loc[others["text"] != others["text_main"], settings.columns]
     header, rows = ["method", "setting", "value", "tasks"], []
     for cells_of_row, found in others.groupby(["method", "setting", "text"])["task"]:
-        where = "all" if len(found) == len(tasks) else ", ".join(found)
+        where = "all" if len(found) == len(tasks) else ", ".join(map(names.task, found))
         rows.append([*map(str, cells_of_row), where])
-    caption = f"Each setting that {main} lacks or has another value for."
+    caption = f"Each setting that {names.method(main)} lacks or has another value for."
     yield Table("methods", "Settings of the other methods", caption, header, rows, 4, others)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from matplotlib.rcsetup import cycler
 from tueplots import figsizes, fontsizes
 
 from carryover.study.study import Venue
@@ -82,4 +83,16 @@ def rc_params(size: Sizes) -> dict[str, Any]:
         **{"legend.borderpad": 0, "legend.columnspacing": 1.2, "legend.handletextpad": 0.6},
         **{"lines.linewidth": 1.2, "lines.markersize": 3, "lines.markeredgewidth": 0},
         **{"axes.xmargin": 0.03, "axes.titley": 1, "axes.titlepad": 4},
+    }
+
+
+def user_params(size: Sizes) -> dict[str, Any]:
+    """What a user's function gets besides `rc_params`: a column's width, colours, mathematics."""
+    width = size.column if size.column < size.text else 0.6 * size.text
+    return {
+        "figure.figsize": (width, 0.62 * width),
+        "figure.constrained_layout.use": True,
+        "axes.prop_cycle": cycler(color=_COLOURS),
+        "text.parse_math": True,
+        "mathtext.fontset": "stix",
     }

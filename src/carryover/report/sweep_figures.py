@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from carryover.analysis.files import ALL_TASKS, Tables
+from carryover.analysis.names import Names
 from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import SEEDS_NOTE, curves
@@ -27,8 +28,8 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         if axis == "method" and len(winners) == 2:
             del winners[ALL_TASKS]
         settings = list(next(iter(made.values())).values)
-        methods = study.transfer if part == "transfer" else study.meta
-        look = looks([name] if axis == "method" or methods is None else methods.methods)
+        look = looks([name] if axis == "method" else study.methods(part))
+        shown_as = Names(study).method(name) if axis == "method" else Names(study).task(name)
         panels = []
         for setting in settings:
             lines = pd.concat(
@@ -45,7 +46,7 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         others = " The other swept settings stay at their best." if len(settings) > 1 else ""
         yield Figure(
             f"sweep-{part}-{axis}-{name}",
-            f"Sweep of {name}",
+            f"Sweep of {shown_as}",
             f"{metric} against {' and '.join(settings)}; "
             f"{'higher' if part == 'transfer' else 'lower'} is better.{others} {SEEDS_NOTE}",
             panels,

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 
 from carryover.analysis.baselines import baselines
 from carryover.analysis.files import Tables
+from carryover.analysis.names import Names
 from carryover.report import panels
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import estimates_panel, training_figure
+from carryover.report.spending import returns_figure
 from carryover.report.style import Looks, LooksOf
 from carryover.study.index import SOURCE
 from carryover.study.study import Study
-from carryover.study.transfer import TransferPart
 
 _ACROSS_NOTE = (
     "Each task's area is scaled so that a random policy scores 0 and the best method 1. "
@@ -23,10 +24,9 @@ _ACROSS_NOTE = (
 
 
 def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
-    assert study.transfer
-    given = study.transfer, tables, looks(study.transfer.methods)
+    given = study, tables, looks(study.methods("transfer"))
     yield from panels.in_sets(_learning_curves, panels.MOST_CURVES, *given)
-    if "comparisons" in tables and baselines(study.transfer):
+    if "comparisons" in tables and baselines(study):
         yield from panels.in_sets(_paired_areas, panels.MOST_ROWS, *given)
     if "iqm" in tables:
         yield from panels.in_sets(_across_tasks, panels.MOST_ROWS, *given)
@@ -39,49 +39,50 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         yield replace(figure, panels=[replace(p, x_label="Source steps") for p in figure.panels])
 
 
-def _learning_curves(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
-    title, curves = "Learning on the target", tables["curves"]
-    caption = "Return of the deterministic policy on each target task."
-    yield training_figure("learning-curves", title, caption, curves, "return", "Return", looks)
-
-    curves = pd.concat([curves[curves["steps"] > 0], tables.get("early_curves")])
+def _learning_curves(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    title, caption = (
+        "Learning on the target",
+        "Return of the deterministic policy on each target task.",
+    )
+    yield returns_figure("learning-curves", title, caption, tables, looks)
     caption = (
         "Return against target steps on a log axis, which separates methods whose needs differ by "
-        "orders of magnitude. Steps in a simulator are not counted."
+        "orders of magnitude. Steps in a simulator are not target steps."
     )
-    texts = "learning-curves-log", f"{title}, on a log axis", caption
-    figure = training_figure(*texts, curves, "return", "Return", looks)
-    yield replace(figure, panels=[replace(panel, log_x=True) for panel in figure.panels])
+    title += ", on a log axis"
+    yield returns_figure("learning-curves-log", title, caption, tables, looks, log=True)
 
 
 def _areas_against(baseline: str, table: pd.DataFrame) -> pd.DataFrame:
     return table[(table["metric"] == "area") & (table["baseline"] == baseline)]
 
 
-def _paired_areas(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
-    baseline = baselines(part)[0]
-    means = _areas_against(baseline, tables["comparisons"])
+def _paired_areas(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    baseline = baselines(study)[0]
+    means, name = _areas_against(baseline, tables["comparisons"]), Names(study).method(baseline)
     caption = (
-        f"Area under the learning curve, minus that of {baseline} with the same seed and budget. "
+        f"Area under the learning curve, minus that of {name} with the same seed and budget. "
         f"A bar wholly to the right of 0 means faster learning. {panels.DOTS_NOTE}"
     )
-    shown = panels.lead_panels(means, tables["leads"], looks)
-    yield Figure("paired-area", f"Who learns faster than {baseline}", caption, shown, means)
+    shown = panels.lead_panels(means, study, tables, looks)
+    yield Figure("paired-area", f"Who learns faster than {name}", caption, shown, means)
 
 
-def _across_tasks(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+def _across_tasks(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     data = tables["iqm"][tables["iqm"]["metric"] == "area"].assign(statistic="iqm")
     shown = [estimates_panel("", "Interquartile mean of area", data, looks, None)]
     if "improvement" in tables:
-        baseline = baselines(part)[0]
+        baseline = baselines(study)[0]
         chances = _areas_against(baseline, tables["improvement"]).assign(statistic="improvement")
-        shown.append(estimates_panel("", f"Chance of beating {baseline}", chances, looks, 0.5))
+        label = f"Chance of beating {Names(study).method(baseline)}"
+        shown.append(estimates_panel("", label, chances, looks, 0.5))
         data = pd.concat([data, chances])
-    caption = f"Area under the learning curve over all {len(part.tasks)} tasks. {_ACROSS_NOTE}"
+    tasks = tables["scores"]["task"].nunique()
+    caption = f"Area under the learning curve over all {tasks} tasks. {_ACROSS_NOTE}"
     yield Figure("across-tasks", "All tasks together", caption, shown, data)
 
 
-def _performance_profiles(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+def _performance_profiles(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     def draw(axes: Axes) -> None:
         for method, rows in tables["profiles"].groupby("method"):
             look = looks[str(method)] | {"marker": ""}

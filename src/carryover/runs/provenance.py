@@ -7,6 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from carryover.study.fingerprints import PACKAGE
+
+_MADE = ("results/**", ".store/**", ".snakemake/**", "__pycache__/**", "dvc.lock")
+"""Running a study changes these, which leaves its tree clean."""
 _LIBRARIES = {"transfer": ("gymnasium", "mujoco", "numpy", "torch"), "meta": ("numpy",)}
 
 
@@ -27,8 +31,27 @@ def provenance(part: str, probe: str, seconds: dict[str, float]) -> dict[str, An
 
 
 def commit() -> str | None:
-    checkout = Path(__file__).parents[3]
-    if not (checkout / ".git").exists() or not shutil.which("git"):
+    """carryover's own, if it runs from a checkout."""
+    checkout = PACKAGE.parents[1]
+    return _head(checkout) if (checkout / ".git").exists() else None
+
+
+def study_commit(folder: Path) -> dict[str, Any] | None:
+    """The commit of the repository that holds a study, and whether all else is committed too."""
+    if folder.is_relative_to(PACKAGE) or not (head := _head(folder)):
         return None
-    command = ["git", "-C", str(checkout), "rev-parse", "--verify", "--quiet", "HEAD"]
-    return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    ignored = (f":(top,exclude,glob)**/{pattern}" for pattern in _MADE)
+    changes = _git(folder, "status", "--porcelain", "--untracked-files=all", "--", ":/", *ignored)
+    return {"commit": head, "clean": changes == ""}
+
+
+def _head(folder: Path) -> str | None:
+    return _git(folder, "rev-parse", "--verify", "--quiet", "HEAD")
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    if not shutil.which("git"):
+        return None
+    command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    return None if done.returncode else done.stdout.strip()

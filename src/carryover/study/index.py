@@ -27,6 +27,8 @@ class Index(Spec):
     runs: tuple[Entry, ...]
     only: tuple[str, ...] = ()
     """The patterns of `run --only`, to which `study` has been cut down."""
+    file: str = ""
+    """The study as a command names it, from the folder that holds `results/`."""
 
 
 def read_index(path: Path) -> Index:

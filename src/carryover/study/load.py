@@ -11,19 +11,27 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter
 
 from carryover.errors import InputError, unknown
-from carryover.study import entries, meta, sweeps
+from carryover.study import entries, meta, paper, sweeps
 from carryover.study.document import Section, error_context, merged, read_document
+from carryover.study.external import EXTERNAL, read_external
+from carryover.study.figures import job_name
 from carryover.study.files import CODE_NAME
 from carryover.study.index import SOURCE
 from carryover.study.study import Part, Study, Swept
 from carryover.study.transfer import TransferPart
+from carryover.study.tuning import tunings
 from carryover.study.values import MAX_LABEL, Count, is_label, refuse_unknown
+from carryover.study.wording import Labels
 
 MAX_RUNS = 10_000
 MAX_EXPANDED = 20_000_000
 """Characters of settings, summed over all runs."""
 MAX_SEED = 2**31 - 1
+MAX_TUNING_STUDIES = 20
 
+_PLAIN_KEYS = ("venue", "title", "baseline")
+_MOST = {"claims": paper.MAX_CLAIMS, "figures": paper.MAX_FIGURES}
+_FILES: TypeAdapter[tuple[str, ...]] = TypeAdapter(Labels)
 _SEEDS = TypeAdapter(list[Annotated[Count, Field(ge=0, le=MAX_SEED)]])
 _SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=MAX_RUNS)])
 
@@ -56,7 +64,10 @@ _PARTS = {
 
 @dataclass
 class Origins:
-    """Where each entry was written, for errors that are found after loading."""
+    """Where each entry was written, for errors that are found after loading.
+
+    Claims and figures are in the part "".
+    """
 
     path: Path
     is_part_of_another: bool = False
@@ -65,7 +76,8 @@ class Origins:
     @contextmanager
     def error_context(self, part: str, group: str, label: str) -> Iterator[None]:
         entry, line = self.written[part, group, label]
-        with _in_file(self.path), error_context(entry, part, group, label, line=line):
+        place = filter(None, (part, group, label))
+        with _in_file(self.path), error_context(entry, *place, line=line):
             yield
 
 
@@ -79,15 +91,27 @@ def _in_file(path: Path) -> Iterator[None]:
 
 def load_study(path: Path) -> tuple[Study, Origins]:
     """Check all that can be checked without a simulator."""
-    origins = Origins(path)
+    study, origins, document = _load(path)
+    if "tuned_in" not in document:
+        return study, origins
+    with _in_file(path), error_context(None, "tuned_in", line=document.lines["tuned_in"]):
+        if len(files := _FILES.validate_python(document["tuned_in"])) > MAX_TUNING_STUDIES:
+            raise InputError(f"this list is past the limit of {MAX_TUNING_STUDIES} studies")
+        others = {file: _load(path.parent / file)[0] for file in files}
+    found = (one for file in files for one in tunings(study, others[file], Path(file).name))
+    return study.model_copy(update={"tuning": tuple(found)}), origins
+
+
+def _load(path: Path) -> tuple[Study, Origins, Section]:
+    origins, left_out = Origins(path), list[str]()
     with _in_file(path):
         document = read_document(path)
         if "part_of" in document:
             origins.is_part_of_another = True
-            document = _part_of(document, path.parent)
+            document, left_out = _part_of(document, path.parent)
         with error_context(document, line=None):
             _refuse_outdented(document)
-            refuse_unknown(document, ["seeds", "venue", *_PARTS])
+            refuse_unknown(document, ["seeds", *_PLAIN_KEYS, *_MOST, "tuned_in", *_PARTS])
             if not document.keys() & _PARTS.keys():
                 raise InputError("a study needs a `transfer` or a `meta` part")
         with error_context(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
@@ -97,6 +121,8 @@ def load_study(path: Path) -> tuple[Study, Origins]:
             for part, groups in _PARTS.items()
             if part in document
         }
+        names = {axis: _take_names(written, axis) for axis in ("task", "method")}
+        external = _take_external(written, document)
         refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
         if (size := len(seeds) * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
             raise InputError(
@@ -109,19 +135,93 @@ def load_study(path: Path) -> tuple[Study, Origins]:
             for part, groups in written.items()
         }
         swept.sort(key=lambda one: (one.part, one.axis, one.label))
+        for one in swept:
+            if name := names[one.axis].get(one.base):
+                names[one.axis][one.label] = paper.swept_name(name, one.label)
         with error_context(document, line=None):
-            fields = {"seeds": seeds, **document.only(["venue"]), **parts, "swept": swept}
-            study = Study.model_validate(fields)
+            fields = {"seeds": seeds, **document.only(_PLAIN_KEYS), **parts, "swept": swept}
+            study = Study.model_validate(fields | {f"{a}_names": n for a, n in names.items()})
     if study.transfer:
-        _check_pairs(study.transfer, origins)
-    return study, origins
+        _check_pairs(study.transfer, origins, external)
+    with _in_file(path):
+        study = _with_external(study, external, path.parent, left_out)
+        with error_context(document, line=None):
+            paper.check_baseline(study)
+        return _with_claims_and_figures(study, document, origins), origins, document
 
 
-def _part_of(document: Section, folder: Path) -> Section:
-    """The study that `part_of` names, with only the transfer tasks that `tasks` lists."""
+def _take_names(written: dict[str, dict[_Group, Section]], axis: str) -> dict[str, str]:
+    """Remove `name` from each entry, so that it reaches no run, and give the names by label."""
+    shown: dict[str, str] = {}
+    groups = (pair for part in written.values() for pair in part.items() if pair[0].axis == axis)
+    for group, found in groups:
+        for label, entry in found.items():
+            with error_context(entry, group.part, group.key, label, line=found.lines[label]):
+                name = paper.name_of(entry) or label
+                if shown.setdefault(label, name) != name:
+                    raise InputError("both parts have this label, so give both one name", ("name",))
+                if twin := next((t for t in shown if t != label and shown[t] == name), None):
+                    raise InputError(f"{twin!r} is shown as {name!r} too. Rename one", ("name",))
+            found[label] = entry.without("name")
+    return {label: name for label, name in sorted(shown.items()) if name != label}
+
+
+def _take_external(written: dict[str, dict[_Group, Section]], document: Section) -> Section:
+    """Remove the methods that are not run here, and give them."""
+    methods = written.get("transfer", {}).get(_PARTS["transfer"][1], Section())
+    external = methods.only(k for k, entry in methods.items() if entry.get("kind", k) == EXTERNAL)
+    for label in external:
+        del methods[label]
+    if external and not methods:
+        with error_context(document, line=None):
+            raise InputError(
+                "add a method that runs here, such as scratch", ("transfer", "methods")
+            )
+    return external
+
+
+def _with_external(study: Study, entries: Section, folder: Path, left_out: list[str]) -> Study:
+    external = {}
+    for label, entry in sorted(entries.items()):
+        assert study.transfer
+        with error_context(entry, "transfer", "methods", label, line=entries.lines[label]):
+            external[label] = read_external(label, entry, folder, study.transfer, left_out)
+            if not (external[label] or left_out):
+                raise InputError("no task that it has curves for lists this method. Add it to one")
+    return study.model_copy(update={"external": external})
+
+
+def _with_claims_and_figures(study: Study, document: Section, origins: Origins) -> Study:
+    made: dict[str, dict[str, Any]] = {key: {} for key in _MOST}
+    for key in filter(document.get, _MOST):
+        with error_context(document[key], key, line=document.lines[key]):
+            found = _labelled(document[key], document.lines[key])
+            if len(found) > _MOST[key]:
+                raise InputError(f"there are {len(found)}, past the limit of {_MOST[key]}")
+        for label, body in found.items():
+            with error_context(found, key, line=document.lines[key]):
+                _check_entry(label, body)
+                if key == "figures" and job_name(label) in map(job_name, made[key]):
+                    raise InputError("an earlier label is too like this one. Rename it", (label,))
+            entry, line = body or Section(), found.lines[label]
+            origins.written["", key, label] = entry, line
+            with error_context(entry, key, label, line=line):
+                made[key][label] = (
+                    paper.claim(entry, study)
+                    if key == "claims"
+                    else paper.figure(label, entry, study, origins.path.absolute().parent)
+                )
+    return study.model_copy(update=made)
+
+
+def _part_of(document: Section, folder: Path) -> tuple[Section, list[str]]:
+    """The study that `part_of` names with only the transfer tasks in `tasks`, and its other tasks.
+
+    Claims and figures are about the whole, and are left out.
+    """
     with error_context(document, line=None):
         refuse_unknown(document, ["part_of", "tasks"])
-        whole = read_document(folder / Path(str(document["part_of"])).name).without("meta")
+        whole = read_document(folder / Path(str(document["part_of"])).name).without("meta", *_MOST)
         if not isinstance(whole.get("transfer"), Section):
             raise InputError(
                 "must name a study beside this one, with a `transfer` part", ("part_of",)
@@ -129,7 +229,7 @@ def _part_of(document: Section, folder: Path) -> Section:
         tasks, chosen = (_labelled(part.get("tasks"), 1) for part in (whole["transfer"], document))
         refuse_unknown(chosen, tasks)
     whole["transfer"]["tasks"] = tasks.only(chosen)
-    return whole
+    return whole, list(tasks.without(*chosen))
 
 
 def refuse_too_many(runs: int) -> None:
@@ -172,6 +272,8 @@ def _entries(document: Section, group: _Group) -> Section:
         groups = _PARTS[group.part]
         if not isinstance(part, Section):
             raise InputError(f"needs `{groups[0].key}` and `methods`")
+        for key in part.only(["title", "baseline", *_MOST]):
+            raise InputError("this key belongs at the top of the study. Remove its indent", (key,))
         refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
         if not part.get(group.key):
             raise InputError(f"needs at least one entry under `{group.key}`", (group.key,))
@@ -180,20 +282,24 @@ def _entries(document: Section, group: _Group) -> Section:
         for label, body in found.items():
             if group.resolve is entries.transfer_method and CODE_NAME.fullmatch(label):
                 raise InputError(f'give your method a label: `mine: {{kind: "{label}"}}`', (label,))
-            if not is_label(label):
-                raise InputError(
-                    f"the label {label!r} cannot name a folder or a table cell. Use up to "
-                    f"{MAX_LABEL} letters, digits and - _ . +, starting with a letter or digit",
-                    (label,),
-                )
+            _check_entry(label, body)
             if label.lower() == SOURCE and group.axis == "method":
                 raise InputError("source policies go by this label. Choose another", (label,))
-            if not isinstance(body, Section | None):
-                raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
             found[label] = merged(part.only(group.shared), body or {})
             with error_context(found[label], group.part, group.key, label, line=found.lines[label]):
                 sweeps.combinations(found[label])
     return found
+
+
+def _check_entry(label: str, body: Any) -> None:
+    if not is_label(label):
+        raise InputError(
+            f"the label {label!r} cannot name a folder or a table cell. Use up to "
+            f"{MAX_LABEL} letters, digits and - _ . +, starting with a letter or digit",
+            (label,),
+        )
+    if not isinstance(body, Section | None):
+        raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
 
 
 def _labelled(written: Any, line: int) -> Section:
@@ -254,12 +360,14 @@ def natural_order(label: str) -> tuple[list[str | float], str]:
     return [float(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], label
 
 
-def _check_pairs(part: TransferPart, origins: Origins) -> None:
-    written = {label.partition("@")[0] for label in part.methods}
+def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> None:
+    written = {label.partition("@")[0] for label in (*part.methods, *external)}
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
             for name in sorted({*(task.methods or ())} - written):
                 raise InputError(unknown("method of this study", name, written), ("methods",))
+            if not part.on(label).methods:
+                raise InputError("add a method that runs here, such as scratch", ("methods",))
     used = {name for label in part.tasks for name in part.on(label).methods}
     for label, method in part.methods.items():
         with origins.error_context("transfer", "methods", label):

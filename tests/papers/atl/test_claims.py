@@ -129,8 +129,12 @@ def test_a_source_that_never_learned_shows_nothing_about_transfer(tables_of):
     def returns(run, steps):
         return np.full(len(steps), -100.0 if run.method == "source" else -500.0)
 
-    claims = tables_of(STUDY % ("[fat-cheetah]", "[zero-shot]"), returns=returns)["claims"]
-    assert claims[["claim", "verdict"]].to_numpy().tolist() == [["source-fails", "inconclusive"]]
+    claims = tables_of(STUDY % ("[fat-cheetah]", "[zero-shot, atl]"), returns=returns)["claims"]
+    assert claims.set_index("claim").loc["source-fails", "reason"] == "source did not learn"
+
+
+def test_a_study_without_atl_has_none_of_its_claims(tables_of):
+    assert tables_of(STUDY % ("[fat-cheetah]", "[zero-shot, scratch]"))["claims"].empty
 
 
 def test_the_default_reading_is_judged_and_a_label_does_not_make_a_paper_task(tables_of):

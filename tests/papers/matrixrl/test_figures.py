@@ -88,7 +88,7 @@ def test_the_figures_show_the_tables_and_the_theory(full):
         assert drawn[name]["low-bias"].get_ydata()[-1] == pytest.approx(
             final["transfer_regret"].mean()
         )
-    assert drawn["bias-error"]["low-bias: bound"].get_ydata()[-1] == pytest.approx(
+    assert drawn["bias-error"]["bound of low-bias"].get_ydata()[-1] == pytest.approx(
         final["bias_bound"].mean()
     )
     assert drawn["bonus-sweep"]["the theory's scale"].get_xdata()[0] == 1

@@ -7,4 +7,12 @@ PAPER = Paper(
     __name__,
     is_in=lambda study: bool(study.transfer and variants(study.transfer)),
     looks={"atl": 1, "atl-source": 4},
+    figures=(
+        "intrinsic-return",
+        "intrinsic-mean",
+        "beta",
+        "crippled-robot",
+        "ablation",
+        "shift-sweep",
+    ),
 )

@@ -63,9 +63,8 @@ def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
 
 
 def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
-    if study.transfer:
-        yield from empirical_claims(study.transfer, tables)
-    if "atl_bounds" in tables:
+    if study.transfer and variants(study.transfer):
+        yield from empirical_claims(study, tables)
         yield from bound_claims(tables["atl_bounds"])
 
 

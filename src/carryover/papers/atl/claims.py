@@ -8,13 +8,16 @@ import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.baselines import of_kind
-from carryover.analysis.controls import nothing_learns
+from carryover.analysis.claims import Evidence
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import t_interval
-from carryover.analysis.runs import Groups, Run, read_groups
+from carryover.analysis.names import Names
+from carryover.analysis.runs import Run, read_groups
 from carryover.analysis.significance import Lead
-from carryover.analysis.verdicts import NO_METHOD_LEARNS, NOT_TESTED, Claim, Finding, judge
+from carryover.analysis.verdicts import NOT_TESTED, Claim, Finding, judge
 from carryover.papers.atl import roles
+from carryover.study.claims import StatedClaim
+from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
 Runs = Sequence[Run]
@@ -57,19 +60,6 @@ def source_fails(zero_shot: Runs, sources: Runs) -> Finding:
     return Finding(f"{evidence} Half of the first minus the second: {lead}.", [lead])
 
 
-def wins(groups: Groups, task: str, metric: str, method: str, baselines: Sequence[str]) -> Finding:
-    """`method` leads every baseline in `metric`."""
-    runs, leads, evidence = groups[task, method], [], []
-    for baseline in baselines:
-        leads.append(metrics.guarded_lead(runs, groups[task, baseline], metric))
-        steps = min(runs[0].steps[-1], groups[task, baseline][0].steps[-1])
-        evidence.append(
-            f"{metric.replace('_', ' ').capitalize()} of {method} minus that of "
-            f"{baseline} at {steps:,} steps: {leads[-1]}."
-        )
-    return Finding(" ".join(evidence), leads, [method, *baselines])
-
-
 def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
     """The mean of k per step rises. Its sum would grow with survival alone."""
     rows = progress[progress["method"] == method].dropna(subset="intrinsic_mean")
@@ -92,13 +82,16 @@ def beta_follows(scores: pd.DataFrame, method: str, crippled: bool) -> Finding:
     return Finding(evidence, [lead], [method])
 
 
-def empirical_claims(part: TransferPart, tables: Tables) -> Iterator[Claim]:
+def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
     """A task with ATL gets every claim. One that it cannot test is inconclusive, and says why."""
-    groups, sources = read_groups(tables)
-    by_key = {run.row["key"]: run for runs in sources.values() for run in runs}
+    part, evidence = (
+        study.transfer,
+        Evidence.of(Names.of(study, tables), tables, *read_groups(tables)),
+    )
+    assert part
     findings: dict[str, dict[str, Finding]] = defaultdict(dict)
     for task in sorted(part.tasks):
-        for name, found in _findings(part.on(task), task, tables, groups, by_key):
+        for name, found in _findings(part.on(task), task, evidence):
             is_plain = found.reason == NOT_TESTED or roles.paper_task(part.tasks[task])
             note = "The paper does not have this task."
             findings[name][task] = found if is_plain else found.noting(note)
@@ -110,14 +103,11 @@ def _untested(what: str) -> Finding:
     return Finding(f"Not tested: the study has no {what}.", reason=NOT_TESTED)
 
 
-def _findings(
-    part: TransferPart, task: str, tables: Tables, groups: Groups, sources: dict[str, Run]
-) -> Iterator[tuple[str, Finding]]:
+def _findings(part: TransferPart, task: str, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     atl, zero_shot = of_kind(part, "atl"), of_kind(part, "zero-shot")
-    if not (method := atl or zero_shot):
+    if not (atl or zero_shot):
         return
-    keys = (run.row["source_key"] for run in groups[task, method])
-    trained = [sources[key] for key in keys if key in sources]
+    tables, groups, trained = evidence.tables, evidence.groups, evidence.source_runs(task)
     if part.tasks[task].target_robot != part.tasks[task].source_robot:
         if zero_shot and trained:
             yield "source-fails", source_fails(groups[task, zero_shot], trained)
@@ -126,9 +116,7 @@ def _findings(
             yield "source-fails", _untested(missing)
     if atl is None:
         return
-    stuck = nothing_learns((groups[task, label] for label in part.methods), trained)
-    for name, found in _races(part, task, groups):
-        yield name, found.barred(NO_METHOD_LEARNS, stuck) if stuck and found.leads else found
+    yield from _races(part, task, evidence)
     progress, scores = (tables[n][tables[n]["task"] == task] for n in ("progress", "scores"))
     yield "steps-approach-source", steps_approach(progress, atl, len(groups[task, atl]))
     if original := roles.paper_task(part.tasks[task]):
@@ -140,7 +128,7 @@ def _findings(
         yield "beta-follows-task", finding
 
 
-def _races(part: TransferPart, task: str, groups: Groups) -> Iterator[tuple[str, Finding]]:
+def _races(part: TransferPart, task: str, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     variants = roles.variants(part).items()
     for name, (metric, kinds, _) in _RACES.items():
         baselines = {kind: of_kind(part, kind) for kind in kinds}
@@ -150,5 +138,6 @@ def _races(part: TransferPart, task: str, groups: Groups) -> Iterator[tuple[str,
             if absent := [what for what, label in labels.items() if label is None]:
                 yield name + suffix, _untested(" and no ".join(absent))
             else:
-                theirs = list(map(str, baselines.values()))
-                yield name + suffix, wins(groups, task, metric, str(ours), theirs)
+                theirs = tuple(map(str, baselines.values()))
+                claim = StatedClaim(method=str(ours), beats=theirs, metric=metric)
+                yield name + suffix, evidence.finding(claim, task)

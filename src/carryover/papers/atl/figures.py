@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
-from carryover.analysis.run_tables import PROGRESS_POINTS
+from carryover.analysis.names import Names
 from carryover.papers.atl import roles
 from carryover.report import panels
 from carryover.report.figure import Figure, Panel
+from carryover.report.spending import returns_figure
 from carryover.report.style import GUIDE, Looks, LooksOf
 from carryover.study.study import Study
-from carryover.study.transfer import TransferPart
 
 _TRAINING = {
     "intrinsic_return": (
@@ -41,8 +40,7 @@ _TRAINING = {
 
 
 def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
-    assert study.transfer
-    given = study.transfer, tables, looks(study.transfer.methods)
+    given = study, tables, looks(study.methods("transfer"))
     if "progress" in tables:
         yield from panels.in_sets(_training, panels.MOST_CURVES, *given)
     if "ablation" in tables:
@@ -51,29 +49,13 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         yield from _shift_sweep(*given)
 
 
-def _on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Seeds record at different steps, so interpolate them over the range that they all cover."""
-    rows = []
-    for (task, method), runs in progress.groupby(["task", "method"]):
-        seeds, steps, values = runs[["seed", "steps", column]].dropna().to_numpy().T
-        own = {int(seed): seeds == seed for seed in np.unique(seeds)}
-        if len(own) == runs["seed"].nunique():
-            first = max(steps[at][0] for at in own.values())
-            last = max(first, min(steps[at][-1] for at in own.values()))
-            grid = np.unique(np.linspace(first, last, PROGRESS_POINTS).round().astype(int))
-            for seed, at in own.items():
-                points = zip(grid, np.interp(grid, steps[at], values[at]), strict=True)
-                rows += [(task, method, seed, *point) for point in points]
-    return pd.DataFrame(rows, columns=["task", "method", "seed", "steps", column])
-
-
-def _training(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+def _training(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    part = study.transfer
+    assert part
     progress = tables["progress"][tables["progress"]["method"].isin(roles.variants(part))]
-    made = {
-        "return": panels.training_figure("", "", "", tables["curves"], "return", "Return", looks)
-    }
+    made = {"return": returns_figure("", "", "", tables, looks)}
     for y, (title, caption, y_label) in _TRAINING.items():
-        name, runs = y.replace("_", "-"), _on_common_steps(progress, y)
+        name, runs = y.replace("_", "-"), panels.on_common_steps(progress, y)
         limits = (-0.03, 1.03) if y == "beta" else None
         made[y] = panels.training_figure(name, title, caption, runs, y, y_label, looks, limits)
         yield made[y]
@@ -81,40 +63,47 @@ def _training(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figu
     tasks = made["beta"].data["task"].unique()
     for task in [t for t in tasks if roles.paper_task(part.tasks[t]) == roles.CRIPPLED_TASK][:1]:
         caption = (
-            f"Return, closeness to the source's steps and β on {task}, whose front leg has "
-            f"no motors, as in the paper's Figure 5. {panels.SEEDS_NOTE}"
+            f"Return, closeness to the source's steps and β on {Names(study).task(task)}, whose "
+            f"front leg has no motors, as in the paper's Figure 5. {panels.SEEDS_NOTE}"
         )
         shown = [replace(p, title="") for f in made.values() for p in f.panels if p.title == task]
         data = pd.concat(f.data[f.data["task"] == task].assign(metric=y) for y, f in made.items())
         yield Figure("crippled-robot", "The crippled robot", caption, shown, data)
 
 
-def _ablation(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+def _ablation(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     means = tables["ablation"][tables["ablation"]["method"] != tables["ablation"]["baseline"]]
     caption = (
         "Area under the learning curve of each reading of ATL, minus that of "
-        f"{means['baseline'].min()} with the same seed and budget. {panels.DOTS_NOTE}"
+        f"{Names(study).method(means['baseline'].min())} with the same seed and budget. "
+        f"{panels.DOTS_NOTE}"
     )
-    shown = panels.lead_panels(means, tables["leads"], looks)
+    shown = panels.lead_panels(means, study, tables, looks)
     yield Figure("ablation", "Readings of ATL", caption, shown, means)
 
 
-def _shift_sweep(part: TransferPart, tables: Tables, looks: Looks) -> Iterator[Figure]:
+def _shift_sweep(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    part = study.transfer
+    assert part
     shares = {label: roles.share_of_table_i(task) for label, task in part.tasks.items()}
     leads = tables["leads"].assign(shift=tables["leads"]["task"].map(shares)).dropna(subset="shift")
     leads = leads[(leads["method"] == of_kind(part, "atl")) & (leads["metric"] == "area")]
-    leads = leads[leads["baseline"].isin(baselines(part))]
+    leads = leads[leads["baseline"].isin(baselines(study))]
     # Two tasks at one place would be averaged into one point.
     leads = leads[leads["task"] == leads.groupby("shift")["task"].transform("min")]
     if leads["shift"].nunique() < 3:
         return
+
+    name = Names(study).method
 
     def draw(rows: pd.DataFrame, axes: Axes) -> None:
         axes.axhline(0, **GUIDE)
         panels.curves(rows, "shift", "lead", looks, axes, markers=True)
 
     shown = [
-        Panel("", "Share of Table I's shift", f"Area minus {baseline}", partial(draw, rows))
+        Panel(
+            "", "Share of Table I's shift", f"Area minus {name(str(baseline))}", partial(draw, rows)
+        )
         for baseline, rows in leads.groupby("baseline")
     ]
     caption = (

@@ -6,6 +6,7 @@ import pandas as pd
 
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
+from carryover.analysis.names import Names
 from carryover.report.printed_tables import MEANS, physics_table, settings_tables
 from carryover.report.table import ABSENT, Table, estimate
 from carryover.study.study import Study
@@ -14,21 +15,21 @@ from carryover.study.study import Study
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
     if not (study.transfer and (main := of_kind(study.transfer, "atl"))):
         return
-    citation = ", as in Table {} of the Adapt-to-Learn paper"
-    yield from settings_tables(study.transfer, tables["settings"], main, citation.format("II"))
+    names, citation = Names.of(study, tables), ", as in Table {} of the Adapt-to-Learn paper"
+    yield from settings_tables(names, tables["settings"], main, citation.format("II"))
     if "physics" in tables:
         yield physics_table(tables["physics"], citation.format("I"))
     if "ablation" in tables:
-        yield _ablation(tables["ablation"], main)
+        yield _ablation(tables["ablation"], main, names)
 
 
-def _ablation(frame: pd.DataFrame, main: str) -> Table:
+def _ablation(frame: pd.DataFrame, main: str, names: Names) -> Table:
     readings, rows = ["credit", "intrinsic", "mix", "gradient", "normaliser", "start"], []
     labels = ["task", "method", *(name for name in readings if frame[name].nunique() > 1)]
     for row in frame.to_dict("records"):
         beta = f"{'from' if row['beta_rate'] else 'fixed at'} {row['beta']:g}"
         lead = ABSENT if row["method"] == main else estimate(row)
         rows.append([*(row[name] for name in labels), beta, lead])
-    caption = f"The area of each reading minus that of {main}, by seed. {MEANS}"
+    caption = f"The area of each reading minus that of {names.method(main)}, by seed. {MEANS}"
     header = [*labels, "β", "area"]
     return Table("ablation", "Readings of ATL", caption, header, rows, len(labels) + 1, frame)

@@ -7,4 +7,8 @@ PAPER = Paper(
     __name__,
     is_in=lambda study: study.meta is not None,
     looks={method: place for place, method in enumerate(_METHODS)},
+    figures=(
+        *("regret-by-episode", "regret-by-tasks", "regret-by-variance", "bias-error"),
+        *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
+    ),
 )

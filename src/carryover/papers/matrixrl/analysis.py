@@ -12,7 +12,7 @@ from scipy.special import bdtrc
 from carryover.analysis.controls import Control, Outcome, all_above_zero, control_rows
 from carryover.analysis.intervals import brief, t_interval
 from carryover.analysis.runs import EARLY_EPISODES, early_regrets
-from carryover.analysis.significance import Lead
+from carryover.analysis.significance import Lead, regret_saved
 from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import (
     ERROR_RATE,
@@ -94,11 +94,6 @@ class Runs:
         return float(variance / self.spread["variance_around_zero"])
 
 
-def _lead(larger: "pd.Series[float]", smaller: "pd.Series[float]") -> Lead:
-    unit = max(abs(larger.mean()), abs(smaller.mean()))
-    return Lead((larger - smaller).to_numpy(float), unit=unit or 1)
-
-
 def _guarantees(runs: Runs) -> Finding:
     """Only `no-bias` and `oracle` have a radius that the theory guarantees."""
     probes = runs.rows("probes", "no-bias", "oracle")
@@ -136,7 +131,7 @@ def _true_core(runs: Runs) -> Finding:
 
 
 def _saves_regret(runs: Runs, kinds: list[str], early: bool) -> Finding:
-    leads = [_lead(runs.final("no-bias", early), runs.final(kind, early)) for kind in kinds]
+    leads = [regret_saved(runs.final("no-bias", early), runs.final(kind, early)) for kind in kinds]
     labels = [runs.labels[kind] for kind in kinds]
     savings = "; ".join(f"{label} saves {x}" for label, x in zip(labels, leads, strict=True))
     share = runs.variance_share(kinds[0])
@@ -159,7 +154,7 @@ def _vanishing_variance(runs: Runs) -> Finding:
     return Finding(
         f"Regret is {t_interval(wide)} at the variance {sweep.columns[-1]:.3g} and "
         f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left.",
-        [_lead(VANISHED * wide, narrow)],
+        [regret_saved(VANISHED * wide, narrow)],
         [runs.labels["oracle"]],
     )
 
@@ -179,7 +174,7 @@ def _approaches_oracle(runs: Runs) -> Finding:
     for kind in kinds:
         gaps = runs.learning_curve(kind).sub(runs.final("oracle"), axis=0)
         first, last = gaps.iloc[:, 0], gaps.iloc[:, -1]
-        leads.append(_lead(GAP_LEFT * first.clip(lower=0), last))
+        leads.append(regret_saved(GAP_LEFT * first.clip(lower=0), last))
         parts.append(
             f"{runs.labels[kind]} from {t_interval(first)} to {t_interval(last)} "
             f"after {gaps.columns[-1]} tasks"
@@ -192,7 +187,7 @@ def _trade_off(families: Mapping[str, Runs]) -> Finding:
     leads, finals = [], []
     for runs in families.values():
         low, high = (runs.learning_curve(kind).iloc[:, 1:] for kind in ESTIMATORS)
-        leads += [_lead(high[seen], low[seen]) for seen in low.columns]
+        leads += [regret_saved(high[seen], low[seen]) for seen in low.columns]
         rows = runs.rows("regret", "high-bias")
         finals.append(rows[rows["tasks_seen"] == low.columns[-1]])
     sides, tail = (leads, [-lead for lead in leads]), ERROR_RATE / 2
@@ -300,7 +295,7 @@ def _beats_no_bias(runs: Runs, label: str, kind: str) -> Outcome | None:
     if "no-bias" not in runs.labels or runs.variance_share(kind) > IDENTICAL:
         return None
     own = replace(runs, labels={**runs.labels, kind: label})
-    lead = _lead(own.final("no-bias"), own.final(kind))
+    lead = regret_saved(own.final("no-bias"), own.final(kind))
     return all_above_zero({f"Regret of {runs.labels['no-bias']} minus its own": lead.values})
 
 

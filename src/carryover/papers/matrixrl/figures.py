@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
+from carryover.analysis.names import Names
 from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import SEEDS_NOTE, curves
@@ -26,16 +27,16 @@ _NOTES = f"Regret is on a linear scale below 1 and a logarithmic one above. {SEE
 
 def figures(study: Study, tables: Tables, looks_of: LooksOf) -> Iterator[Figure]:
     assert study.meta
-    looks = looks_of(study.meta.methods)
+    looks, names = looks_of(study.meta.methods), Names(study)
     if "episodes" in tables:
         yield _by_episode(study.meta, tables["episodes"], looks)
     yield _by_tasks(tables["regret"], looks)
     yield _across_families(tables["regret"], tables["families"], looks)
-    yield _bias_error(study.meta, tables["regret"], looks)
+    yield _bias_error(study.meta, tables["regret"], looks, names)
     if "probes" in tables:
         yield from _probes(tables["probes"], looks)
     if "regret_bounds" in tables:
-        yield _regret_bounds(tables["regret_bounds"], looks)
+        yield _regret_bounds(tables["regret_bounds"], looks, names)
 
 
 def _panels(
@@ -114,7 +115,7 @@ def _across_families(regret: pd.DataFrame, families: pd.DataFrame, looks: Looks)
     return Figure("regret-by-variance", "Transfer regret by family variance", caption, panels, data)
 
 
-def _bias_error(part: MetaPart, regret: pd.DataFrame, looks: Looks) -> Figure:
+def _bias_error(part: MetaPart, regret: pd.DataFrame, looks: Looks, names: Names) -> Figure:
     learners = [label for label, method in part.methods.items() if method.learns_bias]
     rows = regret[regret["method"].isin(learners) & (regret["tasks_seen"] > 0)]
     data = rows.drop(columns="transfer_regret")
@@ -124,7 +125,8 @@ def _bias_error(part: MetaPart, regret: pd.DataFrame, looks: Looks) -> Figure:
         axes.set_yscale("log")
         curves(rows, "tasks_seen", "bias_error", looks, axes, markers=True)
         for method, runs in rows.dropna(subset="bias_bound").groupby("method"):
-            look = looks[str(method)] | _HOLLOW | {"linestyle": "-", "label": f"{method}: bound"}
+            label = f"bound of {names.method(str(method))}"
+            look = looks[str(method)] | _HOLLOW | {"linestyle": "-", "label": label}
             axes.plot(runs.groupby("tasks_seen")["bias_bound"].mean(), **look)
 
     caption = (
@@ -166,13 +168,13 @@ def _probes(probes: pd.DataFrame, looks: Looks) -> Iterator[Figure]:
     yield Figure("bonus-sweep", "Regret by bonus scale", caption, panels, data)
 
 
-def _regret_bounds(bounds: pd.DataFrame, looks: Looks) -> Figure:
-    data = bounds.assign(row=bounds["theorem"] + ": " + bounds["method"])
-    names = sorted(data["row"].unique())
+def _regret_bounds(bounds: pd.DataFrame, looks: Looks, names: Names) -> Figure:
+    data = bounds.assign(row=bounds["theorem"] + ": " + bounds["method"].map(names.method))
+    rows = sorted(data["row"].unique())
 
     def draw(family: str, axes: Axes) -> None:
         for (name, method), runs in data[data["family"] == family].groupby(["row", "method"]):
-            row, look = [names.index(name)] * len(runs), looks[str(method)] | {"linestyle": ""}
+            row, look = [rows.index(name)] * len(runs), looks[str(method)] | {"linestyle": ""}
             axes.plot(runs["regret"], row, alpha=0.6, **look)
             axes.plot(runs["bound"], row, **look | _HOLLOW)
         most = data.loc[data["family"] == family, "ceiling"].max()
@@ -183,5 +185,5 @@ def _regret_bounds(bounds: pd.DataFrame, looks: Looks) -> Figure:
         "(hollow). A bound to the right of the line is vacuous."
     )
     families = sorted(data["family"].unique())
-    panels = [Panel(f, "Regret", "", partial(draw, f), log_x=True, rows=names) for f in families]
+    panels = [Panel(f, "Regret", "", partial(draw, f), log_x=True, rows=rows) for f in families]
     return Figure("regret-bounds", "Regret beside its bounds", caption, panels, data)

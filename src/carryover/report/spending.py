@@ -1,0 +1,94 @@
+"""Learning curves that show what a method spent, if it left some of its budget unused."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from carryover.analysis.files import Tables
+from carryover.report.figure import Figure, Panel
+from carryover.report.panels import training_figure
+from carryover.report.style import Looks
+
+_RUN = ["task", "method", "seed"]
+_NEARLY_ALL = 0.95
+"""Steps come in batches, so every run may leave a few unused."""
+_RING: dict[str, Any] = {
+    "marker": "o",
+    "ls": "",
+    "ms": 4.5,
+    "mfc": "white",
+    "mew": 0.9,
+    "zorder": 4,
+}
+_RING_NOTE = "A ring marks where a method stopped using the target, and its curve is flat after it."
+_BESIDE_NOTE = "Beside each task, the final return against the steps that it took in a simulator."
+
+
+def returns_figure(
+    name: str, title: str, caption: str, tables: Tables, looks: Looks, log: bool = False
+) -> Figure:
+    """Return against target steps. On a log axis, it shows the early evaluations too."""
+    points, stops = _until_spent(tables, with_early=log)
+    if log:
+        points = points[points["steps"] > 0]
+    rings = stops[stops["target_steps"] > 0] if log else stops
+    shows_simulator = log and bool((stops["simulator_steps"] > 0).any())
+    notes = [caption, *[_RING_NOTE] * bool(len(rings)), *[_BESIDE_NOTE] * shows_simulator]
+    figure = training_figure(name, title, " ".join(notes), points, "return", "Return", looks)
+    shown = []
+    for panel in figure.panels:
+        ringed = partial(_with_rings, panel, rings[rings["task"] == panel.title], looks)
+        shown.append(replace(panel, draw=ringed, log_x=log))
+        if shows_simulator:
+            scores = tables["scores"][tables["scores"]["task"] == panel.title]
+            draw = partial(_simulator_steps, scores.dropna(subset="simulator_steps"), looks)
+            shown.append(Panel(panel.title, "Simulator steps", "Final return", draw))
+    spent = tables["scores"].groupby(_RUN[:2])[["target_steps", "simulator_steps"]].mean()
+    data = figure.data.join(spent, on=_RUN[:2]) if len(stops) else figure.data
+    return replace(figure, panels=shown, data=data, columns=2 if shows_simulator else None)
+
+
+def _until_spent(tables: Tables, with_early: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The curves, and a row for each method and task that stopped early, from its last seed."""
+    grid, scores = tables["curves"], tables["scores"].dropna(subset="target_steps")
+    every = pd.concat([grid, tables.get("early_curves")]).sort_values([*_RUN, "steps"])
+    scores = scores.join(grid.groupby(_RUN[:2])["steps"].max().rename("budget"), on=_RUN[:2])
+    is_early = scores["target_steps"] < _NEARLY_ALL * scores["budget"]
+    stopped = scores[is_early.groupby([scores["task"], scores["method"]]).transform("any")]
+    curves, rows = dict(iter(every.groupby(_RUN))) if len(stopped) else {}, []
+    for (task, method), runs in stopped.groupby(_RUN[:2]):
+        first = curves[task, method, runs["seed"].iloc[0]]["steps"].to_numpy(int)
+        common = np.union1d(first, runs["target_steps"].to_numpy(int))
+        for run in runs.to_dict("records"):
+            own = curves[task, method, run["seed"]]
+            own = own[own["steps"] < run["target_steps"]]
+            known = [*own["steps"], run["target_steps"]], [*own["return"], run["final_return"]]
+            values = zip(common, np.interp(common, *known), strict=True)
+            rows += [(task, method, run["seed"], *point) for point in values]
+    points = (every if with_early else grid)[[*_RUN, "steps", "return"]]
+    others = points[~points.set_index(_RUN).index.isin(stopped.set_index(_RUN).index)]
+    stops = stopped.groupby(_RUN[:2], as_index=False).agg(
+        {"target_steps": "max", "simulator_steps": "mean", "final_return": "mean"}
+    )
+    return pd.concat([others, pd.DataFrame(rows, columns=points.columns)]).infer_objects(), stops
+
+
+def _with_rings(panel: Panel, stops: pd.DataFrame, looks: Looks, axes: Axes) -> None:
+    panel.draw(axes)
+    for row in stops.to_dict("records"):
+        colour = looks[row["method"]]["color"]
+        axes.plot(row["target_steps"], row["final_return"], color=colour, **_RING)
+
+
+def _simulator_steps(scores: pd.DataFrame, looks: Looks, axes: Axes) -> None:
+    """It stands to the right of the task's curves, and takes their range of returns."""
+    axes.set(xmargin=0.08, ylim=axes.figure.axes[-2].get_ylim())
+    axes.update_datalim([(0, 0)], updatey=False)
+    for method, runs in scores.groupby("method"):
+        look, points = looks[str(method)], runs[["simulator_steps", "final_return"]].to_numpy(float)
+        axes.plot(*points.T, ".", color=look["color"], alpha=0.6)
+        axes.plot(*points.mean(axis=0), **look | {"linestyle": ""}, ms=5, zorder=3)

@@ -1,0 +1,98 @@
+"""The keys that make a report a user's own paper: names, the baseline, claims and figures."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from carryover.errors import InputError, unknown
+from carryover.study.claims import METRICS, StatedClaim
+from carryover.study.document import Section
+from carryover.study.figures import SCALARS, OwnFigure
+from carryover.study.files import UserCode, UserFile
+from carryover.study.study import Study
+from carryover.study.values import Spec, refuse_unknown
+from carryover.study.wording import Labels, Name
+
+MAX_CLAIMS, MAX_FIGURES = 100, 50
+
+
+class _Named(Spec):
+    name: Name
+
+
+class _Files(Spec):
+    files: Labels
+
+
+def name_of(entry: Section) -> str | None:
+    return _Named.model_validate(entry.only(["name"])).name if "name" in entry else None
+
+
+def swept_name(name: str, label: str) -> str:
+    """`IDA (noise=0.1)` for the label `ida@noise=0.1`."""
+    values = label.split("@")[1:]
+    return f"{name} ({', '.join(values)})" if values else name
+
+
+def check_baseline(study: Study) -> None:
+    if study.baseline is not None:
+        _refuse_others("transfer method", [study.baseline], study.methods("transfer"), "baseline")
+
+
+def claim(entry: Section, study: Study) -> StatedClaim:
+    refuse_unknown(entry, StatedClaim.model_fields)
+    method, metric = entry.get("method"), entry.get("metric")
+    parts = [part for part in METRICS if method in study.methods(part)] or list(METRICS)
+    metrics = [name for part in parts for name in METRICS[part]]
+    stated = StatedClaim.model_validate({"metric": metrics[0], **entry})
+    _refuse_others("method", [stated.method], study.methods(), "method")
+    _refuse_others("metric", [stated.metric], metrics, "metric")
+    _refuse_others("method", stated.beats, study.methods(stated.part), "beats")
+    if stated.method in stated.beats:
+        raise InputError("a method cannot beat itself. Name another", ("beats",))
+    kinds = [one.settings.kind for one in study.transfer.methods.values()] if study.transfer else []
+    if metric == "steps_to_threshold" and "scratch" not in kinds:
+        raise InputError("the threshold is set by `scratch`. Add that method", ("metric",))
+    tasks = _with_sweeps("task", stated.tasks, study.tasks(stated.part), "tasks")
+    stated = stated.model_copy(update={"tasks": tasks})
+    shared = study.tasks_of_claim(stated)
+    if not shared or set(tasks or ()) - set(shared):
+        where = min(set(tasks) - set(shared)) if tasks else "any one task"
+        raise InputError(f"these methods do not all run on {where}. Choose others", ("tasks",))
+    if "all" in shared and len(shared) > 1:
+        raise InputError("`all` stands for all of a claim's tasks. Give that task another label")
+    return stated
+
+
+def figure(label: str, entry: Section, study: Study, folder: Path) -> OwnFigure:
+    refuse_unknown(entry, OwnFigure.model_fields.keys() - {"code"})
+    fields: dict[str, Any] = {"kind": SCALARS if SCALARS in entry else label, **entry}
+    if ":" in str(fields["kind"]):
+        fields["code"] = UserCode.named_in(entry, "kind", folder)
+    if "files" in entry:
+        names = _Files.model_validate(entry.only(["files"])).files
+        fields["files"] = [UserFile.named_in({"files": name}, "files", folder) for name in names]
+    own = OwnFigure.model_validate(fields)
+    if (own.kind == SCALARS) != bool(own.scalars):
+        raise InputError("`scalars: [NAME]` and the kind `scalars` go together", ("kind",))
+    part = "transfer" if own.scalars else None
+    chosen = {
+        "tasks": _with_sweeps("task", own.tasks, study.tasks(part), "tasks"),
+        "methods": _with_sweeps("method", own.methods, study.methods(part), "methods"),
+    }
+    return own.model_copy(update=chosen)
+
+
+def _with_sweeps(
+    what: str, chosen: tuple[str, ...] | None, labels: list[str], key: str
+) -> tuple[str, ...] | None:
+    """A sweep's label stands for all of its values."""
+    _refuse_others(what, chosen or (), {*labels, *(one.partition("@")[0] for one in labels)}, key)
+    found = (one for name in chosen or () for one in labels if name in (one, one.partition("@")[0]))
+    return tuple(dict.fromkeys(found)) or None
+
+
+def _refuse_others(what: str, names: Iterable[str], valid: Collection[str], key: str) -> None:
+    for name in names:
+        if name not in valid:
+            raise InputError(unknown(what, name, valid), (key,))
