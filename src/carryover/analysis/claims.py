@@ -121,6 +121,8 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
                     plain = [replace(lead, values=lead.values + claim.by) for lead in leads]
                     row = replace(row, lead_text=_signed(_listed([*map(str, plain)])))
                     numbers = f" Its lead in {quantity} is {_with_intervals(plain, rivals)}."
+                    if len(findings) > 1 and row.reason == TOO_FEW_SEEDS:
+                        numbers += f" The test is corrected for {len(findings)} tasks."
             else:
                 judged = [names.task(task) for task, found in findings.items() if found.leads]
                 where = f"On average over {_listed(judged or [*map(names.task, findings)])}"

@@ -5,6 +5,11 @@ from carryover.study.values import Spec
 from carryover.study.wording import Caption, Labels, Name, Title
 
 SCALARS = "scalars"
+META_FIGURES = (
+    *("regret-by-episode", "regret-by-tasks", "regret-by-variance", "bias-error"),
+    *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
+)
+"""These show families, and the other built-in figures tasks."""
 
 
 class OwnFigure(Spec):

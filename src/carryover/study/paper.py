@@ -7,7 +7,7 @@ from typing import Any
 from carryover.errors import InputError, unknown
 from carryover.study.claims import METRICS, StatedClaim
 from carryover.study.document import Section
-from carryover.study.figures import SCALARS, OwnFigure
+from carryover.study.figures import META_FIGURES, SCALARS, OwnFigure
 from carryover.study.files import UserCode, UserFile
 from carryover.study.study import Study
 from carryover.study.values import Spec, refuse_unknown
@@ -75,7 +75,7 @@ def figure(label: str, entry: Section, study: Study, folder: Path) -> OwnFigure:
     own = OwnFigure.model_validate(fields)
     if (own.kind == SCALARS) != bool(own.scalars):
         raise InputError("`scalars: [NAME]` and the kind `scalars` go together", ("kind",))
-    part = "transfer" if own.scalars else None
+    part = None if own.code else "meta" if own.kind in META_FIGURES else "transfer"
     chosen = {
         "tasks": _with_sweeps("task", own.tasks, study.tasks(part), "tasks"),
         "methods": _with_sweeps("method", own.methods, study.methods(part), "methods"),

@@ -1,14 +1,12 @@
 """BUC-MatrixRL, which a study's `meta` part runs."""
 
 from carryover.papers.paper import Paper
+from carryover.study.figures import META_FIGURES
 
 _METHODS = ("no-bias", "low-bias", "high-bias", "frozen", "oracle", "empirical-bayes")
 PAPER = Paper(
     __name__,
     is_in=lambda study: study.meta is not None,
     looks={method: place for place, method in enumerate(_METHODS)},
-    figures=(
-        *("regret-by-episode", "regret-by-tasks", "regret-by-variance", "bias-error"),
-        *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
-    ),
+    figures=META_FIGURES,
 )

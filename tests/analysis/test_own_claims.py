@@ -1,0 +1,107 @@
+"""A study's own claims, its baseline, and curves that were not run here."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from carryover.analysis.significance import Lead, pooled
+
+STUDY = """
+seeds: 5
+transfer:
+  target_steps: 1000
+  evaluation: {points: 2}
+  tasks: {ice: {kind: icy-cheetah, name: Ice}}
+  methods:
+    scratch: {name: PPO}
+    ours: {kind: warm-start, name: IDA (ours)}
+    theirs: {kind: external, curves: theirs.csv}
+"""
+THEIRS = np.array([[5, 700, 900], [20, 800, 1300], [-10, 750, 1100]])
+
+
+def ours(seed):
+    return np.array([400 + seed, 3000 + 50 * seed, 3000 - 20 * seed])
+
+
+def returns(run, steps):
+    if run.method == "source":
+        return steps / 1000
+    return ours(run.spec.seed) if run.method == "ours" else np.array([0, 500, 1000]) + run.spec.seed
+
+
+@pytest.fixture
+def build(tables_of, tmp_path):
+    def build(more, first=0):
+        rows = [f"{s},{500 * n},{x}" for (s, n), x in np.ndenumerate(THEIRS) if n >= first]
+        (tmp_path / "theirs.csv").write_text("\n".join(["seed,steps,return", *rows]))
+        return tables_of(STUDY + more, returns=returns)
+
+    return build
+
+
+def test_a_claim_gets_each_verdict_on_each_metric(build):
+    claims = build("""
+claims:
+  area: {method: ours, beats: [scratch, theirs]}
+  final: {method: ours, beats: scratch, metric: final_return, by: 1000}
+  start: {method: ours, beats: scratch, metric: jumpstart}
+  sooner: {method: ours, beats: scratch, metric: steps_to_threshold}
+  backwards: {method: scratch, beats: ours}
+  greedy: {method: ours, beats: scratch, metric: final_return, by: 5000}
+  close: {method: theirs, beats: scratch, metric: final_return}
+""")["claims"].set_index("claim")
+    assert claims["verdict"].to_dict() == {
+        **dict.fromkeys(["area", "final", "start", "sooner"], "reproduced"),
+        **dict.fromkeys(["backwards", "greedy"], "not reproduced"),
+        "close": "inconclusive",
+    }
+    assert claims.loc["final", "sentence"].startswith(
+        "On Ice, IDA (ours) ends above PPO by more than 1000. Its lead in final return is 1958 ("
+    )
+    assert claims.loc["sooner", "lead_text"] == "500 [400, 500]"
+    assert "do not settle whether theirs (not run here) ends" in claims.loc["close", "sentence"]
+
+
+def test_an_external_baseline_is_compared_by_welchs_interval(build):
+    tables, own = build("baseline: theirs"), np.array([ours(seed) for seed in range(5)])
+    lead = tables["comparisons"].query("method == 'ours' and metric == 'area'").iloc[0]
+    test = stats.ttest_ind(own.mean(axis=1), THEIRS.mean(axis=1), equal_var=False)
+    assert (lead["low"], lead["high"]) == pytest.approx(test.confidence_interval())
+    assert (lead["baseline"], lead["not_run_here"]) == ("theirs", 1)
+    jump = tables["summary"].query("method == 'ours' and metric == 'jumpstart'").iloc[0]
+    test = stats.ttest_ind(own[:, 0], THEIRS[:, 0], equal_var=False)
+    assert (jump["low"], jump["high"]) == pytest.approx(test.confidence_interval())
+    assert tables["curves"].query("not_run_here == 1")["return"].tolist() == [*THEIRS.flat]
+    assert "theirs" not in set(tables["runs"]["method"])
+
+
+def test_curves_that_start_late_get_no_metric_that_needs_their_start(build):
+    tables = build("claims: {start: {method: ours, beats: theirs, metric: jumpstart}}", first=1)
+    assert tables["summary"].query("method == 'theirs'")["metric"].tolist() == ["final_return"]
+    assert tables["claims"]["reason"].tolist() == ["not tested"]
+    lead = tables["comparisons"].query("baseline == 'theirs' and metric == 'area'")["value"]
+    assert lead.item() == pytest.approx(ours(2)[1:].mean() - THEIRS[:, 1:].mean())
+
+
+def test_an_unpaired_lead_is_welchs_test_and_pools_over_unequal_seeds():
+    first, second, third = (np.random.default_rng(n).normal(n, n, n) for n in (6, 4, 3))
+    lead = Lead(first, apart=(-second,))
+    test = stats.ttest_ind(first, second, equal_var=False, alternative="greater")
+    assert (lead.p_value, (-lead).p_value) == pytest.approx((test.pvalue, 1 - test.pvalue))
+    both = pooled([lead, Lead(first, apart=(-third,))])
+    assert both.interval.value == pytest.approx(first.mean() - (second.mean() + third.mean()) / 2)
+
+
+def test_a_claim_on_families_is_about_less_regret(tables_of):
+    claims = tables_of("""
+seeds: 2
+meta:
+  {episodes: 4, horizon: 8, train_tasks: 1, test_tasks: 2, probe_tasks: 0,
+   families: [riverswim], methods: [no-bias, oracle]}
+claims: {mine: {method: oracle, beats: no-bias}}
+""")
+    regret = claims["summary"].set_index("method")["value"]
+    (text,) = claims["claims"].query("claim == 'mine'")["lead_text"]
+    saved = float(text.split()[0].replace("\N{MINUS SIGN}", "-"))
+    assert saved == pytest.approx(regret["no-bias"] - regret["oracle"], rel=0.01)

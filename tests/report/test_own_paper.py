@@ -1,0 +1,173 @@
+"""A user's names, figures and appendix, and what a report says of a run's costs."""
+
+import html
+import json
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from carryover.analysis.files import read_table, read_tables
+from carryover.analysis.names import unmarked
+from carryover.errors import InputError
+from carryover.jobs.figures import declared, looks_of
+from carryover.jobs.latex import write_latex
+from carryover.jobs.own_figure import write_own
+from carryover.jobs.page import write_page
+from carryover.jobs.tables import write_tables
+from carryover.papers import figure_kinds
+from carryover.report.spending import returns_figure
+from carryover.runs.folder import seal, write_json
+
+made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
+NAMES = ["IDA (ours)", "50% & β_1", "<b>x</b>", "=1+1"]
+STUDY = """
+title: "Müller's <i>study</i>"
+seeds: 3
+transfer:
+  tasks:
+    ice: {kind: icy-cheetah, name: "50% & β_1"}
+    logged: {kind: fat-cheetah}
+  methods:
+    scratch: {name: "=1+1"}
+    ours: {kind: warm-start, name: "IDA (ours)"}
+    calibrate: {name: "<b>x</b>"}
+    theirs: {kind: external, curves: theirs.csv, name: "_a $b$"}
+claims:
+  backwards: {method: scratch, beats: calibrate, tasks: [ice]}
+figures:
+  main: {kind: learning-curves, tasks: [logged, ice], methods: [theirs, ours, scratch, calibrate]}
+  kl: {scalars: kl, methods: [ours], tasks: [ice]}
+  typo: {scalars: lk}
+  bars: {kind: "bars_of_a_paper:bars", methods: [theirs, ours], tasks: [ice]}
+"""
+BARS = """
+from matplotlib.figure import Figure
+
+def bars(tables):
+    names = tables["names"].query("axis == 'method'").set_index("label")["name"]
+    rows = tables["summary"].query("metric == 'area'")
+    axes = Figure().add_subplot()
+    axes.bar(rows["method"].map(names), rows["value"])
+    return axes.figure
+"""
+FITTED = "scored in a fitted simulator"
+needs_latex = pytest.mark.skipif(
+    not all(map(shutil.which, ("pdflatex", "pdftotext"))), reason="needs LaTeX and poppler"
+)
+
+
+def returns(run, steps):
+    if run.method == "calibrate":
+        return np.where(steps > 1200, 9000, 300) + run.spec.seed
+    return made_up["noisy_returns"](run, steps)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    (folder / "theirs.csv").write_text("task,seed,steps,return\nice,0,0,0\nice,0,5e5,900")
+    (folder / "bars_of_a_paper.py").write_text(BARS)
+    index = made_up["write_runs"](folder, STUDY, returns=returns)
+    for entry in index.runs:
+        home = folder / entry.path
+        result = json.loads((home / "result.json").read_text())
+        if entry.method == "calibrate":
+            result |= {"target_steps": 1200, "simulator_steps": 10**6, "logged_steps": 2000}
+        result["scored_in_fitted_simulator"] = entry.task == "logged"
+        write_json(home / "result.json", result)
+        seal(home, entry.key, [path.name for path in home.iterdir() if path.name != "run.json"])
+    (tables := folder / "tables").mkdir()
+    write_tables(index, folder, tables)
+    drawn = [folder / label for label in ("main", "kl", "bars")]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", list(sys.path))
+        for out in drawn:
+            out.mkdir()
+            write_own(out.name, index, tables, out)
+    write_latex(index, tables, folder)
+    write_page(index, tables, folder, *drawn)
+    return index, folder
+
+
+def text_of(pdf):
+    return " ".join(subprocess.check_output(["pdftotext", "-raw", pdf, "-"], text=True).split())
+
+
+def test_names_stay_text_in_the_page_and_the_tables(built):
+    page = (built[1] / "report.html").read_text(encoding="utf-8")
+    assert "<b>" not in page and "<i>" not in page
+    assert all(text in html.unescape(page) for text in [*NAMES, "<h1>Müller's <i>study</i></h1>"])
+    assert "not supported" in page and "was stated after its 6 runs were trained" in page
+    assert "method,scratch,'=1+1" in (built[1] / "tables/names.csv").read_text(encoding="utf-8")
+    assert set(NAMES) < set(read_table(built[1] / "tables/names.csv")["name"])
+
+
+def test_a_figure_has_the_tasks_and_methods_that_it_asks_for_in_their_order(built):
+    (main,), (kl,) = (
+        json.loads((built[1] / n / "_pictures.json").read_text()) for n in ("main", "kl")
+    )
+    shown = [line["label"] for line in main["legend"]]
+    assert shown == ["_a $b$ (not run here)", "IDA (ours)", "=1+1", "<b>x</b>"]
+    assert [p["label"].split(",")[0] for p in main["panels"]] == [f"logged ({FITTED})", NAMES[1]]
+    assert [panel["label"] for panel in kl["panels"]] == ["50% & β_1, kl, Target steps"]
+
+
+def test_a_scalar_that_no_run_logged_is_refused(built):
+    with pytest.raises(InputError, match=r"unknown scalar 'lk'.*kl"):
+        write_own("typo", built[0], built[1] / "tables", built[1])
+
+
+def test_a_study_can_ask_for_each_transfer_figure(built):
+    study, tables = built[0].study, unmarked(read_tables(built[1] / "tables"))
+    assert {figure.name for figure in declared("transfer", study, tables)} == {*figure_kinds(study)}
+
+
+@needs_latex
+def test_names_stay_text_in_the_figures_and_the_paper(built):
+    folder = built[1]
+    assert all(name in text_of(folder / "main/figures/main.pdf") for name in NAMES)
+    assert "_a $b$ (not run here) IDA (ours)" in text_of(folder / "bars/figures/bars.pdf")
+    (folder / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\input{latex/macros}"
+        r"\begin{document}\studytext{made-up/title} is \verdict{made-up/backwards}. "
+        r"\claimsentence{made-up/backwards}\input{latex/appendix}\end{document}"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    text = text_of(folder / "paper.pdf")
+    assert "<i>study</i> is not supported. On 50% & β" in text and "IDA (ours)" in text
+    assert "=1+1 learns faster than <b>x</b>" in text and "carryover verify made-up.yaml" in text
+
+
+def test_every_table_says_which_task_was_scored_in_a_fitted_simulator(built):
+    for path in built[1].glob("**/*.csv"):
+        if path.parent.name in ("tables", "latex", "figures") and ",logged," in (
+            text := path.read_text("utf-8").replace("\n", ",")
+        ):
+            assert FITTED in text or "scored_in_fitted_simulator" in text, path
+    for name in ("results", "costs", "across-tasks", "settings", "physics"):
+        assert FITTED in (built[1] / f"latex/{name}.tex").read_text("utf-8")
+    runs = read_table(built[1] / "tables/runs.csv")
+    assert runs["scored_in_fitted_simulator"].tolist() == (runs["task"] == "logged").tolist()
+    assert runs["logged_steps"].tolist() == (2000 * (runs["method"] == "calibrate")).tolist()
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log):
+    tables, looks = read_tables(built[1] / "tables"), looks_of(built[0].study.methods())
+    tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
+    panels, sheet = returns_figure("", "", "", tables, looks, log).panels, Figure()
+    for at, panel in enumerate(panels[:2], 1):
+        panel.draw(sheet.add_subplot(1, 2, at))
+    *lines, ring = sheet.axes[0].lines
+    (curve,) = (dict(line.get_xydata()) for line in lines if line.get_label() == "calibrate")
+    assert ring.get_xydata().tolist() == [[1200, 9001]]
+    assert (curve[1000], {y for x, y in curve.items() if x >= 1200}) == (301, {9001})
+    assert panels[1].x_label == ("Simulator steps" if log else "Target steps")
+    assert ([10**6, 9001] in [line.get_xydata()[0].tolist() for line in sheet.axes[1].lines]) == log

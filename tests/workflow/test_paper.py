@@ -1,0 +1,76 @@
+"""The starter paper, through the real Snakemake."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from carryover.pipeline.plan import make_plan
+from carryover.pipeline.prepare import prepare
+from carryover.pipeline.products import Products
+
+SMALLER = {
+    "seeds: 5": "seeds: 1",
+    "100k": "64",
+    "20k": "64",
+    "{points: 5, episodes: 2}": "{points: 1, episodes: 1}\n  ppo: {environments: 4}",
+    "HalfCheetah": "Hopper",
+    "    warm-start: {name: Fine-tuning}\n": "",
+    "warm-start, ": "",
+    "# theirs": "theirs",
+    "scalars: [gap]": "kind: plots:line",
+}
+PLOTS = """
+from pathlib import Path
+from matplotlib.figure import Figure
+
+def line(tables):
+    return Figure().suptitle(Path("words.txt").read_text()).figure
+"""
+
+
+def edit(name, changes):
+    text = Path(name).read_text()
+    for old, new in changes.items():
+        assert old in text
+        text = text.replace(old, new)
+    Path(name).write_text(text)
+
+
+def to_do():
+    """The runs and the products that the next command would make."""
+    products = Products(plan := make_plan(Path("study.yaml")))
+    runs = [run.name for run in prepare(plan, products, print).missing]
+    return runs + [products.log(folder).stem for folder in products.all if not folder.exists()]
+
+
+def test_the_starter_paper_runs_compiles_and_follows_its_edits(write, command):
+    assert command("init", "--paper").status == 0
+    assert command("init", "--paper").status == 2
+    edit("study.yaml", SMALLER)
+    write(PLOTS, "plots.py"), write("first", "words.txt")
+    write("seed;steps;return\n0;0;1,5\n0;70;9", "theirs.csv")
+    assert "3 trained" in command("run", "study.yaml", "--cores", "1").out
+    page = Path("results/study/report.html")
+    assert "was stated before its 2 runs were trained" in page.read_text("utf-8")
+    assert not re.search(
+        r"(?i)adapt-to-learn|matrixrl|\batl\b", re.sub('src=".*?"', "", page.read_text("utf-8"))
+    )
+    if shutil.which("pdflatex") and shutil.which("pdftotext"):
+        subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], check=True, capture_output=True)
+        text = " ".join(subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True).split())
+        assert "Staying close" in text and "Our claim is inconclusive. On Heavy cheetah" in text
+
+    done = command("verify", "study.yaml", "--only", "scratch", "--json")
+    assert (done.status, json.loads(done.out)["left_out"]) == (0, ["theirs"]), done.out
+
+    assert to_do() == []
+    write("second", "words.txt")
+    assert to_do() == ["own_figure-gap", "page"]
+    edit("study.yaml", {"[ours, scratch]": "[scratch, ours]"})
+    assert to_do() == ["own_figure-curves", "own_figure-gap", "page"]
+    edit("study.yaml", {"Staying": "Keeping", "(ours)": "(new)", "area}": "area, by: 1}"})
+    edit("theirs.csv", {"1,5": "2,5"})
+    assert to_do()[0] == "tables"
+    assert command("verify", "study.yaml").status == 1
