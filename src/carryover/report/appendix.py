@@ -57,7 +57,7 @@ def appendix(
         for table in (*settings, tuning, compute, versions)
     )
     text = "".join(f"\\paragraph{{{h}.}} {body}\n\n" for h, body in paragraphs.items() if body)
-    return f"\\section{{Reproducibility}}\n\n{text}{''.join(floats).replace('}[tp]', '}[!htbp]')}"
+    return f"\\section{{Reproducibility}}\n\n{text}{''.join(floats).replace('}[tbp]', '}[!htbp]')}"
 
 
 def _listed(seeds: Sequence[int]) -> str:

@@ -106,7 +106,7 @@ def _float(sheet: Sheet, figure: Figure, part: int, index: Index, folder: Path) 
     is_wide = sheet.get_figwidth() > size.column
     kind, room = ("figure*", size.text) if is_wide else ("figure", size.column)
     return (
-        f"\\begin{{{kind}}}[tp]\n\\centering\n"
+        f"\\begin{{{kind}}}[tbp]\n\\centering\n"
         f"\\includegraphics[width={min(1, sheet.get_figwidth() / room):.3g}\\linewidth,"
         f"height=0.85\\textheight,keepaspectratio]{{{stem}.pdf}}\n"
         f"{caption(figure.title, figure.caption, part)}\n"

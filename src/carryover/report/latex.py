@@ -38,7 +38,7 @@ _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval
 """
 # Widths are estimated from numbers of characters. LaTeX shrinks a table that is still too wide.
 _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>").from_string(
-    r"""\begin{<<kind>>}[tp]
+    r"""\begin{<<kind>>}[tbp]
 <<caption>>
 <<labels>>
 \smallskip\centering\small\setlength{\tabcolsep}{4pt}

@@ -1,5 +1,6 @@
 """A user's own words: titles, names and captions, which are any text, and lists of labels."""
 
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -8,11 +9,13 @@ MAX_NAME, MAX_TITLE, MAX_CAPTION = 80, 200, 2000
 
 
 def as_line(value: Any, most: int) -> str:
+    if value is None:
+        raise ValueError("the value is missing. Give one, or remove the key")
     if not isinstance(value, str):
         raise ValueError(f"must be text, not {value!r:.60}. Put it in quotes")
-    text = " ".join(value.split())
-    if not (0 < len(text) <= most and text.isprintable()):
-        raise ValueError(f"must be 1 to {most} printable characters")
+    text = unicodedata.normalize("NFC", " ".join(value.split()))
+    if not 0 < len(text) <= most or {"Cc", "Cs"} & {*map(unicodedata.category, text)}:
+        raise ValueError(f"must be 1 to {most} characters, with no control characters")
     return text
 
 
