@@ -63,6 +63,18 @@ claims:
     assert "do not settle whether theirs (not run here) ends" in claims.loc["close", "sentence"]
 
 
+def test_flat_curves_bar_a_claim_unless_its_method_takes_no_target_step(tables_of):
+    study = """
+transfer: {tasks: [icy-cheetah], methods: [zero-shot, warm-start, scratch]}
+claims: {a: {method: zero-shot, beats: scratch}, b: {method: warm-start, beats: scratch}}
+"""
+    claims = tables_of(study, returns=lambda run, at: 0 * at + 900 * (run.method != "scratch"))[
+        "claims"
+    ]
+    assert claims["verdict"].tolist() == ["reproduced", "inconclusive"]
+    assert claims["reason"][1] == "no method learns"
+
+
 def test_an_external_baseline_is_compared_by_welchs_interval(build):
     tables, own = build("baseline: theirs"), np.array([ours(seed) for seed in range(5)])
     lead = tables["comparisons"].query("method == 'ours' and metric == 'area'").iloc[0]

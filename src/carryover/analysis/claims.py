@@ -67,6 +67,9 @@ class Evidence:
         found = Finding(evidence + margin, leads, claim.methods)
         if claim.part == "meta" or claim.metric == "jumpstart":
             return found
+        # A method that takes no target step has a flat curve, however good it is.
+        if all(run.row.get("target_steps") == 0 for run in self.groups[task, claim.method]):
+            return found
         own = (runs for (name, _), runs in self.groups.items() if name == task)
         stuck = nothing_learns(own, self.source_runs(task))
         return found.barred(NO_METHOD_LEARNS, stuck) if stuck else found
