@@ -35,7 +35,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[dev,bench,cluster]"
+	$(INSTALL) --editable ".[dev,bench,cluster,tensorboard]"
 	$(INSTALL) --no-deps dm-control  # The tests read its model files, and never import it.
 	$(COMPILE)
 	touch $@ .venv/installed

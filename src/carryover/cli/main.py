@@ -10,6 +10,7 @@ import typer
 
 from carryover.cli.bench import bench
 from carryover.cli.check import check
+from carryover.cli.compare import compare
 from carryover.cli.evaluate import evaluate
 from carryover.cli.init import init
 from carryover.cli.prune import prune
@@ -25,6 +26,7 @@ COMMANDS: list[Callable[..., None]] = [
     check,
     run,
     verify,
+    compare,
     train,
     evaluate,
     render,
