@@ -1,16 +1,11 @@
 """The checks on a study's figures and names that need a user's code or the built-in papers."""
 
-import inspect
-import re
 from collections.abc import Iterator
 
 from carryover.errors import InputError, unknown
 from carryover.papers import figure_kinds
 from carryover.pipeline.plan import Plan
 from carryover.study.figures import SCALARS
-from carryover.study.methods import UserMethod
-
-_READS_NAME = re.compile(r"""options(\.name\b|(\[|\.get\()["']name["'])""")
 
 
 def check_paper(plan: Plan) -> list[str]:
@@ -29,10 +24,8 @@ def check_paper(plan: Plan) -> list[str]:
 
 def _name_warnings(plan: Plan) -> Iterator[str]:
     for label, method in plan.study.transfer.methods.items() if plan.study.transfer else ():
-        if label in plan.study.method_names and isinstance(method.settings, UserMethod):
-            source = inspect.getsource(method.settings.code.module())
-            if _READS_NAME.search(source):
-                yield (
-                    f"{label}: `name` is what the report calls this method, and its code never "
-                    "gets it. Give the option that it reads another key."
-                )
+        if "name" in method.settings.written:
+            yield (
+                f"{label}: its code reads the option `name`, so that is not its name in the "
+                "report. To have both, give the option another key."
+            )

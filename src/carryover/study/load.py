@@ -121,7 +121,7 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
             for part, groups in _PARTS.items()
             if part in document
         }
-        names = {axis: _take_names(written, axis) for axis in ("task", "method")}
+        names = {axis: _take_names(written, axis, path.parent) for axis in ("task", "method")}
         external = _take_external(written, document)
         refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
         if (size := len(seeds) * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
@@ -150,12 +150,16 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
         return _with_claims_and_figures(study, document, origins), origins, document
 
 
-def _take_names(written: dict[str, dict[_Group, Section]], axis: str) -> dict[str, str]:
+def _take_names(
+    written: dict[str, dict[_Group, Section]], axis: str, folder: Path
+) -> dict[str, str]:
     """Remove `name` from each entry, so that it reaches no run, and give the names by label."""
     shown: dict[str, str] = {}
     groups = (pair for part in written.values() for pair in part.items() if pair[0].axis == axis)
     for group, found in groups:
         for label, entry in found.items():
+            if paper.name_is_an_option(entry, folder):
+                continue
             with error_context(entry, group.part, group.key, label, line=found.lines[label]):
                 name = paper.name_of(entry) or label
                 if shown.setdefault(label, name) != name:

@@ -1,5 +1,6 @@
 """The keys that make a report a user's own paper: names, the baseline, claims and figures."""
 
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,16 @@ from carryover.errors import InputError, unknown
 from carryover.study.claims import METRICS, StatedClaim
 from carryover.study.document import Section
 from carryover.study.figures import META_FIGURES, SCALARS, OwnFigure
-from carryover.study.files import UserCode, UserFile
+from carryover.study.files import CODE_NAME, UserCode, UserFile
+from carryover.study.fingerprints import user_source
 from carryover.study.study import Study
 from carryover.study.values import Spec, refuse_unknown
 from carryover.study.wording import Labels, Name
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
+_READS_NAME = re.compile(
+    rb"""(\[|\.get\(|\.pop\()["']name["']|options\.name\b|\*\*[\w.]*options\b"""
+)
 
 
 class _Named(Spec):
@@ -22,6 +27,14 @@ class _Named(Spec):
 
 class _Files(Spec):
     files: Labels
+
+
+def name_is_an_option(entry: Section, folder: Path) -> bool:
+    """A method written for release 0.1 may read `name` as an option, and must keep getting it."""
+    if "name" not in entry or not CODE_NAME.fullmatch(kind := str(entry.get("kind"))):
+        return False
+    places = [str(folder.absolute()), str(Path.cwd())]
+    return bool(_READS_NAME.search(user_source(kind.partition(":")[0], places)))
 
 
 def name_of(entry: Section) -> str | None:
