@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
@@ -21,8 +22,10 @@ from carryover.jobs.own_figure import write_own
 from carryover.jobs.page import write_page
 from carryover.jobs.tables import write_tables
 from carryover.papers import figure_kinds
+from carryover.report.own_figures import as_asked, scalars_figure
 from carryover.report.spending import returns_figure
 from carryover.runs.folder import seal, write_json
+from carryover.study.figures import OwnFigure
 
 made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
 NAMES = ["IDA (ours)", "50% & β_1", "<b>x</b>", "=1+1"]
@@ -171,3 +174,11 @@ def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log
     assert (curve[1000], {y for x, y in curve.items() if x >= 1200}) == (301, {9001})
     assert panels[1].x_label == ("Simulator steps" if log else "Target steps")
     assert ([10**6, 9001] in [line.get_xydata()[0].tolist() for line in sheet.axes[1].lines]) == log
+
+
+def test_each_scalar_gets_its_own_axis_label_and_a_caption_explains_the_bands():
+    own = OwnFigure(kind="scalars", scalars=["a", "b"], y_label=["Jerk", "Charge"], caption="Mine.")
+    rows = {"task": "t", "method": "m", "seed": 0, "steps": [1, 2], "a": [3, 4], "b": [5, 6]}
+    figure = as_asked(scalars_figure(own, {"progress": pd.DataFrame(rows)}, {}), "f", own)
+    assert [panel.y_label for panel in figure.panels] == ["Jerk", "Charge"]
+    assert figure.caption.startswith("Mine. Thick lines are means")

@@ -114,6 +114,7 @@ def test_tuning_is_counted_from_the_study_that_did_it(load, write):
         ("seeds: 2", "tuned_in: absent.yaml", "line 1: tuned_in: .*no such file"),
         ("  target_steps: 100", "  baseline: ours", "line 3: .*top of the study"),
         ("warm-start}", "warm-start, name: scratch}", "line 10: .*'scratch' is shown as"),
+        ("[ours]}", "[ours], y_label: [A, B]}", "line 18: .*one for each scalar"),
         ("[ours]}", "[our]}", "line 18: .*unknown method 'our'"),
         ("learning-curves", "curves", "line 18: .*unknown figure.*Valid:.* learning-curves"),
         ("learning-curves", "beta", "line 18: .*unknown figure of this study 'beta'"),

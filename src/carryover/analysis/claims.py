@@ -124,6 +124,8 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
                     plain = [replace(lead, values=lead.values + claim.by) for lead in leads]
                     row = replace(row, lead_text=_signed(_listed([*map(str, plain)])))
                     numbers = f" Its lead in {quantity} is {_with_intervals(plain, rivals)}."
+                    if claim.part == "transfer" and leads[0].interval.seeds > 1:
+                        numbers += " Intervals allow for one seed that fails to learn."
                     if len(findings) > 1 and row.reason == TOO_FEW_SEEDS:
                         numbers += f" The test is corrected for {len(findings)} tasks."
             else:

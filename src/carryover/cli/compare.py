@@ -35,7 +35,8 @@ def compare(
             ]
             for row in found[section]
         )
-        print_table(rows, "  ")
+        header = [*keys, "before", "", "after", "change [95% interval]" * (section == "numbers")]
+        print_table([header, *rows] if found[section] else [], "  ")
 
 
 def _shown(value: Any) -> str:

@@ -46,7 +46,8 @@ def appendix(
         "Tuning": f"{refer(tuning)} counts the settings that were tried for each method. The "
         "defaults of built-in methods come from carryover's own searches, and tuning by hand is "
         "not counted.",
-        "Compute": f"The runs took {minutes} minutes of one CPU core in all ({refer(compute)}).",
+        "Compute": f"The runs took {minutes} minutes of wall-clock time in all, each on one CPU "
+        f"core ({refer(compute)}).",
         "Claims": breakable(" ".join(_claims(origins["claims"], tables["claims"]))),
         "Versions": f"{refer(versions)} gives the software. This command trains some runs again, "
         "and checks them, the summaries and the verdicts against the published tables:\n"
@@ -84,6 +85,8 @@ def _claims(stated: Mapping[str, str], claims: pd.DataFrame) -> Iterator[str]:
     statements = dict(zip(claims["claim"], claims["statement"], strict=True))
     for label, when in stated.items():
         yield f"The claim that {statements[label].removesuffix('.')} was {when}."
+    if stated:
+        yield "Runs of earlier versions of a method are not recorded."
 
 
 def _table(name: str, title: str, caption: str, header: list[str], rows: Any, left: int) -> Table:
@@ -125,14 +128,18 @@ def _compute(runs: pd.DataFrame, seconds: Mapping[str, Sequence[float]], names: 
             *(plain(value) for value in means.loc[method].to_numpy(float)),
             plain(sum(own) / 60, 2),
         ]
-        for method, own in seconds.items()
+        for method, own in sorted(seconds.items(), key=lambda item: item[0] != SOURCE)
     ]
     header = ["method", "runs", "steps", "simulator steps", "minutes"]
-    caption = "Steps are means for one run. Minutes are totals on one core, with evaluation."
+    caption = "Steps are means for one run. Minutes are wall-clock totals, with evaluation."
     return _table("compute", "Compute", caption, header, rows, 1)
 
 
 def _versions(software: Mapping[str, Mapping[str, int]]) -> Table:
-    rows = [[name, one, str(runs)] for name, each in software.items() for one, runs in each.items()]
+    rows = [
+        ["carryover's commit" if name == "commit" else name, one, str(runs)]
+        for name, each in software.items()
+        for one, runs in each.items()
+    ]
     header, caption = ["software", "version", "runs"], "How many runs each version made."
     return _table("versions", "Versions", caption, header, rows, 2)

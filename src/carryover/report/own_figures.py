@@ -8,7 +8,7 @@ from carryover.analysis.across_tasks import ACROSS_TABLES, across_tables
 from carryover.analysis.files import Tables
 from carryover.errors import InputError, unknown
 from carryover.report.figure import Figure
-from carryover.report.panels import on_common_steps, training_figure
+from carryover.report.panels import SEEDS_NOTE, on_common_steps, training_figure
 from carryover.report.style import Looks
 from carryover.study.figures import OwnFigure
 from carryover.study.study import Study
@@ -37,12 +37,17 @@ def as_asked(figure: Figure, label: str, own: OwnFigure) -> Figure:
     """Under the study's label and words, and in its order."""
     ranks = {task: rank for rank, task in enumerate(own.tasks or ())}
     panels = sorted(figure.panels, key=lambda panel: ranks.get(panel.title, 0))
+    if own.y_label and not own.scalars:
+        panels = [replace(panel, y_label=own.y_label[0]) for panel in panels]
+    caption = own.caption or figure.caption
+    if SEEDS_NOTE in figure.caption and SEEDS_NOTE not in caption:
+        caption += f" {SEEDS_NOTE}"
     return replace(
         figure,
         name=label + figure.name.removeprefix(own.kind),
         title=own.title or figure.title,
-        caption=own.caption or figure.caption,
-        panels=[replace(panel, y_label=own.y_label or panel.y_label) for panel in panels],
+        caption=caption,
+        panels=panels,
         methods=own.methods or (),
     )
 
@@ -53,12 +58,12 @@ def scalars_figure(own: OwnFigure, tables: Tables, looks: Looks) -> Figure:
     progress = tables.get("progress", pd.DataFrame(columns=labels))
     logged = progress.drop(columns=labels).dropna(axis="columns", how="all").columns
     made = {}
-    for name in scalars:
+    for name, y_label in zip(scalars, own.y_label or scalars, strict=True):
         if name not in logged:
             raise InputError(f"its runs logged no such scalar: {unknown('scalar', name, logged)}")
         runs = on_common_steps(progress, name).rename(columns={name: "scalar"})
         title, caption = f"{' and '.join(scalars)} during training", "As the runs logged it."
-        made[name] = training_figure(own.kind, title, caption, runs, "scalar", name, looks)
+        made[name] = training_figure(own.kind, title, caption, runs, "scalar", y_label, looks)
     panels = sorted((p for one in made.values() for p in one.panels), key=lambda p: p.title)
     data = pd.concat(one.data.assign(scalar=name) for name, one in made.items())
     columns = len(scalars) if len(scalars) in (2, 3) else None

@@ -103,6 +103,11 @@ def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
         f"{MEANS} Area is the mean return over training. Where some runs never reached the "
         "threshold, they count at their budget, and brackets give how many did reach it."
     )
+    if study.transfer and (scratch := of_kind(study.transfer, "scratch")):
+        caption += (
+            f" The transfer ratio compares areas with {Names(study).method(scratch)}, and the "
+            "threshold lies 90% of the way from a random policy to its final return."
+        )
     if study.baseline:
         caption += (
             f" Jumpstart is the first return minus that of {Names(study).method(study.baseline)}."
@@ -199,8 +204,10 @@ def physics_table(physics: pd.DataFrame, citation: str = "") -> Table:
         change = ABSENT if percent is None else f"{'+' * (percent > 0)}{plain(percent)}%"
         values = plain(before, 4), plain(after, 4), change
         rows.append([task, quantity.replace("_", " "), parts, *values])
-    caption = (
-        f"Values read from the source and target models{citation}. Where two geoms touch, MuJoCo "
-        "uses the larger of their frictions, so a change to one geom's friction may have no effect."
-    )
+    caption = f"Values read from the source and target models{citation}."
+    if any("friction" in row[1] for row in rows):
+        caption += (
+            " Where two geoms touch, MuJoCo uses the larger of their frictions, so a change to one "
+            "geom's friction may have no effect."
+        )
     return Table("physics", "Physical changes", caption, header, rows, 3, physics)

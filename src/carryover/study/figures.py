@@ -1,5 +1,9 @@
 """A figure that a study asks for."""
 
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
 from carryover.study.files import UserCode, UserFile
 from carryover.study.values import Spec
 from carryover.study.wording import Caption, Labels, Name, Title
@@ -10,6 +14,10 @@ META_FIGURES = (
     *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
 )
 """These show families, and the other built-in figures tasks."""
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 class OwnFigure(Spec):
@@ -23,7 +31,8 @@ class OwnFigure(Spec):
     methods: Labels | None = None
     title: Title | None = None
     caption: Caption | None = None
-    y_label: Name | None = None
+    y_label: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] | None = None
+    """One for each scalar, or one for any other figure."""
 
 
 def job_name(label: str) -> str:

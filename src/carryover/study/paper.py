@@ -88,6 +88,8 @@ def figure(label: str, entry: Section, study: Study, folder: Path) -> OwnFigure:
     own = OwnFigure.model_validate(fields)
     if (own.kind == SCALARS) != bool(own.scalars):
         raise InputError("`scalars: [NAME]` and the kind `scalars` go together", ("kind",))
+    if own.y_label and len(own.y_label) != len(own.scalars or [own.kind]):
+        raise InputError("give one label, or a list with one for each scalar", ("y_label",))
     part = None if own.code else "meta" if own.kind in META_FIGURES else "transfer"
     chosen = {
         "tasks": _with_sweeps("task", own.tasks, study.tasks(part), "tasks"),
