@@ -1,9 +1,9 @@
 """carryover check"""
 
 import json
-import os
 
 from carryover.cli.terminal import AsJson, StudyFile, count, duration, print_table, warn
+from carryover.jobs.processes import usable_cores
 
 
 def check(study: StudyFile, as_json: AsJson = False) -> None:
@@ -36,6 +36,6 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
         for name, one in tasks.items():
             span = f"from {one.steps[0]} to {one.steps[-1]} steps"
             print(f"  {name}: {count(len(one.returns), 'seed')}, {span}")
-    cores, seconds = os.cpu_count() or 1, [run.seconds for run in plan.runs]
+    cores, seconds = usable_cores(), [run.seconds for run in plan.runs]
     estimate = duration(max(sum(seconds) / cores, *seconds))
     print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")

@@ -1,6 +1,5 @@
 """One display of the runs done and the time left."""
 
-import os
 import subprocess
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from carryover.cli.terminal import duration, say
+from carryover.jobs.processes import usable_cores
 from carryover.pipeline.live import LiveCurves
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import MANIFEST
@@ -52,7 +52,7 @@ class _Clock:
         self.left = {plan.folder(run) / MANIFEST: run.seconds for run in missing}
         self._cost = sum(self.left.values())
         self._start = time.monotonic()
-        self._end = self._start + self._cost / max(1, min(os.cpu_count() or 1, len(missing)))
+        self._end = self._start + self._cost / max(1, min(usable_cores(), len(missing)))
 
     def status(self) -> tuple[int, str]:
         now, before = time.monotonic(), len(self.left)

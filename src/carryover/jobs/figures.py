@@ -1,10 +1,8 @@
 """Draw a group of figures: `python -m carryover.jobs.figures GROUP INDEX.json TABLES OUT`."""
 
-import gc
 import sys
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
     # seaborn treats these as optional. No figure uses them, and they take a second to import.
     sys.modules.update(dict.fromkeys(("scipy.stats", "scipy.cluster")))  # type: ignore[arg-type]
 
@@ -40,4 +38,3 @@ def write_group(group: str, index: Index, tables_folder: Path, out: Path) -> Non
 
 if __name__ == "__main__":
     write_group(sys.argv[1], read_index(Path(sys.argv[2])), *map(Path, sys.argv[3:]))
-    gc.freeze()  # Python would search once more as it exits.

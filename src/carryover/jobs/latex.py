@@ -1,12 +1,7 @@
 """Write a paper's tables and macros: `python -m carryover.jobs.latex INDEX.json TABLES OUT`."""
 
-import gc
-import sys
-
-if __name__ == "__main__":
-    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
-
 import json
+import sys
 from pathlib import Path
 
 from carryover.analysis.files import PROVENANCE, SECONDS, Tables, read_tables, write_table
@@ -44,4 +39,3 @@ def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
 
 if __name__ == "__main__":
     write_latex(read_index(Path(sys.argv[1])), *map(Path, sys.argv[2:]))
-    gc.freeze()  # Python would search once more as it exits.

@@ -1,12 +1,7 @@
 """Write report.html: `python -m carryover.jobs.page INDEX.json TABLES OUT [FIGURES_OUT ...]`."""
 
-import gc
-import sys
-
-if __name__ == "__main__":
-    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
-
 import json
+import sys
 from pathlib import Path
 
 import jinja2
@@ -48,4 +43,3 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
 
 if __name__ == "__main__":
     write_page(read_index(Path(sys.argv[1])), *map(Path, sys.argv[2:]))
-    gc.freeze()  # Python would search once more as it exits.

@@ -3,6 +3,7 @@
 python -m carryover.jobs.product OUT/made.json MODULE ARGUMENTS...
 """
 
+import gc
 import json
 import runpy
 import shutil
@@ -42,4 +43,6 @@ def main(made: str, module: str, *arguments: str) -> None:
 
 if __name__ == "__main__":
     start_process()
+    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
     main(*sys.argv[1:])
+    gc.freeze()  # So would the last one, at exit.

@@ -1,12 +1,7 @@
 """Write a study's tables: `python -m carryover.jobs.tables INDEX.json RESULTS OUT`."""
 
-import gc
-import sys
-
-if __name__ == "__main__":
-    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
-
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -98,5 +93,4 @@ def main(arguments: list[str]) -> int:
 
 if __name__ == "__main__":
     status = main(sys.argv[1:])
-    gc.freeze()  # Python would search once more as it exits.
     sys.exit(status)
