@@ -13,6 +13,7 @@ from carryover.cli.check import check
 from carryover.cli.evaluate import evaluate
 from carryover.cli.init import init
 from carryover.cli.prune import prune
+from carryover.cli.record import record
 from carryover.cli.render import render
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
@@ -28,6 +29,7 @@ COMMANDS: list[Callable[..., None]] = [
     train,
     evaluate,
     render,
+    record,
     prune,
     bench,
 ]

@@ -48,7 +48,7 @@ class AntEngine(BatchedEngine):
             mujoco.mj_rnePostConstraint(self._models[slot], data)
             positions[row], velocities[row], warm_starts[row] = qpos, qvel, warm_start
             forces[row], distances[row], times[row] = data.cfrc_ext, data.xpos[1, 0], data.time
-        speeds = (distances - self.distances[slots]) / self._seconds
+        speeds = (distances - self.distances[slots]) / self.period
         self.states[slots], self.warm_starts[slots] = states, warm_starts
         self.distances[slots] = distances
         forces = forces.clip(-1, 1).reshape(len(slots), -1)
@@ -57,5 +57,5 @@ class AntEngine(BatchedEngine):
         rewards = task.reward(speeds, actions, healthy) - task.contact_cost * (forces**2).sum(1)
         # The first six forces are those on the world.
         observations = np.concatenate([states[:, 2:], forces[:, 6:]], axis=1)
-        sane = (abs(times - CLOCK - self._seconds) < 1e-9) & is_sane(observations)
+        sane = (abs(times - CLOCK - self.period) < 1e-9) & is_sane(observations)
         return Outcome(observations, states, rewards, ~healthy, np.zeros_like(sane), ~sane)

@@ -26,7 +26,7 @@ class BatchedEngine:
         self._models = [copy.copy(model) if vary else model for _ in range(count)]
         self._data = [mujoco.MjData(model)]
         self._rollout = Rollout(nthread=0)
-        self._seconds = model.opt.timestep * task.frame_skip
+        self.period = model.opt.timestep * task.frame_skip
         self._width = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
@@ -41,7 +41,7 @@ class BatchedEngine:
         after, sane = self._physics(models, before, actions)
         self.states[slots] = after
         healthy = self.task.is_healthy(after)
-        rewards = self.task.reward((after[:, 0] - before[:, 0]) / self._seconds, actions, healthy)
+        rewards = self.task.reward((after[:, 0] - before[:, 0]) / self.period, actions, healthy)
         never = np.zeros(len(slots), dtype=bool)
         return Outcome(self.task.observe(after), after, rewards, ~healthy, never, ~sane)
 
@@ -72,5 +72,5 @@ class BatchedEngine:
         )
         after = path[:, -1, 1 : size + 1].copy()
         # A rollout also stops early at any other warning, such as one for a NaN control.
-        on_time = abs(path[:, -1, 0] - CLOCK - self._seconds) < 1e-9
+        on_time = abs(path[:, -1, 0] - CLOCK - self.period) < 1e-9
         return after, on_time & is_sane(after)

@@ -38,6 +38,10 @@ class Engine(Protocol):
     @property
     def model(self) -> mujoco.MjModel: ...
 
+    @property
+    def period(self) -> float:
+        """The seconds of one control step of `model`."""
+
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         """Begin an episode, and give its first observation and state."""
 

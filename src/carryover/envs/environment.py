@@ -10,8 +10,8 @@ from gymnasium.utils import RecordConstructorArgs
 
 from carryover.arrays import Array
 from carryover.envs.making import Env, is_mujoco, make_unshifted
-from carryover.envs.models import quiet, rise
-from carryover.envs.shifts import QUANTITIES, amounts_of, apply_shifts
+from carryover.envs.models import changed_model, quiet, rise
+from carryover.envs.shifts import QUANTITIES, amounts_of
 from carryover.envs.signals import Delay, noisy
 from carryover.errors import InputError
 from carryover.study.shift import Robot
@@ -62,7 +62,7 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
 
 def make(robot: Robot, **kwargs: Any) -> Env:
     """`kwargs` go to `gymnasium.make`."""
-    shifts = robot.model_dump(include={"name", "shifts"}, exclude_defaults=True)
+    shifts = robot.model_dump(include={"name", "shifts", "fitted"}, exclude_defaults=True)
     return Shifted(make_unshifted(robot, **kwargs), shifts)
 
 
@@ -80,7 +80,7 @@ def shift_physics(env: Env, robot: Robot) -> None:
     if getattr(inner, "carryover_shifted", False):
         return
     with quiet():
-        model = apply_shifts(inner.model, inner.fullpath, robot.shifts)
+        model = changed_model(inner.model, inner.fullpath, robot)
     inner.carryover_shifted = True
     if model is not inner.model:
         model.vis.global_.offwidth = inner.model.vis.global_.offwidth

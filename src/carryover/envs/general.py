@@ -50,6 +50,10 @@ class GeneralEngine:
         self._need_mujoco()
         return self._spare.model
 
+    @property
+    def period(self) -> float:
+        return float(self._spare.dt)
+
     @cached_property
     def _spare(self) -> Any:
         return self._make().unwrapped

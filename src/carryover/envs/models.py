@@ -10,6 +10,7 @@ import mujoco
 import mujoco._rollout
 
 from carryover.envs.locomotion import LOCOMOTION
+from carryover.envs.physics import Physics
 from carryover.envs.shifts import apply_shifts
 from carryover.errors import InputError
 from carryover.study.shift import Robot
@@ -58,8 +59,17 @@ def locomotion_model(robot: Robot) -> mujoco.MjModel | None:
     if not (_is_free(model) if task.is_free else model.nq == model.nv >= 3):
         return None
     with quiet():
-        shifted = apply_shifts(model, str(path), robot.shifts)
+        shifted = changed_model(model, str(path), robot)
     return None if rise(model, shifted) else shifted
+
+
+def changed_model(model: mujoco.MjModel, path: str, robot: Robot) -> mujoco.MjModel:
+    """`model`, which was compiled from `path`, with the robot's shifts and its fit."""
+    model = apply_shifts(model, path, robot.shifts)
+    if robot.fitted:
+        physics = Physics(model)
+        physics.apply(physics.vector(robot.fitted.changes), model)
+    return model
 
 
 def has_hidden_state(model: mujoco.MjModel) -> bool:

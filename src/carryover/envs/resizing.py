@@ -52,10 +52,10 @@ def _stretch(
     model: mujoco.MjModel, blueprint: Blueprint, body: int, limb: Limb, factor: float
 ) -> None:
     """Away from the body's joint. Whatever is fixed to the limb moves along, and keeps its size."""
-    anchor, element = _anchor(model, body), blueprint.bodies[body]
+    pivot, element = anchor(model, body), blueprint.bodies[body]
 
     def displacement(point: Array) -> Array:
-        along: Array = (point - anchor) @ limb.axis * limb.axis
+        along: Array = (point - pivot) @ limb.axis * limb.axis
         return (factor - 1) * along
 
     for rod in limb.rods:
@@ -73,12 +73,12 @@ def _stretch(
     for child in element.bodies:
         # A body with no joint, such as Humanoid's foot, may have its origin far from its geoms.
         has_joint = model.body_jntnum[child.id] or not model.body_geomnum[child.id]
-        held_at = _anchor(model, child.id) if has_joint else model.body_ipos[child.id]
+        held_at = anchor(model, child.id) if has_joint else model.body_ipos[child.id]
         child.pos += displacement(
             model.body_pos[child.id] + rotate(held_at, model.body_quat[child.id])
         )
     stretch = np.eye(3) + (factor - 1) * np.outer(limb.axis, limb.axis)
-    _deform_inertial(element, stretch, anchor)
+    _deform_inertial(element, stretch, pivot)
 
 
 def _thicken(
@@ -153,7 +153,7 @@ def _can_rise(model: mujoco.MjModel, root: int) -> bool:
     return bool((joints & (is_free | (slides & upward))).any())
 
 
-def _anchor(model: mujoco.MjModel, body: int) -> Array:
+def anchor(model: mujoco.MjModel, body: int) -> Array:
     """Where the body turns, in its own frame."""
     last = model.body_jntadr[body] + model.body_jntnum[body] - 1
     return np.array(model.jnt_pos[last]) if model.body_jntnum[body] else np.zeros(3)

@@ -26,5 +26,6 @@ class Delay:
         return queue[:, 0]
 
 
-def noisy(values: Array, deviation: float, rng: np.random.Generator) -> Array:
-    return values + rng.normal(0, deviation, values.shape) if deviation else values
+def noisy(values: Array, deviation: Array | float, rng: np.random.Generator) -> Array:
+    is_noisy = isinstance(deviation, np.ndarray) or deviation
+    return values + rng.normal(0, deviation, values.shape) if is_noisy else values

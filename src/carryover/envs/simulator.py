@@ -62,11 +62,11 @@ def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
 class Simulator:
     """`observations` and `states` are the robots' present readings. An ended episode restarts."""
 
-    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay")
+    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay", "noise")
 
     def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
         self.engine, self.rng = engine, rng
-        self._noise = robot.observation_noise
+        self.noise: tuple[Array | float, ...] = (robot.observation_noise,) * 2
         self._all = np.arange(count)
         observation, state = engine.start(0, 0)
         self.observations = np.zeros((count, len(observation)))
@@ -74,7 +74,17 @@ class Simulator:
         self.ages = np.zeros(count, dtype=np.int64)
         self.limits = np.zeros(count, dtype=np.int64)
         self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
+        self._example = observation, state
+        if robot.fitted:
+            self.set_signals(robot.fitted.action_delay, np.array(robot.fitted.noise))
         self.restart()
+
+    def set_signals(self, delay: int, noise: Array) -> None:
+        """`noise` is that of each entry of a state, and so of an observation that shows it."""
+        self.delay = Delay(delay, len(self._all), self.engine.low, self.engine.high)
+        observation, state = self._example
+        shows = (observation[:, None] == state) & (state != 0)
+        self.noise = ((shows * noise).max(axis=1), noise) if noise.any() else (0.0, 0.0)
 
     def restart(self, seeds: Sequence[int] | None = None) -> None:
         """Begin a new episode on every robot."""
@@ -91,10 +101,7 @@ class Simulator:
         observations, states = self.observations[slots], self.states[slots]
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
         outcome = self.engine.advance(slots, self.delay.push(slots, actions))
-        next_observations, next_states = (
-            self._read(outcome.observations),
-            self._read(outcome.states),
-        )
+        next_observations, next_states = self._read(outcome.observations, outcome.states)
         rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
         if diverged.any():
             # The episode ends where it stood, so that no wild number reaches a learner.
@@ -120,12 +127,12 @@ class Simulator:
 
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
-        self.observations[slot], self.states[slot] = map(self._read, self.engine.start(slot, seed))
+        self.observations[slot], self.states[slot] = self._read(*self.engine.start(slot, seed))
         self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
         self.delay.clear(slot)
 
-    def _read(self, values: Array) -> Array:
-        return noisy(values, self._noise, self.rng)
+    def _read(self, observations: Array, states: Array) -> tuple[Array, Array]:
+        return noisy(observations, self.noise[0], self.rng), noisy(states, self.noise[1], self.rng)
 
 
 def simulate(

@@ -1,184 +1,136 @@
-"""Fit the source simulator to a few target transitions, and train in it.
+"""Fit the source simulator to a task's logs and a few target transitions, and train in it.
 
 After each of `rounds` stretches of simulated training, the policy takes `probe_steps` on the
 target. If the simulator mispredicts them it is fitted again, and if it still does, the rest of
-the budget goes to PPO on the target. When even the first fit fails, nothing is simulated.
+the budget goes to learning on the target. When even the first fit fails, nothing is simulated.
+With `probe_steps: 0` the target is never stepped, and the best fit to the logs has to do.
 """
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+import sys
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 import carryover
 
 MAX_FIT_STEPS = 200_000
 """The most simulator steps for one fit. Of a small budget it may take half."""
-AIM = 0.1
+AIM = 0.05
 """A fit searches on for this share of the tolerance: a local minimum can be just tolerable."""
-FIT_ROWS = 96
-MAX_EVALUATIONS = 20
-_PRIOR = 1e-3
-"""A faint pull toward the source's values, which settles parameters that the data do not."""
-_MISS = 10.0
-
-
-class Observed(NamedTuple):
-    states: np.ndarray
-    actions: np.ndarray
-    next_states: np.ndarray
-
-    def rows(self, chosen: np.ndarray) -> Observed:
-        return Observed(*(column[chosen] for column in self))
-
-
-class Identifier:
-    """Fits the source simulator's parameters to transitions. It cannot reach the target."""
-
-    def __init__(self, source: Any) -> None:
-        self._source = source
-        self.parameters = source.parameters
-
-    def residuals(self, vector: np.ndarray, data: Observed) -> np.ndarray:
-        """Prediction errors, with each dimension in units of its usual change per step."""
-        self.parameters.apply(vector, self._source.model)
-        scale = np.sqrt(((data.next_states - data.states) ** 2).mean(axis=0)) + 1e-6
-        errors = (self._source.predict(data.states, data.actions) - data.next_states) / scale
-        return np.asarray(np.nan_to_num(errors, nan=_MISS))
-
-    def errors(self, vector: np.ndarray, data: Observed) -> np.ndarray:
-        """Per transition, the root mean square residual. About 1 is no better than no motion."""
-        return np.asarray(np.sqrt((self.residuals(vector, data) ** 2).mean(axis=1)))
-
-    def fit(
-        self,
-        start: np.ndarray,
-        data: Observed,
-        tolerance: float,
-        steps: int,
-        rng: np.random.Generator,
-    ) -> tuple[np.ndarray, float]:
-        """The best parameters that `steps` simulator steps find, and their held-out error.
-
-        The search starts from `start`, and again from random points while the error is too large.
-        """
-        limit, order = self._source.steps + steps, rng.permutation(len(data.states))
-        held_out, usable = data.rows(order[::2][:200]), data.rows(order[1::2])
-        best, lowest = start, float(self.errors(start, held_out).mean())
-        sample = usable.rows(np.arange(min(FIT_ROWS, len(usable.states))))
-        cost = len(sample.states) * (self.parameters.size + 1)
-        guess = start
-        while (affordable := (limit - self._source.steps - len(held_out.states)) // cost) > 1:
-            found = self._descend(guess, sample, min(affordable, MAX_EVALUATIONS))
-            if (error := float(self.errors(found, held_out).mean())) < lowest:
-                best, lowest = found, error
-            if lowest <= tolerance:
-                break
-            guess = (best + self.parameters.draw(2.0, rng)).clip(-3, 3)
-        return best, lowest
-
-    def _descend(self, start: np.ndarray, data: Observed, evaluations: int) -> np.ndarray:
-        def residuals(vector: np.ndarray) -> np.ndarray:
-            # Steps are taken from one, so that the differences and first trust region have a scale.
-            actual = vector - 1 + start
-            return np.concatenate([self.residuals(actual, data).ravel(), _PRIOR * actual])
-
-        from scipy.optimize import least_squares
-
-        found = least_squares(
-            residuals,
-            np.ones_like(start),
-            bounds=(-4 - start + 1, 4 - start + 1),
-            loss="soft_l1",
-            f_scale=0.1,
-            diff_step=1e-4,
-            xtol=1e-4,
-            ftol=1e-3,
-            max_nfev=evaluations,
-        )
-        return np.asarray(found.x - 1 + start)
+LEAST_PROBE = 16
 
 
 class Calibration(carryover.Method):
     class Options(carryover.Options):
         simulator_steps: int = Field(1_000_000, ge=1, le=1_000_000)
-        probe_steps: int = Field(400, ge=16, le=10_000)
+        probe_steps: int = Field(400, ge=0, le=10_000)
         rounds: int = Field(2, ge=1, le=20)
         tolerance: float = Field(0.02, gt=0)
         start: Literal["random", "source"] = "source"
+
+        @field_validator("probe_steps")
+        @classmethod
+        def _none_or_enough(cls, steps: int) -> int:
+            if 0 < steps < LEAST_PROBE:
+                raise ValueError(f"must be at least {LEAST_PROBE}, or 0 to learn from logs alone")
+            return steps
 
         @property
         def starts_from_source(self) -> bool:
             return self.start == "source"
 
+        @property
+        def needs_logs(self) -> bool:
+            return not self.probe_steps
+
     options: Options
     needs_state = True
+    uses_logs = True
     cost = 0
-    saved = ("in_source", "probes", "rng", "vector", "seen", "round", "probed", "is_trusted")
+    saved = ("fitted", "in_source", "probes", "rng", "error", "round", "probed", "falls_back")
 
     def start(self) -> None:
-        context = self.context
-        if self.options.starts_from_source:
+        context, options = self.context, self.options
+        if options.starts_from_source:
             self.load_source(noise=False, critic=False)
-        self._identifier = Identifier(context.source)
-        self._probe_steps = min(
-            self.options.probe_steps, context.target.budget // (self.options.rounds + 1)
+        self._probe_steps = min(options.probe_steps, context.target.budget // (options.rounds + 1))
+        if self._probe_steps < LEAST_PROBE:
+            self._probe_steps = 0
+        # Predicting a noisy probe takes some forty simulator steps for each of its own.
+        self._check_steps = self._probe_steps * int(
+            np.clip(options.simulator_steps // 50_000, 1, 20)
         )
-        self.vector = np.zeros(self._identifier.parameters.size)
-        self.in_source = self.simulator_learner(self._calibrated)
+        self.fitted = context.source.fitted(context.logs)
+        self.in_source = self.simulator_learner(self.fitted.vary)
         self.probes = context.target.robots(2, context.rng("probes"))
         self.rng = context.rng("calibrate")
-        self._state_size = context.source.model.nq + context.source.model.nv
-        self.seen = np.zeros((0, 2 * self._state_size + len(context.low)))
-        self.round, self.probed, self.is_trusted = 0, 0, self._probe_steps >= 16
+        self.error, self.round, self.probed = np.inf, 0, 0
+        self.falls_back = not (self._probe_steps or context.logs)
 
     @property
     def progress(self) -> float:
-        """Of PPO on the target, whose schedule begins when probing has ended."""
+        """Of learning on the target, whose schedule begins when probing has ended."""
         return (self.context.target.steps - self.probed) / self.context.target.budget
 
     def learn(self) -> None:
-        while self.is_trusted and self.round <= self.options.rounds:
+        while not self.falls_back and self.round <= self.options.rounds:
             self._simulate()
             scalars = self._check()
             self.round += 1
             self.context.log(scalars)
-        if not self.is_trusted:
+        if self.falls_back:
             super().learn()
 
     def _simulate(self) -> None:
         source, options = self.context.source, self.options
         # Each check still to come predicts its own probe in the simulator.
-        budget = options.simulator_steps - (options.rounds + 1 - self.round) * self._probe_steps
+        budget = options.simulator_steps - (options.rounds + 1 - self.round) * self._check_steps
         until = budget * self.round // options.rounds
         while (left := until - source.steps) >= self.in_source.robots.count:
             self.context.log(self.in_source.iterate(self, left, source.steps / budget))
 
     def _check(self) -> dict[str, float]:
         """Probe the target, and refit if the simulator did not foresee what happened."""
-        options, source, fresh = self.options, self.context.source, self._probe()
-        self.seen = np.concatenate([self.seen, fresh])
-        left = options.simulator_steps - source.steps - len(fresh)
-        error = np.inf
-        if left >= 0 and len(fresh) > 1:
-            error = float(self._identifier.errors(self.vector, self._observed(fresh)).mean())
-        allowance = min(left, MAX_FIT_STEPS, options.simulator_steps // 2)
-        if (error > options.tolerance or not self.round) and allowance > len(self.seen) > 1:
-            data = self._observed(self.seen)
-            self.vector, error = self._identifier.fit(
-                self.vector, data, AIM * options.tolerance, allowance, self.rng
-            )
-            self.in_source.robots.restart()
-            self.in_source.robots.stagger()
-        self.is_trusted = error <= options.tolerance
-        if not self.is_trusted:
-            self.agent.reset_noise()
-        return {"prediction_error": error, "trusted": int(self.is_trusted)}
+        options, aim = self.options, AIM * self.options.tolerance
+        if self._probe_steps:
+            self.fitted.add(self._probe())
+        if self._probe_steps and self.round:
+            self.error = self.fitted.error(min(self._check_steps, self._left), aim)
+        allowance = min(self._left, MAX_FIT_STEPS, options.simulator_steps // 2)
+        has_news = self._probe_steps or not self.round
+        if self.error > options.tolerance and has_news and allowance > self._probe_steps:
+            self.error = self.fitted.fit(allowance, aim)
+            self.fitted.match(self.in_source.robots)
+        is_trusted = self.error <= options.tolerance
+        if not is_trusted and has_news:
+            self._distrust()
+        return {
+            "prediction_error": self.error,
+            "trusted": int(is_trusted),
+            "falls_back": int(self.falls_back),
+            "action_delay": self.fitted.action_delay,
+        }
 
-    def _probe(self) -> np.ndarray:
-        """Rows of (s, a, s') from the target: under the source policy first, then the agent's."""
+    def _distrust(self) -> None:
+        self.falls_back = bool(self._probe_steps)
+        outcome = "It trains in the best fit, as it may not probe the target"
+        if self.falls_back:
+            outcome = "It falls back on learning in the target"
+            self.agent.reset_noise()
+        sys.stderr.write(
+            f"warning: calibrate's fit leaves an error of {self.error:.2g} unexplained, above its "
+            f"tolerance of {self.options.tolerance:g}. {outcome}.\n"
+        )
+
+    @property
+    def _left(self) -> int:
+        return self.options.simulator_steps - self.context.source.steps
+
+    def _probe(self) -> carryover.Transitions:
+        """Steps on the target: under the source policy first, then the agent's."""
         self.probes.restart()
         steps = []
         for _ in range(self._probe_steps // self.probes.count):
@@ -187,14 +139,5 @@ class Calibration(carryover.Method):
             if not self.round and self.options.start == "random":
                 actions = actions + self.context.source_policy(observations)
             steps.append(self.probes.step(actions))
-        self.probed, flat = (
-            self.context.target.steps,
-            carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True))),
-        )
-        return np.column_stack([flat.states, flat.actions, flat.next_states])[~flat.diverged]
-
-    def _observed(self, rows: np.ndarray) -> Observed:
-        return Observed(*np.split(rows, [self._state_size, -self._state_size], axis=1))
-
-    def _calibrated(self, model: Any, rng: np.random.Generator) -> None:
-        self._identifier.parameters.apply(self.vector, model)
+        self.probed = self.context.target.steps
+        return carryover.Transitions(*map(np.stack, zip(*steps, strict=True)))

@@ -10,7 +10,7 @@ from carryover.runs.revisions import parts_of, revisions
 from carryover.study.cost import transfer_seconds
 from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
-from carryover.study.methods import settings_of
+from carryover.study.methods import Settings, UserMethod, settings_of
 from carryover.study.study import Part, Study
 from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
 
@@ -125,8 +125,14 @@ def _transfer_runs(part: TransferPart, code: _Code) -> Iterator[Run]:
                 method=method.settings,
                 source_policy=task.source_policy if uses else None,
                 files=(*task.files, *method.files),
+                logs=task.logs if task.is_fitted or _uses_logs(method.settings) else (),
+                is_fitted=task.is_fitted,
             )
             yield Run(label, name, spec, code(spec), source if uses else None)
+
+
+def _uses_logs(settings: Settings) -> bool:
+    return isinstance(settings, UserMethod) or hasattr(settings.method_class(), "uses_logs")
 
 
 def _source_run(task: Task, code: _Code) -> Run:

@@ -42,6 +42,10 @@ PARTS: dict[str, str | None] = {
     **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
     "study/shift.py": "shifts",
     "envs/parameters.py": "simulator-parameters",
+    "envs/physics.py": "fitting",
+    "fitting/": "fitting",
+    "study/spreadsheet.py": "fitting",
+    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
     "matrixrl/": "matrixrl",
     "jobs/meta.py": "matrixrl",
     "study/meta.py": "matrixrl",
@@ -68,11 +72,13 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         ]
     is_users = isinstance(spec.method, UserMethod)
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
+    fits = bool(is_users or kind == "calibrate" or spec.logs)
     return [
         *("numerics", "transfer", "simulator", spec.learner),
         *[kind] * (not is_users),
-        *["shifts"] * bool(varies_source or spec.target.shifts),
+        *["shifts"] * bool(varies_source or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,
+        *["fitting"] * fits,
     ]
 
 

@@ -47,9 +47,10 @@ def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
             message = unknown("built-in task", kind, BUILTIN_TASKS)
             raise InputError(f"{message} Or give it a `robot`.", ("kind",))
         entry = merged(BUILTIN_TASKS[kind], entry.without("kind"))
-    elif entry.get("shift") is None and "target" not in entry:
+    elif entry.get("shift") is None and not {"target", "logs"} & entry.keys():
         raise InputError(
-            "a task needs a `shift` or a `target`. For a control, write `shift: {}`", ("shift",)
+            "a task needs a `shift` or a `target`, or `logs`. For a control, write `shift: {}`",
+            ("shift",),
         )
     data = dict(entry.without(*ROBOT_KEYS), robot=_robot(entry, folder))
     if "target" in entry:

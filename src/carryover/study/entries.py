@@ -7,7 +7,7 @@ from carryover.errors import InputError, unknown
 from carryover.study import meta
 from carryover.study.document import Section, merged
 from carryover.study.domains import ROBOT_KEYS, with_domains
-from carryover.study.files import CODE_NAME, RunFolder, UserCode, UserFile
+from carryover.study.files import CODE_NAME, DataFile, RunFolder, UserCode, UserFile
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.ppo import ROBOT_DEFAULTS
 from carryover.study.transfer import LearnerName, MethodEntry, Task
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    refuse_unknown(entry, [*Task.model_fields, *ROBOT_KEYS])
+    refuse_unknown(entry, [*(Task.model_fields.keys() - {"is_fitted"}), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]
     defaults = {} if "registered_by" in robot else ROBOT_DEFAULTS.get(robot["name"], {})
@@ -30,6 +30,10 @@ def task(label: str, entry: Section, folder: Path) -> Task:
         is_code = CODE_NAME.fullmatch(text) and not (folder / text).exists()
         kind = UserCode if is_code else RunFolder
         data["source_policy"] = kind.named_in(entry, "source_policy", folder)
+    if "logs" in entry:
+        data["logs"] = _logs(entry, folder)
+        if data.get("shift") is None and "target" not in data:
+            data |= {"is_fitted": True, "shift": {}}
     return Task.model_validate(data | {"files": _files(data, folder)})
 
 
@@ -88,6 +92,14 @@ def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str 
 def _names_files(value: Any) -> bool:
     names = value if isinstance(value, list) else [value]
     return all(isinstance(name, str) for name in names)
+
+
+def _logs(entry: Section, folder: Path) -> list[DataFile]:
+    names = entry["logs"]
+    if not names or not _names_files(names):
+        raise InputError("must be a list of paths, such as [walk.csv]", ("logs",))
+    names = [names] if isinstance(names, str) else names
+    return [DataFile.named_in({"logs": name}, "logs", folder) for name in names]
 
 
 def _files(entry: dict[str, Any], folder: Path) -> list[UserFile]:

@@ -17,6 +17,7 @@ from carryover.errors import InputError
 from carryover.hashing import file_digest, json_digest
 from carryover.study.fingerprints import user_code
 from carryover.study.mjcf import model_files, xml_digest
+from carryover.study.spreadsheet import MAX_BYTES
 from carryover.study.values import Spec
 
 WITH_PATHS = {"paths": True}
@@ -84,6 +85,16 @@ class ModelFile(UserFile):
         return json_digest([*map(xml_digest, documents), *map(file_digest, assets)])
 
 
+class DataFile(UserFile):
+    """A log, a policy or its normaliser: a file that carryover itself reads."""
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        return file_digest(path)
+
+
 class RunFolder(UserFile):
     """The policy in a finished run's folder."""
 
@@ -142,3 +153,5 @@ def own_files(spec: Spec) -> Iterator[Path]:
             yield from (file for files in model_files(path) for file in files)
         elif isinstance(named, RunFolder):
             yield path.parent
+        elif isinstance(named, DataFile):
+            yield path

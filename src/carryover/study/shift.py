@@ -86,6 +86,15 @@ class Shift(Spec):
         return all(value in (None, {}) for _, value in self)
 
 
+class Fitted(Spec):
+    """What a fit to a log found. It applies after a robot's shifts."""
+
+    changes: dict[str, float]
+    """Entries of a `Physics` vector, by name."""
+    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)]
+    noise: tuple[NonNegative, ...]
+
+
 class Robot(Spec):
     """A Gymnasium environment, and the shifts that it has been given, in order."""
 
@@ -94,6 +103,7 @@ class Robot(Spec):
     registered_by: UserCode | None = None
     kwargs: Arguments = {}
     shifts: tuple[Shift, ...] = ()
+    fitted: Fitted | None = None
 
     def shifted(self, shift: Shift) -> "Robot":
         shifts = self.shifts if shift.is_empty else (*self.shifts, shift)
@@ -101,7 +111,7 @@ class Robot(Spec):
 
     @property
     def action_delay(self) -> int:
-        return int(self._latest("action_delay"))
+        return self.fitted.action_delay if self.fitted else int(self._latest("action_delay"))
 
     @property
     def observation_noise(self) -> float:

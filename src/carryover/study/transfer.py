@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from carryover.study.domains import Domains
-from carryover.study.files import RunFolder, UserCode, UserFile
+from carryover.study.files import DataFile, RunFolder, UserCode, UserFile
 from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC, with_preset
@@ -30,6 +30,9 @@ class Task(Domains):
     sac: SAC = SAC()
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
+    logs: tuple[DataFile, ...] = ()
+    is_fitted: Literal[True] | None = None
+    """Whether the target is the source as fitted to `logs`, for want of a `shift` or `target`."""
     methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The labels of the only methods that run on this task."""
 
@@ -81,6 +84,8 @@ class TransferRun(Spec):
     source_policy: RunFolder | UserCode | None = None
     source_key: str | None = None
     files: tuple[UserFile, ...] = ()
+    logs: tuple[DataFile, ...] = ()
+    is_fitted: Literal[True] | None = None
 
     @property
     def learning(self) -> PPO | SAC:

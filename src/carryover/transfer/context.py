@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.fitting.log import Log
 from carryover.learners.policy import Act, Policy
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC
@@ -35,6 +36,8 @@ class Context:
     source_policy: Act
     log: Callable[[Mapping[str, float]], None]
     """Appends a row to progress.csv. A checkpoint may be taken here."""
+    logs: Log | None = None
+    """The rows of the task's `logs`."""
 
     def rng(self, name: str) -> np.random.Generator:
         return stream(self.seed, name)

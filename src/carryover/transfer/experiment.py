@@ -9,10 +9,13 @@ from carryover.arrays import Array
 from carryover.envs.metered import Meter
 from carryover.envs.models import quiet, stop_profiling
 from carryover.errors import RunError
+from carryover.fitting.log import Log
+from carryover.fitting.reading import read_logs
+from carryover.fitting.simulator import fitted_robot
 from carryover.learners.policy import Act, Policy
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC
-from carryover.study.transfer import TransferRun
+from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.context import Context
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
@@ -20,6 +23,13 @@ from carryover.transfer.worlds import Source, Target
 
 _RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
 """Columns of the tables. A method's scalar of such a name gets an underscore after it."""
+FITTED = "fitted_simulator"
+"""The key in result.json that lets a run be scored again without its logs."""
+
+
+def logs_of(spec: TransferRun | Task) -> Log | None:
+    robot = spec.source_robot if isinstance(spec, Task) else spec.source
+    return read_logs([file.verified() for file in spec.logs], robot) if spec.logs else None
 
 
 def row_by_row(function: Callable[[Array], Any]) -> Act:
@@ -57,8 +67,14 @@ class Experiment:
         source_policy: Act | None,
         log: Callable[[Mapping[str, float]], None],
     ) -> None:
-        self._evaluator = Evaluator(run.target, run.seed, run.evaluation.episodes)
         stop_profiling()
+        logs = logs_of(run)
+        target = fitted_robot(run.source, logs) if logs and run.is_fitted else run.target
+        self._of_logs: dict[str, Any] = {"logged_steps": len(logs.ages)} if logs else {}
+        if target.fitted:
+            self._of_logs["scored_in_fitted_simulator"] = True
+            self._of_logs[FITTED] = target.fitted.model_dump_json()
+        self._evaluator = Evaluator(target, run.seed, run.evaluation.episodes)
         self._budget = run.steps
         self.curve = Curve(self._evaluator, run.steps, run.evaluation.points)
         self.target_meter, self.source_meter = Meter(run.steps, self._reach), Meter()
@@ -72,10 +88,11 @@ class Experiment:
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,
             high=simulator.engine.high,
-            target=Target(run.target, self.target_meter, run.steps),
+            target=Target(target, self.target_meter, run.steps),
             source=Source(run.source, self.source_meter),
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
+            logs=logs,
         )
         self.method = settings.method_class()(context)
 
@@ -101,6 +118,7 @@ class Experiment:
             "random_return": float(random.returns.mean()),
             "diverged": random.diverged + sum(counter.diverged for counter in counters),
             "parameters": sum(weight.size + bias.size for weight, bias in layers) or None,
+            **self._of_logs,
         }
 
     def _counts(self, name: str) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from carryover.envs.engine import Engine, Vary
 from carryover.envs.metered import Environment, Meter, Robots
 from carryover.envs.parameters import Parameters
 from carryover.envs.simulator import make_engine, simulate
+from carryover.fitting.log import Log
+from carryover.fitting.simulator import FittedSimulator, simulator_of
 from carryover.study.shift import Robot
 
 
@@ -62,6 +64,10 @@ class Source:
     def parameters(self) -> Parameters:
         """The model's masses, gravity, damping, gears and friction as one vector."""
         return Parameters(make_engine(self._robot, 1).model)
+
+    def fitted(self, logs: Log | None = None) -> FittedSimulator:
+        """A copy of this simulator that can be fitted to `logs` and to steps on the target."""
+        return FittedSimulator(simulator_of(self._robot, self._meter.charge), logs)
 
     def predict(self, states: Array, actions: Array) -> Array:
         """Where each action leads from each state; NaN where the simulation diverges."""

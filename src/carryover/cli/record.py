@@ -1,0 +1,43 @@
+"""carryover record"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carryover.cli.output import refuse_unwritable, write_new
+from carryover.errors import InputError
+from carryover.study.values import parse_count
+
+
+def record(
+    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    steps: Annotated[str, typer.Option(metavar="N", help="The rows to log, such as 2000 or 2k.")],
+    output: Annotated[Path, typer.Option(help="The .csv file to write.")],
+    task: Annotated[
+        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
+    ] = None,
+    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+) -> None:
+    """Log a run's policy on the target robot, as `fit` and a task's `logs` read it."""
+    from carryover.fitting.tables import MAX_ROWS
+
+    refuse_unwritable(output, ".csv")
+    try:
+        rows = parse_count(steps)
+    except ValueError as error:
+        raise InputError(f"--steps: {error}") from None
+    if not 0 < rows <= MAX_ROWS:
+        raise InputError(f"--steps must be from 1 to the limit of {MAX_ROWS:,}, not {rows}")
+
+    from carryover.fitting.recording import recorded_csv
+    from carryover.jobs.policies import read_policy
+    from carryover.pipeline.stored import stored_transfer
+    from carryover.runs.global_rng import seed_globals
+    from carryover.transfer.context import stream
+
+    spec = stored_transfer(run_folder, task, study)
+    seed_globals(spec.seed)
+    text = recorded_csv(spec.target, read_policy(run_folder), rows, stream(spec.seed, "record"))
+    write_new(output, text.encode())
+    print(output)

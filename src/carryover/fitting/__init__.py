@@ -1,0 +1,1 @@
+"""Fitting a simulator to logged motion."""

@@ -1,0 +1,154 @@
+"""A Kalman filter along pieces of a log, which tells the sensors' noise from the model's error.
+
+Predicting from a noisy reading biases a fit. So each step is predicted from the filter's estimate
+of the state: the filter error method. A state is held as its distance from the row's reading, in
+units of each entry's usual change per step.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.fitting.log import Pieces
+from carryover.fitting.sensors import Sensors
+
+LEAST_VARIANCE = 1e-10
+_SURPRISE = 2.0
+"""A step whose squared error is this many times the expected one counts as the model's slip."""
+
+Step = Callable[[Array, Array], Array]
+"""From places in the pieces and states there, to the states one step later."""
+
+
+class Variances(NamedTuple):
+    sensor: Array
+    model: Array
+
+
+class Linear(NamedTuple):
+    """Each step about the state `origin`: its mean, its slope and the covariance of its bends."""
+
+    origin: Array
+    mean: Array
+    slope: Array
+    bends: Array
+
+
+@dataclass(frozen=True)
+class Filtered:
+    """`observed` counts the leading entries of a state that were really read."""
+
+    pieces: Pieces
+    linear: Linear
+    variances: Variances
+    observed: int
+    errors: Array
+    """Each prediction minus the next reading."""
+    whitening: Array
+    """The inverse of the Cholesky factor of each error's covariance."""
+    kept: Array
+    """The share of an error that stays in the next estimate: one minus the Kalman gain."""
+
+    def response(self, changes: Array) -> Array:
+        """How the whitened errors change, if the steps change by (steps, entries, columns)."""
+        total, slope = changes.copy(), self.linear.slope
+        for at in self.pieces.by_age()[1:]:
+            total[at] += slope[at] @ self.kept[at - 1] @ total[at - 1]
+        return np.asarray((self.whitening @ total)[:, : self.observed])
+
+    @property
+    def whitened(self) -> Array:
+        return _times(self.whitening, self.errors)[:, : self.observed]
+
+
+def linearise(step: Step, pieces: Pieces, variances: Variances, observed: int) -> Filtered:
+    """Filter with the simulator, at 2n + 1 states for each step: a cubature filter."""
+    count, size = len(pieces), len(variances.sensor)
+    linear = Linear(*np.zeros((2, count, size)), *np.zeros((2, count, size, size)))
+    # Orthogonal directions that each move all entries a little, and none by √n deviations.
+    angles = np.outer(np.arange(size) + 0.5, np.arange(size) + 0.5) * np.pi / size
+    directions = np.sqrt(2) * np.cos(angles)
+
+    def fill(at: Array, state: Array, covariance: Array) -> None:
+        root = np.linalg.cholesky(covariance + LEAST_VARIANCE / 100 * np.eye(size))
+        offsets = (root @ directions).mT
+        points = state[:, None] + np.concatenate([offsets, -offsets], axis=1)
+        after = step(at.repeat(2 * size), points.reshape(-1, size)).reshape(-1, 2, size, size)
+        odd, even = (after[:, 0] - after[:, 1]) / 2, after.mean(axis=1)
+        linear.origin[at], linear.mean[at] = state, even.mean(axis=1)
+        linear.slope[at] = np.linalg.solve(offsets, odd).mT
+        even -= linear.mean[at, None]
+        linear.bends[at] = even.mT @ even / size
+
+    return run(pieces, linear, variances, observed, fill)
+
+
+def run(
+    pieces: Pieces,
+    linear: Linear,
+    variances: Variances,
+    observed: int,
+    fill: Callable[[Array, Array, Array], None] | None = None,
+    surprise: float = _SURPRISE,
+) -> Filtered:
+    """Filter with steps that are linear, or that `fill` makes so as they come."""
+    sensor, model = map(np.diag, variances)
+    errors = np.zeros_like(linear.mean)
+    whitening, kept = np.zeros((2, *linear.slope.shape))
+    for age, at in enumerate(pieces.by_age()):
+        state, covariance = np.zeros_like(errors[at]), np.tile(sensor, (len(at), 1, 1))
+        if age:
+            state, covariance = _times(kept[at - 1], errors[at - 1]), sensor - kept[at - 1] @ sensor
+        if fill:
+            fill(at, state, covariance)
+        slope = linear.slope[at]
+        errors[at] = linear.mean[at] + _times(slope, state - linear.origin[at])
+        spread = slope @ covariance @ slope.mT + linear.bends[at] + model
+        seen = errors[at, :observed, None]
+        size = (seen * np.linalg.solve((spread + sensor)[:, :observed, :observed], seen)).mean(1)
+        spread *= np.maximum(size / surprise, 1)[:, None]
+        whitening[at] = np.linalg.inv(np.linalg.cholesky(spread + sensor))
+        kept[at] = sensor @ whitening[at].mT @ whitening[at]
+    return Filtered(pieces, linear, variances, observed, errors, whitening, kept)
+
+
+def settled(filtered: Filtered, sensors: Sensors, passes: int) -> Filtered:
+    """The same filter, with variances nearer to the most likely ones."""
+    for _ in range(passes):
+        variances = _likelier(filtered, sensors)
+        filtered = run(filtered.pieces, filtered.linear, variances, filtered.observed)
+    return filtered
+
+
+def _likelier(filtered: Filtered, sensors: Sensors) -> Variances:
+    """Scale each by the ratio of its smoothed disturbances to their expected size.
+
+    These are u, D, r and N of Durbin and Koopman, Time Series Analysis by State Space Methods, 4.5.
+    """
+    precision, slope = filtered.whitening.mT @ filtered.whitening, filtered.linear.slope
+    pull, kept = _times(precision, filtered.errors), filtered.kept
+    later, later_size = np.zeros_like(pull), np.zeros_like(precision)
+    r, n = np.zeros_like(pull), np.zeros_like(precision)
+    for age, at in reversed(list(enumerate(filtered.pieces.by_age()))):
+        r[at] = pull[at] + _times(kept[at].mT, later[at])
+        n[at] = precision[at] + kept[at].mT @ later_size[at] @ kept[at]
+        if age:
+            later[at - 1] = _times(slope[at].mT, r[at])
+            later_size[at - 1] = slope[at].mT @ n[at] @ slope[at]
+    gain = np.eye(pull.shape[1]) - kept
+    u, d = pull - _times(gain.mT, later), precision + gain.mT @ later_size @ gain
+    sensor, model = filtered.variances
+    found, expected = (sensors.alike @ (sensor * x) for x in ((u**2).sum(0), d.sum(0).diagonal()))
+    least = LEAST_VARIANCE / (sensors.alike * sensor).max(axis=1)
+    sensor = np.minimum(sensor * np.maximum(found / expected, least), sensors.most)
+    sensor[filtered.observed :] = sensors.most[filtered.observed :]
+    model = model * (r**2).sum(0) / n.sum(0).diagonal()
+    # An entry that happens to be predicted well must not outweigh all others.
+    return Variances(sensor, model.clip(max(model.mean() / 10, LEAST_VARIANCE)).clip(max=4))
+
+
+def _times(matrices: Array, vectors: Array) -> Array:
+    return np.asarray((matrices @ vectors[..., None])[..., 0])

@@ -1,0 +1,117 @@
+"""A simulator's predictions of a log, for any parameters and delay."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.envs.physics import Physics
+from carryover.fitting import kalman
+from carryover.fitting.kalman import Filtered, Variances
+from carryover.fitting.log import Log, Pieces
+from carryover.fitting.sensors import sensors_of
+from carryover.fitting.tangent import difference, moved
+
+MISS = 10.0
+"""The error of a simulation that diverges."""
+NOISE_MARGIN = 1.5
+_SETTLING = 3
+"""The steps that a filter needs to find velocities that were not logged."""
+_NUDGE = 1e-5
+
+
+class Simulator(NamedTuple):
+    """`predict` gives the next states under `model`, which `physics` edits."""
+
+    physics: Physics
+    model: mujoco.MjModel
+    predict: Callable[[Array, Array], Array]
+    rest: Array
+    """The action that acts until the first one arrives."""
+    period: float
+    """The seconds of a control step."""
+
+
+class Guess(NamedTuple):
+    vector: Array
+    delay: int
+
+
+class Errors(NamedTuple):
+    """Root mean square errors of one step, averaged over steps. About 1 is no better than none."""
+
+    error: float
+    noise: float
+    """The error that the sensors' noise alone would cause."""
+
+    @property
+    def unexplained(self) -> float:
+        return max(self.error - NOISE_MARGIN * self.noise, 0.0)
+
+
+class Predictor:
+    """`steps` counts the simulator steps that it has taken."""
+
+    def __init__(self, simulator: Simulator, log: Log) -> None:
+        self.simulator, self.log, self.steps = simulator, log, 0
+        self.size: int = 2 * simulator.model.nv
+        self.observed = self.size if log.has_velocities else self.size // 2
+        self.sensors = sensors_of(log, simulator.model, simulator.period)
+
+    def step(self, guess: Guess, pieces: Pieces) -> kalman.Step:
+        """It holds until the next call, which edits the model again."""
+        physics, model, predict, rest, _ = self.simulator
+        scale = self.sensors.scale
+        physics.apply(guess.vector, model)
+        states, actions = self.log.states, self.log.acting(pieces.rows, guess.delay, rest)
+
+        def step(at: Array, offsets: Array) -> Array:
+            self.steps += len(at)
+            rows = pieces.rows[at]
+            after = predict(moved(model, states[rows], offsets * scale), actions[at])
+            errors = difference(model, after, states[rows + 1]) / scale
+            return np.asarray(np.nan_to_num(errors, nan=MISS).clip(-MISS, MISS))
+
+        return step
+
+    def after(self, guess: Guess, pieces: Pieces, origins: Array | None = None) -> Array:
+        """Each step's prediction minus the next reading: from the reading, or from `origins`."""
+        origins = np.zeros((len(pieces), self.size)) if origins is None else origins
+        return self.step(guess, pieces)(np.arange(len(pieces)), origins)
+
+    def filtered(self, guess: Guess, pieces: Pieces, variances: Variances) -> Filtered:
+        return kalman.linearise(self.step(guess, pieces), pieces, variances, self.observed)
+
+    def slopes(self, guess: Guess, filtered: Filtered, here: Array, directions: Array) -> Array:
+        """Of the whitened errors along each column of `directions`. `here` is `after(guess)`."""
+        where = filtered.pieces, filtered.linear.origin
+        start = np.maximum(guess.vector, self.simulator.physics.least)
+        changes = np.zeros((*here.shape, directions.shape[1]))
+        for column, direction in enumerate(directions.T):
+            nudged = Guess(start + _NUDGE * direction, guess.delay)
+            changes[..., column] = (self.after(nudged, *where) - here) / _NUDGE
+        return filtered.response(changes)
+
+    def plain_error(self, guess: Guess, pieces: Pieces) -> float:
+        """Of predictions from the readings as they are. Noise adds to it."""
+        return _size(self.after(guess, pieces))
+
+    def error(self, filtered: Filtered) -> float:
+        return self._counted(filtered.pieces, filtered.errors)
+
+    def errors(self, filtered: Filtered) -> Errors:
+        pieces, exact = filtered.pieces, filtered.variances._replace(model=np.zeros(self.size))
+        floor = kalman.run(pieces, filtered.linear, exact, self.observed, surprise=np.inf)
+        draws = np.random.default_rng(0).standard_normal((len(pieces), self.size, 8))
+        noise = np.linalg.solve(floor.whitening, draws)
+        return Errors(self.error(filtered), self._counted(pieces, noise))
+
+    def _counted(self, pieces: Pieces, errors: Array) -> float:
+        settling = min(_SETTLING * (self.observed < self.size), pieces.ages.max())
+        return _size(errors[pieces.ages >= settling, : self.observed])
+
+
+def _size(errors: Array) -> float:
+    return float(np.sqrt((errors**2).mean(axis=1)).mean())

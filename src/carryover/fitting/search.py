@@ -1,0 +1,188 @@
+"""The search for the parameters and the delay that predict a log best."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.fitting import kalman
+from carryover.fitting.causes import causes
+from carryover.fitting.kalman import Filtered, Variances
+from carryover.fitting.log import Pieces
+from carryover.fitting.predictor import Guess, Predictor
+from carryover.fitting.selection import EVIDENCE, sparse_minimum
+from carryover.fitting.uncertainty import Information
+
+MAX_DELAY = 10
+_DAMPINGS = (0.0, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+_LEAPS = (-0.3, -0.1, 0.1, 0.3)
+_DOUBLINGS = 3
+_TRIALS = len(_DAMPINGS) + _DOUBLINGS
+_REFINEMENTS = 4
+
+
+class Search:
+    """Gauss-Newton steps on the filter's errors, which change as few parameters as they can.
+
+    `amounts` has an entry for each of the `causes`, with a standard normal prior.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor, physics = predictor, predictor.simulator.physics
+        self.causes = causes(physics)
+        self._is_one_sided = (abs(self.causes.T) @ (physics.least != 0)) == 0
+        self.amounts, self.delay = np.zeros(self.causes.shape[1]), 0
+        self.sensors = predictor.sensors
+        self.variances = Variances(self.sensors.most / 2, np.full(predictor.size, 0.05))
+        self.error = np.inf
+        self.information: Information | None = None
+        heights = (physics.quantities == "position") & (physics.places % 3 == 2)
+        heights &= physics.base.body_parentid[physics.places // 3 * heights] == 0
+        self._heights = np.flatnonzero(heights)
+        self.broad = np.ones(len(self.amounts), dtype=bool)
+        """The causes that change the whole robot or a whole limb."""
+        self.broad[: physics.size] = heights | np.isin(
+            physics.quantities, ("gravity", "grip", "gear")
+        )
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.causes @ self.amounts, self.delay)
+
+    @property
+    def cost_per_row(self) -> int:
+        """The simulator steps that a `round` takes, but for its refinements."""
+        leaps = MAX_DELAY + 1 + len(self._heights) * len(_LEAPS)
+        return 2 * self.predictor.size + len(self.amounts) + leaps + _TRIALS + 2
+
+    def follow(self, pieces: Pieces) -> Filtered:
+        """Filter the pieces with the present guess, and update the variances."""
+        filtered = self.predictor.filtered(self.guess, pieces, self.variances)
+        return self._settled(filtered, 8)
+
+    def assume(self, is_noisy: bool) -> None:
+        """Without noise a search is exact, and cannot blame the sensors for a wrong model."""
+        most, seen = self.predictor.sensors.most.copy(), self.predictor.observed
+        if not is_noisy:
+            most[:seen] = np.minimum(most[:seen], kalman.LEAST_VARIANCE)
+        self.sensors = replace(self.sensors, most=most)
+        self.variances = self.variances._replace(sensor=most / 2)
+
+    def inform(self, pieces: Pieces) -> Information | None:
+        filtered = self.follow(pieces)
+        self._survey(filtered, self.predictor.after(self.guess, pieces, filtered.linear.origin))
+        return self.information
+
+    def _survey(self, filtered: Filtered, here: Array) -> Array:
+        """The slopes of the whitened errors along every parameter."""
+        slopes = self.predictor.slopes(self.guess, filtered, here, np.eye(len(self.causes)))
+        errors = filtered.whitened
+        terms = (slopes * (_weights(errors)[:, None] * errors)[..., None]).sum(axis=1)
+        equations = _normal_equations(slopes, errors)
+        self.information = Information(self.guess.vector, *equations, terms.T @ terms)
+        return slopes
+
+    def round(self, pieces: Pieces, limit: int, is_broad: bool) -> float:
+        """Look at all causes or the broad ones, then refine those that changed.
+
+        The refinements stop before the predictor has taken `limit` steps. Gives the fall in
+        chi-square.
+        """
+        predictor, filtered = self.predictor, self.follow(pieces)
+        here = predictor.after(self.guess, pieces, filtered.linear.origin)
+        filtered, here, total = self._leap(filtered, here)
+        if is_broad:
+            free = self.broad | (self.amounts != 0)
+            slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
+        else:
+            free = np.ones(len(self.amounts), dtype=bool)
+            slopes = self._survey(filtered, here) @ self.causes
+        for _ in range(_REFINEMENTS):
+            filtered, here, gain = self._descend(filtered, here, slopes, free)
+            total, free = total + gain, (self.amounts != 0) | (self.broad & is_broad)
+            cost = len(pieces) * (free.sum() + _TRIALS + 1)
+            if gain < EVIDENCE or not free.any() or predictor.steps + cost > limit:
+                break
+            slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
+        return total
+
+    def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
+        """Try what has no slope: each delay, and heights at which other feet touch the floor."""
+        options = [(self.amounts, delay) for delay in range(MAX_DELAY + 1)]
+        for height, leap in product(self._heights, _LEAPS):
+            options.append((self.amounts + leap * np.eye(len(self.amounts))[height], self.delay))
+        tried = [self._try(*option, filtered, here) for option in options]
+        best = int(np.argmin([cost for cost, _ in tried]))
+        cost, after = tried[best]
+        if (gain := tried[self.delay][0] - cost) < EVIDENCE:
+            return filtered, here, 0.0
+        self.amounts, self.delay = options[best]
+        return self._moved(filtered, after - here), after, gain
+
+    def _descend(
+        self, filtered: Filtered, here: Array, slopes: Array, free: Array
+    ) -> tuple[Filtered, Array, float]:
+        """One step in the `free` causes, damped until it is an improvement."""
+        errors, start = filtered.whitened, self.amounts[free]
+        gram, gradient = _normal_equations(slopes, errors)
+        before = _misfit(errors) + _prior(self.amounts)
+        for damping in _DAMPINGS:
+            damped = gram + damping * np.diag(gram.diagonal())
+            amounts = np.zeros_like(self.amounts)
+            amounts[free] = sparse_minimum(
+                damped + np.eye(len(start)),
+                damped @ start - gradient,
+                start != 0,
+                self._is_one_sided[free],
+            )
+            if np.array_equal(amounts, self.amounts):
+                break
+            cost, after = self._try(amounts, self.delay, filtered, here)
+            if cost < before:
+                # Kinks make the slopes noisy, which shortens the steps along a valley.
+                for _ in range(_DOUBLINGS):
+                    further = (2 * amounts - self.amounts) * (amounts != 0)
+                    if (tried := self._try(further, self.delay, filtered, here))[0] >= cost:
+                        break
+                    amounts, (cost, after) = further, tried
+                self.amounts = amounts
+                return self._moved(filtered, after - here), after, before - cost
+        return filtered, here, 0.0
+
+    def _try(
+        self, amounts: Array, delay: int, filtered: Filtered, here: Array
+    ) -> tuple[float, Array]:
+        guess = Guess(self.causes @ amounts, delay)
+        after = self.predictor.after(guess, filtered.pieces, filtered.linear.origin)
+        change = filtered.response((after - here)[..., None])[..., 0]
+        return _misfit(filtered.whitened + change) + _prior(amounts), after
+
+    def _moved(self, filtered: Filtered, change: Array) -> Filtered:
+        linear = filtered.linear._replace(mean=filtered.linear.mean + change)
+        again = kalman.run(filtered.pieces, linear, filtered.variances, filtered.observed)
+        return self._settled(again, 3)
+
+    def _settled(self, filtered: Filtered, passes: int) -> Filtered:
+        filtered = kalman.settled(filtered, self.sensors, passes)
+        self.variances, self.error = filtered.variances, self.predictor.error(filtered)
+        return filtered
+
+
+def _weights(errors: Array) -> Array:
+    """Student's t: a step with a large error, as at a mistimed impact, counts for less."""
+    return np.asarray(2 / (1 + (errors**2).mean(axis=1)))
+
+
+def _normal_equations(slopes: Array, errors: Array) -> tuple[Array, Array]:
+    root = np.sqrt(_weights(errors))[:, None]
+    flat = (root[..., None] * slopes).reshape(errors.size, -1)
+    return flat.T @ flat, flat.T @ (root * errors).ravel()
+
+
+def _misfit(errors: Array) -> float:
+    return float(2 * errors.shape[1] * np.log1p((errors**2).mean(axis=1)).sum())
+
+
+def _prior(amounts: Array) -> float:
+    return float(amounts @ amounts + EVIDENCE * np.count_nonzero(amounts))

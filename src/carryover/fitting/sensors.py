@@ -1,0 +1,61 @@
+"""What a log shows of its sensors' noise, before any model is fitted."""
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.fitting.log import Log
+from carryover.fitting.tangent import difference
+
+_MEDIAN_OF_NORMAL = 0.6745
+"""Of its absolute value."""
+_MARGIN = 1.3
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """For each entry of a state."""
+
+    scale: Array
+    """Its usual change per step, which is the unit of errors."""
+    alike: Array
+    """The entries that are read by the same kind of sensor, and so are equally noisy."""
+    most: Array
+    """The largest variance of its noise that the log's smoothness allows, in that unit."""
+
+
+def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> Sensors:
+    rows, half = log.steps, model.nv
+    changes = difference(model, log.states[rows + 1], log.states[rows])
+    scale = np.sqrt((changes**2).mean(axis=0)) + 1e-6
+    # Motion only adds to these differences, so each bounds the noise.
+    deviation = scale.copy()
+    if (whole := rows[2:] - rows[:-2] == 2).any():
+        deviation = _deviation(np.diff(changes, 2, axis=0)[whole]) / np.sqrt(20)
+    if log.has_velocities:
+        speeds = (log.states[rows + 1] + log.states[rows])[:, model.nq :] / 2
+        drift = _deviation(changes[:, :half] - period * speeds) / np.sqrt(2)
+        deviation[:half] = np.minimum(deviation[:half], drift)
+        deviation[half:] = np.minimum(deviation[half:], 2 * drift / period)
+    alike = _alike(model)
+    most = (_MARGIN * np.where(alike, deviation, np.inf).min(axis=1) + 1e-9) ** 2 / scale**2
+    if not log.has_velocities:
+        most[half:] = 1.0
+    return Sensors(scale, alike, most)
+
+
+def _deviation(values: Array) -> Array:
+    return np.asarray(np.median(abs(values), axis=0) / _MEDIAN_OF_NORMAL)
+
+
+def _alike(model: mujoco.MjModel) -> Array:
+    """Kinds differ in lengths or angles, the base or a joint, and positions or velocities."""
+    joints, bodies = model.dof_jntid, model.dof_bodyid
+    is_free = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_FREE
+    slides = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_SLIDE
+    slides |= is_free & (np.arange(model.nv) - model.jnt_dofadr[joints] < 3)
+    kinds = slides + 2 * (model.body_parentid[bodies] == 0)
+    kinds = np.concatenate([kinds, 4 + kinds])
+    return np.asarray(kinds[:, None] == kinds)

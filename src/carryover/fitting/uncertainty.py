@@ -1,0 +1,81 @@
+"""What the data tell of each parameter: intervals, and the parameters that trade off."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.envs.physics import JOINT_FIELDS, Physics
+
+IDENTIFIED = 0.15
+"""The largest deviation of a parameter that counts as identified, as a share of its prior's."""
+_UNCHANGED = 0.05
+"""The prior deviation, in training, of a parameter in which the fit found no change."""
+_FORCES = ("gear", "mass", *JOINT_FIELDS)
+
+
+class Information(NamedTuple):
+    """The misfit near `vector`, to second order."""
+
+    vector: Array
+    gram: Array
+    gradient: Array
+    scatter: Array
+    """The covariance of the gradient, from its terms' own spread."""
+
+
+class Intervals(NamedTuple):
+    """As vectors. `relative_to` lists the parameters whose mean was held at the source's."""
+
+    low: Array
+    high: Array
+    is_identified: Array
+    confounded: list[Array]
+    relative_to: Array
+
+
+def spread(physics: Physics, information: Information, vector: Array) -> Array:
+    """A matrix that turns standard normal draws into plausible departures from `vector`."""
+    prior = np.where(vector != 0, 0.2, _UNCHANGED)
+    variances, axes = np.linalg.eigh(information.gram + np.diag(prior**-2))
+    # What the model lacks stays absent. The least friction loss would slow every step.
+    is_present = physics.values(vector) != 0
+    return np.asarray(is_present[:, None] * axes / np.sqrt(np.maximum(variances, 1)))
+
+
+def intervals(physics: Physics, information: Information, vector: Array) -> Intervals:
+    """At 95%, with every parameter free: the sandwich estimate, widened to hold `vector`."""
+    reference = _reference(physics, information.gram, vector)
+    mean = reference / max(reference.sum(), 1)
+    prior = np.eye(physics.size)
+    inverse = np.linalg.inv(information.gram + prior + 1e8 * np.outer(mean, mean))
+    centre = information.vector - inverse @ (information.gradient + information.vector)
+    covariance = inverse @ (information.scatter + prior) @ inverse
+    deviation = np.sqrt(np.maximum(covariance.diagonal(), inverse.diagonal()))
+    low = np.minimum(centre - 1.96 * deviation, vector)
+    high = np.maximum(centre + 1.96 * deviation, vector)
+    is_identified = (deviation < IDENTIFIED) & ~(reference & (reference.sum() == 1))
+    is_seen = information.gram.diagonal() > IDENTIFIED**-2
+    groups = _confounded(inverse, is_seen & (deviation >= IDENTIFIED))
+    return Intervals(low, high, is_identified, groups, np.flatnonzero(reference))
+
+
+def _reference(physics: Physics, gram: Array, vector: Array) -> Array:
+    """Scaling all masses and forces alike changes no motion, so some must be taken as known."""
+    scaling = np.isin(physics.quantities, _FORCES) * physics.values(vector) / physics.units
+    if scaling @ gram @ scaling < 1 + 1e-4 * scaling**2 @ gram.diagonal():
+        for quantity in _FORCES:
+            chosen = (physics.quantities == quantity) & (vector == 0) & (physics.source != 0)
+            if (chosen := chosen & (gram.diagonal() > 1)).any():
+                return np.asarray(chosen)
+    return np.zeros(physics.size, dtype=bool)
+
+
+def _confounded(covariance: Array, loose: Array) -> list[Array]:
+    """Groups of the `loose` parameters, each of which has an effect that the others can undo."""
+    deviation = np.sqrt(covariance.diagonal())
+    linked = (abs(covariance) > 0.6 * np.outer(deviation, deviation)) & np.outer(loose, loose)
+    for _ in range(len(loose).bit_length()):
+        linked = linked @ linked
+    groups = {tuple(np.flatnonzero(row)) for row in linked if row.sum() > 1}
+    return [np.array(group) for group in sorted(groups)]
