@@ -11,6 +11,8 @@ import typer
 from carryover.cli.bench import bench
 from carryover.cli.check import check
 from carryover.cli.evaluate import evaluate
+from carryover.cli.export import export
+from carryover.cli.fit import fit
 from carryover.cli.init import init
 from carryover.cli.prune import prune
 from carryover.cli.record import record
@@ -30,6 +32,8 @@ COMMANDS: list[Callable[..., None]] = [
     evaluate,
     render,
     record,
+    fit,
+    export,
     prune,
     bench,
 ]

@@ -49,9 +49,9 @@ def _read(path: Path, robot: Robot, engine: Engine) -> Log:
         values = np.hstack([states, table.numbers(actions + timing)])
         names = [*(f"qpos_{i}" for i in range(model.nq)), *(f"qvel_{i}" for i in range(model.nv))]
     else:
-        names = _columns(path, table, "qpos", _joint_names(model, model.jnt_qposadr, model.nq))
+        names = _columns(path, table, "qpos", joint_names(model, model.jnt_qposadr, model.nq))
         if any(name.startswith("qvel_") for name in table.names):
-            names += _columns(path, table, "qvel", _joint_names(model, model.jnt_dofadr, model.nv))
+            names += _columns(path, table, "qvel", joint_names(model, model.jnt_dofadr, model.nv))
         values = table.numbers(names + actions + timing)
     states, sent, times = np.split(values, [len(names), len(names) + len(actions)], axis=1)
     if timing:
@@ -80,7 +80,7 @@ def _columns(path: Path, table: Table, group: str, parts: list[str]) -> list[str
     return found
 
 
-def _joint_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
+def joint_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
     """The entries of a ball or free joint are numbered after its name."""
     return [
         name if width == 1 else f"{name}_{i}"

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from carryover.arrays import Array
+from carryover.envs.simulator import simulate
 from carryover.errors import InputError
+from carryover.exchange.reading import read_foreign
 from carryover.learners.policy import Act, Policy
 from carryover.runs.folder import open_run
-from carryover.study.files import UserCode
+from carryover.study.files import PolicyFile, UserCode
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.experiment import row_by_row
 
@@ -42,5 +45,10 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
     if isinstance(given, UserCode):
         function = given.load()
         return function if isinstance(function, Policy) else row_by_row(function)
+    if isinstance(given, PolicyFile):
+        simulator = simulate(spec.source_robot, 1, np.random.default_rng(0))
+        spaces = simulator.observations.shape[1], simulator.engine.low, simulator.engine.high
+        normaliser = spec.source_normaliser.verified() if spec.source_normaliser else None
+        return read_foreign(given.verified(), normaliser, *spaces)
     folder = given.verified().parent if given else source_run
     return read_policy(folder) if folder else None

@@ -1,7 +1,7 @@
 """A trained policy as plain arrays: what is evaluated, stored and shared."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -48,6 +48,18 @@ class Policy:
         if self.squash:
             outputs = self.low + (np.tanh(outputs) + 1) / 2 * (self.high - self.low)
         return outputs + self.base(observations) if self.base else outputs
+
+    def normalising(self, mean: Array, std: Array, limit: float | None) -> "Policy":
+        """This network behind a normaliser that clips at `limit`, or not at all."""
+        (weight, bias), *rest = self.layers
+        if limit is None:
+            first = (
+                (weight / std).astype(np.float32),
+                (bias - weight @ (mean / std)).astype(np.float32),
+            )
+            return replace(self, layers=[first, *rest])
+        ratio = limit / OBSERVATION_CLIP
+        return replace(self, layers=[(weight * ratio, bias), *rest], mean=mean, std=std * ratio)
 
     @property
     def widths(self) -> tuple[int, ...]:

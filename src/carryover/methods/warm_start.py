@@ -2,7 +2,7 @@
 
 The observation normaliser keeps its count, so it drifts toward the target's states rather than
 jumping. The source's exploration noise has shrunk and its critic values another robot's returns:
-each can be kept or reset.
+each can be kept or reset. A policy from another program is copied or distilled, and has neither.
 """
 
 from __future__ import annotations

@@ -16,6 +16,7 @@ from carryover.learners.policy import Act, Policy
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
 from carryover.runs.global_rng import seed_globals
+from carryover.study.files import PolicyFile
 from carryover.study.load import Origins
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.options import checked_options
@@ -71,7 +72,12 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
                 learning = method.learning_on(task)
                 noted = _check_learner(label, found, learning["learner"])
                 warnings += [warning for warning in noted if warning not in warnings]
-                if copies:
+                if getattr(options, "needs_logs", False) and not task.logs:
+                    raise InputError(
+                        f"{label!r} takes no step on the target, and the task {name!r} has no "
+                        "`logs` to learn from. Give it some, or raise `probe_steps`"
+                    )
+                if copies and not isinstance(task.source_policy, PolicyFile):
                     _refuse_other_weights(label, name, weights[name], learning)
 
 

@@ -1,16 +1,23 @@
 """The checks on a study's tasks that need a simulator."""
 
 from carryover.envs.inspection import Inspection, inspect_tasks, refuse_inert
+from carryover.errors import InputError
 from carryover.study.load import Origins
-from carryover.study.transfer import TransferPart
+from carryover.study.transfer import Task, TransferPart
+from carryover.transfer.experiment import logs_of
 
 
 def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
     """What each task's shift changes. One that has no effect is refused."""
     inspections, found = inspect_tasks(part.tasks.values()), {}
+    sound: set[str] = set()
     for label in part.tasks:
         with origins.error_context("transfer", "tasks", label):
             found[label] = next(inspections)
+            try:
+                _check_logs(part.tasks[label], sound)
+            except InputError as error:
+                raise InputError(str(error), ("logs",)) from None
     # One value of a sweep may change nothing: that is its control.
     live = {label.partition("@")[0] for label, one in found.items() if one.is_live}
     for label, inspection in found.items():
@@ -18,3 +25,10 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
             with origins.error_context("transfer", "tasks", label):
                 refuse_inert(inspection)
     return found
+
+
+def _check_logs(task: Task, sound: set[str]) -> None:
+    """The tasks of a sweep mostly share their logs, which are then read once."""
+    if task.logs and (both := task.model_dump_json(include={"robot", "logs"})) not in sound:
+        logs_of(task)
+        sound.add(both)

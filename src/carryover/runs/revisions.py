@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from carryover.hashing import json_digest
+from carryover.study.files import PolicyFile
 from carryover.study.fingerprints import PACKAGE, Module, read_module
 from carryover.study.meta import MetaRun
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
@@ -46,6 +47,9 @@ PARTS: dict[str, str | None] = {
     "fitting/": "fitting",
     "study/spreadsheet.py": "fitting",
     **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
+    "exchange/": "imported-policies",
+    "exchange/onnx_out.py": None,
+    "transfer/adoption.py": "imported-policies",
     "matrixrl/": "matrixrl",
     "jobs/meta.py": "matrixrl",
     "study/meta.py": "matrixrl",
@@ -79,6 +83,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         *["shifts"] * bool(varies_source or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,
         *["fitting"] * fits,
+        *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
     ]
 
 

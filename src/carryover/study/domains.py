@@ -52,7 +52,7 @@ def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
             "a task needs a `shift` or a `target`, or `logs`. For a control, write `shift: {}`",
             ("shift",),
         )
-    data = dict(entry.without(*ROBOT_KEYS), robot=_robot(entry, folder))
+    data = dict(entry.without(*ROBOT_KEYS), robot=named_robot(entry, folder))
     if "target" in entry:
         try:
             data["target"] = _target(entry, folder)
@@ -68,10 +68,10 @@ def _target(entry: Section, folder: Path) -> dict[str, Any]:
             "needs `robot`, `xml_file` or `kwargs`, as in `target: {xml_file: other.xml}`"
         )
     refuse_unknown(written, _TARGET_KEYS)
-    return _robot(merged(entry.only(_TARGET_KEYS), written), folder)
+    return named_robot(merged(entry.only(_TARGET_KEYS), written), folder)
 
 
-def _robot(entry: Section, folder: Path) -> dict[str, Any]:
+def named_robot(entry: Section, folder: Path) -> dict[str, Any]:
     name = entry["robot"]
     if not isinstance(name, str):
         raise InputError("must be a Gymnasium name, such as Hopper-v5", ("robot",))

@@ -1,13 +1,21 @@
 """From one labelled entry of a study file to its typed settings."""
 
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from carryover.errors import InputError, unknown
 from carryover.study import meta
 from carryover.study.document import Section, merged
 from carryover.study.domains import ROBOT_KEYS, with_domains
-from carryover.study.files import CODE_NAME, DataFile, RunFolder, UserCode, UserFile
+from carryover.study.files import (
+    CODE_NAME,
+    DataFile,
+    Located,
+    PolicyFile,
+    RunFolder,
+    UserCode,
+    UserFile,
+)
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.ppo import ROBOT_DEFAULTS
 from carryover.study.transfer import LearnerName, MethodEntry, Task
@@ -26,15 +34,32 @@ def task(label: str, entry: Section, folder: Path) -> Task:
     defaults = {} if "registered_by" in robot else ROBOT_DEFAULTS.get(robot["name"], {})
     data["ppo"] = merged(defaults, data.get("ppo", {}))
     if "source_policy" in entry:
-        text = str(entry["source_policy"])
-        is_code = CODE_NAME.fullmatch(text) and not (folder / text).exists()
-        kind = UserCode if is_code else RunFolder
-        data["source_policy"] = kind.named_in(entry, "source_policy", folder)
+        data["source_policy"] = _source_policy(entry, folder)
+    if "source_normaliser" in entry:
+        if not isinstance(data.get("source_policy"), PolicyFile):
+            message = "this goes with a `source_policy` that is an .onnx or .zip file. Remove it"
+            raise InputError(message, ("source_normaliser",))
+        data["source_normaliser"] = DataFile.named_in(entry, "source_normaliser", folder)
     if "logs" in entry:
         data["logs"] = _logs(entry, folder)
         if data.get("shift") is None and "target" not in data:
             data |= {"is_fitted": True, "shift": {}}
     return Task.model_validate(data | {"files": _files(data, folder)})
+
+
+def _source_policy(entry: Section, folder: Path) -> Located:
+    text = str(entry["source_policy"])
+    path, kind = folder / text, cast(type[Located], RunFolder)
+    if path.suffix.lower() in (".onnx", ".zip") and not path.is_dir():
+        kind = PolicyFile
+    elif path.is_file():
+        message = (
+            "must be a run's folder, an .onnx file, a .zip of Stable-Baselines3 or module:name"
+        )
+        raise InputError(message, ("source_policy",))
+    elif CODE_NAME.fullmatch(text) and not path.exists():
+        kind = UserCode
+    return kind.named_in(entry, "source_policy", folder)
 
 
 def builtin_task(name: str) -> Task:

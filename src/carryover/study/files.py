@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import SerializationInfo, ValidationInfo, field_serializer, model_validator
 
@@ -95,6 +95,24 @@ class DataFile(UserFile):
         return file_digest(path)
 
 
+class PolicyFile(DataFile):
+    """ONNX, with the weights that torch may have saved beside it, or Stable-Baselines3's zip."""
+
+    format: Literal[".onnx", ".zip"]
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        return super().find(text, folder) | {"format": Path(text).suffix.lower()}
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        return json_digest([DataFile.fingerprint(file) for file in cls.files(path)])
+
+    @staticmethod
+    def files(path: Path) -> list[Path]:
+        return [path, *filter(Path.is_file, [path.with_name(f"{path.name}.data")])]
+
+
 class RunFolder(UserFile):
     """The policy in a finished run's folder."""
 
@@ -153,5 +171,7 @@ def own_files(spec: Spec) -> Iterator[Path]:
             yield from (file for files in model_files(path) for file in files)
         elif isinstance(named, RunFolder):
             yield path.parent
+        elif isinstance(named, PolicyFile):
+            yield from named.files(path)
         elif isinstance(named, DataFile):
             yield path

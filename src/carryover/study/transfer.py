@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from carryover.study.domains import Domains
-from carryover.study.files import DataFile, RunFolder, UserCode, UserFile
+from carryover.study.files import DataFile, PolicyFile, RunFolder, UserCode, UserFile
 from carryover.study.methods import MethodSettings
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC, with_preset
@@ -22,7 +22,8 @@ class Evaluation(Spec):
 
 
 class Task(Domains):
-    source_policy: RunFolder | UserCode | None = None
+    source_policy: RunFolder | PolicyFile | UserCode | None = None
+    source_normaliser: DataFile | None = None
     source_steps: Steps = 1_000_000
     target_steps: Steps = 500_000
     learner: LearnerName = "ppo"
@@ -81,11 +82,16 @@ class TransferRun(Spec):
     sac: SAC | None = None
     evaluation: Evaluation
     method: MethodSettings
-    source_policy: RunFolder | UserCode | None = None
+    source_policy: RunFolder | PolicyFile | UserCode | None = None
+    source_normaliser: DataFile | None = None
     source_key: str | None = None
     files: tuple[UserFile, ...] = ()
     logs: tuple[DataFile, ...] = ()
     is_fitted: Literal[True] | None = None
+
+    @property
+    def source_robot(self) -> Robot:
+        return self.source
 
     @property
     def learning(self) -> PPO | SAC:

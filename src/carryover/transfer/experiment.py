@@ -13,6 +13,7 @@ from carryover.fitting.log import Log
 from carryover.fitting.reading import read_logs
 from carryover.fitting.simulator import fitted_robot
 from carryover.learners.policy import Act, Policy
+from carryover.study.files import PolicyFile
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC
 from carryover.study.transfer import Task, TransferRun
@@ -28,8 +29,8 @@ FITTED = "fitted_simulator"
 
 
 def logs_of(spec: TransferRun | Task) -> Log | None:
-    robot = spec.source_robot if isinstance(spec, Task) else spec.source
-    return read_logs([file.verified() for file in spec.logs], robot) if spec.logs else None
+    paths = [file.verified() for file in spec.logs]
+    return read_logs(paths, spec.source_robot) if paths else None
 
 
 def row_by_row(function: Callable[[Array], Any]) -> Act:
@@ -93,6 +94,7 @@ class Experiment:
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
             logs=logs,
+            is_imported=isinstance(run.source_policy, PolicyFile),
         )
         self.method = settings.method_class()(context)
 

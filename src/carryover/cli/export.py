@@ -1,0 +1,22 @@
+"""carryover export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carryover.cli.output import refuse_unwritable, write_new
+
+
+def export(
+    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    output: Annotated[Path, typer.Option(help="The .onnx file to write.")],
+) -> None:
+    """Write a run's policy as ONNX: from `obs` to `actions`, with its normaliser and bounds."""
+    refuse_unwritable(output, ".onnx")
+
+    from carryover.exchange.onnx_out import onnx_bytes
+    from carryover.jobs.policies import read_policy
+
+    write_new(output, onnx_bytes(read_policy(run_folder)))
+    print(output)

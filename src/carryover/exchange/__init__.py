@@ -1,0 +1,1 @@
+"""Policies from and for other programs. Reading one runs no code."""
