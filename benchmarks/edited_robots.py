@@ -15,7 +15,8 @@ EDITS = {
         ('inertiafromgeom="true"', 'inertiafromgeom="auto"'),
         (
             '<camera name="track"',
-            '<inertial pos=".05 0 .06" mass="9.5" diaginertia=".03 1.35 1.35"/><camera name="track"',
+            '<inertial pos=".05 0 .06" mass="9.5" diaginertia=".03 1.35 1.35"/>'
+            '<camera name="track"',
         ),
     ],
     "longer shin": [

@@ -1,5 +1,6 @@
 """A small version of each positive control, on real runs. Broken on purpose, each method fails."""
 
+import copy
 from collections import defaultdict
 from pathlib import Path
 
@@ -203,18 +204,16 @@ def test_calibrate_recovers_the_mass_unless_it_fits_shuffled_steps(control, monk
     outcome, runs = control(POLE % 5, methods, balancer)
     assert outcome == "passed"
     for method in (run.method for run in runs["calibrate"]):
-        parameters, model = method.context.source.parameters, method.context.source.model
-        found = []
-        for vector in (method.vector, 0 * method.vector):
-            parameters.apply(vector, model)
-            # Only this ratio shows in the motion.
-            found.append(model.body_mass.sum() / model.actuator_gear[0, 0])
+        source = method.context.source.model
+        method.fitted.vary(fitted := copy.copy(source), np.random.default_rng(0))
+        # Only this ratio shows in the motion.
+        found = [model.body_mass.sum() / model.actuator_gear[0, 0] for model in (fitted, source)]
         assert found[0] / found[1] == pytest.approx(5, rel=0.05)
-    observed = calibrate.Calibration._observed
+    probe = calibrate.Calibration._probe
 
-    def shuffled(*given):
-        data = observed(*given)
-        return data._replace(actions=np.roll(data.actions, 1, axis=0))
+    def shuffled(self):
+        steps = probe(self)
+        return steps._replace(actions=np.roll(steps.actions, 1, axis=1))
 
-    monkeypatch.setattr(calibrate.Calibration, "_observed", shuffled)
+    monkeypatch.setattr(calibrate.Calibration, "_probe", shuffled)
     assert control(POLE % 5, methods, balancer)[0] == "failed"

@@ -113,7 +113,7 @@ def test_a_method_that_reads_the_targets_model_is_caught(digests, monkeypatch):
     probe = Calibration._probe
 
     def peeking(self):
-        self.vector[0] = self.probes._simulator.engine.model.body_mass.sum() / 100
+        self.error = self.probes._simulator.engine.model.body_mass.sum()
         return probe(self)
 
     monkeypatch.setattr(Calibration, "_probe", peeking)

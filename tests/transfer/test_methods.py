@@ -206,6 +206,18 @@ def test_calibrate_trains_in_a_simulator_that_predicts_the_target(experiment):
     assert abs(fitted - after).mean() < abs(engine.predict(states, actions) - after).mean() / 20
 
 
+def test_calibrate_trains_with_the_delay_and_the_noise_that_it_found(experiment):
+    shift = {"action_delay": 2, "observation_noise": 0.002}
+    method = experiment(
+        "calibrate", shift=shift, steps=600, probe_steps=120, simulator_steps=40_000
+    ).method
+    assert method._check()["trusted"]
+    simulator = method.in_source.robots._simulator
+    assert simulator.delay.waiting.shape[1] == 2
+    errors = simulator.observations - simulator.engine.task.observe(simulator.engine.states)
+    assert errors.std() == pytest.approx(0.002, rel=0.4)
+
+
 def test_calibrate_keeps_within_both_budgets_when_its_fit_holds(trained):
     run = trained("calibrate", steps=5000, probe_steps=64, rounds=2, simulator_steps=2000)
     assert run.result()["target_steps"] == 3 * 64
@@ -213,9 +225,10 @@ def test_calibrate_keeps_within_both_budgets_when_its_fit_holds(trained):
     assert run.curve.returns[0] != run.curve.returns[-1]
 
 
-def test_calibrate_falls_back_on_the_target_when_it_cannot_fit(trained):
-    run = trained("calibrate", shift={"action_delay": 2}, probe_steps=64, simulator_steps=10_000)
-    assert run.rows[0]["trusted"] == 0
+def test_calibrate_falls_back_on_the_target_when_it_cannot_fit(trained, capsys):
+    run = trained("calibrate", shift={"action_delay": 20}, probe_steps=64, simulator_steps=10_000)
+    assert (run.rows[0]["trusted"], run.rows[0]["falls_back"]) == (0, 1)
+    assert "falls back on learning in the target" in capsys.readouterr().err
     assert run.result()["target_steps"] == 512
     assert run.result()["simulator_steps"] <= 64 + 10_000 // 2
     assert "kl" in run.rows[-1]

@@ -7,6 +7,9 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.envs.physics import JOINT_FIELDS, Physics
 
+FORCES = ("gear", "mass", *JOINT_FIELDS)
+"""Scaling all of these alike changes no motion, except in a fluid or at a force's limit."""
+_SAME = 0.05
 _SHARE_OF_ROD = 0.85
 """Roughly the part of a limb's mass and radius of gyration that follows its length."""
 
@@ -17,9 +20,42 @@ def causes(physics: Physics) -> Array:
     return np.column_stack([np.eye(physics.size), *shared])
 
 
+def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:
+    """The same motion from fewer changes, if scaling all masses and forces alike gives that.
+
+    Weaker motors, for one, look like more of every mass, spring and damper.
+    """
+    values = physics.values(columns @ amounts)
+    is_force = np.isin(physics.quantities, FORCES)
+    ratios = values / np.where(physics.source, physics.source, np.inf)
+    groups = [ratios[(physics.quantities == name) & (physics.source != 0)] for name in FORCES]
+    groups = [group for group in groups if len(group)]
+
+    def changes(factor: float) -> int:
+        alone = (np.sum(abs(group * factor - 1) > _SAME) for group in groups)
+        shared = (1 + np.sum(abs(g - np.median(g)) * factor > _SAME) for g in groups)
+        return int(sum(map(min, alone, shared)))
+
+    factor = min([1.0, *1 / ratios[is_force & (ratios > _SAME)]], key=changes)
+    if factor == 1:
+        return amounts
+    wanted = (np.where(is_force, factor, 1) * values - physics.source) / physics.units
+    found = amounts.copy()
+    for name in FORCES:
+        own = physics.quantities == name
+        alone = np.flatnonzero(columns[own].any(axis=0) & ~columns[~own].any(axis=0))
+        found[alone] = 0
+        left = (wanted - columns @ found)[own]
+        for shared in alone[alone >= physics.size]:
+            has = columns[own, shared] != 0
+            found[shared] = np.median(left[has] / columns[own, shared][has])
+        found[np.flatnonzero(own)] = (wanted - columns @ found)[own]
+    return np.where(abs(found) > 1e-9, found, 0.0)
+
+
 def _shared(physics: Physics) -> Iterator[Array]:
     quantities, relative = physics.quantities, physics.source / physics.units
-    for quantity in ("mass", "gear", *JOINT_FIELDS):
+    for quantity in FORCES:
         chosen = quantities == quantity
         yield chosen * (relative if relative[chosen].any() else 1.0)
     yield (quantities == "friction") * 1.0

@@ -17,6 +17,8 @@ FIRST_ROWS = 120
 """A search begins on this many rows, and takes four times as many whenever it stalls."""
 HELD_OUT_ROWS = 500
 _LEAST_ROUNDS = 6
+_LEAST_READINGS = 128
+"""Fewer could not give the evidence for a change."""
 _BROAD_ROUNDS = 2
 _PROGRESS = 0.7
 """Noise is allowed for once a round leaves more than this share of the error."""
@@ -85,20 +87,30 @@ def _search(search: Search, usable: Pieces, limit: int, aim: float) -> Informati
             len(usable), max(int((limit - predictor.steps) / rounds), 0) // search.cost_per_row
         )
 
-    pieces = usable.first(min(FIRST_ROWS, affordable(_LEAST_ROUNDS)))
+    fewest = min(_LEAST_READINGS // predictor.observed, affordable(1.5))
+    pieces = usable.first(min(FIRST_ROWS, max(affordable(_LEAST_ROUNDS), fewest)))
     if len(pieces) < 2:
         return None
-    if predictor.plain_error(search.guess, pieces) <= aim:
-        return None
+
+    def holds() -> bool:
+        """On more rows too, which may show a contact that the first ones lack."""
+        return predictor.plain_error(search.guess, usable.first(affordable(0.05) or 1)) <= 3 * aim
+
+    if predictor.plain_error(search.guess, pieces) <= aim and holds():
+        search.assume(is_noisy=False)
+        return search.inform(pieces)
     is_noisy = not predictor.errors(search.follow(pieces)).unexplained
     search.assume(is_noisy)
     rounds = 0
-    while affordable(2) >= len(pieces):
+    while affordable(1) >= len(pieces):
         is_broad, rounds, before = rounds < _BROAD_ROUNDS, rounds + 1, search.error
-        gain = search.round(pieces, limit - len(pieces) * search.cost_per_row, is_broad)
+        gain = search.round(pieces, limit, is_broad)
         if search.error <= aim:
-            break
-        if is_broad:
+            more = min(4 * len(pieces), affordable(2))
+            if more <= len(pieces) or not predictor.log.has_velocities or holds():
+                break
+            pieces, search.error = usable.first(more), np.inf
+        elif is_broad:
             rounds += gain < len(pieces)
         elif not is_noisy:
             if is_noisy := search.error > _PROGRESS * before:
@@ -110,5 +122,4 @@ def _search(search: Search, usable: Pieces, limit: int, aim: float) -> Informati
                 return search.information
     if search.error > aim and not is_noisy:
         search.assume(is_noisy=True)
-    return search.information
-    return search.inform(last) if len(last := pieces.first(affordable(1))) else search.information
+    return search.inform(pieces) if affordable(1) >= len(pieces) else search.information

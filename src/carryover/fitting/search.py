@@ -7,7 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting import kalman
-from carryover.fitting.causes import causes
+from carryover.fitting.causes import causes, rescaled
 from carryover.fitting.kalman import Filtered, Variances
 from carryover.fitting.log import Pieces
 from carryover.fitting.predictor import Guess, Predictor
@@ -53,8 +53,8 @@ class Search:
     @property
     def cost_per_row(self) -> int:
         """The simulator steps that a `round` takes, but for its refinements."""
-        leaps = MAX_DELAY + 1 + len(self._heights) * len(_LEAPS)
-        return 2 * self.predictor.size + len(self.amounts) + leaps + _TRIALS + 2
+        leaps = MAX_DELAY + 2 + len(self._heights) * len(_LEAPS)
+        return 2 * self.predictor.size + len(self.amounts) + leaps + _TRIALS + 3
 
     def follow(self, pieces: Pieces) -> Filtered:
         """Filter the pieces with the present guess, and update the variances."""
@@ -91,7 +91,9 @@ class Search:
         """
         predictor, filtered = self.predictor, self.follow(pieces)
         here = predictor.after(self.guess, pieces, filtered.linear.origin)
-        filtered, here, total = self._leap(filtered, here)
+        filtered, here, total = self._choose_delay(filtered, here)
+        filtered, here, gain = self._leap(filtered, here)
+        total += gain
         if is_broad:
             free = self.broad | (self.amounts != 0)
             slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
@@ -101,24 +103,57 @@ class Search:
         for _ in range(_REFINEMENTS):
             filtered, here, gain = self._descend(filtered, here, slopes, free)
             total, free = total + gain, (self.amounts != 0) | (self.broad & is_broad)
-            cost = len(pieces) * (free.sum() + _TRIALS + 1)
+            cost = len(pieces) * (free.sum() + _TRIALS + 2)
             if gain < EVIDENCE or not free.any() or predictor.steps + cost > limit:
                 break
             slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
+        self._simplify(filtered, here)
         return total
 
-    def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
-        """Try what has no slope: each delay, and heights at which other feet touch the floor."""
-        options = [(self.amounts, delay) for delay in range(MAX_DELAY + 1)]
-        for height, leap in product(self._heights, _LEAPS):
-            options.append((self.amounts + leap * np.eye(len(self.amounts))[height], self.delay))
-        tried = [self._try(*option, filtered, here) for option in options]
-        best = int(np.argmin([cost for cost, _ in tried]))
-        cost, after = tried[best]
-        if (gain := tried[self.delay][0] - cost) < EVIDENCE:
+    def _simplify(self, filtered: Filtered, here: Array) -> None:
+        amounts = rescaled(self.predictor.simulator.physics, self.causes, self.amounts)
+        if amounts is not self.amounts:
+            misfit = self._try(amounts, filtered, here)[0] - _prior(amounts)
+            if misfit < _misfit(filtered.whitened) + EVIDENCE:
+                self.amounts = amounts
+
+    def _choose_delay(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
+        """Each delay is tried at its best strength of motors.
+
+        Else a long one would win on a heavy robot, for no better reason than that it hides actions.
+        """
+        where, vector = (filtered.pieces, filtered.linear.origin), self.guess.vector
+        delays = (*range(MAX_DELAY + 1), len(self.predictor.log.ages))
+        afters = np.stack([self.predictor.after(Guess(vector, d), *where) for d in delays], axis=-1)
+        changes = filtered.response(afters - here[..., None])
+        unmoved, effects = (
+            filtered.whitened + changes[..., -1],
+            changes[..., :-1] - changes[..., -1:],
+        )
+        gram, gradient = _normal_equations(effects, unmoved)
+        strengths = (-gradient / (gram.diagonal() + 1e-12)).clip(0, 4)
+        costs = [
+            min(_misfit(unmoved + strength * effect), _misfit(unmoved + effect))
+            for strength, effect in zip(strengths, np.moveaxis(effects, -1, 0), strict=True)
+        ]
+        best = int(np.argmin(costs))
+        if (gain := costs[self.delay] - costs[best]) < EVIDENCE:
             return filtered, here, 0.0
-        self.amounts, self.delay = options[best]
-        return self._moved(filtered, after - here), after, gain
+        self.delay = best
+        return self._moved(filtered, afters[..., best] - here), afters[..., best], gain
+
+    def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
+        """Try other heights of the base. A foot that misses the floor gives no slope toward it."""
+        before = lowest = _misfit(filtered.whitened) + _prior(self.amounts)
+        start, best = self.amounts, here
+        for height, leap in product(self._heights, _LEAPS):
+            amounts = start + leap * (np.arange(len(start)) == height)
+            cost, after = self._try(amounts, filtered, here)
+            if cost < min(lowest, before - EVIDENCE):
+                self.amounts, lowest, best = amounts, cost, after
+        if best is not here:
+            filtered = self._moved(filtered, best - here)
+        return filtered, best, before - lowest
 
     def _descend(
         self, filtered: Filtered, here: Array, slopes: Array, free: Array
@@ -138,22 +173,20 @@ class Search:
             )
             if np.array_equal(amounts, self.amounts):
                 break
-            cost, after = self._try(amounts, self.delay, filtered, here)
+            cost, after = self._try(amounts, filtered, here)
             if cost < before:
                 # Kinks make the slopes noisy, which shortens the steps along a valley.
                 for _ in range(_DOUBLINGS):
                     further = (2 * amounts - self.amounts) * (amounts != 0)
-                    if (tried := self._try(further, self.delay, filtered, here))[0] >= cost:
+                    if (tried := self._try(further, filtered, here))[0] >= cost:
                         break
                     amounts, (cost, after) = further, tried
                 self.amounts = amounts
                 return self._moved(filtered, after - here), after, before - cost
         return filtered, here, 0.0
 
-    def _try(
-        self, amounts: Array, delay: int, filtered: Filtered, here: Array
-    ) -> tuple[float, Array]:
-        guess = Guess(self.causes @ amounts, delay)
+    def _try(self, amounts: Array, filtered: Filtered, here: Array) -> tuple[float, Array]:
+        guess = Guess(self.causes @ amounts, self.delay)
         after = self.predictor.after(guess, filtered.pieces, filtered.linear.origin)
         change = filtered.response((after - here)[..., None])[..., 0]
         return _misfit(filtered.whitened + change) + _prior(amounts), after

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.physics import JOINT_FIELDS, Physics
+from carryover.envs.physics import Physics
+from carryover.fitting.causes import FORCES
 
 IDENTIFIED = 0.15
 """The largest deviation of a parameter that counts as identified, as a share of its prior's."""
 _UNCHANGED = 0.05
 """The prior deviation, in training, of a parameter in which the fit found no change."""
-_FORCES = ("gear", "mass", *JOINT_FIELDS)
 
 
 class Information(NamedTuple):
@@ -62,9 +62,9 @@ def intervals(physics: Physics, information: Information, vector: Array) -> Inte
 
 def _reference(physics: Physics, gram: Array, vector: Array) -> Array:
     """Scaling all masses and forces alike changes no motion, so some must be taken as known."""
-    scaling = np.isin(physics.quantities, _FORCES) * physics.values(vector) / physics.units
+    scaling = np.isin(physics.quantities, FORCES) * physics.values(vector) / physics.units
     if scaling @ gram @ scaling < 1 + 1e-4 * scaling**2 @ gram.diagonal():
-        for quantity in _FORCES:
+        for quantity in FORCES:
             chosen = (physics.quantities == quantity) & (vector == 0) & (physics.source != 0)
             if (chosen := chosen & (gram.diagonal() > 1)).any():
                 return np.asarray(chosen)

@@ -2,9 +2,12 @@
 
 from carryover.envs.inspection import Inspection, inspect_tasks, refuse_inert
 from carryover.errors import InputError
+from carryover.fitting.simulator import fitted_robot
+from carryover.runs.folder import StoredRun
 from carryover.study.load import Origins
+from carryover.study.shift import Fitted, Robot
 from carryover.study.transfer import Task, TransferPart
-from carryover.transfer.experiment import logs_of
+from carryover.transfer.experiment import FITTED, logs_of
 
 
 def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
@@ -32,3 +35,14 @@ def _check_logs(task: Task, sound: set[str]) -> None:
     if task.logs and (both := task.model_dump_json(include={"robot", "logs"})) not in sound:
         logs_of(task)
         sound.add(both)
+
+
+def scored_robot(target: Robot, origin: Task | StoredRun) -> Robot:
+    """`target`, as fitted if the task, or that of the stored run, has only `logs`."""
+    if isinstance(origin, Task):
+        logs = logs_of(origin) if origin.is_fitted else None
+        return fitted_robot(target, logs) if logs else target
+    stored = origin.json("result.json").get(FITTED)
+    return target.model_copy(
+        update={"fitted": Fitted.model_validate_json(stored) if stored else None}
+    )

@@ -59,7 +59,7 @@ class UserFile(Located):
 
     @classmethod
     def find(cls, text: str, folder: Path) -> dict[str, str]:
-        path = folder / Path(text).expanduser()
+        path = folder.absolute() / Path(text).expanduser()
         if not path.is_file():
             raise InputError(f"there is no file {path}. Paths start at the study file's folder")
         return {"digest": cls.fingerprint(path), "path": str(path)}

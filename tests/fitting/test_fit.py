@@ -1,0 +1,114 @@
+from pathlib import Path
+
+import gymnasium
+import mujoco
+import numpy as np
+import pytest
+
+from carryover.envs.simulator import simulate
+from carryover.fitting.fit import fit
+from carryover.fitting.log import Log
+from carryover.fitting.mjcf import fitted_mjcf
+from carryover.fitting.predictor import Predictor
+from carryover.fitting.simulator import simulator_of
+from carryover.study.shift import Robot, Shift
+
+
+@pytest.fixture(autouse=True)
+def no_figure(request, monkeypatch):
+    if "draws" not in request.node.name:
+        monkeypatch.setattr("carryover.fitting.figure.motion_png", lambda *_: b"")
+
+
+def changed(told):
+    return {name: each["fitted"] for name, each in told["parameters"].items() if each["changed"]}
+
+
+def test_fit_finds_an_edit_and_a_delay_and_draws_them(leg):
+    true = leg.xml.replace('stiffness="2"', 'stiffness="5"').replace("0 0 -0.3", "0 0 -0.4")
+    told = leg.fit(leg.save(leg.motion(true, delay=2))).told
+    assert (told["action_delay"], told["explained"]) == (2, True)
+    assert told["error"]["fitted"] < told["error"]["source"] / 1000
+    assert changed(told)["stiffness.knee"] == pytest.approx(5, rel=1e-3)
+    shin = told["parameters"]["position.shin.z"]
+    assert shin["low"] <= -0.4 <= shin["high"] or not shin["identified"]
+    # A link that only swings shows its mass and its centre as a product.
+    assert not told["parameters"]["mass.thigh"]["identified"]
+    assert any("mass.thigh" in group for group in told["confounded"])
+    replayed = leg.motion(Path("fit/robot.xml").read_text(), seed=1)
+    np.testing.assert_allclose(replayed, leg.motion(true, seed=1), atol=5e-3)
+    assert Path("fit/fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_weaker_motors_are_not_taken_for_a_heavier_robot(leg):
+    true = leg.xml.replace('gear="4"', 'gear="2"').replace('"knee" gear="2"', '"knee" gear="1"')
+    told = leg.fit(leg.save(leg.motion(true))).told
+    assert changed(told) == pytest.approx({"gear.hip": 2, "gear.knee": 1}, rel=1e-3)
+
+
+@pytest.mark.parametrize("noise", [0, 0.005])
+def test_the_unchanged_robot_shows_no_change(leg, noise):
+    told = leg.fit(leg.save(leg.motion(noise=noise))).told
+    assert (changed(told), told["action_delay"], told["explained"]) == ({}, 0, True)
+    assert told["sensor_noise"]["qpos"] == pytest.approx([noise] * 2, rel=0.3)
+
+
+def test_noisy_positions_alone_give_an_interval_around_the_truth(leg):
+    table = leg.motion(leg.xml.replace('stiffness="2"', 'stiffness="5"'), delay=1, noise=0.001)
+    kept = [0, 2, 3, 6, 7]
+    told = leg.fit(leg.save(table[:, kept], header=[leg.header[i] for i in kept])).told
+    assert (told["action_delay"], told["explained"]) == (1, True)
+    assert changed(told) == {"stiffness.knee": pytest.approx(5, rel=0.03)}
+    knee = told["parameters"]["stiffness.knee"]
+    assert 4 < knee["low"] < 5 < knee["high"] < 6
+
+
+@pytest.mark.parametrize("noise", [0, 0.001])
+def test_a_force_that_no_parameter_gives_is_not_explained(leg, noise):
+    done = leg.fit(leg.save(leg.motion(push=2, noise=noise)))
+    assert not done.told["explained"]
+    assert "no parameters explain this log" in done.err
+
+
+def test_fit_replaces_its_own_files_and_no_others(leg):
+    log = leg.save(leg.motion(rows=40))
+    assert leg.fit(log).told == leg.fit(log).told
+    Path("fit/robot.xml").write_text("mine")
+    done = leg.fit(log)
+    assert (done.status, Path("fit/robot.xml").read_text()) == (2, "mine")
+    assert "robot.xml is not as a fit wrote it" in done.err
+
+
+@pytest.mark.parametrize("name", ["HalfCheetah-v5", "Ant-v5"])
+def test_the_written_model_steps_in_plain_mujoco_as_the_fitted_simulator_does(name):
+    robot, rng = Robot(name=name), np.random.default_rng(0)
+    simulator, robots = simulator_of(robot), simulate(robot, 4, rng)
+    vector = rng.normal(0, 0.1, simulator.physics.size)
+    simulator.physics.apply(vector, simulator.model)
+    model = mujoco.MjModel.from_xml_string(fitted_mjcf(robot, simulator.physics, vector))
+    data, frames = mujoco.MjData(model), gymnasium.make(name).unwrapped.frame_skip
+    for _ in range(12):
+        step = robots.step(rng.uniform(-1, 1, (4, model.nu)))
+    expected = simulator.predict(step.states, step.actions)
+    for state, action, after in zip(step.states, step.actions, expected, strict=True):
+        (data.qpos, data.qvel), data.ctrl = np.split(state, [model.nq]), action
+        mujoco.mj_step(model, data, nstep=frames)
+        np.testing.assert_allclose([*data.qpos, *data.qvel], after, atol=1e-3)
+    assert abs(expected - step.next_states).max() > 0.1
+
+
+@pytest.mark.parametrize("steps", [5, 300, 3000, 9000])
+def test_a_fit_keeps_within_its_steps(steps):
+    robot, rng = Robot(name="HalfCheetah-v5"), np.random.default_rng(0)
+    robots = simulate(robot.shifted(Shift(total_mass="x2")), 1, rng)
+    taken = [robots.step(rng.uniform(-1, 1, (1, 6))) for _ in range(60)]
+    states, actions = (
+        np.concatenate([getattr(s, n) for s in taken]) for n in ("states", "actions")
+    )
+    charged = []
+    fit(
+        Predictor(simulator_of(robot, charged.append), Log(states, actions, np.arange(60))),
+        steps,
+        0,
+    )
+    assert 0 < sum(charged) <= steps
