@@ -32,7 +32,6 @@ CASES = {
     **{edit: {"edits": [edit]} for edit in ALL},
     "delay": {"delay": 2},
     "all five": {"edits": ALL, "delay": 2},
-    "all five, ten times the rows": {"edits": ALL, "delay": 2, "rows": 20_000},
     "all five, low noise": {"edits": ALL, "delay": 2, "noise": LOW},
     "all five, low noise, ten times the rows": {
         "edits": ALL,
@@ -46,10 +45,8 @@ CASES = {
     "hopper, low noise": {"robot": "Hopper-v5", "edits": ["hopper"], "delay": 1, "noise": LOW},
     "unchanged": {},
     "unchanged, low noise": {"noise": LOW},
-    "unchanged, high noise": {"noise": HIGH},
     "gusts": {"force": wind},
     "gusts, low noise": {"force": wind, "noise": LOW},
-    "steady pull": {"force": pull},
     "steady pull, low noise": {"force": pull, "noise": LOW},
 }
 

@@ -4,7 +4,7 @@ pip install "mujoco[sysid]"
 OMP_NUM_THREADS=1 python benchmarks/fit_against_sysid.py > benchmarks/results/fit-sysid.json
 
 sysid needs a list of parameters, and gets one that holds the true changes: the armature, stiffness
-and damping of each leg joint. It gets the first 400 rows, in stretches of four steps.
+and damping of each leg joint. It gets 100 rows in stretches of four steps, for about the same time.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from mujoco import sysid
 
 from carryover.envs.models import quiet, stop_profiling
 
-ROWS, STRETCH, FRAMES = 400, 4, 5
+ROWS, STRETCH, FRAMES = 100, 4, 5
 
 
 def setter(joint, field):
