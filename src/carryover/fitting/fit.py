@@ -53,7 +53,7 @@ def fit(
     information = _search(search, usable, limit, aim)
     left = limit + per_error * len(held_out) - predictor.steps
     errors = judge(predictor, search.guess, search.variances, held_out, left, aim)
-    noise = _noise(predictor, search.variances) * (errors.noise > aim)
+    noise = _noise(predictor, search.variances) * (errors.noise > max(aim, 1e-4))
     return Fit(search.amounts, search.guess, search.variances, noise, information, errors)
 
 
@@ -116,9 +116,9 @@ def _search(search: Search, usable: Pieces, limit: int, aim: float) -> Informati
             if is_noisy := search.error > _PROGRESS * before:
                 search.assume(is_noisy)
         elif gain < max(EVIDENCE, len(pieces)):
-            if (more := min(4 * len(pieces), affordable(2))) > 1.3 * len(pieces):
+            if (more := min(4 * len(pieces), affordable(1.5))) > 1.3 * len(pieces):
                 pieces = usable.first(more)
-            elif gain < EVIDENCE:
+            elif gain < max(EVIDENCE, len(pieces) / 4):
                 return search.information
     if search.error > aim and not is_noisy:
         search.assume(is_noisy=True)

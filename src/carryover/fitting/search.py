@@ -33,8 +33,8 @@ class Search:
         self.causes = causes(physics)
         self._is_one_sided = (abs(self.causes.T) @ (physics.least != 0)) == 0
         self.amounts, self.delay = np.zeros(self.causes.shape[1]), 0
-        self.sensors = predictor.sensors
-        self.variances = Variances(self.sensors.most / 2, np.full(predictor.size, 0.05))
+        self.sensors, self._is_new = predictor.sensors, True
+        self.variances = Variances(*np.outer([kalman.LEAST_VARIANCE, 0.05], np.ones(predictor.size)))
         self.error = np.inf
         self.information: Information | None = None
         heights = (physics.quantities == "position") & (physics.places % 3 == 2)
@@ -58,7 +58,10 @@ class Search:
 
     def follow(self, pieces: Pieces) -> Filtered:
         """Filter the pieces with the present guess, and update the variances."""
-        filtered = self.predictor.filtered(self.guess, pieces, self.variances)
+        start = self.variances
+        if self._is_new:
+            start, self._is_new = start._replace(sensor=self.sensors.most / 2), False
+        filtered = self.predictor.filtered(self.guess, pieces, start)
         return self._settled(filtered, 8)
 
     def assume(self, is_noisy: bool) -> None:
@@ -67,7 +70,7 @@ class Search:
         if not is_noisy:
             most[:seen] = np.minimum(most[:seen], kalman.LEAST_VARIANCE)
         self.sensors = replace(self.sensors, most=most)
-        self.variances = self.variances._replace(sensor=most / 2)
+        self._is_new = True
 
     def inform(self, pieces: Pieces) -> Information | None:
         filtered = self.follow(pieces)

@@ -17,8 +17,8 @@ from carryover.fitting.predictor import Guess, Predictor, Simulator
 from carryover.fitting.uncertainty import spread
 from carryover.study.shift import Fitted, Robot
 
-_WORK = 40_000_000
-"""Physics steps times degrees of freedom for a fit of its own: about half a minute."""
+_WORK = 27_000_000
+"""Physics steps times degrees of freedom for a fit of its own: some twenty seconds."""
 _EXACT = 1e-5
 
 
@@ -38,7 +38,7 @@ def thorough_fit(predictor: Predictor) -> Fit:
     model, period = predictor.simulator.model, predictor.simulator.period
     stages = 4 if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4 else 1
     work = round(period / model.opt.timestep) * stages * model.nv
-    return fit(predictor, int(np.clip(_WORK // work, 200_000, 800_000)), _EXACT)
+    return fit(predictor, int(np.clip(_WORK // work, 200_000, 600_000)), _EXACT)
 
 
 def fitted_robot(robot: Robot, log: Log) -> Robot:
