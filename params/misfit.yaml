@@ -1,4 +1,4 @@
-# `calibrate` on shifts that its simulator cannot express.
+# `calibrate` on a longer limb, late actions and noisy sensors.
 seeds: 3
 
 transfer:

@@ -10,12 +10,13 @@ import re
 import sys
 
 import findings
+import fits
 import sac
 import speeds
 from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-WRITERS = vars(findings) | vars(sac) | vars(speeds)
+WRITERS = vars(findings) | vars(fits) | vars(sac) | vars(speeds)
 
 
 def refreshed(text):

@@ -86,20 +86,6 @@ def no_op():
     return markdown(["Command", "Runs", "Seconds"], rows)
 
 
-def calibration_fit():
-    fits = {}
-    for fit in output("calibration-fit"):
-        fits.setdefault(fit["task"], []).append(fit)
-    formats = {"seconds": ".0f", "simulator_steps": ",", "held_out_error": ".0e"}
-    rows = [
-        [f"`{task}`", *(format(max(f[key] for f in own), how) for key, how in formats.items())]
-        for task, own in fits.items()
-    ]
-    return markdown(
-        ["Worst of the seeds", "CPU seconds", "Simulator steps", "Held-out error"], rows
-    )
-
-
 def matrixrl_speed():
     found = output("matrixrl-speed")
     cases = {

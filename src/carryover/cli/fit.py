@@ -83,7 +83,8 @@ def _refuse_other_files(folder: Path) -> None:
     """An earlier fit's files may be replaced, unless they were edited."""
     try:
         ours = {SUMMARY: file_digest(folder / SUMMARY)}
-        ours |= json.loads((folder / SUMMARY).read_bytes())["files"]
+        listed = json.loads((folder / SUMMARY).read_bytes())["files"]
+        ours |= {name: listed[name] for name in (MODEL, FIGURE)}
     except (OSError, ValueError, KeyError, TypeError):
         ours = {}
     for path in (folder / name for name in (SUMMARY, MODEL, FIGURE)):

@@ -147,7 +147,9 @@ def _likelier(filtered: Filtered, sensors: Sensors) -> Variances:
     sensor[filtered.observed :] = sensors.most[filtered.observed :]
     model = model * (r**2).sum(0) / n.sum(0).diagonal()
     # An entry that happens to be predicted well must not outweigh all others.
-    return Variances(sensor, model.clip(max(model.mean() / 10, LEAST_VARIANCE)).clip(max=4))
+    return Variances(
+        sensor, model.clip(max(model[: filtered.observed].mean() / 10, LEAST_VARIANCE)).clip(max=4)
+    )
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

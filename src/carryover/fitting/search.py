@@ -34,7 +34,9 @@ class Search:
         self._is_one_sided = (abs(self.causes.T) @ (physics.least != 0)) == 0
         self.amounts, self.delay = np.zeros(self.causes.shape[1]), 0
         self.sensors, self._is_new = predictor.sensors, True
-        self.variances = Variances(*np.outer([kalman.LEAST_VARIANCE, 0.05], np.ones(predictor.size)))
+        self.variances = Variances(
+            *np.outer([kalman.LEAST_VARIANCE, 0.05], np.ones(predictor.size))
+        )
         self.error = np.inf
         self.information: Information | None = None
         heights = (physics.quantities == "position") & (physics.places % 3 == 2)
