@@ -1,7 +1,7 @@
 """`carryover fit` on robots that were edited by hand: its error, CPU time, memory and intervals.
 
 python benchmarks/fit.py errors > benchmarks/results/fit.json
-python benchmarks/fit.py intervals > benchmarks/results/fit-intervals.json
+OMP_NUM_THREADS=1 python benchmarks/fit.py intervals > benchmarks/results/fit-intervals.json
 """
 
 import json
@@ -14,6 +14,13 @@ from pathlib import Path
 import mujoco
 import numpy as np
 from edited_robots import ROBOTS, edited, logged, save, true_values
+
+from carryover.envs.models import quiet, stop_profiling
+from carryover.fitting.predictor import Predictor
+from carryover.fitting.reading import read_logs
+from carryover.fitting.simulator import simulator_of, thorough_fit
+from carryover.fitting.summary import held_out, summary
+from carryover.study.shift import Robot
 
 CHEETAH = "HalfCheetah-v5"
 ALL = ("armature", "stiffness", "centre of mass", "longer shin")
@@ -98,10 +105,24 @@ def errors(*names):
         }
 
 
+def summary_of(path):
+    """What the command would write in fit.json, with no new process and no figure."""
+    robot = Robot(name=CHEETAH)
+    predictor = Predictor(simulator_of(robot), read_logs([path], robot))
+    stop_profiling()
+    with quiet():
+        found = thorough_fit(predictor)
+        return summary(predictor, found, held_out(predictor, found))
+
+
 def intervals(first=0, count=20, rows=600):
     for seed in range(int(first), int(first) + int(count)):
         noise = (LOW, HIGH)[seed % 2]
-        told, _, true, _ = fitted(edits=ALL[:2], rows=int(rows), delay=1, noise=noise, seed=seed)
+        true = edited(CHEETAH, *ALL[:2])
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "log.csv")
+            save(path, true, logged(CHEETAH, true, int(rows), seed, delay=1), noise, seed)
+            told = summary_of(path)
         truth = true_values(true)
         covered = {
             name: bool(each["low"] - 1e-9 <= truth.get(name, each["source"]) <= each["high"] + 1e-9)
