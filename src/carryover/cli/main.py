@@ -12,8 +12,11 @@ from carryover.cli.bench import bench
 from carryover.cli.check import check
 from carryover.cli.compare import compare
 from carryover.cli.evaluate import evaluate
+from carryover.cli.export import export
+from carryover.cli.fit import fit
 from carryover.cli.init import init
 from carryover.cli.prune import prune
+from carryover.cli.record import record
 from carryover.cli.render import render
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
@@ -30,6 +33,9 @@ COMMANDS: list[Callable[..., None]] = [
     train,
     evaluate,
     render,
+    record,
+    fit,
+    export,
     prune,
     bench,
 ]

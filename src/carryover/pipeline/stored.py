@@ -8,6 +8,7 @@ from carryover.errors import InputError, unknown
 from carryover.hashing import digest, file_digest
 from carryover.jobs.policies import read_policy
 from carryover.pipeline.checks import refuse_misfit
+from carryover.pipeline.task_checks import scored_robot
 from carryover.runs.folder import MODEL_FILES, open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
@@ -32,6 +33,7 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     else:
         robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
     refuse_misfit(policy, robots["target"])
+    robots["target"] = scored_robot(robots["target"], found if task or study else open_run(folder))
     return spec.model_copy(update=robots)
 
 

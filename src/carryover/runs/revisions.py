@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from carryover.hashing import json_digest
+from carryover.study.files import PolicyFile
 from carryover.study.fingerprints import PACKAGE, Module, read_module
 from carryover.study.meta import MetaRun
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
@@ -42,6 +43,13 @@ PARTS: dict[str, str | None] = {
     **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
     "study/shift.py": "shifts",
     "envs/parameters.py": "simulator-parameters",
+    "envs/physics.py": "fitting",
+    "fitting/": "fitting",
+    "study/spreadsheet.py": "fitting",
+    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
+    "exchange/": "imported-policies",
+    "exchange/onnx_out.py": None,
+    "transfer/adoption.py": "imported-policies",
     "matrixrl/": "matrixrl",
     "jobs/meta.py": "matrixrl",
     "study/meta.py": "matrixrl",
@@ -68,11 +76,14 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         ]
     is_users = isinstance(spec.method, UserMethod)
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
+    fits = bool(is_users or kind == "calibrate" or spec.logs)
     return [
         *("numerics", "transfer", "simulator", spec.learner),
         *[kind] * (not is_users),
-        *["shifts"] * bool(varies_source or spec.target.shifts),
+        *["shifts"] * bool(varies_source or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,
+        *["fitting"] * fits,
+        *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
     ]
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import SerializationInfo, ValidationInfo, field_serializer, model_validator
 
@@ -17,6 +17,7 @@ from carryover.errors import InputError
 from carryover.hashing import file_digest, json_digest
 from carryover.study.fingerprints import user_code
 from carryover.study.mjcf import model_files, xml_digest
+from carryover.study.spreadsheet import MAX_BYTES
 from carryover.study.values import Spec
 
 WITH_PATHS = {"paths": True}
@@ -58,7 +59,7 @@ class UserFile(Located):
 
     @classmethod
     def find(cls, text: str, folder: Path) -> dict[str, str]:
-        path = folder / Path(text).expanduser()
+        path = folder.absolute() / Path(text).expanduser()
         if not path.is_file():
             raise InputError(f"there is no file {path}. Paths start at the study file's folder")
         return {"digest": cls.fingerprint(path), "path": str(path)}
@@ -82,6 +83,34 @@ class ModelFile(UserFile):
     def fingerprint(cls, path: Path) -> str:
         documents, assets = model_files(path)
         return json_digest([*map(xml_digest, documents), *map(file_digest, assets)])
+
+
+class DataFile(UserFile):
+    """A log, a policy or its normaliser: a file that carryover itself reads."""
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        return file_digest(path)
+
+
+class PolicyFile(DataFile):
+    """ONNX, with the weights that torch may have saved beside it, or Stable-Baselines3's zip."""
+
+    format: Literal[".onnx", ".zip"]
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        return super().find(text, folder) | {"format": Path(text).suffix.lower()}
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        return json_digest([DataFile.fingerprint(file) for file in cls.files(path)])
+
+    @staticmethod
+    def files(path: Path) -> list[Path]:
+        return [path, *filter(Path.is_file, [path.with_name(f"{path.name}.data")])]
 
 
 class RunFolder(UserFile):
@@ -142,3 +171,7 @@ def own_files(spec: Spec) -> Iterator[Path]:
             yield from (file for files in model_files(path) for file in files)
         elif isinstance(named, RunFolder):
             yield path.parent
+        elif isinstance(named, PolicyFile):
+            yield from named.files(path)
+        elif isinstance(named, DataFile):
+            yield path
