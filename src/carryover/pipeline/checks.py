@@ -17,9 +17,9 @@ from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
 from carryover.runs.global_rng import seed_globals
 from carryover.study.files import PolicyFile
-from carryover.study.load import Origins
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.options import checked_options
+from carryover.study.origins import Origins
 from carryover.study.shift import Robot
 from carryover.study.transfer import Task, TransferPart
 from carryover.transfer.method import HOOKS, Method

@@ -16,7 +16,8 @@ from carryover.jobs.run import Order
 from carryover.runs.keys import Run, expand
 from carryover.study.fingerprints import PACKAGE
 from carryover.study.index import SOURCE, Index
-from carryover.study.load import Origins, load_study, refuse_too_many
+from carryover.study.load import load_study, refuse_too_many
+from carryover.study.origins import Origins
 from carryover.study.study import Study
 
 RESULTS = Path("results")

@@ -4,7 +4,7 @@ from carryover.envs.inspection import Inspection, inspect_tasks, refuse_inert
 from carryover.errors import InputError
 from carryover.fitting.simulator import fitted_robot
 from carryover.runs.folder import StoredRun
-from carryover.study.load import Origins
+from carryover.study.origins import Origins
 from carryover.study.shift import Fitted, Robot
 from carryover.study.transfer import Task, TransferPart
 from carryover.transfer.experiment import FITTED, logs_of

@@ -1,9 +1,7 @@
 """Reading a study file into a resolved `Study`."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,10 +15,12 @@ from carryover.study.external import EXTERNAL, read_external
 from carryover.study.figures import job_name
 from carryover.study.files import CODE_NAME
 from carryover.study.index import SOURCE
+from carryover.study.labels import check_entry, labelled, natural_order
+from carryover.study.origins import Origins, in_file
 from carryover.study.study import Part, Study, Swept
 from carryover.study.transfer import TransferPart
 from carryover.study.tuning import tunings
-from carryover.study.values import MAX_LABEL, Count, is_label, refuse_unknown
+from carryover.study.values import Count, refuse_unknown
 from carryover.study.wording import Labels
 
 MAX_RUNS = 10_000
@@ -62,39 +62,12 @@ _PARTS = {
 }
 
 
-@dataclass
-class Origins:
-    """Where each entry was written, for errors that are found after loading.
-
-    Claims and figures are in the part "".
-    """
-
-    path: Path
-    is_part_of_another: bool = False
-    written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
-
-    @contextmanager
-    def error_context(self, part: str, group: str, label: str) -> Iterator[None]:
-        entry, line = self.written[part, group, label]
-        place = filter(None, (part, group, label))
-        with _in_file(self.path), error_context(entry, *place, line=line):
-            yield
-
-
-@contextmanager
-def _in_file(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
 def load_study(path: Path) -> tuple[Study, Origins]:
     """Check all that can be checked without a simulator."""
     study, origins, document = _load(path)
     if "tuned_in" not in document:
         return study, origins
-    with _in_file(path), error_context(None, "tuned_in", line=document.lines["tuned_in"]):
+    with in_file(path), error_context(None, "tuned_in", line=document.lines["tuned_in"]):
         if len(files := _FILES.validate_python(document["tuned_in"])) > MAX_TUNING_STUDIES:
             raise InputError(f"this list is past the limit of {MAX_TUNING_STUDIES} studies")
         others = {file: _load(path.parent / file)[0] for file in files}
@@ -104,7 +77,7 @@ def load_study(path: Path) -> tuple[Study, Origins]:
 
 def _load(path: Path) -> tuple[Study, Origins, Section]:
     origins, left_out = Origins(path), list[str]()
-    with _in_file(path):
+    with in_file(path):
         document = read_document(path)
         if "part_of" in document:
             origins.is_part_of_another = True
@@ -143,7 +116,7 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
             study = Study.model_validate(fields | {f"{a}_names": n for a, n in names.items()})
     if study.transfer:
         _check_pairs(study.transfer, origins, external)
-    with _in_file(path):
+    with in_file(path):
         study = _with_external(study, external, path.parent, left_out)
         with error_context(document, line=None):
             paper.check_baseline(study)
@@ -199,12 +172,12 @@ def _with_claims_and_figures(study: Study, document: Section, origins: Origins) 
     made: dict[str, dict[str, Any]] = {key: {} for key in _MOST}
     for key in filter(document.get, _MOST):
         with error_context(document[key], key, line=document.lines[key]):
-            found = _labelled(document[key], document.lines[key])
+            found = labelled(document[key], document.lines[key])
             if len(found) > _MOST[key]:
                 raise InputError(f"there are {len(found)}, past the limit of {_MOST[key]}")
         for label, body in found.items():
             with error_context(found, key, line=document.lines[key]):
-                _check_entry(label, body)
+                check_entry(label, body)
                 if key == "figures" and job_name(label) in map(job_name, made[key]):
                     raise InputError("an earlier label is too like this one. Rename it", (label,))
             entry, line = body or Section(), found.lines[label]
@@ -230,7 +203,7 @@ def _part_of(document: Section, folder: Path) -> tuple[Section, list[str]]:
             raise InputError(
                 "must name a study beside this one, with a `transfer` part", ("part_of",)
             )
-        tasks, chosen = (_labelled(part.get("tasks"), 1) for part in (whole["transfer"], document))
+        tasks, chosen = (labelled(part.get("tasks"), 1) for part in (whole["transfer"], document))
         refuse_unknown(chosen, tasks)
     whole["transfer"]["tasks"] = tasks.only(chosen)
     return whole, list(tasks.without(*chosen))
@@ -282,44 +255,16 @@ def _entries(document: Section, group: _Group) -> Section:
         if not part.get(group.key):
             raise InputError(f"needs at least one entry under `{group.key}`", (group.key,))
     with error_context(part[group.key], group.part, group.key, line=part.lines[group.key]):
-        found = _labelled(part[group.key], part.lines[group.key])
+        found = labelled(part[group.key], part.lines[group.key])
         for label, body in found.items():
             if group.resolve is entries.transfer_method and CODE_NAME.fullmatch(label):
                 raise InputError(f'give your method a label: `mine: {{kind: "{label}"}}`', (label,))
-            _check_entry(label, body)
+            check_entry(label, body)
             if label.lower() == SOURCE and group.axis == "method":
                 raise InputError("source policies go by this label. Choose another", (label,))
             found[label] = merged(part.only(group.shared), body or {})
             with error_context(found[label], group.part, group.key, label, line=found.lines[label]):
                 sweeps.combinations(found[label])
-    return found
-
-
-def _check_entry(label: str, body: Any) -> None:
-    if not is_label(label):
-        raise InputError(
-            f"the label {label!r} cannot name a folder or a table cell. Use up to "
-            f"{MAX_LABEL} letters, digits and - _ . +, starting with a letter or digit",
-            (label,),
-        )
-    if not isinstance(body, Section | None):
-        raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
-
-
-def _labelled(written: Any, line: int) -> Section:
-    """A mapping of labels, from one or from a list of names and one-entry mappings."""
-    if isinstance(written, Section):
-        return written.only(written)
-    if not isinstance(written, list):
-        raise InputError(f"must be a list in brackets or one label to a line, not {written!r:.60}")
-    found = Section()
-    for item in written:
-        if not isinstance(item, str | Section):
-            raise InputError(f"{item!r:.60} is not a name")
-        for label, body in ({item: None} if isinstance(item, str) else item).items():
-            if label in found:
-                raise InputError(f"duplicate entry {label!r}. Keep one")
-            found[label], found.lines[label] = body, getattr(item, "lines", {}).get(label, line)
     return found
 
 
@@ -356,12 +301,6 @@ def _resolve(group: _Group, found: Section, origins: Origins, swept: list[Swept]
                         )
                     )
     return dict(sorted(resolved.items(), key=lambda item: natural_order(item[0])))
-
-
-def natural_order(label: str) -> tuple[list[str | float], str]:
-    """Sort `x=2` before `x=10`."""
-    pieces = re.split(r"(?<=[=x])(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)", label)
-    return [float(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], label
 
 
 def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> None:
