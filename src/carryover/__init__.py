@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from carryover.envs.simulator import Transitions
     from carryover.errors import InputError
     from carryover.learners.policy import Policy
-    from carryover.learners.protocol import Rollout
+    from carryover.learners.protocol import Batch, Rollout
     from carryover.learners.statistics import EpisodeTotals, Moments
     from carryover.study.options import Options
     from carryover.transfer.method import Method
 
 __all__ = [
+    "Batch",
     "EpisodeTotals",
     "InputError",
     "Method",
@@ -37,6 +38,7 @@ __all__ = [
 
 # Imported on first use, since MuJoCo and pandas take a while to load.
 _HOMES = {
+    "Batch": "learners.protocol",
     "EpisodeTotals": "learners.statistics",
     "InputError": "errors",
     "Method": "transfer.method",

@@ -216,6 +216,7 @@ def test_the_inverse_dynamics_example_learns_and_survives_a_kill(write, train):
         ("", "sac-tune: {learner: sac}", "was not trained by SAC. Give the task `learner: sac`"),
         ("learner: sac", "warm-start: {learner: ppo}", "was not trained by PPO"),
         ("learner: sac", "warm-start: {sac: {hidden: [9]}}", "Set `sac: {hidden: [128, 128]}`"),
+        ("learner: sac", "sac-tune: {sac: {critic_norm: none}}", "{critic_norm: batch}"),
         ("learner: sac", "atl:", "SAC has no advantages. Set `learner: ppo`"),
         ("learner: sac", "scratch: {sac: {preset: text}}", "unknown preset 'text'"),
         ("learner: sac", "mine: {kind: 'lab:Mine', sac: {gama: 1}}", "Did you mean 'gamma'"),

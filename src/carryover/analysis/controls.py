@@ -101,7 +101,8 @@ class Trial:
     @property
     def is_unshifted(self) -> bool:
         task = self.part.tasks[self.task]
-        return task.target_robot == task.source_robot or self.mass_factor == 1
+        is_same = task.target_robot == task.source_robot and not task.is_fitted
+        return is_same or self.mass_factor == 1
 
     @property
     def mass_factor(self) -> float | None:

@@ -7,7 +7,7 @@ which is added to the reward. Target steps train the classifiers alone. The pape
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
@@ -23,7 +23,7 @@ UPDATES_PER_CLASSIFIER_STEP = 10
 SOURCE, TARGET = 0, 1
 
 
-def features(steps: Any) -> np.ndarray:
+def features(steps: carryover.Transitions | carryover.Batch) -> np.ndarray:
     """Rows of (s, a, s' - s)."""
     change = steps.next_observations - steps.observations
     return np.concatenate([steps.observations, steps.actions, change], axis=-1)
@@ -116,7 +116,7 @@ class DARC(carryover.Method):
         correction[~steps.diverged] = self._correction(rows)
         return self._corrected(steps.rewards, correction)
 
-    def replay_batch(self, batch: Any) -> Any:
+    def replay_batch(self, batch: carryover.Batch) -> carryover.Batch:
         self.updates += 1
         if self.updates % UPDATES_PER_CLASSIFIER_STEP == 0:
             self.classifiers.train(updates=1)

@@ -42,20 +42,20 @@ class Encoders:
         )
         self.optimiser = optim.Adam(self.networks.parameters(), learning_rate, fused=True)
 
-    def train(self, batch: Any) -> None:
+    def train(self, batch: carryover.Batch) -> None:
         import torch
 
         self.optimiser.zero_grad()
         torch.autograd.backward(self._mismatch(batch).mean())
         self.optimiser.step()
 
-    def penalty(self, batch: Any) -> np.ndarray:
+    def penalty(self, batch: carryover.Batch) -> np.ndarray:
         import torch
 
         with torch.no_grad():
             return self._mismatch(batch).numpy()
 
-    def _mismatch(self, batch: Any) -> Tensor:
+    def _mismatch(self, batch: carryover.Batch) -> Tensor:
         import torch
 
         both = np.stack([batch.observations, batch.next_observations])
@@ -91,7 +91,7 @@ class PAR(carryover.Method):
     def learn(self) -> None:
         self.learn_in_simulator(self.in_source, self.options.simulator_steps, self._visit_target)
 
-    def replay_batch(self, batch: Any) -> Any:
+    def replay_batch(self, batch: carryover.Batch) -> carryover.Batch:
         buffer, rng, half = self.learner.buffer, self.learner.rng, len(batch.rewards) // 2
         if not len(buffer):
             return batch

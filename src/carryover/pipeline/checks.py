@@ -34,7 +34,11 @@ class Findings:
 
 class _Weights(NamedTuple):
     learner: str
-    hidden: tuple[int, ...]
+    settings: dict[str, Any]
+    """Those that shape its networks, as far as they are known."""
+
+
+_SHAPING = {"hidden", "critic_hidden", "critic_norm", "normalise_observations"}
 
 
 def check_study(plan: Plan) -> Findings:
@@ -114,11 +118,13 @@ def _refuse_other_weights(
             f"{needs} is a plain function or was not trained by {learner.upper()}. Give the task "
             f"`learner: {learner}`, or `source_policy` such a run, or leave this method out"
         )
-    if source.hidden != learning[learner].hidden:
-        raise InputError(
-            f"{needs} has other layers. Set `{learner}: {{hidden: {list(source.hidden)}}}`",
-            (learner,),
-        )
+    own = learning[learner].model_dump(mode="json")
+    for key, value in source.settings.items():
+        if own[key] != value:
+            raise InputError(
+                f"{needs} has other layers. Set `{learner}: {{{key}: {str(value).lower()}}}`",
+                (learner,),
+            )
 
 
 def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> None:
@@ -138,10 +144,12 @@ def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> N
 def _source_weights(task: Task) -> _Weights | None:
     """None unless one of carryover's learners trains the policy. A given one must fit the robot."""
     if (policy := source_policy_of(task, None)) is None:
-        return _Weights(task.learner, getattr(task, task.learner).hidden)
+        return _Weights(
+            task.learner, getattr(task, task.learner).model_dump(mode="json", include=_SHAPING)
+        )
     refuse_misfit(policy, task.source_robot)
     if isinstance(policy, Policy) and policy.trained_by:
-        return _Weights(policy.trained_by, policy.widths[1:-1])
+        return _Weights(policy.trained_by, {"hidden": list(policy.widths[1:-1])})
     return None
 
 
