@@ -213,3 +213,16 @@ def study_costs():
     software = ", ".join(f"{name} {' and '.join(sorted(v))}" for name, v in versions.items())
     table = markdown(["Study", "Runs", "Minutes", "CPU", "Made at"], rows)
     return f"{table}\n\nMade with: {software}."
+
+
+def tuned_estimators():
+    methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes")
+    studies, rows = ("tuned-riverswim", "tuned-random"), []
+    for study in studies:
+        summary = _summary(study).droplevel("task")
+        for metric, episodes in (("early_regret", 100), ("transfer_regret", 300)):
+            cells = (_estimate(summary.loc[method, metric]) for method in methods)
+            rows.append([f"`{study}`, {episodes} episodes", *cells])
+    claims = pd.concat(map(_tested_claims, studies))
+    races = claims[claims["claim"].str.contains("beats-no-bias|bias-helps")]
+    return f"{markdown(['Regret', *(f'`{m}`' for m in methods)], rows)}\n\n{_verdicts(races)}"
