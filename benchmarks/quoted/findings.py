@@ -186,12 +186,13 @@ def ppo_tuning():
     return f"{_tuning('tune-cheetah')}\n\n{_tuning('tune-hopper')}"
 
 
-def transfer_regret():
-    def cell(row):
-        return "< 0.01" if row["high"] < 0.01 else _estimate(row)
+def _regret(row):
+    return "< 0.01" if row["high"] < 0.01 else _estimate(row)
 
+
+def transfer_regret():
     methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
-    return _by_task("standard", "transfer_regret", methods, "Family", cell)
+    return _by_task("standard", "transfer_regret", methods, "Family", _regret)
 
 
 def study_costs():
@@ -221,7 +222,7 @@ def tuned_estimators():
     for study in studies:
         summary = _summary(study).droplevel("task")
         for metric, episodes in (("early_regret", 100), ("transfer_regret", 300)):
-            cells = (_estimate(summary.loc[method, metric]) for method in methods)
+            cells = (_regret(summary.loc[method, metric]) for method in methods)
             rows.append([f"`{study}`, {episodes} episodes", *cells])
     claims = pd.concat(map(_tested_claims, studies))
     races = claims[claims["claim"].str.contains("beats-no-bias|bias-helps")]
