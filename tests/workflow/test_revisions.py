@@ -36,7 +36,7 @@ def test_a_tidy_up_keeps_every_key_and_a_change_of_behaviour_raises_the_revision
     def revise():
         return project.call("python", "-m", "carryover.cli.revisions")
 
-    project.edit("src/carryover/learners/ppo/network.py", "the loss became NaN", "NaN in the loss")
+    project.edit("src/carryover/learners/adam.py", "the loss became NaN", "NaN in the loss")
     assert project.would_train() == {}
     path = project.folder / LEARNER
     path.write_text(path.read_text().replace("next_values", "later_values"))
