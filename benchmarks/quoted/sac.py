@@ -33,7 +33,7 @@ def sac_returns():
 
 
 def odrl_first_look():
-    curves = table_of("tune-odrl", "curves")
+    curves = table_of("tune-odrl", "curves").query("method != 'source'")
     last = curves[curves["steps"] == curves["steps"].max()]
     returns = last.pivot(index="method", columns="seed", values="return")
     rows = [[f"`{m}`", *(plain(round(value)) for value in own)] for m, own in returns.iterrows()]
