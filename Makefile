@@ -5,8 +5,8 @@ ARGS ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
-# On all cores, where pip would use one. A few packages ship files that are not meant to compile.
-COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib src 2> /dev/null || true
+# Python compiles the few modules that are imported, where pip would compile them all.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: reproduce revisions test
 
@@ -23,7 +23,7 @@ test: .venv/installed-dev
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/lint-imports
-	$(BIN)/python -m mypy
+	$(BIN)/python -m mypy --num-workers 2
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 $(BIN)/python:
@@ -31,11 +31,9 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
-	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[dev,bench,cluster,tensorboard]"
 	$(INSTALL) --no-deps dm-control  # The tests read its model files, and never import it.
-	$(COMPILE)
 	touch $@ .venv/installed

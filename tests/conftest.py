@@ -1,8 +1,8 @@
 import os
 
-from carryover.runs.numerics import pin_numerics
+from carryover.jobs.processes import start_process
 
-pin_numerics()
+start_process()
 os.environ["DVC_NO_ANALYTICS"] = "1"
 # The workflow tests start hundreds of processes.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -14,6 +14,14 @@ from textwrap import dedent  # noqa: E402
 from types import SimpleNamespace  # noqa: E402
 
 import pytest  # noqa: E402
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a slow fixture go to one worker, which then builds it once."""
+    for item in items:
+        for name in {"finished", "published", "awkward", "built"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
 
 
 @pytest.fixture

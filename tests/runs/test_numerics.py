@@ -10,21 +10,32 @@ import numpy as np
 import pytest
 import torch
 
-from carryover.runs.folder import open_run
-from carryover.runs.numerics import has_avx2
+from carryover.runs.numerics import has_avx2, probed_libraries
 
 needs_emulator = pytest.mark.skipif(
     not (shutil.which("qemu-x86_64") and has_avx2()), reason="needs AVX2 and Debian's qemu-user"
 )
-STUDY = """
+ROBOTS = """
 seeds: 1
 transfer:
+  source_steps: 64
   target_steps: 256
   ppo: {environments: 4, rollout_steps: 32}
   evaluation: {points: 1, episodes: 1}
-  tasks: [slippery-hopper]
+  tasks:
+    slippery-hopper: {methods: [mine]}
+    on-sac:
+      robot: Hopper-v5
+      shift: {}
+      learner: sac
+      sac: {warmup_steps: 32}
+      target_steps: 48
+      methods: [scratch]
   methods:
     mine: {kind: "lab:Mine"}
+    scratch:
+"""
+FAMILY = """
 meta:
   episodes: 5
   train_tasks: 2
@@ -49,61 +60,52 @@ class Mine(carryover.Method):
         self.model.weight.data += total % 1e-13 * 1e12
         return {}
 """
-# An emulator does not follow `exec`, so the command runs in the process that names its CPU.
+# An emulator does not follow `exec`, so the runs train in forks of the process that names its CPU.
+# Imports are slow there, so it does them once.
 TRAIN = """
-import runpy, sys
-from carryover.cli.main import main
-print(runpy.run_path(sys.argv.pop(1))["cpu_signature"](), flush=True)
-main()
+import importlib, json, pathlib, runpy, sys, tempfile
+from carryover.jobs.processes import start_process
+start_process()
+from carryover.pipeline.plan import make_plan
+from carryover.pipeline.retraining import retrain
+
+script, *modules = sys.argv[1:]
+for name in modules:
+    importlib.import_module(name)
+plan = make_plan(pathlib.Path("study.yaml"))
+runs = retrain(plan.runs, plan.study_folder, pathlib.Path(tempfile.mkdtemp(dir=".")))
+found = {run.method: [runs[run.path].digest, runs[run.path].probe] for run in plan.runs}
+print(json.dumps([runpy.run_path(script)["cpu_signature"](), found]))
 """
 SCRIPT = Path(__file__).parents[2] / "benchmarks/same_bytes.py"
 
 
-def train(cpu, task, method):
-    shutil.rmtree("results", ignore_errors=True)
-    shutil.rmtree(".store", ignore_errors=True)
+def train(cpu, *modules):
+    """The CPU's signature, and each method's digest and probe."""
     command = [*["qemu-x86_64", "-cpu", cpu] * bool(cpu), sys.executable, "-c", TRAIN, SCRIPT]
-    command += ["train", "study.yaml", "--task", task, "--method", method]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run([*command, *modules], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    signature, folder = done.stdout.split()
-    run = open_run(Path(folder))
-    return run.digest, run.probe, signature
+    return json.loads(done.stdout)
 
 
 @needs_emulator
-def test_an_intel_haswell_gives_this_cpus_digest(write):
+def test_the_other_makers_cpu_gives_this_cpus_digests_of_every_learner(write):
     write(LAB, "lab.py")
-    write(STUDY.replace("tasks: [slippery-hopper]", "source_steps: 64\n  tasks: [slippery-hopper]"))
-    here, there = (train(cpu, "slippery-hopper", "mine") for cpu in ("", "Haswell"))
-    assert there[2] == "306c4"
-    assert there[:2] == here[:2]
-    assert [piece.split(":")[0] for piece in here[1].split()] == ["numpy", "mujoco", "torch"]
-
-
-@needs_emulator
-def test_an_amd_epyc_gives_this_cpus_digest_of_sac(write):
-    write("""
-        seeds: 1
-        transfer:
-          learner: sac
-          target_steps: 48
-          sac: {warmup_steps: 32}
-          evaluation: {points: 1, episodes: 1}
-          tasks: {hopper: {robot: Hopper-v5, shift: {}}}
-          methods: [scratch]
-    """)
-    here, there = (train(cpu, "hopper", "scratch") for cpu in ("", "EPYC-Rome"))
-    assert there[2] == "830f10"
-    assert there[:2] == here[:2]
+    write(ROBOTS + FAMILY)
+    is_amd = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+    other, signature = ("Haswell", "306c4") if is_amd else ("EPYC-Rome", "830f10")
+    here, there = (train(cpu, "torch", "carryover.jobs.transfer") for cpu in ("", other))
+    assert there == [signature, here[1]]
+    assert here[1].keys() == {"source", "mine", "scratch", "high-bias"}
+    assert probed_libraries(here[1]["mine"][1]) == ["numpy", "mujoco", "torch"]
 
 
 @needs_emulator
 def test_a_cpu_without_avx2_trains_and_has_another_probe(write):
-    write("seeds: 1\n" + STUDY[STUDY.index("meta:") :])
-    here, there = (train(cpu, "low-rank", "high-bias") for cpu in ("", "SandyBridge"))
-    assert there[2] == "206a1"
-    assert there[1] != here[1]
+    write("seeds: 1" + FAMILY)
+    (_, here), (signature, there) = train(""), train("SandyBridge")
+    assert signature == "206a1"
+    assert there["high-bias"][1] != here["high-bias"][1]
 
 
 def test_importing_carryover_sets_no_variable_and_loads_no_numpy():

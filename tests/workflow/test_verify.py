@@ -10,7 +10,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-pytestmark = pytest.mark.xdist_group("verify")
 STUDY = """\
 seeds: 2
 transfer:

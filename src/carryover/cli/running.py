@@ -122,7 +122,7 @@ def _snakemake(
     for folder in products.all:
         products.log(folder).unlink(missing_ok=True)
     targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
-    command = [sys.executable, "-P", "-m", "snakemake", *targets]
+    command = [sys.executable, "-P", "-m", "carryover.cli.snakemake", *targets]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
     variables = {
         STUDY_VARIABLE: str(plan.origins.path.absolute()),

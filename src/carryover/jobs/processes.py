@@ -1,5 +1,7 @@
 """Starting and stopping carryover's processes."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,8 +16,17 @@ from carryover.study.fingerprints import distrust_bytecode
 
 def start_process() -> None:
     """The first thing that each command and job does."""
+    # Searching for garbage during imports, and once more at exit, would take a third of a start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     pin_numerics()
     distrust_bytecode()
+
+
+def collect_garbage_often() -> None:
+    """Restore Python's default, before training: a method's cycles may hold large arrays."""
+    gc.freeze()
+    gc.set_threshold(700)
 
 
 def usable_cores() -> int:

@@ -3,7 +3,6 @@
 python -m carryover.jobs.product OUT/made.json MODULE ARGUMENTS...
 """
 
-import gc
 import json
 import runpy
 import shutil
@@ -43,6 +42,4 @@ def main(made: str, module: str, *arguments: str) -> None:
 
 if __name__ == "__main__":
     start_process()
-    gc.set_threshold(100_000)  # Frequent searches for garbage would take a tenth of the job.
     main(*sys.argv[1:])
-    gc.freeze()  # So would the last one, at exit.

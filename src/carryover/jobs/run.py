@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, RunError
-from carryover.jobs.processes import start_process
+from carryover.jobs.processes import collect_garbage_often, start_process
 from carryover.runs.folder import (
     READS,
     DamagedRunError,
@@ -132,6 +132,7 @@ def _train(order: Order, folder: Path, conditions: Conditions) -> None:
     else:
         from carryover.jobs.transfer import train
 
+        collect_garbage_often()
         try:
             with conditions.recorder.recording():
                 names, seconds = train(run.spec, folder, order.source, conditions)
