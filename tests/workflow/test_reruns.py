@@ -151,3 +151,12 @@ def test_a_damaged_run_is_named_and_restored_or_retrained(finished, project):
 
 def test_snakemake_refuses_config_with_the_remedy(project):
     assert "dvc exp run -S" in project.call("snakemake", "--config", "seeds=3", status=2)
+
+
+def test_the_scheduler_wakes_once_a_minute_unless_the_user_sets_its_rate(project):
+    def timespan(*arguments):
+        output = project.call("python", "-m", "carryover.cli.snakemake", "--verbose", *arguments)
+        return float(re.search(r"job\(s\) over (\S+) second", output)[1])
+
+    assert timespan() == 60
+    assert timespan("--workflow-profile", "default") == 1
