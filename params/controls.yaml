@@ -10,14 +10,14 @@ transfer:
     cheetah:
       robot: HalfCheetah-v5
       shift: {}
-      methods: [scratch, scratch-again, atl, zero-shot, warm-start, residual, kickstarting, jump-start]
+      methods: [scratch, scratch-again, atl, zero-shot, warm-start, residual, kickstarting, strong-kickstarting, jump-start]
     hopper: {robot: Hopper-v5, shift: {}, methods: [scratch, atl]}
     walker: {robot: Walker2d-v5, shift: {}, methods: [scratch, atl]}
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}, methods: [scratch, atl]}
     heavier-cheetah:
       robot: HalfCheetah-v5
       shift: {total_mass: x2.5}
-      methods: [zero-shot, domain-randomisation, calibrate]
+      methods: [zero-shot, domain-randomisation, long-randomisation, calibrate]
       target_steps: 2k
       evaluation: {points: 1}
     dead-jet:
@@ -56,8 +56,10 @@ transfer:
     warm-start: {target_steps: 20k}
     residual: {target_steps: 20k}
     kickstarting:
+    strong-kickstarting: {kind: kickstarting, weight: 1}
     jump-start:
     domain-randomisation: {simulator_steps: 200k, spread: 3}
+    long-randomisation: {kind: domain-randomisation, spread: 3}
     calibrate: {simulator_steps: 100k}
     darc: {simulator_steps: 15k, weight: 1}
     source-only: {kind: darc, simulator_steps: 15k, weight: 0}
