@@ -1,7 +1,7 @@
 # Can `calibrate`, on at most 2,000 target steps or on a log alone, do what a million steps do from scratch?
 #
-# The log is what this command writes after `carryover run quick`:
-#   carryover record results/quick/runs/*/source/seed0-* --task fat-cheetah --steps 2000 --output fat-cheetah-log.csv
+# The log is what this command writes after `carryover run controls`:
+#   carryover record results/controls/runs/HalfCheetah-v5/source/seed0-* --task fat-cheetah --steps 2000 --output fat-cheetah-log.csv
 seeds: 5
 
 transfer:

@@ -2,9 +2,9 @@
 seeds: [5, 6, 7, 8, 9]
 
 transfer:
-  source_steps: 300k
+  source_steps: 250k
   target_steps: 200k
-  evaluation: {points: 8, episodes: 3}
+  evaluation: {points: 5, episodes: 3}
   tasks:
     fat-cheetah:
   methods: [zero-shot, scratch, warm-start, atl]
@@ -12,7 +12,7 @@ transfer:
 meta:
   episodes: 100
   horizon: 20
-  train_tasks: 12
+  train_tasks: 8
   test_tasks: 8
   probe_tasks: 2
   families:
