@@ -1,6 +1,6 @@
-"""Record what finished studies cost, and the commits and versions that made their runs.
+"""Record what finished studies cost, and the software that made their runs.
 
-python benchmarks/studies.py Skylake results/quick results/calibration
+python benchmarks/studies.py "Zen 3" results/quick results/calibrate
 
 The first argument names the CPU that they ran on.
 """
@@ -19,7 +19,7 @@ RECORD = Path(__file__).with_name("results") / "studies.json"
 def describe(results):
     runs = [open_run(results / path) for path in read_table(results / "tables/runs.csv")["path"]]
     seconds = sum(sum(run.json("provenance.json")["seconds"].values()) for run in runs)
-    return {"runs": len(runs), "minutes": round(seconds / 60), "made_by": provenance(runs)}
+    return {"runs": len(runs), "minutes": round(seconds / 60, 1), "made_by": provenance(runs)}
 
 
 if __name__ == "__main__":

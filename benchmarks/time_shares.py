@@ -9,9 +9,10 @@ from collections import Counter
 from types import SimpleNamespace
 
 from carryover.bench.contenders import experiment
-from carryover.envs.locomotion import LOCOMOTION
 
 ITERATIONS = 20
+# Ant is left out, as its physics does not go through `mujoco.rollout`.
+ROBOTS = ("Hopper-v5", "Walker2d-v5", "HalfCheetah-v5")
 
 
 def shares(robot):
@@ -42,4 +43,4 @@ def shares(robot):
 
 
 if __name__ == "__main__":
-    print(json.dumps([shares(robot) for robot in LOCOMOTION], indent=2))
+    print(json.dumps([shares(robot) for robot in ROBOTS], indent=2))

@@ -28,12 +28,12 @@ def test_every_quoted_figure_is_that_of_a_committed_result():
 
 
 def test_a_changed_result_makes_its_pages_stale(tmp_path):
-    for path in (*PAGES, *ROOT.glob("benchmarks/*/*.*"), *ROOT.glob("results/*/tables/*")):
+    for path in (*PAGES, *ROOT.glob("benchmarks/*/*.*"), *ROOT.glob("results/*/tables/*.csv")):
         copy = tmp_path / path.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():
             shutil.copyfile(path, copy)
-    claims = tmp_path / "results/standard/tables/claims.csv"
+    claims = tmp_path / "results/quick/tables/claims.csv"
     claims.write_bytes(claims.read_bytes().replace(b"not reproduced", b"reproduced"))
     done = check(tmp_path)
     assert (done.returncode, "results.md." in done.stderr) == (1, True)

@@ -1,8 +1,6 @@
 """The tables of docs/fit.md."""
 
-from statistics import mean
-
-from sources import markdown, output, table_of
+from sources import markdown, output
 
 
 def fit_errors():
@@ -35,19 +33,3 @@ def fit_intervals():
 def fit_sysid():
     rows = [[r["noise"], r["model"], r["error"], r["cpu_seconds"]] for r in output("fit-sysid")]
     return markdown(["Noise on positions", "Model", "Against the truth", "CPU seconds"], rows, 2)
-
-
-def calibrate_returns():
-    scores = table_of("calibration", "scores").to_dict("records")
-    runs = [*output("calibrate-returns"), *(row for row in scores if row["method"] == "scratch")]
-    rows = []
-    for task in sorted({run["task"] for run in output("calibrate-returns")}):
-        own, scratch = (
-            [run for run in runs if run["task"] == task and (run["method"] == "scratch") == side]
-            for side in (False, True)
-        )
-        ours, theirs = (mean(run["final_return"] for run in side) for side in (own, scratch))
-        steps = max(run["target_steps"] for run in own)
-        rows.append([f"`{task}`", len(own), f"{steps:,}", f"{ours:.0f}", f"{theirs:.0f}"])
-        rows[-1].append(f"{ours / theirs:.0%}")
-    return markdown(["Task", "Seeds", "Target steps", "`calibrate`", "`scratch`", "Share"], rows)

@@ -28,7 +28,7 @@ def _mean(task, steps):
 
 def sac_returns():
     rows = [[f"`{t}`", _mean(t, 50_000), _mean(t, 100_000), *p] for t, p in PUBLISHED.items()]
-    header = ["Task", "At 50k steps", "At 100k", "Published SAC, at 100k", "Published CrossQ"]
+    header = ["Task", "At 50k steps", "At 100k", "Reference SAC", "Reference CrossQ"]
     return markdown(header, rows)
 
 

@@ -3,16 +3,10 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.stage import stage_text
-
-ROOT = Path(__file__).parents[2]
 REPRODUCE = ("python", "-m", "carryover.cli.reproduce", "params/quick.yaml")
-pytestmark = pytest.mark.xdist_group("sharing")
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +36,6 @@ def commit(project):
 def clone(origin, folder):
     origin.call("git", "clone", "--quiet", ".", str(folder))
     return type(origin)(folder)
-
-
-def test_the_committed_stage_is_the_generated_one(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    assert Path("dvc.yaml").read_text() == stage_text(make_plan(Path("params/quick.yaml")), Path())
 
 
 def test_git_holds_tables_and_no_weights(origin):

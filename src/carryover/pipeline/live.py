@@ -16,7 +16,7 @@ from carryover.runs.store import Store
 def require_tensorboard() -> None:
     if not find_spec("tensorboard"):
         raise InputError(
-            "--tensorboard needs the extra of that name. Install it with `pip install tensorboard`"
+            "--tensorboard needs TensorBoard. Install it with `pip install tensorboard`"
         )
 
 

@@ -103,8 +103,9 @@ def _guarantees(runs: Runs) -> Finding:
     broken = int((bounds["regret"] > bounds["bound"]).sum())
     binds = (bounds["bound"] < bounds["ceiling"]).groupby(bounds["theorem"]).any()
     found = Finding(
-        f"The set held the true core throughout {covered} of {tasks} tasks (δ = 1/{runs.steps}). "
-        f"Regret reached {brief(bounds['regret'].max())} and broke {broken} of {len(bounds)} "
+        f"The confidence set always contained the true core in {covered} of {tasks} tasks "
+        f"(δ = 1/{runs.steps}). "
+        f"Regret reached {brief(bounds['regret'].max())} and exceeded {broken} of {len(bounds)} "
         f"bounds, of the theorems {' and '.join(binds.index)}. The smallest is "
         f"{brief(bounds['bound'].min())}, and no policy's regret exceeds "
         f"{brief(bounds['ceiling'].max())}."
@@ -114,7 +115,7 @@ def _guarantees(runs: Runs) -> Finding:
         return replace(found, verdict=NOT_REPRODUCED)
     if not binds.all():
         episodes = bounds.groupby("theorem")["episodes_to_bind"].min()[~binds].max(skipna=False)
-        cure = f" Binding would take about {episodes:.1g} episodes." * math.isfinite(episodes)
+        cure = f" It stays so for about {episodes:.1g} episodes." * math.isfinite(episodes)
         return found.barred(VACUOUS_BOUND, f"Vacuous: {' and '.join(binds.index[~binds])}.{cure}")
     return replace(found, reason=TOO_FEW_SEEDS) if misses else replace(found, verdict=REPRODUCED)
 
@@ -135,8 +136,8 @@ def _saves_regret(runs: Runs, kinds: list[str], early: bool) -> Finding:
     labels = [runs.labels[kind] for kind in kinds]
     savings = "; ".join(f"{label} saves {x}" for label, x in zip(labels, leads, strict=True))
     share = runs.variance_share(kinds[0])
-    evidence = f"{savings} of regret. The variance is {brief(share)} of that around 0."
-    found = Finding(evidence, leads, labels)
+    spread = f"The cores' variance is {brief(share)} of their mean square."
+    found = Finding(f"{savings} of regret. {spread}", leads, labels)
     doubt = f"That is above {CLOSE}, so no gain is claimed."
     return found if share <= CLOSE else found.barred("family not close", doubt)
 

@@ -1,0 +1,59 @@
+"""The studies in results/, held to the code, to their DVC locks and to a size."""
+
+import hashlib
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from carryover.analysis.files import read_table
+from carryover.pipeline.plan import make_plan
+from carryover.pipeline.record import RECORD, describe_plan
+from carryover.pipeline.stage import stage_text
+
+ROOT = Path(__file__).parents[1]
+if not (ROOT / ".git").exists():
+    pytest.skip("only git knows which results are published", allow_module_level=True)
+TRACKED = subprocess.check_output(["git", "ls-files", "results"], cwd=ROOT, text=True).splitlines()
+PUBLISHED = sorted({Path(path).parts[1] for path in TRACKED})
+
+
+@pytest.fixture(params=PUBLISHED)
+def plan(request, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    return make_plan(Path(f"params/{request.param}.yaml"))
+
+
+def test_a_published_studys_keys_are_those_of_the_code(plan):
+    """After a failure, run `make reproduce STUDY=NAME` and commit, or remove the results."""
+    runs = read_table(plan.results / "tables/runs.csv")
+    assert set(runs["path"]) == {run.path for run in plan.runs}
+    record = json.loads((plan.results / "tables" / RECORD).read_bytes())
+    assert record.pop("digests") == dict(zip(runs["path"], runs["digest"], strict=True))
+    assert record == describe_plan(plan)
+
+
+def test_git_holds_every_table_that_a_studys_lock_was_made_with(plan):
+    folder = Path() if plan.results.name == "quick" else plan.results
+    assert (folder / "dvc.yaml").read_text() == stage_text(plan, folder)
+    outs = YAML().load(folder / "dvc.lock")["stages"]["study"]["outs"]
+    tables = plan.results / "tables"
+    # DVC's hash of a folder is that of this list of its files.
+    files = [
+        {"md5": hashlib.md5(path.read_bytes()).hexdigest(), "relpath": path.name}
+        for path in map(Path, TRACKED)
+        if path.parent == tables
+    ]
+    hashed = hashlib.md5(json.dumps(files).encode()).hexdigest()
+    assert {out["path"]: out["md5"] for out in outs}[str(tables)] == f"{hashed}.dir"
+
+
+def test_git_holds_under_25_mb_and_only_the_figures_that_the_manual_shows():
+    assert sum((ROOT / path).stat().st_size for path in TRACKED) < 25e6
+    pages = (page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
+    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|dvc\.(yaml|lock))")
+    assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
