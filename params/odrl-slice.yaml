@@ -1,0 +1,24 @@
+# One ODRL task of each kind, with a tenth of ODRL's source and target steps.
+#
+# The tasks follow a rule, not a result: the robot that is fastest to simulate, the factor 0.5 or
+# the level `medium`, and the first joint and body part in alphabetical order.
+seeds: 5
+
+transfer:
+  learner: sac
+  source_steps: 100k
+  target_steps: 10k
+  evaluation: {points: 5, episodes: 5}
+  tasks:
+    - odrl-halfcheetah-friction-0.5
+    - odrl-halfcheetah-gravity-0.5
+    - odrl-halfcheetah-kinematic-footjnt-medium
+    - odrl-halfcheetah-morph-thigh-medium
+  methods:
+    zero-shot:
+    # The default warm-up would be half of this target budget.
+    scratch: &short {sac: {warmup_steps: 1000}}
+    sac-tune: *short
+    darc: {<<: *short, simulator_steps: 100k, weight: 1, classifier_noise: 1}
+    par: {<<: *short, simulator_steps: 100k}
+    calibrate: {<<: *short, simulator_steps: 100k}
