@@ -8,11 +8,14 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Python compiles the few modules that are imported, where pip would compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: reproduce revisions test
+.PHONY: reproduce report revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
 	$(BIN)/python -m carryover.cli.reproduce "params/$$STUDY.yaml"
+
+report: .venv/installed
+	$(BIN)/python -m carryover.cli.redraw "params/$$STUDY.yaml"
 
 export STUDY
 

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,38 @@ def test_git_holds_under_25_mb_and_only_the_figures_that_the_manual_shows():
     shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
     kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|dvc\.(yaml|lock))")
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
+
+
+def redraw(folder):
+    command = [sys.executable, "-m", "carryover.cli.redraw", "shift-sweep.yaml"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture
+def tables_alone(tmp_path):
+    shutil.copy(ROOT / "params/shift-sweep.yaml", tmp_path)
+    shutil.copytree(ROOT / "results/shift-sweep/tables", tmp_path / "results/shift-sweep/tables")
+    return tmp_path
+
+
+def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
+    done = redraw(tables_alone)
+    assert done.returncode == 0, done.stderr
+    out = tables_alone / "results/shift-sweep/.build/from-tables"
+    written = json.loads((ROOT / "results/shift-sweep/written.json").read_bytes())["files"]
+    # Other versions of matplotlib and FreeType give other pixels, so the numbers are compared.
+    assert {name for name, _ in written if name.startswith("figures/")} == {
+        f"figures/{path.name}" for path in (out / "figures").iterdir()
+    }
+    for name, checksum in written:
+        if name.startswith("figures/") and name.endswith(".csv"):
+            assert hashlib.sha256((out / name).read_bytes()).hexdigest() == checksum
+    assert "drawn from the tables alone" in (out / "report.html").read_text("utf-8")
+
+
+def test_the_tables_of_another_study_are_not_drawn(tables_alone):
+    study = tables_alone / "shift-sweep.yaml"
+    study.write_text(study.read_text().replace("seeds: 5", "seeds: 4"))
+    done = redraw(tables_alone)
+    assert done.returncode == 2
+    assert "make reproduce STUDY=shift-sweep" in done.stderr

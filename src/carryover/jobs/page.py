@@ -24,6 +24,8 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
         keep_trailing_newline=True,
     )
     tables = unmarked(read_tables(tables_folder))
+    # Only the runs know what made them, so published tables come without this file.
+    origins = tables_folder / PROVENANCE
     page = templates.get_template("report.html").render(
         index=index,
         only=index.only,
@@ -36,7 +38,7 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
         figures=[one for group in groups for one in json.loads((group / PICTURES).read_bytes())],
         tables=every_table(index.study, tables),
         warnings=tables["warnings"].to_dict("records"),
-        provenance=json.loads((tables_folder / PROVENANCE).read_bytes()),
+        provenance=json.loads(origins.read_bytes()) if origins.exists() else None,
     )
     (out / "report.html").write_bytes(page.encode())
 

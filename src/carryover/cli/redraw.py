@@ -1,0 +1,52 @@
+"""What `make report` runs: draw a study's figures and report from its tables, with no runs."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from carryover.cli.terminal import reporting_errors
+from carryover.errors import InputError
+from carryover.jobs.processes import start_process
+from carryover.pipeline.plan import Plan, make_plan
+from carryover.pipeline.record import RECORD, describe_plan
+
+
+def redraw(study: Path) -> Path:
+    """Write in `.build`, so that the files of `carryover run` stay as they are."""
+    plan = make_plan(study)
+    _refuse_other_tables(plan)
+
+    from carryover.jobs.figures import write_group
+    from carryover.jobs.own_figure import write_own
+    from carryover.jobs.page import write_page
+    from carryover.papers import figure_groups
+
+    tables, out = plan.results / "tables", plan.build / "from-tables"
+    shutil.rmtree(out, ignore_errors=True)
+    jobs = [(write_own, label) for label in plan.study.figures]
+    jobs += [(write_group, group) for group in figure_groups(plan.study)]
+    folders = [out / "parts" / str(number) for number in range(len(jobs))]
+    for (write, label), folder in zip(jobs, folders, strict=True):
+        folder.mkdir(parents=True)
+        write(label, plan.index, tables, folder)
+        shutil.copytree(folder / "figures", out / "figures", dirs_exist_ok=True)
+    write_page(plan.index, tables, out, *folders)
+    shutil.rmtree(out / "parts")
+    return out / "report.html"
+
+
+def _refuse_other_tables(plan: Plan) -> None:
+    path = plan.results / "tables" / RECORD
+    record = json.loads(path.read_bytes()) if path.is_file() else {}
+    if record.get("only") or record.get("study") != describe_plan(plan)["study"]:
+        raise InputError(
+            f"{path.parent} does not have the tables of {plan.origins.path}. "
+            f"Make them with `make reproduce STUDY={plan.name}`"
+        )
+
+
+if __name__ == "__main__":
+    start_process()
+    with reporting_errors():
+        print(f"Open {redraw(Path(sys.argv[1]))}. Its figures are in the folder beside it.")
