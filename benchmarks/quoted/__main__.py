@@ -11,12 +11,13 @@ import sys
 
 import findings
 import fits
+import headlines
 import sac
 import speeds
 from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-WRITERS = vars(findings) | vars(fits) | vars(sac) | vars(speeds)
+WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(sac) | vars(speeds)
 
 
 def refreshed(text):

@@ -17,6 +17,10 @@ def table_of(study, name):
     return read_table(ROOT / "results" / study / "tables" / f"{name}.csv")
 
 
+def summary_of(study):
+    return table_of(study, "summary").set_index(["task", "method", "metric"]).sort_index()
+
+
 def markdown(header, rows, labels=1):
     rule = ["---"] * labels + ["--:"] * (len(header) - labels)
     head, *body = ("| " + " | ".join(map(str, row)) + " |" for row in (header, *rows))

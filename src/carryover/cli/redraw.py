@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 from carryover.cli.terminal import reporting_errors
@@ -24,12 +25,14 @@ def redraw(study: Path) -> Path:
 
     tables, out = plan.results / "tables", plan.build / "from-tables"
     shutil.rmtree(out, ignore_errors=True)
-    jobs = [(write_own, label) for label in plan.study.figures]
-    jobs += [(write_group, group) for group in figure_groups(plan.study)]
+    jobs = [
+        *(partial(write_own, label) for label in plan.study.figures),
+        *(partial(write_group, group) for group in figure_groups(plan.study)),
+    ]
     folders = [out / "parts" / str(number) for number in range(len(jobs))]
-    for (write, label), folder in zip(jobs, folders, strict=True):
+    for write, folder in zip(jobs, folders, strict=True):
         folder.mkdir(parents=True)
-        write(label, plan.index, tables, folder)
+        write(plan.index, tables, folder)
         shutil.copytree(folder / "figures", out / "figures", dirs_exist_ok=True)
     write_page(plan.index, tables, out, *folders)
     shutil.rmtree(out / "parts")
