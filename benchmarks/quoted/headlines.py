@@ -7,12 +7,12 @@ def _adapt_to_learn():
     area = summary_of("shift-sweep").xs("area", level="metric")["value"].unstack()
     share = area["atl"] / area["scratch"]
     assert "failed" in set(table_of("shift-sweep", "controls").query("method == 'atl'")["outcome"])
+    assert 0.9 < share["shift-0"] < 1.1
     return (
         "**Our Adapt-to-Learn does not beat well-tuned PPO on HalfCheetah.** With the "
         f"paper's change of dynamics, its mean return over training is {share['shift-1']:.0%} of "
-        f"that of PPO from scratch. With no change at all it is {share['shift-0']:.0%}, where a "
-        "working method should win. So this is [not yet evidence against the paper]"
-        "(docs/results.md#adapt-to-learn)."
+        "that of PPO from scratch. Even on an unchanged HalfCheetah it only ties, so [our "
+        "implementation may be at fault](docs/results.md#adapt-to-learn), and not the paper."
     )
 
 
@@ -21,14 +21,14 @@ def _matrixrl():
     saved = 1 - regret[["low-bias", "high-bias"]].div(regret["no-bias"], axis=0)
     least, most = saved.min(axis=None), saved.max(axis=None)
     claims = table_of("families", "claims").set_index(["claim", "task"])
+    beaten = (regret["frozen"] < regret[["low-bias", "high-bias"]].min(axis=1)).sum()
     assert least > 0
     assert set(claims.loc["guarantees-hold", "reason"]) == {"vacuous bound"}
-    assert claims.at[("learned-bias-helps-early", "random"), "verdict"] == "not reproduced"
     return (
-        "**BUC-MatrixRL's meta-learning helps.** What it learns from earlier tasks cuts its regret "
-        f"over 300 episodes of a new one by {least:.0%} to {most:.0%}, on {len(regret)} task "
-        "families. On one of them it hurts over the first 100 episodes. Its regret bounds are "
-        "vacuous there: they exceed the maximum possible regret."
+        "**BUC-MatrixRL's meta-learning helps.** Over 300 episodes of a new task, it has "
+        f"{least:.0%} to {most:.0%} less regret than without meta-learning, on {len(regret)} task "
+        f"families. But on {beaten} of them, a baseline that never adapts has less still. On all, "
+        "the paper's regret bounds exceed the maximum possible regret."
     )
 
 
@@ -38,9 +38,11 @@ def _calibrate():
     steps = table_of("calibrate", "runs").groupby("method")["target_steps"].max()
     return (
         "**Fitting the simulator saves nearly all steps on the new robot.** Our method `calibrate` "
-        f"takes {steps['calibrate']:,.0f} steps there, and trains in the fitted simulator. On "
+        f"takes {steps['calibrate']:,.0f} steps there, fits masses, lengths and delays to them, "
+        "and trains in the fitted simulator. On "
         f"{len(share)} simulated HalfCheetah variants it reaches {share.min():.0%} to "
-        f"{share.max():.0%} of the return that PPO has after {steps['scratch']:,.0f} steps."
+        f"{share.max():.0%} of the return that PPO has after {steps['scratch']:,.0f} steps. "
+        "This is a best case, as the fit has a parameter for each change."
     )
 
 
