@@ -1,31 +1,35 @@
 stages:
   study:
-    cmd: carryover run params/families.yaml
+    cmd: carryover run params/standard.yaml
     wdir: ../..
     deps:
     - Snakefile
     - src
     - workflow
     params:
-    - params/families.yaml:
+    - params/standard.yaml:
     outs:
-    - results/families/runs:
+    - results/standard/runs:
         persist: true
-    - results/families/tables:
-        persist: true
-        cache: false
-    - results/families/figures:
+    - results/standard/tables:
         persist: true
         cache: false
-    - results/families/latex:
+    - results/standard/figures:
         persist: true
         cache: false
-    - results/families/report.html:
+    - results/standard/latex:
+        persist: true
+        cache: false
+    - results/standard/report.html:
         persist: true
         cache: false
 metrics:
 - tables/metrics.json
 plots:
+- tables/curves.csv:
+    template: scatter
+    x: steps
+    y: return
 - tables/regret.csv:
     template: scatter
     x: tasks_seen
