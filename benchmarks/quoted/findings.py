@@ -31,11 +31,11 @@ def _tested_claims(study):
 
 
 def atl_verdicts():
-    return _verdicts(_tested_claims("quick").query("paper == 'Adapt-to-Learn'"))
+    return _verdicts(_tested_claims("standard").query("paper == 'Adapt-to-Learn'"))
 
 
 def matrixrl_verdicts():
-    return _verdicts(_tested_claims("families").query("paper == 'BUC-MatrixRL'"))
+    return _verdicts(_tested_claims("standard").query("paper == 'BUC-MatrixRL'"))
 
 
 def control_outcomes():
@@ -69,6 +69,11 @@ def shift_sweep():
     return _by_task("shift-sweep", "area", ("atl", "scratch", "warm-start"), "Area")
 
 
+def standard_areas():
+    methods = ("zero-shot", "scratch", "warm-start", "atl", "calibrate")
+    return _by_task("standard", "area", methods, "Area")
+
+
 def calibrate_returns():
     returns, rows = summary_of("calibrate").xs("final_return", level="metric"), []
     runs = table_of("calibrate", "runs").query("method in ('calibrate', 'from-log')")
@@ -99,7 +104,11 @@ def _regret(row):
 
 def transfer_regret():
     methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
-    return _by_task("families", "transfer_regret", methods, "Family", _regret)
+    return _by_task("standard", "transfer_regret", methods, "Family", _regret)
+
+
+def published_studies():
+    return ", ".join(f"`{name}`" for name in output("studies")) + "."
 
 
 def study_costs():

@@ -4,23 +4,24 @@ from sources import summary_of, table_of
 
 
 def _adapt_to_learn():
+    claims = table_of("standard", "claims")
+    verdicts = claims.query("claim == 'atl-faster-than-scratch' and task != 'all'")["verdict"]
     area = summary_of("shift-sweep").xs("area", level="metric")["value"].unstack()
-    share = area["atl"] / area["scratch"]
-    assert "failed" in set(table_of("shift-sweep", "controls").query("method == 'atl'")["outcome"])
-    assert 0.9 < share["shift-0"] < 1.1
+    assert "reproduced" not in set(verdicts)
+    assert 0.9 < area.at["shift-0", "atl"] / area.at["shift-0", "scratch"] < 1.1
     return (
-        "**Our Adapt-to-Learn does not beat well-tuned PPO on HalfCheetah.** With the "
-        f"paper's change of dynamics, its mean return over training is {share['shift-1']:.0%} of "
-        "that of PPO from scratch. Even on an unchanged HalfCheetah it only ties, so [our "
+        "**Our Adapt-to-Learn does not learn faster than PPO from scratch.** It is clearly slower "
+        f"on {(verdicts == 'not reproduced').sum()} of {len(verdicts)} changed robots, and clearly "
+        "faster on none. Even on an unchanged HalfCheetah it only ties with tuned PPO, so [our "
         "implementation may be at fault](docs/results.md#adapt-to-learn), and not the paper."
     )
 
 
 def _matrixrl():
-    regret = summary_of("families").xs("transfer_regret", level="metric")["value"].unstack()
+    regret = summary_of("standard").xs("transfer_regret", level="metric")["value"].unstack()
     saved = 1 - regret[["low-bias", "high-bias"]].div(regret["no-bias"], axis=0)
     least, most = saved.min(axis=None), saved.max(axis=None)
-    claims = table_of("families", "claims").set_index(["claim", "task"])
+    claims = table_of("standard", "claims").set_index(["claim", "task"])
     beaten = (regret["frozen"] < regret[["low-bias", "high-bias"]].min(axis=1)).sum()
     assert least > 0
     assert set(claims.loc["guarantees-hold", "reason"]) == {"vacuous bound"}
