@@ -78,10 +78,10 @@ def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
     assert done.returncode == 0, done.stderr
     out = tables_alone / "results/shift-sweep/.build/from-tables"
     written = json.loads((ROOT / "results/shift-sweep/written.json").read_bytes())["files"]
-    # Other versions of matplotlib and FreeType give other pixels, so the numbers are compared.
     assert {name for name, _ in written if name.startswith("figures/")} == {
         f"figures/{path.name}" for path in (out / "figures").iterdir()
     }
+    # Other versions of matplotlib and FreeType give other pixels, so the numbers are compared.
     for name, checksum in written:
         if name.startswith("figures/") and name.endswith(".csv"):
             assert hashlib.sha256((out / name).read_bytes()).hexdigest() == checksum
