@@ -74,6 +74,11 @@ def standard_areas():
     return _by_task("standard", "area", methods, "Area")
 
 
+def paper_settings():
+    methods = ("zero-shot", "scratch", "warm-start", "atl")
+    return _by_task("paper-cheetahs", "final_return", methods, "Final return")
+
+
 def calibrate_returns():
     returns, rows = summary_of("calibrate").xs("final_return", level="metric"), []
     runs = table_of("calibrate", "runs").query("method in ('calibrate', 'from-log')")
