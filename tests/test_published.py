@@ -94,3 +94,19 @@ def test_the_tables_of_another_study_are_not_drawn(tables_alone):
     done = redraw(tables_alone)
     assert done.returncode == 2
     assert "make reproduce STUDY=shift-sweep" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("{", "", "study.json is missing or damaged"),
+        ('"code": {', '"code": 1, "": {', "study.json is missing or damaged"),
+        ('"format": 1', '"format": 2', "newer release"),
+    ],
+)
+def test_tables_whose_record_cannot_be_read_are_not_drawn(tables_alone, old, new, cause):
+    record = tables_alone / "results/shift-sweep/tables" / RECORD
+    record.write_text(record.read_text().replace(old, new, 1))
+    done = redraw(tables_alone)
+    assert done.returncode == 2
+    assert cause in done.stderr

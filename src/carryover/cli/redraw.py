@@ -1,6 +1,5 @@
 """What `make report` runs: draw a study's figures and report from its tables, with no runs."""
 
-import json
 import shutil
 import sys
 from functools import partial
@@ -10,7 +9,7 @@ from carryover.cli.terminal import reporting_errors
 from carryover.errors import InputError
 from carryover.jobs.processes import start_process
 from carryover.pipeline.plan import Plan, make_plan
-from carryover.pipeline.record import RECORD, describe_plan
+from carryover.pipeline.record import RECORD, describe_plan, read_record
 
 
 def redraw(study: Path) -> Path:
@@ -40,11 +39,11 @@ def redraw(study: Path) -> Path:
 
 
 def _refuse_other_tables(plan: Plan) -> None:
-    path = plan.results / "tables" / RECORD
-    record = json.loads(path.read_bytes()) if path.is_file() else {}
+    tables = plan.results / "tables"
+    record = read_record(tables) if (tables / RECORD).exists() else {}
     if record.get("only") or record.get("study") != describe_plan(plan)["study"]:
         raise InputError(
-            f"{path.parent} does not have the tables of {plan.origins.path}. "
+            f"{tables} does not have the tables of {plan.origins.path}. "
             f"Make them with `make reproduce STUDY={plan.name}`"
         )
 

@@ -1,6 +1,5 @@
 """What changed between two folders of results: settings, code, runs, numbers and verdicts."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from carryover.analysis.runs import final_rows
 from carryover.errors import InputError
 from carryover.pipeline.differences import agree, changed_values
 from carryover.pipeline.publish import OUTDATED
-from carryover.pipeline.record import RECORD, RECORD_FORMAT
+from carryover.pipeline.record import RECORD, read_record
 from carryover.runs.store import Tell
 
 Row = dict[str, Any]
@@ -53,15 +52,10 @@ class Results:
 
     def record(self) -> Row | None:
         """The tables of version 0.1 have none."""
-        try:
-            record = json.loads((self.folder / RECORD).read_bytes())
-            if record["format"] <= RECORD_FORMAT:
-                return dict(record["study"]) | {"only": record["only"], "code": record["code"]}
-        except FileNotFoundError:
+        if not (self.folder / RECORD).exists():
             return None
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{self.folder / RECORD} is damaged. Run its study again") from None
-        raise InputError(f"{self.folder} comes from a newer release. Upgrade carryover")
+        record = read_record(self.folder)
+        return {**record["study"], "only": record["only"], "code": record["code"]}
 
     def by_seed(self) -> "dict[tuple[Any, ...], pd.Series[float]]":
         """Each metric of the runs that were trained here."""

@@ -1,9 +1,11 @@
 """tables/study.json: the study and the code that a set of tables came from, for `verify`."""
 
 import csv
+import json
 from pathlib import Path
 from typing import Any
 
+from carryover.errors import InputError
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import write_json
 from carryover.runs.keys import without_blanks
@@ -11,6 +13,10 @@ from carryover.runs.keys import without_blanks
 RECORD = "study.json"
 RECORD_FORMAT = 1
 _IN_NO_TABLE = {"title", "figures", "tuning"}
+
+
+class NewerRecordError(InputError):
+    """The record has a format that this release does not know."""
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
@@ -28,3 +34,15 @@ def write_record(plan: Plan, tables: Path, path: Path) -> Path:
         digests = {row["path"]: row["digest"] for row in csv.DictReader(file)}
     write_json(path, describe_plan(plan) | {"digests": digests})
     return path
+
+
+def read_record(tables: Path) -> dict[str, Any]:
+    path = tables / RECORD
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format"] <= RECORD_FORMAT:
+            mappings = {name: {**record[name]} for name in ("study", "code", "digests")}
+            return mappings | {"only": [*record["only"]]}
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is missing or damaged. Run its study again") from None
+    raise NewerRecordError(f"{tables} comes from a newer release. Upgrade carryover")

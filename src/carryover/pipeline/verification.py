@@ -18,7 +18,7 @@ from carryover.errors import InputError
 from carryover.jobs.tables import derived_tables, headlines
 from carryover.pipeline.differences import table_differences, value_differences
 from carryover.pipeline.plan import Plan
-from carryover.pipeline.record import RECORD, RECORD_FORMAT, describe_plan
+from carryover.pipeline.record import RECORD, NewerRecordError, describe_plan, read_record
 from carryover.pipeline.retraining import retrain
 from carryover.runs.keys import Run
 from carryover.runs.numerics import probe_differences
@@ -147,12 +147,11 @@ def _readable(folder: Path, problems: list[str]) -> Iterator[tuple[Path, pd.Data
 
 def _read_record(folder: Path, found: Verification) -> dict[str, Any] | None:
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        if record["format"] <= RECORD_FORMAT:
-            return {name: record[name] for name in ("study", "only", "code", "digests")}
-        found.obstacles.append("these tables come from a newer release. Upgrade carryover")
-    except (OSError, ValueError, KeyError, TypeError):
-        found.problems.append(f"{folder / RECORD} is missing or damaged")
+        return read_record(folder)
+    except NewerRecordError as error:
+        found.obstacles.append(str(error))
+    except InputError as error:
+        found.problems.append(str(error))
     return None
 
 
