@@ -1,7 +1,7 @@
 """The figures of docs/results.md and docs/controls.md, and of the tuning."""
 
 import pandas as pd
-from sources import markdown, output, summary_of, table_of
+from sources import markdown, metric_of, output, summary_of, table_of
 
 from carryover.report.table import plain, plus_minus
 
@@ -60,7 +60,7 @@ def changed_verdicts():
 
 
 def _by_task(study, metric, methods, title, cell=_estimate):
-    cells = summary_of(study).xs(metric, level="metric").apply(cell, axis=1).unstack()
+    cells = metric_of(study, metric).apply(cell, axis=1).unstack()
     rows = [[f"`{task}`", *own] for task, own in cells[list(methods)].dropna().iterrows()]
     return markdown([title, *(f"`{method}`" for method in methods)], rows)
 
@@ -80,7 +80,7 @@ def paper_settings():
 
 
 def calibrate_returns():
-    returns, rows = summary_of("calibrate").xs("final_return", level="metric"), []
+    returns, rows = metric_of("calibrate", "final_return"), []
     runs = table_of("calibrate", "runs").query("method in ('calibrate', 'from-log')")
     for (task, method), own in runs.groupby(["task", "method"]):
         steps = f"{own['target_steps'].max():,.0f}" if method == "calibrate" else "0, and a log"

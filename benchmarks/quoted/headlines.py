@@ -1,12 +1,12 @@
 """The README's findings. Each sentence asserts what it says in words."""
 
-from sources import summary_of, table_of
+from sources import means_of, table_of
 
 
 def _adapt_to_learn():
     claims = table_of("standard", "claims")
     verdicts = claims.query("claim == 'atl-faster-than-scratch' and task != 'all'")["verdict"]
-    area = summary_of("shift-sweep").xs("area", level="metric")["value"].unstack()
+    area = means_of("shift-sweep", "area")
     assert "reproduced" not in set(verdicts)
     assert 0.9 < area.at["shift-0", "atl"] / area.at["shift-0", "scratch"] < 1.1
     return (
@@ -18,7 +18,7 @@ def _adapt_to_learn():
 
 
 def _matrixrl():
-    regret = summary_of("standard").xs("transfer_regret", level="metric")["value"].unstack()
+    regret = means_of("standard", "transfer_regret")
     saved = 1 - regret[["low-bias", "high-bias"]].div(regret["no-bias"], axis=0)
     least, most = saved.min(axis=None), saved.max(axis=None)
     claims = table_of("standard", "claims").set_index(["claim", "task"])
@@ -34,7 +34,7 @@ def _matrixrl():
 
 
 def _calibrate():
-    returns = summary_of("calibrate").xs("final_return", level="metric")["value"].unstack()
+    returns = means_of("calibrate", "final_return")
     share = (returns["calibrate"] / returns["scratch"]).dropna()
     steps = table_of("calibrate", "runs").groupby("method")["target_steps"].max()
     return (

@@ -21,6 +21,16 @@ def summary_of(study):
     return table_of(study, "summary").set_index(["task", "method", "metric"]).sort_index()
 
 
+def metric_of(study, metric):
+    """Its value and interval, by task and method."""
+    return summary_of(study).xs(metric, level="metric")
+
+
+def means_of(study, metric):
+    """A row for each task, and a column for each method."""
+    return metric_of(study, metric)["value"].unstack()
+
+
 def markdown(header, rows, labels=1):
     rule = ["---"] * labels + ["--:"] * (len(header) - labels)
     head, *body = ("| " + " | ".join(map(str, row)) + " |" for row in (header, *rows))
