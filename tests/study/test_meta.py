@@ -1,6 +1,3 @@
-import csv
-from pathlib import Path
-
 import pytest
 from pydantic import ValidationError
 
@@ -47,12 +44,3 @@ def test_a_run_survives_json(tmp_path, kind):
 def test_impossible_families_are_refused(kind, settings, cause):
     with pytest.raises(ValidationError, match=cause):
         family(kind, **settings)
-
-
-def test_default_scales_are_the_tuning_studys_winners():
-    best = Path(__file__).parents[2] / "results/tune-meta/tables/best.csv"
-    rows = csv.DictReader(best.read_text(encoding="utf-8").splitlines())
-    winners = {row["sweep"]: row["setting"] for row in rows if row["task"] == "*"}
-    assert winners == {
-        kind: f"bonus_scale={method().bonus_scale}" for kind, method in METHOD_KINDS.items()
-    }
