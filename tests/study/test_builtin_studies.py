@@ -35,6 +35,8 @@ def test_tuning_studies_alone_use_the_tuning_seeds(path):
         ("extended-fat-cheetah", "extended", lambda run: False),
         ("extended-crippled-icy", "extended", lambda run: False),
         ("paper-cheetahs", "paper", lambda run: False),
+        ("paper-hopper", "paper", lambda run: False),
+        ("paper-walker", "paper", lambda run: False),
         ("calibration", "standard", lambda run: run.method == "scratch"),
     ],
 )
@@ -87,6 +89,14 @@ def test_quick_on_other_seeds_differs_in_its_seeds_alone():
     first, again = (load_study(PARAMS / f"{n}.yaml")[0] for n in ("quick", "quick-other-seeds"))
     assert list(again.seeds) == [5, 6, 7, 8, 9]
     assert (again.transfer, again.meta) == (first.transfer, first.meta)
+
+
+def test_standard_on_other_seeds_has_its_robots_and_all_but_calibrate():
+    path = PARAMS / "standard-other-seeds.yaml"
+    first, again = load_study(PARAMS / "standard.yaml")[0], load_study(path)[0]
+    assert list(again.seeds) == [5, 6, 7, 8, 9]
+    expected = first.transfer.model_dump(exclude={"methods": {"calibrate"}})
+    assert again.transfer.model_dump() == expected
 
 
 def test_the_shift_sweep_races_the_winners_of_equal_searches():

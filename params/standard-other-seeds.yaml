@@ -1,0 +1,9 @@
+# Adapt-to-Learn and its baselines from `standard` on five other seeds, to see which verdicts change.
+seeds: [5, 6, 7, 8, 9]
+
+transfer:
+  source_steps: 1M
+  target_steps: 500k
+  evaluation: {points: 10, episodes: 3}
+  tasks: [fat-cheetah, crippled-cheetah, icy-cheetah, fat-walker, grippy-hopper, slippery-hopper]
+  methods: [zero-shot, scratch, warm-start, atl]
