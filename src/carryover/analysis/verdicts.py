@@ -1,7 +1,7 @@
 """A claim, and the rules that turn what each task shows into verdicts."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Final, Literal
@@ -52,7 +52,8 @@ class Finding:
     """What one task shows about a claim that rests on `methods`.
 
     With `leads`, the claim is that all of them lie above 0, and `judge` tests that. Without,
-    `verdict` and `reason` stand as they are.
+    `verdict` and `reason` stand as they are. Where a claim predicts opposite things on two kinds
+    of task, `group` names this task's kind. Over all tasks, it must then hold in each group.
     """
 
     evidence: str
@@ -61,6 +62,7 @@ class Finding:
     verdict: Verdict = INCONCLUSIVE
     reason: str = ""
     seeds_needed: int | None = None
+    group: str = ""
 
     def noting(self, note: str) -> "Finding":
         return replace(self, evidence=f"{self.evidence} {note}")
@@ -111,15 +113,27 @@ def _over_tasks(findings: Mapping[str, Finding]) -> Finding:
     refuted = [task for task, found in findings.items() if found.verdict == NOT_REPRODUCED]
     if refuted:
         return Finding(f"A counterexample on {_listed(refuted)}.", verdict=NOT_REPRODUCED)
-    if parts := [found.leads for found in findings.values() if found.leads]:
-        leads = [pooled(part) for part in zip(*parts, strict=True)]
-        share = f"{len(parts)} of {len(findings)} tasks"
-        return Finding(f"Mean scaled lead over {share}: {_listed(map(str, leads))}.", leads)
+    if judged := [found for found in findings.values() if found.leads]:
+        return _pooled(judged, len(findings))
     reasons = Counter(found.reason for found in findings.values() if found.reason)
     if not reasons:
         return Finding(f"It holds on each of {len(findings)} tasks.", verdict=REPRODUCED)
     reason, count = reasons.most_common(1)[0]
     return Finding(f"{reason.capitalize()} on {count} of {len(findings)} tasks.", reason=reason)
+
+
+def _pooled(judged: Sequence[Finding], tasks: int) -> Finding:
+    groups = defaultdict(list)
+    for found in judged:
+        groups[found.group].append(found.leads)
+    leads, texts = [], []
+    for group, parts in sorted(groups.items()):
+        for lead in map(pooled, zip(*parts, strict=True)):
+            leads.append(lead)
+            texts.append(f"{lead} {group}".strip())
+    return Finding(
+        f"Mean scaled lead over {len(judged)} of {tasks} tasks: {_listed(texts)}.", leads
+    )
 
 
 def _sides(leads: Sequence[Lead]) -> tuple[float, float]:

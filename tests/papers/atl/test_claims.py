@@ -94,6 +94,16 @@ def test_a_task_on_which_nothing_learns_settles_no_comparison(tables_of):
     assert "over 1 of 2 tasks" in rows.loc["all", "evidence"]
 
 
+@pytest.mark.parametrize("beta", [0.01, 0.99])
+def test_a_beta_that_ignores_the_task_is_not_reproduced_over_all(tables_of, beta):
+    def progress(run, updates):
+        return [{"steps": 1, "beta": beta + run.spec.seed / 1000}]
+
+    study = STUDY % ("[fat-cheetah, icy-cheetah, crippled-cheetah]", "[atl]")
+    claims = tables_of(study, progress=progress)["claims"].set_index(["claim", "task"])
+    assert claims.at[("beta-follows-task", "all"), "verdict"] == "not reproduced"
+
+
 def test_a_falling_beta_fails_the_control(tables_of):
     def progress(run, updates):
         return [{"steps": 1, "beta": 0.1 + run.spec.seed / 100}]

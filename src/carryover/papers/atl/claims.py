@@ -79,7 +79,7 @@ def beta_follows(scores: pd.DataFrame, method: str, crippled: bool) -> Finding:
     beta = scores.loc[scores["method"] == method, "final_beta"].to_numpy(float)
     lead, side = (Lead(0.5 - beta), "below") if crippled else (Lead(beta - 0.5), "above")
     evidence = f"Final β of {method}: {t_interval(beta)}. The paper's is {side} 0.5."
-    return Finding(evidence, [lead], [method])
+    return Finding(evidence, [lead], [method], group=f"where the paper's β is {side} 0.5")
 
 
 def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
