@@ -26,16 +26,17 @@ Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
 
 
 def in_sets(
-    declare: Declare, most: int, study: Study, tables: Tables, looks: Looks
+    declare: Declare, most: int, study: Study, tables: Tables, looks: Looks, part: str = "transfer"
 ) -> Iterator[Figure]:
-    """Methods past the `most` that a panel shows go into more figures, each with the baseline."""
-    baseline, present = baselines(study, ("scratch",)), set(tables["scores"]["method"])
-    others = [one for one in study.methods("transfer") if one in present and one not in baseline]
+    """Methods past the `most` that a panel shows go into more figures, each with any baseline."""
+    baseline = baselines(study, ("scratch",)) if part == "transfer" else []
+    present = set(tables["scores" if part == "transfer" else "regret"]["method"])
+    others = [one for one in study.methods(part) if one in present and one not in baseline]
     step = most - len(baseline)
     for number, first in enumerate(range(0, max(1, len(others)), step), 1):
         shown = [*others[first : first + step], *baseline]
         some = {name: t[t["method"].isin(shown)] for name, t in tables.items() if "method" in t}
-        for figure in declare(study, some, looks):
+        for figure in declare(study, {**tables, **some}, looks):
             name, title = f"{figure.name}-set-{number}", f"{figure.title}, set {number}"
             yield figure if number == 1 else replace(figure, name=name, title=title)
 

@@ -20,10 +20,11 @@ from carryover.study.study import Study
 TINY = {"episodes": 4, "horizon": 8, "train_tasks": 2, "test_tasks": 2, "probe_tasks": 1}
 
 
-def study_and_tables(folder, families, kinds, seeds):
-    part = MetaPart(families=families, methods={kind: METHOD_KINDS[kind]() for kind in kinds})
+def study_and_tables(folder, families, labels, seeds):
+    methods = {label: METHOD_KINDS[label.partition("@")[0]]() for label in labels}
+    part = MetaPart(families=families, methods=methods)
     study, entries = Study(seeds=seeds, meta=part), []
-    for family, method, seed in product(families, kinds, seeds):
+    for family, method, seed in product(families, labels, seeds):
         run = folder / f"{family}-{method}-{seed}"
         run.mkdir()
         names = train(MetaRun(seed=seed, family=families[family], method=part.methods[method]), run)
@@ -110,3 +111,10 @@ def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, cou
     study, found = study_and_tables(tmp_path, {"only": family}, [kind], (0,))
     assert len(lines(study, found)) == count
     assert len(list(claims(study, found))) == 7
+
+
+def test_methods_past_twelve_continue_in_another_figure(tmp_path):
+    labels = ["oracle", *(f"no-bias@{number}" for number in range(12))]
+    drawn = lines(*study_and_tables(tmp_path, {"river": RiverSwim(**TINY)}, labels, (0,)))
+    assert set(drawn["regret-by-tasks"]) == set(labels[:12])
+    assert set(drawn["regret-by-tasks-set-2"]) == set(labels[12:])

@@ -13,7 +13,7 @@ from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel
-from carryover.report.panels import SEEDS_NOTE, curves
+from carryover.report.panels import MOST_CURVES, SEEDS_NOTE, curves, in_sets
 from carryover.report.style import GUIDE, Looks, LooksOf
 from carryover.study.meta import MetaPart
 from carryover.study.study import Study
@@ -26,8 +26,12 @@ _NOTES = f"Regret is on a linear scale below 1 and a logarithmic one above. {SEE
 
 
 def figures(study: Study, tables: Tables, looks_of: LooksOf) -> Iterator[Figure]:
+    return in_sets(_figures, MOST_CURVES, study, tables, looks_of(study.methods("meta")), "meta")
+
+
+def _figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     assert study.meta
-    looks, names = looks_of(study.meta.methods), Names(study)
+    names = Names(study)
     if "episodes" in tables:
         yield _by_episode(study.meta, tables["episodes"], looks)
     yield _by_tasks(tables["regret"], looks)
