@@ -59,24 +59,25 @@ def changed_verdicts():
     return f"{count}\n\n{table}" if rows else count
 
 
-def _by_task(study, metric, methods, title, cell=_estimate):
-    cells = metric_of(study, metric).apply(cell, axis=1).unstack()
+def _by_task(estimates, methods, title, cell=_estimate):
+    cells = estimates.apply(cell, axis=1).unstack()
     rows = [[f"`{task}`", *own] for task, own in cells[list(methods)].dropna().iterrows()]
     return markdown([title, *(f"`{method}`" for method in methods)], rows)
 
 
 def shift_sweep():
-    return _by_task("shift-sweep", "area", ("atl", "scratch", "warm-start"), "Area")
+    return _by_task(metric_of("shift-sweep", "area"), ("atl", "scratch", "warm-start"), "Area")
 
 
 def standard_areas():
     methods = ("zero-shot", "scratch", "warm-start", "atl", "calibrate")
-    return _by_task("standard", "area", methods, "Area")
+    return _by_task(metric_of("standard", "area"), methods, "Area")
 
 
 def paper_settings():
     methods = ("zero-shot", "scratch", "warm-start", "atl")
-    return _by_task("paper-cheetahs", "final_return", methods, "Final return")
+    parts = [metric_of(f"paper-{part}", "final_return") for part in ("cheetahs", "hopper")]
+    return _by_task(pd.concat(parts), methods, "Final return")
 
 
 def calibrate_returns():
@@ -109,7 +110,7 @@ def _regret(row):
 
 def transfer_regret():
     methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
-    return _by_task("standard", "transfer_regret", methods, "Family", _regret)
+    return _by_task(metric_of("standard", "transfer_regret"), methods, "Family", _regret)
 
 
 def published_studies():
