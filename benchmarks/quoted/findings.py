@@ -48,15 +48,23 @@ def control_outcomes():
 
 
 def changed_verdicts():
-    first, again = map(_tested_claims, ("quick", "quick-other-seeds"))
-    # The bounds on small MDPs are computed exactly, and use no seed.
-    both = first.merge(again, on=["statement", "task"]).query("task != 'small MDPs'")
-    changed = both[both["verdict_x"] != both["verdict_y"]]
-    opposite = (changed[["verdict_x", "verdict_y"]] != "inconclusive").all(axis=1).sum()
-    rows = [[r.statement, f"`{r.task}`", r.verdict_x, r.verdict_y] for r in changed.itertuples()]
-    table = markdown(["Claim", "Task", "Seeds 0 to 4", "Seeds 5 to 9"], rows, labels=4)
-    count = f"Of {len(both)} verdicts, {len(changed)} changed, and {opposite} became the opposite."
-    return f"{count}\n\n{table}" if rows else count
+    counts, rows = [], []
+    for study in ("quick", "standard"):
+        first, again = map(_tested_claims, (study, f"{study}-other-seeds"))
+        # The bounds on small MDPs are computed exactly, and use no seed.
+        both = first.merge(again, on=["statement", "task"]).query("task != 'small MDPs'")
+        changed = both[both["verdict_x"] != both["verdict_y"]]
+        opposite = (changed[["verdict_x", "verdict_y"]] != "inconclusive").all(axis=1).sum()
+        counts.append(
+            f"Of the {len(both)} repeated verdicts of `{study}`, {len(changed)} changed, and "
+            f"{opposite} became the opposite."
+        )
+        for (statement, *verdicts), tasks in changed.groupby(
+            ["statement", "verdict_x", "verdict_y"], sort=False
+        )["task"]:
+            rows.append([f"`{study}`", statement, ", ".join(f"`{t}`" for t in tasks), *verdicts])
+    table = markdown(["Study", "Claim", "Tasks", "Seeds 0 to 4", "Seeds 5 to 9"], rows, labels=5)
+    return f"{' '.join(counts)}\n\n{table}"
 
 
 def _by_task(estimates, methods, title, cell=_estimate):
@@ -111,10 +119,6 @@ def _regret(row):
 def transfer_regret():
     methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
     return _by_task(metric_of("standard", "transfer_regret"), methods, "Family", _regret)
-
-
-def published_studies():
-    return ", ".join(f"`{name}`" for name in output("studies")) + "."
 
 
 def study_costs():

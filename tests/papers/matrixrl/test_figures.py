@@ -114,7 +114,7 @@ def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, cou
 
 
 def test_methods_past_twelve_continue_in_another_figure(tmp_path):
-    labels = ["oracle", *(f"no-bias@{number}" for number in range(12))]
+    labels = ["oracle", *(f"no-bias@{number}" for number in range(11)), "frozen"]
     drawn = lines(*study_and_tables(tmp_path, {"river": RiverSwim(**TINY)}, labels, (0,)))
     assert set(drawn["regret-by-tasks"]) == set(labels[:12])
     assert set(drawn["regret-by-tasks-set-2"]) == set(labels[12:])
