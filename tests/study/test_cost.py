@@ -28,6 +28,7 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
     runs = expand(load_study(ROOT / f"params/{name}.yaml")[0])
+    recorded, rounding = STUDIES[name]["minutes"], 0.05
     # An estimate has a second for starting the job, which a run does not record.
-    recorded = 60 * STUDIES[name]["minutes"] + len(runs)
-    assert recorded / 2.5 < sum(run.seconds for run in runs) < recorded * 2.5
+    estimated = sum(run.seconds - 1 for run in runs) / 60
+    assert (recorded - rounding) / 2.5 < estimated < (recorded + rounding) * 2.5
