@@ -1,4 +1,4 @@
-"""The figures of docs/results.md and docs/controls.md, and of the tuning."""
+"""The figures of docs/results.md, docs/controls.md and docs/odrl.md, and of the tuning."""
 
 import pandas as pd
 from sources import markdown, metric_of, output, summary_of, table_of
@@ -86,6 +86,11 @@ def paper_settings():
     methods = ("zero-shot", "scratch", "warm-start", "atl")
     parts = [metric_of(f"paper-{part}", "final_return") for part in ("cheetahs", "hopper")]
     return _by_task(pd.concat(parts), methods, "Final return")
+
+
+def odrl_scores():
+    methods = ("zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate")
+    return _by_task(metric_of("odrl-slice", "normalised_score"), methods, "Normalised score")
 
 
 def calibrate_returns():
