@@ -48,13 +48,13 @@ def add_method(project, name):
     project.edit(project.study, "    atl:", f"    atl:\n    {entry}")
 
 
-def start_and_hold(project):
+def start_and_hold(project, command=("carryover", "run")):
     (project.folder / "hold").touch()
     (project.folder / "held").unlink(missing_ok=True)
     # A shell that starts the tests in the background has them ignore Ctrl-C.
     as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     process = project.start(
-        "carryover", "run", project.study, start_new_session=True, preexec_fn=as_in_a_terminal
+        *command, project.study, start_new_session=True, preexec_fn=as_in_a_terminal
     )
     while not (project.folder / "held").exists():
         assert process.poll() is None, process.stdout.read()
@@ -95,6 +95,24 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
 
     project.edit("lab.py", "0.25", "0.5")
     assert project.would_train() == {"moon/held/seed0": "the method's code changed"}
+
+
+def test_make_reproduce_stops_cleanly_whichever_processes_get_the_signal(project):
+    add_method(project, "Held")
+    project.call("git", "init", "--quiet")
+    project.call("dvc", "init", "--quiet")
+    project.call("dvc", "config", "core.check_update", "false")
+    # As a terminal, Docker and `timeout` stop a command. The last also ends DVC at once.
+    stops = ((os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM))
+    for send, stop in stops:
+        process = start_and_hold(project, ("python", "-m", "carryover.cli.reproduce"))
+        jobs = psutil.Process(process.pid).children(recursive=True)
+        send(process.pid, stop)
+        output = process.communicate()[0]
+        assert "Traceback" not in output
+        assert "The same command resumes" in output
+        assert process.returncode == 130
+        assert all(job.status() == "zombie" for job in psutil.wait_procs(jobs, timeout=1)[1])
 
 
 def test_a_failing_run_shows_its_traceback_and_lets_the_others_finish(project):

@@ -35,7 +35,8 @@ def reproduce(study: Path) -> int:
                 return dvc.wait()
             except KeyboardInterrupt:
                 # DVC ignores Ctrl-C while its command runs, and passes no signal on.
-                for child in psutil.Process(dvc.pid).children(recursive=True):
+                # DVC may be gone already: a SIGTERM to the whole group ends it and its command.
+                for child in psutil.Process().children(recursive=True):
                     with suppress(psutil.Error):
                         if "run" in child.cmdline():
                             child.terminate()
