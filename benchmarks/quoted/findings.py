@@ -84,7 +84,8 @@ def standard_areas():
 
 def paper_settings():
     methods = ("zero-shot", "scratch", "warm-start", "atl")
-    parts = [metric_of(f"paper-{part}", "final_return") for part in ("cheetahs", "hopper")]
+    studies = ("paper-cheetahs", "paper-hopper", "paper-walker")
+    parts = [metric_of(study, "final_return") for study in studies]
     return _by_task(pd.concat(parts), methods, "Final return")
 
 
