@@ -62,6 +62,11 @@ class Project:
         assert process.returncode == status, output
         return output
 
+    def init_git_and_dvc(self):
+        self.call("git", "init", "--quiet", "--initial-branch", "main")
+        self.call("dvc", "init", "--quiet")
+        self.call("dvc", "config", "core.check_update", "false")
+
     def run(self, *arguments, **options):
         return self.call("carryover", "run", self.study, *arguments, **options)
 

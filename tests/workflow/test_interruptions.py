@@ -62,6 +62,17 @@ def start_and_hold(project, command=("carryover", "run")):
     return process
 
 
+def stop_cleanly(process, send, stop, status):
+    """Signal the process, check that it ends with no traceback or job left, and give its output."""
+    jobs = psutil.Process(process.pid).children(recursive=True)
+    send(process.pid, stop)
+    output = process.communicate()[0]
+    assert "Traceback" not in output
+    assert process.returncode == status
+    assert all(job.status() == "zombie" for job in psutil.wait_procs(jobs, timeout=1)[1])
+    return output
+
+
 def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
     add_method(project, "Held")
     unbroken = project.copy(tmp_path / "unbroken")
@@ -73,13 +84,9 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
     )
 
     for stop, status in ((signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)):
-        process = start_and_hold(project)
-        jobs = psutil.Process(process.pid).children(recursive=True)
         # A terminal signals every process. Docker signals the first alone.
-        (os.kill if stop == signal.SIGTERM else os.killpg)(process.pid, stop)
-        assert "Traceback" not in process.communicate()[0]
-        assert process.returncode == status
-        assert all(job.status() == "zombie" for job in psutil.wait_procs(jobs, timeout=1)[1])
+        send = os.kill if stop == signal.SIGTERM else os.killpg
+        stop_cleanly(start_and_hold(project), send, stop, status)
     assert (project.results / "tables/OUTDATED.txt").exists()
 
     first = start_and_hold(project)
@@ -99,20 +106,12 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
 
 def test_make_reproduce_stops_cleanly_whichever_processes_get_the_signal(project):
     add_method(project, "Held")
-    project.call("git", "init", "--quiet")
-    project.call("dvc", "init", "--quiet")
-    project.call("dvc", "config", "core.check_update", "false")
+    project.init_git_and_dvc()
     # As a terminal, Docker and `timeout` stop a command. The last also ends DVC at once.
     stops = ((os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM))
     for send, stop in stops:
         process = start_and_hold(project, ("python", "-m", "carryover.cli.reproduce"))
-        jobs = psutil.Process(process.pid).children(recursive=True)
-        send(process.pid, stop)
-        output = process.communicate()[0]
-        assert "Traceback" not in output
-        assert "The same command resumes" in output
-        assert process.returncode == 130
-        assert all(job.status() == "zombie" for job in psutil.wait_procs(jobs, timeout=1)[1])
+        assert "The same command resumes" in stop_cleanly(process, send, stop, 130)
 
 
 def test_a_failing_run_shows_its_traceback_and_lets_the_others_finish(project):

@@ -14,9 +14,7 @@ def origin(finished, tmp_path_factory):
     """The finished project, committed, with its runs pushed to a folder remote."""
     home = tmp_path_factory.mktemp("sharing")
     project = finished.copy(home / "dépôt commun")
-    project.call("git", "init", "--quiet", "--initial-branch", "main")
-    project.call("dvc", "init", "--quiet")
-    project.call("dvc", "config", "core.check_update", "false")
+    project.init_git_and_dvc()
     project.call("dvc", "remote", "add", "--default", "--local", "shelf", str(home / "shelf"))
     output = project.call(*REPRODUCE)
     assert "0 trained" in output
