@@ -19,6 +19,7 @@ INCONCLUSIVE: Final = "inconclusive"
 
 TOO_FEW_SEEDS, NOT_TESTED, CONTROL_FAILED = "too few seeds", "not tested", "control failed"
 NO_METHOD_LEARNS, VACUOUS_BOUND = "no method learns", "vacuous bound"
+CONTROL_NOT_RUN = "control not run"
 EVERY_TASK = "all"
 OWN_PAPER = "this study"
 """The `paper` of the claims that a study states itself."""
@@ -84,7 +85,7 @@ def judge(
     The row for all tasks gets half of that rate, and the others share the rest by Holm's method.
     """
     if controls is not None:
-        findings = {task: _controlled(found, controls) for task, found in findings.items()}
+        findings = {task: _controlled(found, controls, paper) for task, found in findings.items()}
     halves = 2 if len(findings) > 1 else 1
     rows = [*zip(findings, _tested([*findings.values()], halves), strict=True)]
     if halves == 2:
@@ -95,13 +96,16 @@ def judge(
     ]
 
 
-def _controlled(finding: Finding, controls: pd.DataFrame) -> Finding:
+def _controlled(finding: Finding, controls: pd.DataFrame, paper: str) -> Finding:
+    """A verdict on someone else's claim needs evidence that their method was implemented well."""
     own = controls[controls["method"].isin(finding.methods)]
     failed, skipped = (own.loc[own["outcome"] == each, "method"] for each in (FAILED, NOT_RUN))
     if len(failed):
         return finding.barred(CONTROL_FAILED, f"The control of {_listed(failed)} failed.")
     if len(skipped):
-        return finding.noting(f"This study did not run the control of {_listed(skipped)}.")
+        note = f"This study did not run the control of {_listed(skipped)}."
+        is_barred = paper != OWN_PAPER and not finding.reason
+        return finding.barred(CONTROL_NOT_RUN, note) if is_barred else finding.noting(note)
     return finding
 
 

@@ -41,13 +41,17 @@ class Policy:
         return np.asarray(actions.clip(self.low, self.high), dtype=np.float32)
 
     def unclipped(self, observations: Array) -> Array:
-        inputs = observations
-        if self.mean is not None and self.std is not None:
-            inputs = normalise(observations, self.mean, self.std)
-        outputs = perceptron(self.layers, inputs.astype(np.float32, copy=False), self.activation)
+        outputs = perceptron(self.layers[-1:], self.features(observations))
         if self.squash:
             outputs = self.low + (np.tanh(outputs) + 1) / 2 * (self.high - self.low)
         return outputs + self.base(observations) if self.base else outputs
+
+    def features(self, observations: Array) -> Array:
+        """The values of the last hidden layer."""
+        inputs = observations
+        if self.mean is not None and self.std is not None:
+            inputs = normalise(observations, self.mean, self.std)
+        return hidden(self.layers[:-1], inputs.astype(np.float32, copy=False), self.activation)
 
     def normalising(self, mean: Array, std: Array, limit: float | None) -> "Policy":
         """This network behind a normaliser that clips at `limit`, or not at all."""
@@ -106,11 +110,15 @@ def normalise(observations: Array, mean: Array, std: Array) -> Array:
     return clipped
 
 
-def perceptron(layers: Layers, inputs: Array, activation: str = "tanh") -> Array:
-    for weight, bias in layers[:-1]:
+def hidden(layers: Layers, inputs: Array, activation: str) -> Array:
+    for weight, bias in layers:
         inputs = inputs @ weight.T + bias
         inputs = np.tanh(inputs) if activation == "tanh" else np.maximum(inputs, 0)
-    outputs: Array = inputs @ layers[-1][0].T + layers[-1][1]
+    return inputs
+
+
+def perceptron(layers: Layers, inputs: Array, activation: str = "tanh") -> Array:
+    outputs: Array = hidden(layers[:-1], inputs, activation) @ layers[-1][0].T + layers[-1][1]
     return outputs
 
 

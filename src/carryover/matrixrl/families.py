@@ -1,5 +1,7 @@
 """The built-in task families. Transition tables are (A, S, S) here."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from carryover.arrays import Array
@@ -10,6 +12,7 @@ from carryover.matrixrl.user_arrays import load_family
 from carryover.study import meta_families as settings
 
 LEFT, RIGHT = 0, 1
+SLIP = 0.1
 
 
 def build_families(spec: settings.AnyFamily) -> tuple[TaskFamily, TaskFamily]:
@@ -35,6 +38,10 @@ def build_family(spec: settings.AnyFamily) -> TaskFamily:
             return _low_rank(spec)
         case settings.Misaligned():
             return _misaligned(spec)
+        case settings.Lock():
+            return _lock(spec)
+        case settings.Bridges():
+            return _bridges(spec)
         case settings.FrozenLake():
             return _frozen_lake(spec)
         case settings.Arrays():
@@ -92,6 +99,64 @@ def _misaligned(spec: settings.Misaligned) -> TaskFamily:
     rewards[:, 0], rewards[:, -1] = 0.005, 1
     variance = swap * (1 - swap) * float(np.square(change).sum())
     return _family(spec, OneHot(spec.states, 2), rewards, Cores(table(swap), variance, draw))
+
+
+def _course(
+    spec: settings.Family,
+    onward: Array,
+    chance: Array,
+    draw_open: Callable[[np.random.Generator], Array],
+) -> TaskFamily:
+    """An open action leads to its state in `onward`, unless it slips. Any other leads to the start.
+
+    Arrays are (A, S), and `chance` is the mean of `draw_open`. The last state pays 1 and is kept.
+    """
+    actions, states = onward.shape
+    unit = np.eye(states)
+    closed = np.tile(unit[0], (actions, states, 1))
+    closed[:, -1] = unit[-1]
+    change = (1 - SLIP) * unit[onward] + SLIP * unit - closed
+    change[:, -1] = 0
+
+    def table(is_open: Array) -> Array:
+        return np.reshape(closed + is_open[..., None] * change, (-1, states))
+
+    variance = float((chance * (1 - chance) * np.square(change).sum(-1)).sum())
+    cores = Cores(table(chance), variance, lambda rng: table(draw_open(rng)))
+    return _family(spec, OneHot(states, actions), np.tile(unit[-1], (actions, 1)), cores)
+
+
+def _lock(spec: settings.Lock) -> TaskFamily:
+    """A chain in which one action, the key, leads on. Each task draws the keys of some states."""
+    states, keys = np.arange(spec.states), np.eye(spec.actions)
+    changing = (np.arange(1, spec.changing + 1) * spec.states - 1) // (spec.changing + 1)
+    chance = keys[:, states % spec.actions]
+    chance[:, changing] = 1 / spec.actions
+
+    def draw_open(rng: np.random.Generator) -> Array:
+        is_open = chance.copy()
+        is_open[:, changing] = keys[:, rng.integers(spec.actions, size=spec.changing)]
+        return is_open
+
+    onward = np.tile((states + 1) % spec.states, (spec.actions, 1))
+    return _course(spec, onward, chance, draw_open)
+
+
+def _bridges(spec: settings.Bridges) -> TaskFamily:
+    """Routes from the start to the goal, each of which ends in a bridge. In each task, one holds."""
+    states, routes = np.arange(spec.size.states), np.arange(spec.routes)
+    bridges = (routes + 1) * spec.length
+    onward = np.tile((states + 1) % len(states), (spec.routes, 1))
+    onward[:, 0], onward[:, bridges] = bridges - spec.length + 1, states[-1]
+
+    def opened(holds: Array) -> Array:
+        is_open = np.eye(spec.routes)[:, states % spec.routes]
+        is_open[:, 0] = 1
+        is_open[:, bridges] *= holds
+        return is_open
+
+    chance = opened(np.full(spec.routes, 1 / spec.routes))
+    return _course(spec, onward, chance, lambda rng: opened(routes == rng.integers(spec.routes)))
 
 
 def _sparse_rows(rng: np.random.Generator, rows: int, columns: int, branching: int) -> Array:

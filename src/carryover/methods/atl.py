@@ -1,111 +1,81 @@
-"""Adapt-to-Learn (Joshi and Chowdhary 2021, arXiv 2105.04699).
+"""Adapt-to-Learn (Joshi and Chowdhary 2021, arXiv 2105.04699), with β learned through the update.
 
-PPO learns from a mix of the task's reward and an intrinsic one, which pays for landing where the
-source policy would have in the source simulator. docs/methods.md explains each reading.
+PPO's actor follows a mix of the task's advantage and an intrinsic one, which pays for landing
+where the source policy would have in the source simulator. β, the intrinsic share, rises while
+the two agree. docs/methods.md says where this departs from the print, and why.
 """
 
 from __future__ import annotations
 
 import math
-from typing import Annotated, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 import carryover
 
-MAX_DISTANCE = 1e4
-"""The squared distance charged where the source simulator diverges."""
+DAMPING = 0.1
+"""Keeps the step small along actions that hardly move the robot."""
+RIDGE = 0.01
+MAX_DEVIATION = 100.0
+"""In units of a dimension's usual change per step."""
+MAX_AGREEMENT = 3.0
+TRUST = 0.5
+"""Added to the agreement, so that β holds through updates whose rewards say nothing."""
+LOGIT_RANGE = (-6.0, 0.0)
+"""β can always rise again, and the task keeps at least half of the say."""
+_ONLY_PRINTED = "Remove it, or write `kind: atl-printed` for the paper's equations, which have it"
 
 
-def log_kernel(distance: np.ndarray, sigma: float) -> np.ndarray:
-    """log k = -‖Δ‖²/2σ² (Assumption 3), given the squared distance ‖Δ‖²."""
-    return -distance / (2 * sigma**2)
+def ridge_regression(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
+    """W, of (inputs, outputs), that minimises ‖inputs·W − outputs‖² + penalty·‖W‖²."""
+    gram = inputs.T @ inputs + penalty * np.eye(inputs.shape[1])
+    return np.asarray(np.linalg.solve(gram, inputs.T @ outputs))
 
 
-def median_sigma(distance: np.ndarray) -> float:
-    """The median heuristic: σ is the median of ‖Δ‖, where k is then exp(-1/2)."""
-    return max(float(np.sqrt(np.median(distance))), 1e-6)
+def intrinsic_step(noise: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """How each mean action should move to raise Eq. 8's log k = −‖Δ‖²/2σ². Rows are steps.
 
-
-def intrinsic_reward(log_k: np.ndarray, log_probs: np.ndarray, reading: str) -> np.ndarray:
-    """k alone; Eq. 8's ζ = log(π·k); or Algorithm 1's π·k."""
-    if reading == "printed":
-        return log_probs + log_k
-    value: np.ndarray = np.exp(log_k if reading == "consistent" else log_probs + log_k)
-    return value
-
-
-def intrinsic_advantages(intrinsic: np.ndarray, ended: np.ndarray, gamma: float) -> np.ndarray:
-    """Standard scores of discounted sums within each episode. Arrays are (time, robots).
-
-    The terms are centred first, so that a sum does not grow with the steps that are left.
+    The exploration noise ε is independent of the state, so regressing Δ on it gives B, the
+    target's own response to its actions. This is a damped Gauss-Newton step on ‖Δ − εB‖².
     """
-    sums = intrinsic - intrinsic.mean()
-    for time in reversed(range(len(sums) - 1)):
-        sums[time] += gamma * ~ended[time] * sums[time + 1]
-    return np.asarray((sums - sums.mean()) / (sums.std() or 1))
+    response = ridge_regression(noise - noise.mean(axis=0), deviation, 1e-9)
+    without_noise = deviation - noise @ response
+    damping = DAMPING * np.square(response).sum() / len(response) + 1e-12
+    return -ridge_regression(response.T, without_noise.T, damping).T
 
 
-def mix(reward: np.ndarray, intrinsic: np.ndarray, beta: float, reading: str) -> np.ndarray:
-    """Eq. 7 subtracts the intrinsic term as printed; the consistent reading adds it."""
-    return (1 - beta) * reward + (beta if reading == "consistent" else -beta) * intrinsic
+def projected(features: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The part of `steps` that the actor's last layer can express."""
+    inputs = np.column_stack([features, np.ones(len(features))])
+    return np.asarray(inputs @ ridge_regression(inputs, steps, RIDGE * len(inputs)))
 
 
-def beta_gradient(reward: np.ndarray, intrinsic: np.ndarray, gamma: float, reading: str) -> float:
-    """Section V-B: the mean over episodes of a discounted sum. Arrays are (time, episodes)."""
-    gap = intrinsic - reward if reading == "consistent" else reward - intrinsic
-    return float((gamma ** np.arange(1, len(gap) + 1) @ gap).mean())
+def standardised(values: np.ndarray) -> np.ndarray:
+    return np.asarray((values - values.mean()) / (values.std() or 1))
 
 
-def next_beta(beta: float, gradient: float, rate: float) -> float:
-    """One step on φ, where β = sigmoid(φ)."""
-    if beta in (0, 1):
+def agreement(intrinsic: np.ndarray, advantages: np.ndarray) -> float:
+    """The task's return, differentiated along the intrinsic update, in standard errors."""
+    product = standardised(intrinsic) * standardised(advantages)
+    return math.sqrt(len(product)) * float(product.mean())
+
+
+def next_beta(beta: float, agreement: float, rate: float, first: float) -> float:
+    """One step on φ, where β = sigmoid(φ). φ's range is widened to hold the `first` β."""
+    if beta in (0, 1) or not rate:
         return beta
-    phi = math.log(beta / (1 - beta)) + rate * gradient * beta * (1 - beta)
-    return 1 / (1 + math.exp(-max(min(phi, 30), -30)))
-
-
-class Normaliser:
-    """Running statistics of one reward, and the centre and scale that a reading takes from them."""
-
-    saved = ("moments", "low", "high")
-
-    def __init__(self, reading: str) -> None:
-        self._reading = reading
-        self.moments, self.low, self.high = carryover.Moments(), math.inf, -math.inf
-
-    def add(self, values: np.ndarray) -> None:
-        self.moments.add(values)
-        self.low = float(values.min(initial=self.low))
-        self.high = float(values.max(initial=self.high))
-
-    @property
-    def units(self) -> tuple[float, float]:
-        if self._reading == "range" and self.low < self.high:
-            return self.low, self.high - self.low
-        if self._reading == "rms":
-            return 0.0, float(self.moments.rms)
-        return float(self.moments.mean), float(self.moments.std)
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        centre, scale = self.units
-        return (values - centre) / scale
+    phi, start = (math.log(each / (1 - each)) for each in (beta, first))
+    phi += rate * min(max(agreement + TRUST, -MAX_AGREEMENT), MAX_AGREEMENT)
+    phi = min(max(phi, min(LOGIT_RANGE[0], start)), max(LOGIT_RANGE[1], start))
+    return 1 / (1 + math.exp(-phi))
 
 
 class AdaptToLearn(carryover.Method):
     class Options(carryover.Options):
-        beta: float = Field(0.5, ge=0, le=1)
-        beta_rate: float = Field(0.1, ge=0)
-        beta_episodes: int = Field(2, ge=1, le=256)
-        beta_horizon: int = Field(200, ge=1, le=10_000)
-        sigma: Annotated[float, Field(gt=0)] | Literal["median"] = "median"
-        credit: Literal["separate", "shared"] = "separate"
-        intrinsic_gamma: float = Field(0.0, ge=0, le=1)
-        intrinsic: Literal["consistent", "printed", "algorithm-1"] = "consistent"
-        mix: Literal["consistent", "printed"] = "consistent"
-        gradient: Literal["consistent", "printed"] = "consistent"
-        normaliser: Literal["range", "rms", "z-score"] = "range"
+        beta: float = Field(0.02, ge=0, le=1)
+        beta_rate: float = Field(1.0, ge=0)
         start: Literal["random", "source"] = "random"
         source_action: Literal["sampled", "deterministic"] = "deterministic"
 
@@ -113,92 +83,80 @@ class AdaptToLearn(carryover.Method):
         def starts_from_source(self) -> bool:
             return self.start == "source"
 
+        @property
+        def tuned_as(self) -> str:
+            """With β at 0 it is one of its baselines, to the bit."""
+            return "warm-start" if self.starts_from_source else "atl" if self.beta else "scratch"
+
     options: Options
     needs_state = True
-    cost = 1.8
-    saved = ("beta", "sigma", "rng", "testers", "motion", "rewards", "intrinsics", "episodes")
+    cost = 1.6
+    saved = ("beta", "rng", "motion", "episodes")
+    refused_options: ClassVar[dict[str, str]] = {
+        "sigma": f"`atl` needs no kernel width. {_ONLY_PRINTED}",
+        **dict.fromkeys(
+            ("intrinsic", "mix", "gradient", "normaliser"),
+            f"`atl` mixes advantages and not rewards. {_ONLY_PRINTED}",
+        ),
+        **dict.fromkeys(
+            ("beta_episodes", "beta_horizon"), f"`atl` runs no episodes for β. {_ONLY_PRINTED}"
+        ),
+        **dict.fromkeys(
+            ("credit", "intrinsic_gamma"),
+            "`atl` gives each step its own intrinsic advantage. Remove this key. "
+            "For one shared reward, also write `kind: atl-printed`",
+        ),
+    }
 
     def start(self) -> None:
-        context = self.context
         if self.options.starts_from_source:
             self.load_source(noise=False, critic=False)
         self.beta = self.options.beta
-        self.sigma = 0.0 if self.options.sigma == "median" else self.options.sigma
-        self.rng = context.rng("atl")
-        self.testers = context.target.robots(self.options.beta_episodes, context.rng("beta"))
-        model = context.source.model
+        self.rng = self.context.rng("atl")
+        model = self.context.source.model
         self.motion = carryover.Moments(model.nq + model.nv)
-        self.rewards = Normaliser(self.options.normaliser)
-        self.intrinsics = Normaliser(self.options.normaliser)
         self.episodes = carryover.EpisodeTotals(self.learner.robots.count, "intrinsic_return")
         self._scalars: dict[str, float] = {}
 
-    def distance(self, steps: carryover.Transitions) -> np.ndarray:
-        """‖Δ‖²: the mean square of Δ, with each dimension in units of its usual change per step."""
+    def deviation(self, steps: carryover.Transitions) -> np.ndarray:
+        """Δ, with each dimension in units of its usual change per step. NaN where one diverged."""
         if self.options.source_action == "sampled":
             actions = self.context.sample_source_policy(steps.observations, self.rng)
         else:
             actions = self.context.source_policy(steps.observations)
-        deviation = steps.next_states - self.context.source.predict(steps.states, actions)
-        distance = ((deviation / self.motion.rms) ** 2).mean(axis=-1)
-        return np.asarray(np.fmin(distance, MAX_DISTANCE))
-
-    def reward(self, rollout: carryover.Rollout) -> np.ndarray:
-        steps, options = rollout.steps, self.options
         self.motion.add((steps.next_states - steps.states)[~steps.diverged])
-        distance = self.distance(steps)
-        self.sigma = self.sigma or median_sigma(distance)
-        log_k = log_kernel(distance, self.sigma)
-        intrinsic = self._intrinsic = intrinsic_reward(log_k, rollout.log_probs, options.intrinsic)
-        self.rewards.add(steps.rewards[~steps.diverged])
-        self.intrinsics.add(intrinsic[~steps.diverged])
-        self._scalars = {
-            "intrinsic_mean": float(np.exp(log_k).mean()),
-            "deviation": float(np.sqrt(distance).mean()),
-            **self.episodes.add(steps.ended, -np.exp(rollout.log_probs + log_k)),
-        }
-        if options.credit == "separate":
-            return steps.rewards
-        # The mix of the normalised rewards, back in the task reward's units. Written this way it
-        # is that reward to the bit at β = 0.
-        centre, scale = self.rewards.units
-        scaled = scale * self.intrinsics(intrinsic)
-        return mix(steps.rewards, scaled, self.beta, options.mix) + self.beta * centre
+        deviation = steps.next_states - self.context.source.predict(steps.states, actions)
+        deviation[steps.diverged] = np.nan
+        return np.asarray((deviation / self.motion.rms).clip(-MAX_DEVIATION, MAX_DEVIATION))
 
     def actor_advantages(self, rollout: carryover.Rollout, advantages: np.ndarray) -> np.ndarray:
-        options = self.options
-        if options.credit == "shared":
+        deviation = self.deviation(rollout.steps)
+        known = np.isfinite(deviation).all(axis=-1)
+        if not known.any():
             return advantages
-        own = intrinsic_advantages(self._intrinsic, rollout.steps.ended, options.intrinsic_gamma)
-        return mix(advantages, float(advantages.std()) * own, self.beta, options.mix)
+        policy, observations = self.agent.policy(), rollout.steps.observations[known]
+        mean = policy.unclipped(observations).astype(float)
+        noise = rollout.sampled[known] - mean
+        wanted = (mean + intrinsic_step(noise, deviation[known])).clip(policy.low, policy.high)
+        step = projected(policy.features(observations), wanted - mean)
+        intrinsic = np.zeros(advantages.shape)
+        intrinsic[known] = standardised((noise * step / np.exp(2 * self.agent.log_std)).sum(axis=-1))
+        z = agreement(intrinsic[known], advantages[known])
+        self.beta = next_beta(self.beta, z, self.options.beta_rate, self.options.beta)
+        self._scalars = {"agreement": z, **self._closeness(rollout, deviation, known)}
+        return (1 - self.beta) * advantages + self.beta * float(advantages.std()) * intrinsic
 
     def after_update(self) -> dict[str, float]:
-        options, target = self.options, self.context.target
-        horizon = min(options.beta_horizon, target.remaining // self.testers.count)
-        if options.beta_rate and 0 < self.beta < 1 and horizon:
-            self.beta = next_beta(self.beta, self._test_gradient(horizon), options.beta_rate)
         return {"beta": self.beta, **self._scalars}
 
-    def _test_gradient(self, horizon: int) -> float:
-        """Algorithm 1, line 13: fresh episodes of the updated policy. They cost target steps."""
-        self.testers.restart()
-        running = np.arange(self.testers.count)
-        live = np.zeros((horizon, len(running)), dtype=bool)
-        steps, log_probs = [], []
-        for time in range(horizon):
-            actions, log_prob = self.agent.sample(self.testers.observations[running], self.rng)
-            steps.append(self.testers.step(actions, running))
-            log_probs.append(log_prob)
-            live[time, running] = True
-            if not len(running := running[~steps[-1].ended]):
-                break
-        flat, options = (
-            carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True))),
-            self.options,
-        )
-        log_k = log_kernel(self.distance(flat), self.sigma)
-        values = intrinsic_reward(log_k, np.concatenate(log_probs), options.intrinsic)
-        reward, intrinsic = np.zeros((2, *live.shape))
-        reward[live] = self.rewards(flat.rewards)
-        intrinsic[live] = self.intrinsics(values)
-        return beta_gradient(reward, intrinsic, self.agent.gamma, options.gradient)
+    def _closeness(
+        self, rollout: carryover.Rollout, deviation: np.ndarray, known: np.ndarray
+    ) -> dict[str, float]:
+        """For the log alone: ‖Δ‖, k with σ = 1, and the sum of −π·k that the paper's bounds use."""
+        distance = np.square(deviation).mean(axis=-1)
+        k = np.where(known, np.exp(-distance / 2), 0)
+        return {
+            "intrinsic_mean": float(k.mean()),
+            "deviation": float(np.sqrt(distance[known]).mean()),
+            **self.episodes.add(rollout.steps.ended, -np.exp(rollout.log_probs) * k),
+        }

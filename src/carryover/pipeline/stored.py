@@ -22,7 +22,9 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     """The run's spec, on its own robot or on `task`. Only `study` can lead to code being run."""
     policy = read_policy(folder)
     try:
-        spec = TransferRun.model_validate(open_run(folder).json("spec.json")["run"])
+        # A policy runs without its method, whose settings may be those of another release.
+        run = open_run(folder).json("spec.json")["run"] | {"method": {"kind": "zero-shot"}}
+        spec = TransferRun.model_validate(run)
     except ValidationError as error:
         raise InputError(
             f"{folder} has settings unknown here. Upgrade carryover: {error}"

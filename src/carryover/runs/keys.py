@@ -153,7 +153,7 @@ def _source_run(task: Task, code: _Code) -> Run:
 
 
 def _meta_runs(part: MetaPart, code: _Code) -> Iterator[Run]:
-    for label, family in part.families.items():
-        for name, method in part.methods.items():
-            spec = MetaRun(seed=0, family=family, method=method)
+    for label in part.families:
+        for name in part.methods:
+            spec = part.run(label, name)
             yield Run(label, name, spec, code(spec))

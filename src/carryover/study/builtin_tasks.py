@@ -22,6 +22,10 @@ BUILTIN_TASKS: dict[str, dict[str, Any]] = {
     },
     "grippy-hopper": {"robot": "Hopper-v5", "shift": {"contact_friction": "x2"}},
     "slippery-hopper": {"robot": "Hopper-v5", "shift": {"contact_friction": "x0.5"}},
+    "rewired-cheetah": {
+        "robot": "HalfCheetah-v5",
+        "shift": {"gear": {"bthigh": "x-1", "fshin": "x-1"}},
+    },
     "tall-cheetah": {"robot": "HalfCheetah-v5", "shift": {"length": {"?shin": "x1.5"}}},
     "laggy-cheetah": {"robot": "HalfCheetah-v5", "shift": {"action_delay": 1}},
     "noisy-cheetah": {"robot": "HalfCheetah-v5", "shift": {"observation_noise": 0.1}},

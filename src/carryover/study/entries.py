@@ -17,7 +17,7 @@ from carryover.study.files import (
     UserFile,
 )
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
-from carryover.study.ppo import ROBOT_DEFAULTS
+from carryover.study.ppo import METHOD_DEFAULTS, ROBOT_DEFAULTS
 from carryover.study.transfer import LearnerName, MethodEntry, Task
 from carryover.study.values import refuse_unknown
 
@@ -28,11 +28,16 @@ T = TypeVar("T")
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    refuse_unknown(entry, [*(Task.model_fields.keys() - {"is_fitted"}), *ROBOT_KEYS])
+    refuse_unknown(entry, [*(Task.model_fields.keys() - {"is_fitted", "tuned_ppo"}), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]
-    defaults = {} if "registered_by" in robot else ROBOT_DEFAULTS.get(robot["name"], {})
-    data["ppo"] = merged(defaults, data.get("ppo", {}))
+    name, written = "" if "registered_by" in robot else robot["name"], data.get("ppo", {})
+    data["ppo"] = merged(ROBOT_DEFAULTS.get(name, {}), written)
+    if isinstance(written, dict):
+        data["tuned_ppo"] = {
+            kind: {key: value for key, value in tuned.items() if key not in written}
+            for kind, tuned in METHOD_DEFAULTS.get(name, {}).items()
+        }
     if "source_policy" in entry:
         data["source_policy"] = _source_policy(entry, folder)
     if "source_normaliser" in entry:
@@ -85,6 +90,9 @@ def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     else:
         hint = "For your own, write `kind: module:Class`."
         own = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
+        for key, remedy in getattr(own().method_class(), "refused_options", {}).items():
+            if key in entry:
+                raise InputError(remedy, (key,))
         refuse_unknown(entry, [*own.model_fields, *_METHOD_OVERRIDES, "files"])
         settings = own.model_validate(entry.without(*_METHOD_OVERRIDES, "files"))
         files = _files(entry, folder)

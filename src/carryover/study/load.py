@@ -116,6 +116,8 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
             study = Study.model_validate(fields | {f"{a}_names": n for a, n in names.items()})
     if study.transfer:
         _check_pairs(study.transfer, origins, external)
+    if study.meta:
+        _check_own_settings(study.meta, origins)
     with in_file(path):
         study = _with_external(study, external, path.parent, left_out)
         with error_context(document, line=None):
@@ -318,3 +320,17 @@ def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> Non
                 raise InputError("no task lists this method. Add it to one, or remove it")
             for task in part.tasks.values() if method.ppo or method.sac else ():
                 method.learning_on(task)
+
+
+def _check_own_settings(part: meta.MetaPart, origins: Origins) -> None:
+    for label in part.families:
+        with origins.error_context("meta", "families", label):
+            entry, line = origins.written["meta", "families", label]
+            for name, own in entry.get("methods", {}).items():
+                place = "meta", "families", label, "methods", name
+                with error_context(own, *place, line=line):
+                    if name not in part.methods:
+                        raise InputError(unknown("method of this study", name, part.methods))
+                    kind = type(part.methods[name])
+                    refuse_unknown(own, kind.model_fields.keys() - {"kind"})
+                    kind.model_validate(own)

@@ -43,6 +43,8 @@ class Family(Spec):
     """How many of the test tasks are replayed for the sweeps that test the theory."""
     test: "AnyFamily | None" = None
     """The family of the test tasks. Of the same kind, it inherits what it does not set."""
+    methods: dict[str, dict[str, Any]] = {}
+    """Settings that replace a method's own on this family, by its label."""
 
     @property
     def size(self) -> Size | None:
@@ -60,7 +62,7 @@ class Family(Spec):
         kind = cls.model_fields["kind"].default
         same_kind = test.get("kind", kind) == kind
         inherited = {k: v for k, v in value.items() if same_kind or k in SHARED_KEYS}
-        return value | {"test": {"kind": kind} | inherited | {"test": None} | test}
+        return value | {"test": {"kind": kind} | inherited | {"test": None, "methods": {}} | test}
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -68,6 +70,8 @@ class Family(Spec):
             self.check_size(self.size)
         if self.test and self.test.test:
             raise ValueError("a test family cannot have a `test` of its own. Remove the inner one")
+        if self.test and self.test.methods:
+            raise ValueError("`methods` cannot be set under `test`. Set it on the family")
         for key in SHARED_KEYS:
             if self.test and getattr(self.test, key) != getattr(self, key):
                 raise ValueError(f"`{key}` cannot be set under `test`. Set it on the family")
@@ -157,6 +161,34 @@ class Misaligned(Family):
         return Size.tabular(self.states, 2)
 
 
+class Lock(Family):
+    kind: Literal["lock"] = "lock"
+    states: States = 8
+    actions: Actions = 4
+    changing: Annotated[Count, Field(ge=0)] = 2
+    """The number of states whose key differs from task to task."""
+
+    @property
+    def size(self) -> Size:
+        return Size.tabular(self.states, self.actions)
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.changing >= self.states:
+            raise ValueError("the last state has no key. Lower `changing` or raise `states`")
+        return self
+
+
+class Bridges(Family):
+    kind: Literal["bridges"] = "bridges"
+    routes: Actions = 3
+    length: Annotated[Count, Field(ge=1, le=1000)] = 4
+
+    @property
+    def size(self) -> Size:
+        return Size.tabular(self.routes * self.length + 2, self.routes)
+
+
 class FrozenLake(Family):
     kind: Literal["frozen-lake"] = "frozen-lake"
     map: Literal["4x4", "8x8"] = "4x4"
@@ -180,7 +212,8 @@ class Arrays(Family):
 
 
 AnyFamily = Annotated[
-    RiverSwim | RandomMDP | LowRank | Misaligned | FrozenLake | Arrays, Field(discriminator="kind")
+    RiverSwim | RandomMDP | LowRank | Misaligned | Lock | Bridges | FrozenLake | Arrays,
+    Field(discriminator="kind"),
 ]
 
 FAMILY_KINDS: dict[str, type[Family]] = {

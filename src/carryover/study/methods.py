@@ -27,6 +27,11 @@ class Settings(Options):
         return self.model_dump(exclude={"kind"})
 
     @property
+    def tuned_as(self) -> str:
+        """The kind of method whose default settings of PPO it gets."""
+        return self.kind
+
+    @property
     def uses_source_policy(self) -> bool:
         return bool(getattr(self.method_class(), "uses_source_policy", True))
 

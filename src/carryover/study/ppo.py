@@ -44,4 +44,7 @@ ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
         "entropy_bonus": 0.01,
     },
 }
-"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
+"""Where a robot's settings differ. They hold `scratch`'s winner in params/tune-ppo.yaml."""
+
+METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
+"""Where another method's winner in that search differs from `scratch`'s, by robot and kind."""

@@ -28,6 +28,8 @@ class Task(Domains):
     target_steps: Steps = 500_000
     learner: LearnerName = "ppo"
     ppo: PPO = PPO()
+    tuned_ppo: dict[str, dict[str, Any]] = {}
+    """For a kind of method, its defaults on this robot that the task does not set."""
     sac: SAC = SAC()
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
@@ -51,7 +53,8 @@ class MethodEntry(Spec):
     def learning_on(self, task: Task) -> dict[str, Any]:
         """The learner's name and its settings, as fields of a run. No other learner's count."""
         name = self.learner or task.learner
-        base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else self.ppo
+        tuned = task.tuned_ppo.get(self.settings.tuned_as, {})
+        base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else tuned | self.ppo
         return {"learner": name, name: type(base).model_validate(base.model_dump() | own)}
 
 

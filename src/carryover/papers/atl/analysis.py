@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from carryover.analysis.baselines import of_kind
 from carryover.analysis.controls import (
     Control,
     Outcome,
@@ -19,11 +18,11 @@ from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import Claim
 from carryover.papers.atl.bounds import bound_claims, bounds_table
 from carryover.papers.atl.claims import empirical_claims
-from carryover.papers.atl.roles import variants
+from carryover.papers.atl.roles import KINDS, main_variant, variants
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
-_READINGS = ("intrinsic", "mix", "gradient", "normaliser", "start", "beta", "beta_rate", "credit")
+_READINGS = ("kind", "intrinsic", "mix", "gradient", "normaliser", "start", "beta", "beta_rate")
 
 
 def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float]"]:
@@ -37,7 +36,7 @@ def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float
 
 
 def _pairs(part: TransferPart) -> list[tuple[str, str]]:
-    return [(label, str(of_kind(part, "atl"))) for label in variants(part)]
+    return [(label, str(main_variant(part))) for label in variants(part)]
 
 
 def _tables(study: Study, tables: Tables) -> Tables:
@@ -48,10 +47,10 @@ def _tables(study: Study, tables: Tables) -> Tables:
 
 def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
     """Each reading of ATL beside the default one, if the study has more than one."""
-    reference, readings, leads = of_kind(part, "atl"), variants(part), tables["comparisons"]
+    reference, readings, leads = main_variant(part), variants(part), tables["comparisons"]
     leads = leads[(leads["baseline"] == reference) & (leads["metric"] == "area")]
     rows = [
-        {"task": task, "method": label, "baseline": reference} | {n: own[n] for n in _READINGS}
+        {"task": task, "method": label, "baseline": reference} | {n: own.get(n) for n in _READINGS}
         for task in sorted(part.tasks)
         for label, own in sorted(readings.items())
         if len(readings) > 1 and {label, reference} <= part.on(task).methods.keys()
@@ -69,17 +68,18 @@ def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
 
 
 def _beta_rises(trial: Trial) -> Outcome | None:
+    """By its mean, since β may fall again once the agent has learned all that the source knows."""
     if not trial.is_unshifted:
         return None
-    scores = trial.tables["scores"]
-    own = scores[(scores["task"] == trial.task) & (scores["method"] == trial.method)]
-    rise = own["final_beta"].to_numpy(float) - trial.settings.beta
-    return all_above_zero({"Final β minus the first": rise})
+    rows = trial.tables["progress"].reindex(columns=["task", "method", "seed", "beta"])
+    own = rows[(rows["task"] == trial.task) & (rows["method"] == trial.method)]
+    rise = own.groupby("seed")["beta"].mean().to_numpy(float) - trial.settings.beta
+    return all_above_zero({"Mean β minus the first": rise}) if len(rise) else None
 
 
 _BETA_RISES = Rule(
     "β rises with no shift",
-    lambda settings: settings.kind == "atl" and settings.beta_rate > 0 and 0 < settings.beta < 1,
+    lambda settings: settings.kind in KINDS and settings.beta_rate > 0 and 0 < settings.beta < 1,
     "a task with no shift",
     _beta_rises,
 )

@@ -40,8 +40,11 @@ STATEMENTS = {
         for start, suffix in _STARTS.items()
     },
     "steps-approach-source": "Under ATL, the target's steps come closer to the source's.",
-    "beta-follows-task": "β ends above 0.5 on Table I's tasks, and below it on the crippled robot.",
+    "beta-follows-task": "Under ATL, β ends high on Table I's tasks, and low on the crippled robot.",
 }
+_AS_PRINTED = "-as-printed"
+_HIGH_BETA = {"atl": 0.25, "atl-printed": 0.5}
+"""The middle of the range that each reading allows β."""
 
 
 def source_fails(zero_shot: Runs, sources: Runs) -> Finding:
@@ -75,11 +78,14 @@ def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
     return Finding(evidence, [rise], [method])
 
 
-def beta_follows(scores: pd.DataFrame, method: str, crippled: bool) -> Finding:
+def beta_follows(scores: pd.DataFrame, method: str, middle: float, crippled: bool) -> Finding:
     beta = scores.loc[scores["method"] == method, "final_beta"].to_numpy(float)
-    lead, side = (Lead(0.5 - beta), "below") if crippled else (Lead(beta - 0.5), "above")
-    evidence = f"Final β of {method}: {t_interval(beta)}. The paper's is {side} 0.5."
-    return Finding(evidence, [lead], [method], group=f"where the paper's β is {side} 0.5")
+    lead, side = (Lead(middle - beta), "low") if crippled else (Lead(beta - middle), "high")
+    evidence = (
+        f"Final β of {method}: {t_interval(beta)}. The paper's is {side}, and high means above "
+        f"{middle}, the middle of its range."
+    )
+    return Finding(evidence, [lead], [method], group=f"where the paper's β is {side}")
 
 
 def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
@@ -95,7 +101,11 @@ def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
             is_plain = found.reason == NOT_TESTED or roles.paper_task(part.tasks[task])
             note = "The paper does not have this task."
             findings[name][task] = found if is_plain else found.noting(note)
-    for name, statement in STATEMENTS.items():
+    printed = {
+        name + _AS_PRINTED: text.replace("ATL", "ATL as printed")
+        for name, text in STATEMENTS.items()
+    }
+    for name, statement in (STATEMENTS | printed).items():
         yield from judge(name, findings[name], roles.TITLE, statement, tables.get("controls"))
 
 
@@ -104,37 +114,47 @@ def _untested(what: str) -> Finding:
 
 
 def _findings(part: TransferPart, task: str, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
-    atl, zero_shot = of_kind(part, "atl"), of_kind(part, "zero-shot")
-    if not (atl or zero_shot):
+    zero_shot, trained = of_kind(part, "zero-shot"), evidence.source_runs(task)
+    is_shifted = part.tasks[task].target_robot != part.tasks[task].source_robot
+    if is_shifted and zero_shot and trained:
+        yield "source-fails", source_fails(evidence.groups[task, zero_shot], trained)
+    elif is_shifted and (zero_shot or roles.variants(part)):
+        missing = "run of this task's source policy" if zero_shot else "zero-shot method"
+        yield "source-fails", _untested(missing)
+    for kind, suffix in zip(roles.KINDS, ("", _AS_PRINTED), strict=True):
+        for name, found in _of_reading(kind, part, task, evidence):
+            yield name + suffix, found
+
+
+def _of_reading(
+    kind: str, part: TransferPart, task: str, evidence: Evidence
+) -> Iterator[tuple[str, Finding]]:
+    if (atl := of_kind(part, kind)) is None:
         return
-    tables, groups, trained = evidence.tables, evidence.groups, evidence.source_runs(task)
-    if part.tasks[task].target_robot != part.tasks[task].source_robot:
-        if zero_shot and trained:
-            yield "source-fails", source_fails(groups[task, zero_shot], trained)
-        else:
-            missing = "run of this task's source policy" if zero_shot else "zero-shot method"
-            yield "source-fails", _untested(missing)
-    if atl is None:
-        return
-    yield from _races(part, task, evidence)
+    yield from _races(kind, part, task, evidence)
+    tables, seeds = evidence.tables, len(evidence.groups[task, atl])
     progress, scores = (tables[n][tables[n]["task"] == task] for n in ("progress", "scores"))
-    yield "steps-approach-source", steps_approach(progress, atl, len(groups[task, atl]))
+    yield "steps-approach-source", steps_approach(progress, atl, seeds)
     if original := roles.paper_task(part.tasks[task]):
         learners = [label for label, own in roles.variants(part).items() if own["beta_rate"]]
-        if learner := of_kind(part, "atl", learners):
-            finding = beta_follows(scores, learner, original == roles.CRIPPLED_TASK)
+        if learner := of_kind(part, kind, learners):
+            crippled = original == roles.CRIPPLED_TASK
+            finding = beta_follows(scores, learner, _HIGH_BETA[kind], crippled)
         else:
-            finding = _untested("atl that learns β")
+            finding = _untested(f"{kind} that learns β")
         yield "beta-follows-task", finding
 
 
-def _races(part: TransferPart, task: str, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
+def _races(
+    reading: str, part: TransferPart, task: str, evidence: Evidence
+) -> Iterator[tuple[str, Finding]]:
     variants = roles.variants(part).items()
     for name, (metric, kinds, _) in _RACES.items():
         baselines = {kind: of_kind(part, kind) for kind in kinds}
         for start, suffix in _STARTS.items():
-            ours = of_kind(part, "atl", [label for label, own in variants if own["start"] == start])
-            labels = {f"atl with start {start}": ours, **baselines}
+            starting = [label for label, own in variants if own["start"] == start]
+            ours = of_kind(part, reading, starting)
+            labels = {f"{reading} with start {start}": ours, **baselines}
             if absent := [what for what, label in labels.items() if label is None]:
                 yield name + suffix, _untested(" and no ".join(absent))
             else:

@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from carryover.analysis.baselines import baselines, of_kind
+from carryover.analysis.baselines import baselines
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
@@ -87,7 +87,7 @@ def _shift_sweep(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]
     assert part
     shares = {label: roles.share_of_table_i(task) for label, task in part.tasks.items()}
     leads = tables["leads"].assign(shift=tables["leads"]["task"].map(shares)).dropna(subset="shift")
-    leads = leads[(leads["method"] == of_kind(part, "atl")) & (leads["metric"] == "area")]
+    leads = leads[(leads["method"] == roles.main_variant(part)) & (leads["metric"] == "area")]
     leads = leads[leads["baseline"].isin(baselines(study))]
     # Two tasks at one place would be averaged into one point.
     leads = leads[leads["task"] == leads.groupby("shift")["task"].transform("min")]

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
+from carryover.papers.atl.roles import main_variant
 from carryover.report.printed_tables import MEANS, physics_table, settings_tables
 from carryover.report.table import ABSENT, Table, estimate
 from carryover.study.study import Study
 
 
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
-    if not (study.transfer and (main := of_kind(study.transfer, "atl"))):
+    if not (study.transfer and (main := main_variant(study.transfer))):
         return
     names, citation = Names.of(study, tables), ", as in Table {} of the Adapt-to-Learn paper"
     yield from settings_tables(names, tables["settings"], main, citation.format("II"))
@@ -24,9 +24,10 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
 
 
 def _ablation(frame: pd.DataFrame, main: str, names: Names) -> Table:
-    readings, rows = ["credit", "intrinsic", "mix", "gradient", "normaliser", "start"], []
-    labels = ["task", "method", *(name for name in readings if frame[name].nunique() > 1)]
-    for row in frame.to_dict("records"):
+    readings, rows = ["kind", "intrinsic", "mix", "gradient", "normaliser", "start"], []
+    varied = (name for name in readings if name in frame and frame[name].nunique() > 1)
+    labels = ["task", "method", *varied]
+    for row in frame.fillna(dict.fromkeys(readings, ABSENT)).to_dict("records"):
         beta = f"{'from' if row['beta_rate'] else 'fixed at'} {row['beta']:g}"
         lead = ABSENT if row["method"] == main else estimate(row)
         rows.append([*(row[name] for name in labels), beta, lead])

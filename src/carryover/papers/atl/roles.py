@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
+from carryover.analysis.baselines import of_kind
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Task, TransferPart
 
 TITLE = "Adapt-to-Learn"
+KINDS = ("atl", "atl-printed")
 TABLE_I_TASKS = ("fat-cheetah", "icy-cheetah", "fat-walker", "grippy-hopper")
 CRIPPLED_TASK = "crippled-cheetah"
 _CHEETAH = {"gravity": (-9.81, -15), "total_mass": (14, 35), "bfoot": (3, 1.5)}
@@ -15,9 +17,14 @@ _CHEETAH = {"gravity": (-9.81, -15), "total_mass": (14, 35), "bfoot": (3, 1.5)}
 
 
 def variants(part: TransferPart) -> dict[str, dict[str, Any]]:
-    """The settings of each method of the kind `atl`, by label."""
+    """The settings of each method that is a reading of ATL, by label."""
     methods = part.methods.items()
-    return {label: m.settings.model_dump() for label, m in methods if m.settings.kind == "atl"}
+    return {label: m.settings.model_dump() for label, m in methods if m.settings.kind in KINDS}
+
+
+def main_variant(part: TransferPart) -> str | None:
+    """The one that the others are compared with."""
+    return of_kind(part, "atl") or of_kind(part, "atl-printed")
 
 
 def paper_task(task: Task) -> str | None:
