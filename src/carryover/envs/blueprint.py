@@ -26,9 +26,7 @@ class Blueprint:
 
     @cached_property
     def spec(self) -> mujoco.MjSpec:
-        spec = _read(self._path)
-        # `settotalmass` would take a longer limb's mass from the other bodies.
-        spec.compiler.settotalmass = -1
+        spec, _ = read_spec(self._path)
         _flatten(spec, spec.compile())
         self._compiled = spec.compile()
         return spec
@@ -67,11 +65,26 @@ def rotate(vector: Array, quaternion: Array) -> Array:
     return rotated
 
 
-def _read(path: str) -> mujoco.MjSpec:
+def read_spec(path: str) -> tuple[mujoco.MjSpec, float]:
+    """The file without its `settotalmass`, which MuJoCo deprecates, and that mass or -1."""
     if Path(path).suffix == ".xml":
-        return mujoco.MjSpec.from_file(path)
-    # Unlike MjModel, MjSpec knows MJCF only by that ending.
-    return mujoco.MjSpec.from_file(f"{path}.xml", include={f"{path}.xml": Path(path).read_bytes()})
+        spec = mujoco.MjSpec.from_file(path)
+    else:
+        # Unlike MjModel, MjSpec knows MJCF only by that ending.
+        name = f"{path}.xml"
+        spec = mujoco.MjSpec.from_file(name, include={name: Path(path).read_bytes()})
+    mass, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
+    return spec, mass
+
+
+def state_inertias(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Give each body of a compiled `spec` an <inertial> with its mass and inertia in `model`."""
+    spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
+    for body in spec.bodies[1:]:
+        body.explicitinertial, body.fullinertia[0] = True, np.nan
+        body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+        for field in ("mass", "inertia", "ipos", "iquat"):
+            setattr(body, field, getattr(model, f"body_{field}")[body.id])
 
 
 def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """Loading a robot's MuJoCo model."""
 
 import ctypes
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ import gymnasium
 import mujoco
 import mujoco._rollout
 
+from carryover.envs.blueprint import read_spec, state_inertias
 from carryover.envs.locomotion import LOCOMOTION
 from carryover.envs.physics import Physics
 from carryover.envs.shifts import apply_shifts
@@ -38,8 +40,13 @@ def stop_profiling() -> None:
 
 def compile_file(path: str) -> mujoco.MjModel:
     try:
-        with quiet():
-            return mujoco.MjModel.from_xml_path(path)
+        with quiet(), warnings.catch_warnings(action="ignore"):
+            spec, total_mass = read_spec(path)
+            if total_mass > 0:
+                mujoco.mj_setTotalmass(scaled := spec.compile(), total_mass)
+                # Compiling again derives all that depends on the masses, as mj_setConst does not.
+                state_inertias(spec, scaled)
+            return spec.compile()
     except ValueError as error:
         reason = " ".join(str(error).split())
         raise InputError(f"MuJoCo cannot load {path}: {reason}", ("xml_file",)) from None

@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import mujoco
-import numpy as np
-
 from carryover.arrays import Array
-from carryover.envs.blueprint import Blueprint
+from carryover.envs.blueprint import Blueprint, state_inertias
 from carryover.envs.making import make_unshifted
 from carryover.envs.models import quiet
 from carryover.envs.physics import Physics
@@ -19,12 +16,7 @@ def fitted_mjcf(robot: Robot, physics: Physics, vector: Array) -> str:
     inner: Any = make_unshifted(robot).unwrapped
     with quiet():
         spec = Blueprint(inner.fullpath, physics.base).spec
-        spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
-        for body in spec.bodies[1:]:
-            body.explicitinertial, body.fullinertia[0] = True, np.nan
-            body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-            for field in ("mass", "inertia", "ipos", "iquat"):
-                setattr(body, field, getattr(physics.base, f"body_{field}")[body.id])
+        state_inertias(spec, physics.base)
         if any(asset.file for asset in (*spec.meshes, *spec.textures, *spec.hfields)):
             home = Path(inner.fullpath).absolute().parent
             spec.meshdir, spec.texturedir = str(home / spec.meshdir), str(home / spec.texturedir)
