@@ -28,7 +28,7 @@ EDITS = {
     "halfcheetah-friction-5.0": {'friction=".4 ': 'friction="2 '},
     "halfcheetah-kinematic-footjnt-hard": {'"-.4 .785"': '"-.08 .157"', '"-.5 .5"': '"-.1 .1"'},
     "halfcheetah-morph-torso-hard": {r'"-\.5 0 0 \.5': '"-.1 0 0 .1', r'pos="(-?)\.5': r'pos="\1.1'}
-    | {r'pos="\.6': 'pos=".12'},
+    | {r'pos="\.6': 'pos=".2'},
     "hopper-friction-2.0": {'friction="0.9"': 'friction="1.8"', 'friction="2.0"': 'friction="4"'},
     "hopper-kinematic-legjnt-easy": {'0.25" range="-150': '0.25" range="-120'},
     "hopper-morph-foot-hard": {"-0.065 0 0.1": "-0.104 0 0.1", "0.06 0.195": "0.024 0.078"},
@@ -52,6 +52,21 @@ def test_a_task_has_the_physics_of_the_edited_file(name):
         np.testing.assert_allclose(getattr(model, field), getattr(wanted, field), atol=1e-12)
     np.testing.assert_allclose(model.geom_friction[:, 0], wanted.geom_friction[:, 0])
     np.testing.assert_allclose(model.opt.gravity, wanted.opt.gravity)
+
+
+@pytest.mark.parametrize(
+    ("shift", "message"),
+    [
+        ({"body_pos": {"leg": [0, 1]}}, r"write \[x, y, z\]"),
+        ({"body_pos": {"leg": "x2"}}, r"write \[x, y, z\]"),
+        ({"body_pos": {"thigh": [0, 0, -0.2]}}, "stays as it was"),
+        ({"geom_fromto": {"leg_geom": [0, 0, 1, 0, 0, 1]}}, "same point"),
+        ({"geom_fromto": {"floor": [0, 0, 0, 0, 0, 1]}}, "capsule or cylinder"),
+    ],
+)
+def test_a_bad_place_is_refused(shift, message):
+    with pytest.raises(carryover.InputError, match=message):
+        carryover.make_env("Hopper-v5", shift=shift)
 
 
 def test_the_study_has_all_80_tasks_and_each_has_an_effect():

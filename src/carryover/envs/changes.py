@@ -23,7 +23,7 @@ class Change:
 
     @property
     def differs(self) -> bool:
-        return not np.isclose(self.before, self.after, rtol=1e-9, atol=0, equal_nan=True)
+        return not np.isclose(self.before, self.after, rtol=1e-9, atol=1e-15, equal_nan=True)
 
 
 def changes_of(
@@ -34,7 +34,7 @@ def changes_of(
     ours, theirs = quantity.parts(source), quantity.parts(target)
     before, after = quantity.read(source), values_of(target, field, source)
     for name in parts.matching(theirs, pattern):
-        labels = [f"{name} low", f"{name} high"] if field == "joint_range" else [name]
+        labels = [f"{name} {entry}" if entry else name for entry in quantity.entries]
         for i, j in zip(ours.get(name, []), theirs[name], strict=False):
             for label, *values in zip(labels, np.ravel(before[i]), np.ravel(after[j]), strict=True):
                 yield Change(field, label, *map(float, values))

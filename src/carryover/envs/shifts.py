@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs import friction, limbs, motors, parts
+from carryover.envs import friction, limbs, motors, parts, placing
 from carryover.envs.blueprint import Blueprint
 from carryover.envs.resizing import resized
 from carryover.envs.shapes import body_volumes
@@ -24,6 +24,8 @@ class Quantity:
     part: str
     parts: Callable[[mujoco.MjModel], parts.Parts]
     read: Callable[[mujoco.MjModel], Array]
+    entries: tuple[str, ...] = ("",)
+    """The names of its numbers, if a part has several."""
 
 
 def _whole(model: mujoco.MjModel) -> parts.Parts:
@@ -35,6 +37,13 @@ _DOFS = parts.degrees_of_freedom
 QUANTITIES = {
     "length": Quantity(_LIMB, limbs.limbs, partial(limbs.measure, size="length")),
     "radius": Quantity(_LIMB, limbs.limbs, partial(limbs.measure, size="radius")),
+    "geom_fromto": Quantity(
+        "capsule or cylinder",
+        placing.round_geoms,
+        placing.ends,
+        ("x1", "y1", "z1", "x2", "y2", "z2"),
+    ),
+    "body_pos": Quantity("body", parts.bodies, lambda model: model.body_pos, ("x", "y", "z")),
     "gravity": Quantity("", _whole, lambda model: model.opt.gravity[2:]),
     "density": Quantity("body", parts.bodies, lambda model: model.body_mass / body_volumes(model)),
     "mass": Quantity("body", parts.bodies, lambda model: model.body_mass),
@@ -43,7 +52,7 @@ QUANTITIES = {
     "armature": Quantity("joint", _DOFS, lambda model: model.dof_armature),
     "stiffness": Quantity("joint", parts.joints, lambda model: model.jnt_stiffness),
     "friction_loss": Quantity("joint", _DOFS, lambda model: model.dof_frictionloss),
-    "joint_range": Quantity("joint", parts.joints, parts.limits),
+    "joint_range": Quantity("joint", parts.joints, parts.limits, ("low", "high")),
     "gear": Quantity("joint with a motor", parts.motors, motors.gears),
     "geom_friction": Quantity("geom", parts.geoms, lambda model: model.geom_friction[:, 0]),
     "contact_friction": Quantity(
@@ -51,6 +60,11 @@ QUANTITIES = {
     ),
 }
 _SIZES = ("length", "radius")
+_REBUILDS: dict[str, Callable[..., mujoco.MjModel]] = {
+    "geom_fromto": placing.with_ends,
+    "body_pos": placing.with_positions,
+    "contact_friction": friction.with_contact_friction,
+}
 _HIGHER_ORDERS = {"damping": "dof_dampingpoly", "stiffness": "jnt_stiffnesspoly"}
 
 
@@ -90,8 +104,8 @@ def apply_shifts(model: mujoco.MjModel, path: str, shifts: Iterable[Shift]) -> m
 def _apply(
     model: mujoco.MjModel, blueprint: Blueprint, field: str, chosen: Mapping[int, Any]
 ) -> mujoco.MjModel:
-    if field == "contact_friction":
-        return friction.with_contact_friction(model, blueprint, chosen)
+    if field in _REBUILDS:
+        return _REBUILDS[field](model, blueprint, chosen)
     if field == "joint_range":
         _set_limits(model, chosen)
         return model

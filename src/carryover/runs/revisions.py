@@ -23,7 +23,7 @@ LEDGER = Path(__file__).with_name("ledger.json")
 _CHECKS = ("changes", "effects", "friction_notes", "inspection", "state", "video")
 _SHIFTS = (
     *("blueprint", "contacts", "friction", "limbs", "motors", "parts", "resizing", "shapes"),
-    *("shifts", "softness"),
+    *("placing", "shifts", "softness"),
 )
 PARTS: dict[str, str | None] = {
     "runs/numerics.py": "numerics",

@@ -1,10 +1,10 @@
 """ODRL's 80 locomotion tasks (Lyu et al. 2024, arXiv 2410.20750), written as shifts.
 
-docs/odrl.md says where each differs from the original, and where its numbers come from.
+The numbers are those of the model files in OffDynamicsRL/off-dynamics-rl at 34bba73.
 """
 
 from collections.abc import Iterator
-from math import hypot, radians
+from math import cos, radians, sin
 from typing import Any
 
 FACTORS = (0.1, 0.5, 2.0, 5.0)
@@ -21,40 +21,59 @@ _ROBOTS: dict[str, dict[str, Any]] = {
 _ANT_SHINS = ("body4", "body7", "body10", "body13")
 
 
+def _cheetah_thighs(level: int) -> dict[str, Any]:
+    """Each thigh and shin runs straight from its joint to the next one."""
+    ends = {
+        "bthigh": ([0.11, 0, -0.11], [0.08, 0, -0.08], [0.02, 0, -0.02])[level],
+        "bshin": [-0.13, 0, -0.15],
+        "fthigh": ([-0.09, 0, -0.1], [-0.07, 0, -0.08], [-0.04, 0, -0.05])[level],
+        "fshin": [0.11, 0, -0.13],
+    }
+    return {
+        "geom_fromto": {limb: [0, 0, 0, *end] for limb, end in ends.items()},
+        "body_pos": dict(zip(("bshin", "bfoot", "fshin", "ffoot"), ends.values(), strict=True)),
+    }
+
+
+def _cheetah_torso(length: float) -> dict[str, Any]:
+    """The head's centre stays 0.1 m ahead of the torso's end, and 0.1 m above it."""
+    x, dx, dz = length / 2 + 0.1, 0.15 * sin(0.87), 0.15 * cos(0.87)
+    # Rounded, since a run's key must not depend on the last bit of a machine's sine.
+    head = [round(number, 12) for number in (x + dx, 0, 0.1 + dz, x - dx, 0, 0.1 - dz)]
+    return {"length": {"torso": length}, "geom_fromto": {"head": head}}
+
+
 def _graded(level: int) -> dict[str, dict[str, Any]]:
     """The kinematic and morphology shifts at one of the three levels."""
     share = (0.8, 0.5, 0.2)[level]
-    narrow, short = f"x{share}", f"x{(0.75, 0.5, 0.25)[level]}"
-    low, high = radians(30), radians(30 + 40 * share)
+    factor, low, high = f"x{share}", radians(30), radians(30 + 40 * share)
     foot, shin = f"x{(0.8, 0.6, 0.4)[level]}", (0.4, 0.25, 0.1)[level]
+    # The torso grows upward from the hip, and its pivot stays 0.2 m above the hip.
     torso = {
-        "length": {"torso": (0.48, 0.64, 0.8)[level]},
         "radius": {"torso": (0.075, 0.1, 0.125)[level]},
+        "geom_fromto": {"torso_geom": [0, 0, (0.28, 0.44, 0.6)[level], 0, 0, -0.2]},
     }
-    thighs = {
-        "bthigh": hypot(*((0.11, 0.11), (0.08, 0.08), (0.02, 0.02))[level]),
-        "fthigh": hypot(*((0.09, 0.1), (0.07, 0.08), (0.04, 0.05))[level]),
-    }
-    shins = {"bshin": hypot(0.13, 0.15), "fshin": hypot(0.11, 0.13)}
     return {
         "ant-kinematic-anklejnt": {
             "joint_range": {"ankle_[14]": [low, high], "ankle_[23]": [-high, -low]}
         },
-        "ant-kinematic-hipjnt": {"joint_range": {"hip_?": narrow}},
-        "ant-morph-alllegs": {"length": dict.fromkeys(_ANT_SHINS, short)},
-        "ant-morph-halflegs": {"length": dict.fromkeys(_ANT_SHINS[:2], short)},
-        "halfcheetah-kinematic-footjnt": {"joint_range": {"?foot": narrow}},
-        "halfcheetah-kinematic-thighjnt": {"joint_range": {"?thigh": narrow}},
-        "halfcheetah-morph-thigh": {
-            "length": {n: round(m, 4) for n, m in (thighs | shins).items()}
+        "ant-kinematic-hipjnt": {"joint_range": {"hip_?": factor}},
+        "ant-morph-alllegs": {"length": dict.fromkeys(_ANT_SHINS, factor)},
+        "ant-morph-halflegs": {"length": dict.fromkeys(_ANT_SHINS[:2], factor)},
+        "halfcheetah-kinematic-footjnt": {"joint_range": {"?foot": factor}},
+        "halfcheetah-kinematic-thighjnt": {"joint_range": {"?thigh": factor}},
+        "halfcheetah-morph-thigh": _cheetah_thighs(level),
+        "halfcheetah-morph-torso": _cheetah_torso(share),
+        "hopper-kinematic-footjnt": {"joint_range": {"foot_joint": factor}},
+        "hopper-kinematic-legjnt": {"joint_range": {"leg_joint": factor}},
+        "hopper-morph-foot": {
+            "length": {"foot": foot},
+            "radius": {"foot": foot},
+            "body_pos": {"torso": [0, 0, 1.25]},  # It starts as high as the source does.
         },
-        "halfcheetah-morph-torso": {"length": {"torso": narrow}},
-        "hopper-kinematic-footjnt": {"joint_range": {"foot_joint": narrow}},
-        "hopper-kinematic-legjnt": {"joint_range": {"leg_joint": narrow}},
-        "hopper-morph-foot": {"length": {"foot": foot}, "radius": {"foot": foot}},
         "hopper-morph-torso": torso,
-        "walker2d-kinematic-footjnt": {"joint_range": {"foot*": narrow}},
-        "walker2d-kinematic-thighjnt": {"joint_range": {"thigh*": narrow}},
+        "walker2d-kinematic-footjnt": {"joint_range": {"foot*": factor}},
+        "walker2d-kinematic-thighjnt": {"joint_range": {"thigh*": factor}},
         "walker2d-morph-leg": {"length": {"leg*": shin, "thigh*": round(0.95 - shin, 2)}},
         "walker2d-morph-torso": torso,
     }

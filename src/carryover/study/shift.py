@@ -50,12 +50,28 @@ _NonNegative = Annotated[Amount, _amount("0 or more, not negative", lambda numbe
 def _limits(value: Any) -> Limits:
     if str(value).strip().startswith(_TIMES):
         return str(_parse(value, "above 0", lambda number: number > 0))
-    ends = value if isinstance(value, list | tuple) else []
-    if len(ends) != 2 or not all(type(end) in (int, float) and abs(end) < 1e9 for end in ends):
-        raise ValueError(f"write a factor, such as x0.5, or [low, high] in radians: {value!r:.60}")
-    if ends[0] >= ends[1]:
-        raise ValueError(f"write [low, high]: {ends[0]:g} is not below {ends[1]:g}")
-    return ends[0] + 0.0, ends[1] + 0.0
+    low, high = _numbers(value, 2, "a factor, such as x0.5, or [low, high] in radians")
+    if low >= high:
+        raise ValueError(f"write [low, high]: {low:g} is not below {high:g}")
+    return low, high
+
+
+def _ends(value: Any) -> tuple[float, ...]:
+    ends = _numbers(value, 6, "[x1, y1, z1, x2, y2, z2] in metres")
+    if math.dist(ends[:3], ends[3:]) < 1e-6:
+        raise ValueError("both ends are at the same point. Move one")
+    return ends
+
+
+def _point(value: Any) -> tuple[float, ...]:
+    return _numbers(value, 3, "[x, y, z] in metres")
+
+
+def _numbers(value: Any, count: int, form: str) -> tuple[float, ...]:
+    items = value if isinstance(value, list | tuple) else []
+    if len(items) != count or not all(type(n) in (int, float) and abs(n) < 1e9 for n in items):
+        raise ValueError(f"write {form}: {value!r:.60}")
+    return tuple(number + 0.0 for number in items)
 
 
 _FOR_ALL = BeforeValidator(lambda value: value if isinstance(value, dict) else {"*": value})
@@ -66,6 +82,8 @@ class Shift(Spec):
 
     length: Annotated[dict[str, _Positive], _FOR_ALL] = {}
     radius: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    geom_fromto: dict[str, Annotated[Any, PlainValidator(_ends)]] = {}
+    body_pos: dict[str, Annotated[Any, PlainValidator(_point)]] = {}
     gravity: _Any | None = None
     density: Annotated[dict[str, _Positive], _FOR_ALL] = {}
     mass: Annotated[dict[str, _Positive], _FOR_ALL] = {}

@@ -16,6 +16,7 @@ transfer:
     batched-ant: {robot: Ant-v5, shift: {gravity: x0.05}, ppo: {initial_log_std: 1}}
     ant: {robot: Ant-v5, shift: {gear: {hip_1: x0.3}, length: {aux_1: x1.2}}, kwargs: {healthy_z_range: [0.45, 1]}}
     joints: {robot: Walker2d-v5, shift: {joint_range: {foot_joint: x0.2}, armature: x2, stiffness: {leg_joint: 5}, friction_loss: {thigh_joint: 1}, radius: {foot: x0.8}}}
+    placed: {kind: odrl-halfcheetah-morph-thigh-easy}
     servo: {robot: HalfCheetah-v5, xml_file: servo.xml, shift: {length: {leg: x1.3}, gear: x0.5, contact_friction: x0.3}}
     moon: {robot: Pendulum-v1, target: {kwargs: {g: 1.6}}, target_steps: 420}
   methods: [scratch]
