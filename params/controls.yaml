@@ -27,6 +27,7 @@ transfer:
       shift: {gear: {jet: 0}}
       methods: [darc, source-only]
       target_steps: 3k
+      learner: ppo
       ppo: {gamma: 0.8, environments: 8, minibatch: 128}
       evaluation: {points: 1}
     dead-jet-sac:

@@ -24,7 +24,7 @@ transfer:
     residual:
     kickstarting:
     jump-start:
-    darc:
+    darc: {learner: ppo}
     domain-randomisation:
 
     # ATL's ablation, one choice at a time. `ablation` crosses them, on two tasks.

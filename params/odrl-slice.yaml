@@ -19,6 +19,6 @@ transfer:
     # The default warm-up would be half of this target budget.
     scratch: &short {sac: {warmup_steps: 1000}}
     sac-tune: *short
-    darc: {<<: *short, simulator_steps: 100k, weight: 1, classifier_noise: 1}
+    darc: {<<: *short, simulator_steps: 100k, classifiers: odrl, weight: 1, classifier_noise: 1}
     par: {<<: *short, simulator_steps: 100k}
     calibrate: {<<: *short, simulator_steps: 100k}

@@ -10,8 +10,9 @@ transfer:
     zero-shot:
     scratch:
     sac-tune:
-    darc: {weight: 1, classifier_noise: 1}
-    par:
+    # Two separate classifiers of width 256 on (s, a, s'), at a rate of 3e-4, on the full buffers.
+    darc: {classifiers: odrl, weight: 1, classifier_noise: 1}
+    par: {weight: 0.1, encoder_width: 256, encoder_rate: 3e-4, encoder_every: 200}
     calibrate:
   tasks:
     - odrl-ant-friction-0.1

@@ -23,7 +23,7 @@ transfer:
     residual:
     kickstarting: {until: 1}
     jump-start:
-    darc: {simulator_steps: 1024}
+    darc: {learner: ppo, simulator_steps: 1024}
     domain-randomisation: {simulator_steps: 1024}
     calibrate: {simulator_steps: 20k, probe_steps: 64, rounds: 1}
     sac-tune:

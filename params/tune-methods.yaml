@@ -16,6 +16,7 @@ transfer:
       guide_steps: {sweep: [50, 250]}
       until: {sweep: [0.1, 0.5]}
     darc:
+      learner: ppo
       simulator_steps: 200k
       weight: {sweep: [0.3, 1]}
       classifier_noise: {sweep: [0.3, 1]}

@@ -1,5 +1,5 @@
 # A first look at SAC's off-dynamics methods on one ODRL task, with a twenty-fifth of its budgets.
-# Nothing is searched: each method has ODRL's settings, but for a narrower encoder in `par`.
+# Nothing is searched: each method has ODRL's settings.
 seeds: [1000, 1001]
 
 transfer:
@@ -13,5 +13,5 @@ transfer:
     zero-shot:
     scratch:
     sac-tune:
-    darc: {simulator_steps: 40k, weight: 1, classifier_noise: 1}
-    par: {simulator_steps: 40k, encoder_width: 64}
+    darc: {simulator_steps: 40k, classifiers: odrl, weight: 1, classifier_noise: 1}
+    par: {simulator_steps: 40k}

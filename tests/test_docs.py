@@ -61,7 +61,8 @@ def test_the_methods_page_gives_the_defaults_of_the_code():
     assert rows.keys() == set(BUILTIN_METHODS)
     del rows["atl"]
     for kind, cell in rows.items():
-        listed = {name: value.strip("`") for name, value in re.findall(r"`(\w+)` \((.*?)\)", cell)}
+        pairs = re.findall(r"`(\w+)` \((.*?)\)", cell)
+        listed = {name: None if value == "unset" else value.strip("`") for name, value in pairs}
         assert listed.keys() == settings_of(kind).model_fields.keys() - {"kind"}
         assert settings_of(kind)(**listed) == settings_of(kind)()
 

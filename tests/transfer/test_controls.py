@@ -142,7 +142,7 @@ def test_scratch_ties_with_itself_on_other_seeds(control):
 
 def test_darc_leaves_the_dead_jet_alone_unless_its_correction_is_flipped(control, monkeypatch):
     """In the source, the throttle u pays about 2u - u². On the target it pays -u²."""
-    settings = "{kind: darc, simulator_steps: 2560, weight: %s}"
+    settings = "{kind: darc, learner: ppo, simulator_steps: 2560, weight: %s}"
     methods = {"source-only": settings % 0, "darc": settings % 1}
     outcome, runs = control(JET, methods, gamma=0.5)
     assert outcome == "passed"

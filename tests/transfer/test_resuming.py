@@ -29,6 +29,7 @@ CASES = {
     "residual on SAC": {"sac": {}},
     "jump-start on SAC": {"sac": {}, "until": 1.0, "guide_steps": 5},
     "darc on SAC": {"sac": {}, "simulator_steps": 512, "steps": 128},
+    "darc as in ODRL": {"sac": {}, "simulator_steps": 512, "steps": 128, "classifiers": "odrl"},
     "par on SAC": {
         "sac": {},
         "simulator_steps": 512,

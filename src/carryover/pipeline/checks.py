@@ -76,6 +76,11 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
                 learning = method.learning_on(task)
                 noted = _check_learner(label, found, learning["learner"])
                 warnings += [warning for warning in noted if warning not in warnings]
+                if getattr(options, "needs_replay", False) and learning["learner"] != "sac":
+                    raise InputError(
+                        f"with these settings {label!r} learns from replay buffers, and PPO has "
+                        "none. Set `learner: sac`"
+                    )
                 if getattr(options, "needs_logs", False) and not task.logs:
                     raise InputError(
                         f"{label!r} takes no step on the target, and the task {name!r} has no "

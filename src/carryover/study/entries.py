@@ -28,7 +28,8 @@ T = TypeVar("T")
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    refuse_unknown(entry, [*(Task.model_fields.keys() - {"is_fitted"}), *ROBOT_KEYS])
+    derived = {"is_fitted", "learner_is_open"}
+    refuse_unknown(entry, [*(Task.model_fields.keys() - derived), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]
     defaults = {} if "registered_by" in robot else ROBOT_DEFAULTS.get(robot["name"], {})

@@ -115,7 +115,9 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
             fields = {"seeds": seeds, **document.only(_PLAIN_KEYS), **parts, "swept": swept}
             study = Study.model_validate(fields | {f"{a}_names": n for a, n in names.items()})
     if study.transfer:
-        _check_pairs(study.transfer, origins, external)
+        part = study.transfer.with_open_learners()
+        _check_pairs(part, origins, external)
+        study = study.model_copy(update={"transfer": part})
     with in_file(path):
         study = _with_external(study, external, path.parent, left_out)
         with error_context(document, line=None):

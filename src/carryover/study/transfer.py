@@ -27,6 +27,8 @@ class Task(Domains):
     source_steps: Steps = 1_000_000
     target_steps: Steps = 500_000
     learner: LearnerName = "ppo"
+    learner_is_open: Literal[True] | None = None
+    """Whether the study chose no learner, on a task where a method has a default of its own."""
     ppo: PPO = PPO()
     sac: SAC = SAC()
     evaluation: Evaluation = Evaluation()
@@ -48,9 +50,15 @@ class MethodEntry(Spec):
     sac: dict[str, Any] = {}
     files: tuple[UserFile, ...] = ()
 
+    @property
+    def default_learner(self) -> str | None:
+        """The method's own, unless the entry chooses one, by its name or by settings for PPO."""
+        chooses = self.learner or (self.ppo and not self.sac)
+        return None if chooses else getattr(self.settings, "default_learner", None)
+
     def learning_on(self, task: Task) -> dict[str, Any]:
         """The learner's name and its settings, as fields of a run. No other learner's count."""
-        name = self.learner or task.learner
+        name = self.learner or (task.learner_is_open and self.default_learner) or task.learner
         base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else self.ppo
         return {"learner": name, name: type(base).model_validate(base.model_dump() | own)}
 
@@ -68,6 +76,15 @@ class TransferPart(Spec):
             if only is None or label.partition("@")[0] in only
         }
         return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
+
+    def with_open_learners(self) -> "TransferPart":
+        """Record what was left unwritten, which a stored study would not show."""
+        tasks = dict(self.tasks)
+        for label, task in self.tasks.items():
+            matters = any(method.default_learner for method in self.on(label).methods.values())
+            if matters and "learner" not in task.model_fields_set:
+                tasks[label] = task.model_copy(update={"learner_is_open": True})
+        return self.model_copy(update={"tasks": tasks})
 
 
 class TransferRun(Spec):

@@ -21,7 +21,7 @@ transfer:
     residual: {critic_warmup: 0.3}
     kickstarting: {weight: 0.1, until: 0.7}
     jump-start: {guide_steps: 8, until: 0.7}
-    darc: {simulator_steps: 640, warmup: 0.3}
+    darc: {learner: ppo, simulator_steps: 640, warmup: 0.3}
     domain-randomisation: {simulator_steps: 384}
     calibrate: {simulator_steps: 600, probe_steps: 16, rounds: 2, tolerance: 10}
     calibrate-refit: {kind: calibrate, simulator_steps: 9000, probe_steps: 24, rounds: 1, tolerance: 1e-4, start: random}
