@@ -1,5 +1,6 @@
 """Train one transfer run in a folder, resuming from its checkpoint."""
 
+import gc
 import shutil
 import sys
 import time
@@ -46,6 +47,7 @@ def train(
         except Exception as error:
             sys.stderr.write(f"Cannot resume: {error}. Starting again.\n")
             training = Training(spec, folder, source, conditions)
+    gc.collect()  # Frees the replay buffer of a checkpoint that was read and then refused.
     names, evaluation = training.run(), training.experiment.curve.seconds
     return names, {"training": training.seconds - evaluation, "evaluation": evaluation}
 

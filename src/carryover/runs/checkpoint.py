@@ -2,18 +2,22 @@
 
 A class lists in `saved` the attributes that change as it works. A checkpoint is loaded into
 objects that were built as at the start, and a method `restored`, where there is one, is called.
+
+The file is a SHA-256 of the rest, and then a safetensors file. That library would copy a replay
+buffer, which may take gigabytes, so here arrays go straight between their own memory and the file.
 """
 
 import hashlib
+import io
 import json
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load, save
 
 from carryover.arrays import Array
 from carryover.errors import RunError
@@ -21,26 +25,53 @@ from carryover.runs.folder import DamagedRunError
 
 _SEQUENCES: dict[str, Any] = {"list": list, "tuple": tuple, "deque": deque}
 
+_Read = Callable[[str, Any], Array]
+"""Gives the stored array of that name: in the array that it is handed, if that one fits."""
+
 
 def write_checkpoint(path: Path, root: object) -> None:
     arrays: dict[str, Array] = {}
-    tree = json.dumps(_freeze(root, "", arrays))
-    content = save(arrays | {"tree": np.frombuffer(tree.encode(), np.uint8)})
-    staging = path.with_suffix(".new")
-    staging.write_bytes(hashlib.sha256(content).digest() + content)
+    arrays["tree"] = np.frombuffer(json.dumps(_freeze(root, "", arrays)).encode(), np.uint8)
+    places, end = {}, 0
+    for name, array in arrays.items():
+        kind = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+        start, end = end, end + array.nbytes
+        places[name] = {"dtype": kind, "shape": array.shape, "data_offsets": [start, end]}
+    header, staging = json.dumps(places).encode(), path.with_suffix(".new")
+    contents = [len(header).to_bytes(8, "little"), header, *(a.data for a in arrays.values())]
+    digest = hashlib.sha256()
+    for content in contents:
+        digest.update(content)
+    with staging.open("wb") as file:
+        file.writelines([digest.digest(), *contents])
     staging.replace(path)
 
 
 def read_checkpoint(path: Path, root: object) -> None:
     """`root` is left untouched if the file is damaged."""
-    stored = path.read_bytes()
-    if hashlib.sha256(stored[32:]).digest() != stored[:32]:
-        raise DamagedRunError(f"{path} is damaged: it does not match its checksum")
-    arrays, objects = load(stored[32:]), list[Any]()
-    _thaw(json.loads(arrays["tree"].tobytes()), root, arrays, objects)
+    with path.open("rb") as file:
+        if file.read(32) != hashlib.file_digest(file, "sha256").digest():
+            raise DamagedRunError(f"{path} is damaged: it does not match its checksum")
+        file.seek(32)
+        places = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        read, objects = partial(_read_array, file, file.tell(), places), list[Any]()
+        _thaw(json.loads(read("tree", None).tobytes()), root, read, objects)
     for each in objects:
         if hasattr(each, "restored"):
             each.restored()
+
+
+def _read_array(
+    file: io.BufferedReader, first: int, places: dict[str, Any], name: str, present: Any
+) -> Array:
+    kind, shape = places[name]["dtype"], tuple(places[name]["shape"])
+    dtype = np.dtype(bool if kind == "BOOL" else f"<{kind[0].lower()}{int(kind[1:]) // 8}")
+    is_plain = isinstance(present, np.ndarray) and present.flags.carray
+    fits = is_plain and (present.shape, present.dtype) == (shape, dtype)
+    array: Array = present if fits else np.empty(shape, dtype)
+    file.seek(first + places[name]["data_offsets"][0])
+    file.readinto(array.data)
+    return array
 
 
 def saved_names(owner: object) -> list[str]:
@@ -73,7 +104,7 @@ def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
     torch = sys.modules.get("torch")
 
     def moved(array: Any) -> str:
-        arrays[str(len(arrays))] = np.array(array, order="C")
+        arrays[str(len(arrays))] = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
         return str(len(arrays) - 1)
 
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
@@ -106,19 +137,19 @@ def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
     )
 
 
-def _thaw(node: list[Any], present: Any, arrays: dict[str, Array], objects: list[Any]) -> Any:
+def _thaw(node: list[Any], present: Any, read: _Read, objects: list[Any]) -> Any:
     """The stored value. `present` is filled in place where it can be, as others refer to it."""
 
     def thaw(child: list[Any], into: Any = None) -> Any:
-        return _thaw(child, into, arrays, objects)
+        return _thaw(child, into, read, objects)
 
     kind, content, *rest = node
     if kind == "plain":
         return content
     if kind == "scalar":
-        return arrays[content][()]
+        return read(content, None)[()]
     if kind in ("array", "tensor"):
-        return _filled(present, arrays[content].copy(), *rest)
+        return _filled(present, read(content, present), *rest)
     if kind == "dict":
         old = present if isinstance(present, dict) else {}
         items = {(key := thaw(name)): thaw(value, old.get(key)) for name, value in content}
@@ -136,6 +167,11 @@ def _thaw(node: list[Any], present: Any, arrays: dict[str, Array], objects: list
         raise DamagedRunError("an object in `saved` was not made in `start`")
     elif kind == "torch rng":
         present.set_state(thaw(content))
+    elif kind == "state" and not hasattr(present, "load_state_dict"):
+        # A replay buffer, as release 0.2 stored it.
+        (_, rows), (_, added) = content[1]
+        present.added = int(thaw(added)[0])
+        present.rows = thaw(rows, present.rows)
     elif kind == "state":
         present.load_state_dict(thaw(content))
         for part, mode in zip(present.modules() if rest[0] else (), rest[0], strict=True):
@@ -148,6 +184,8 @@ def _thaw(node: list[Any], present: Any, arrays: dict[str, Array], objects: list
 
 
 def _filled(present: Any, stored: Any, torch_type: str | None = None) -> Any:
+    if stored is present:
+        return present
     if torch_type:
         import torch
 

@@ -9,6 +9,9 @@ from carryover.learners.protocol import Batch
 class ReplayBuffer:
     """The newest `capacity` transitions. Memory and checkpoints hold only the rows in use."""
 
+    # In this order, so that a checkpoint is read straight into the rows that were in use.
+    saved = ("added", "rows")
+
     def __init__(self, capacity: int, observations: int, actions: int) -> None:
         self._rows = np.zeros((capacity, 2 * observations + actions + 2), np.float32)
         self._sizes = observations, observations + actions
@@ -28,9 +31,10 @@ class ReplayBuffer:
             rows[:, :first], rows[:, first:end], rows[:, end], rows[:, end + 1 : -1], rows[:, -1]
         )
 
-    def state_dict(self) -> dict[str, Array]:
-        return {"rows": self._rows[: len(self)], "added": np.array([self.added])}
+    @property
+    def rows(self) -> Array:
+        return self._rows[: len(self)]
 
-    def load_state_dict(self, state: dict[str, Array]) -> None:
-        self.added = int(state["added"][0])
-        self._rows[: len(self)] = state["rows"]
+    @rows.setter
+    def rows(self, rows: Array) -> None:
+        self._rows[: len(self)] = rows  # NumPy skips this if they are there already.
