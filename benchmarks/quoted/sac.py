@@ -58,3 +58,9 @@ def sb3_sac_return():
         f"After {peer['steps']:,} steps on {peer['robot']}, Stable-Baselines3's defaults return "
         f"{peer['return']:.0f} on one seed, and ours {_mean('cheetah', peer['steps'])} on five."
     )
+
+
+def sac_memory():
+    header = ["MB", "Replay buffers", "Peak, saving", "Peak, resuming", "The job asks for"]
+    rows = (row.values() for row in output("sac-memory"))
+    return markdown(header, [[f"`{name}`", *(f"{n:,}" for n in sizes)] for name, *sizes in rows])

@@ -1,5 +1,6 @@
 """ODRL's 24 morphology tasks, against numbers measured in its own model files.
 
+The files are those of OffDynamicsRL/off-dynamics-rl at 34bba73 (Lyu et al. 2024, MIT licence).
 To measure them again: python tests/envs/test_odrl_models.py FOLDER_OF_ODRLS_MODELS
 """
 

@@ -1,4 +1,4 @@
-"""One job per run. The three rules differ in the runs that they match and the memory they need."""
+"""One job per run. The three rules differ in the runs that they match and their priority."""
 
 
 rule source:
@@ -14,7 +14,7 @@ rule source:
     group:
         STUDY.group
     resources:
-        mem_mb=1000,
+        mem_mb=STUDY.megabytes,
         runtime=STUDY.minutes,
     params:
         order=lambda wildcards: PLAN.order_file(STUDY.run(wildcards)),
@@ -32,5 +32,3 @@ use rule source as meta with:
     wildcard_constraints:
         **STUDY.constraints("meta"),
     priority: 0
-    resources:
-        mem_mb=1500,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from carryover.errors import InputError, RunError
+from carryover.pipeline.memory import megabytes
 from carryover.pipeline.plan import Plan, make_plan
 from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
 from carryover.pipeline.products import Products
@@ -73,6 +74,9 @@ class WorkflowStudy:
     def minutes(self, wildcards: Any) -> int:
         """A generous time limit. A run that is cut off resumes from its checkpoint."""
         return 5 + math.ceil(4 * self.run(wildcards).seconds / 60)
+
+    def megabytes(self, wildcards: Any) -> int:
+        return megabytes(self.run(wildcards).spec)
 
     @cached_property
     def _by_path(self) -> dict[str, Run]:
