@@ -16,7 +16,7 @@ transfer:
     - odrl-halfcheetah-morph-thigh-medium
   methods:
     zero-shot:
-    # The default warm-up would be half of this target budget.
+    # A tenth of this target budget.
     scratch: &short {sac: {warmup_steps: 1000}}
     sac-tune: *short
     darc: {<<: *short, simulator_steps: 100k, classifiers: odrl, weight: 1, classifier_noise: 1}

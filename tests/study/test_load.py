@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import carryover
 from carryover.errors import InputError
+from carryover.runs.keys import expand
 from carryover.study.load import load_study
 
 CLEAN = """\
@@ -249,3 +250,25 @@ def test_options_too_long_for_a_command_line_reach_the_method(write, command):
     assert carryover.load_results("results/study")["progress"]["size"].dropna().tolist() == [
         150_000
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "warmups"),
+    [
+        ("", [4000, 5000, 800, 100]),
+        ("warmup_steps: 5000", [5000] * 4),
+        ("preset: textbook", [100] * 4),
+    ],
+)
+def test_sacs_default_warm_up_leaves_a_short_run_its_updates(write, written, warmups):
+    study = f"""
+    seeds: 1
+    transfer:
+      learner: sac
+      source_steps: 20k
+      sac: {{{written}}}
+      tasks: [fat-cheetah]
+      methods: {{a: {{kind: sac-tune}}, b: {{kind: scratch, target_steps: 4k}},
+                c: {{kind: darc, simulator_steps: 300}}}}
+    """
+    assert [run.spec.sac.warmup_steps for run in expand(load_study(write(study))[0])] == warmups

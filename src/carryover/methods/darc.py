@@ -142,6 +142,7 @@ class DARC(carryover.Method):
 
     options: Options
     learner: Any
+    in_source: Any
     classifiers: Any
     uses_source_policy = False
     works_with = ("ppo", "sac")
@@ -149,7 +150,7 @@ class DARC(carryover.Method):
 
     def start(self) -> None:
         context = self.context
-        self.in_source: Any = self.simulator_learner()
+        self.in_source = self.simulator_learner()
         noise, rng = self.options.classifier_noise, context.rng("classifiers")
         given = context.observation_size, len(context.low), noise, rng
         if self.options.needs_replay:

@@ -38,7 +38,7 @@ def write_checkpoint(path: Path, root: object) -> None:
         start, end = end, end + array.nbytes
         places[name] = {"dtype": kind, "shape": array.shape, "data_offsets": [start, end]}
     header, staging = json.dumps(places).encode(), path.with_suffix(".new")
-    contents = [len(header).to_bytes(8, "little"), header, *(a.data for a in arrays.values())]
+    contents: list[Any] = [len(header).to_bytes(8, "little"), header, *arrays.values()]
     digest = hashlib.sha256()
     for content in contents:
         digest.update(content)

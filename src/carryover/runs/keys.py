@@ -12,7 +12,7 @@ from carryover.study.index import SOURCE, Entry
 from carryover.study.meta import MetaPart, MetaRun
 from carryover.study.methods import Settings, UserMethod, settings_of
 from carryover.study.study import Part, Study
-from carryover.study.transfer import Evaluation, Task, TransferPart, TransferRun
+from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
 
 _Code = Callable[[TransferRun | MetaRun], dict[str, str]]
 
@@ -137,16 +137,15 @@ def _uses_logs(settings: Settings) -> bool:
 
 
 def _source_run(task: Task, code: _Code) -> Run:
-    robot = task.source_robot
+    robot, scratch = task.source_robot, settings_of("scratch")(kind="scratch")
     spec = TransferRun(
         seed=0,
         source=robot,
         target=robot,
         steps=task.source_steps,
-        learner=task.learner,
-        **{task.learner: getattr(task, task.learner)},
+        **MethodEntry(settings=scratch, target_steps=task.source_steps).learning_on(task),
         evaluation=_SOURCE_EVALUATION,
-        method=settings_of("scratch")(kind="scratch"),
+        method=scratch,
         files=task.files,
     )
     return Run(robot.name.replace("/", "_"), SOURCE, spec, code(spec))

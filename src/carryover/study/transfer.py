@@ -60,6 +60,11 @@ class MethodEntry(Spec):
         """The learner's name and its settings, as fields of a run. No other learner's count."""
         name = self.learner or (task.learner_is_open and self.default_learner) or task.learner
         base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else self.ppo
+        if name == "sac" and "warmup_steps" not in base.model_fields_set | own.keys():
+            # The default warm-up would leave a short run with no update.
+            steps = self.target_steps or task.target_steps
+            steps = min(steps, getattr(self.settings, "simulator_steps", steps))
+            own = own | {"warmup_steps": min(base.warmup_steps, max(steps // 5, 100))}
         return {"learner": name, name: type(base).model_validate(base.model_dump() | own)}
 
 
