@@ -23,7 +23,7 @@ class Change:
 
     @property
     def differs(self) -> bool:
-        return not np.isclose(self.before, self.after, rtol=1e-9, atol=1e-15, equal_nan=True)
+        return not np.isclose(self.before, self.after, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def changes_of(
@@ -37,7 +37,8 @@ def changes_of(
         labels = [f"{name} {entry}" if entry else name for entry in quantity.entries]
         for i, j in zip(ours.get(name, []), theirs[name], strict=False):
             for label, *values in zip(labels, np.ravel(before[i]), np.ravel(after[j]), strict=True):
-                yield Change(field, label, *map(float, values))
+                # A geom's ends are computed, and a 0 among them comes out as about 1e-17.
+                yield Change(field, label, *(round(float(value), 15) + 0 for value in values))
 
 
 def model_changes(source: mujoco.MjModel, target: mujoco.MjModel) -> Iterator[Change]:
