@@ -34,10 +34,11 @@ def changes_of(
     ours, theirs = quantity.parts(source), quantity.parts(target)
     before, after = quantity.read(source), values_of(target, field, source)
     for name in parts.matching(theirs, pattern):
-        labels = [f"{name} low", f"{name} high"] if field == "joint_range" else [name]
+        labels = [f"{name} {entry}" if entry else name for entry in quantity.entries]
         for i, j in zip(ours.get(name, []), theirs[name], strict=False):
             for label, *values in zip(labels, np.ravel(before[i]), np.ravel(after[j]), strict=True):
-                yield Change(field, label, *map(float, values))
+                # A geom's ends are computed, and a 0 among them comes out as about 1e-17.
+                yield Change(field, label, *(round(float(value), 15) + 0 for value in values))
 
 
 def model_changes(source: mujoco.MjModel, target: mujoco.MjModel) -> Iterator[Change]:

@@ -49,6 +49,7 @@ class UserMethod(Settings):
     options: dict[str, JsonValue] = {}
     uses_source_policy: ClassVar[bool] = True
     cost: ClassVar[float] = 1.0
+    tuned_as: ClassVar[str] = "scratch"
 
     def method_class(self) -> Any:
         return self.code.load()
