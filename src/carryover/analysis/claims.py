@@ -75,7 +75,7 @@ class Evidence:
         return found.barred(NO_METHOD_LEARNS, stuck) if stuck else found
 
     def _lead(self, claim: StatedClaim, task: str, rival: str) -> tuple[Lead | None, str]:
-        ours, theirs = self.names.method(claim.method), self.names.method(rival)
+        ours, theirs = map(self.names.on([task]).method, (claim.method, rival))
         metric = claim.metric.replace("_", " ").capitalize()
         if claim.part == "meta":
             regrets = [self._regrets(claim.metric, task, one) for one in (rival, claim.method)]
@@ -110,14 +110,17 @@ class Evidence:
 
 def own_claims(evidence: Evidence) -> Iterator[Claim]:
     """The rows of the claims that the study states."""
-    names = evidence.names
-    for label, claim in sorted(names.study.claims.items()):
-        findings = {t: evidence.finding(claim, t) for t in names.study.tasks_of_claim(claim)}
+    study = evidence.names.study
+    for label, claim in sorted(study.claims.items()):
+        findings = {task: evidence.finding(claim, task) for task in study.tasks_of_claim(claim)}
+        names = evidence.names.on(findings)
         deed, quantity = _WORDS[claim.metric]
         ours, rivals = names.method(claim.method), [*map(names.method, claim.beats)]
         margin = f" by more than {brief(claim.by)}" if claim.by else ""
         clause = f"{ours} {deed} {_listed(rivals)}{margin}"
-        for row in judge(label, findings, OWN_PAPER, f"{clause}.", evidence.tables.get("controls")):
+        tasks = study.whole_claims.get(label, len(findings))
+        controls = evidence.tables.get("controls")
+        for row in judge(label, findings, OWN_PAPER, f"{clause}.", controls, tasks - len(findings)):
             if row.task in findings:
                 where, numbers = f"On {names.task(row.task)}", ""
                 if leads := findings[row.task].leads:
@@ -126,8 +129,8 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
                     numbers = f" Its lead in {quantity} is {_with_intervals(plain, rivals)}."
                     if claim.part == "transfer" and leads[0].interval.seeds > 1:
                         numbers += " Intervals allow for one seed that fails to learn."
-                    if len(findings) > 1 and row.reason == TOO_FEW_SEEDS:
-                        numbers += f" The test is corrected for {len(findings)} tasks."
+                    if tasks > 1 and row.reason == TOO_FEW_SEEDS:
+                        numbers += f" The test is corrected for {tasks} tasks."
             else:
                 judged = [names.task(task) for task, found in findings.items() if found.leads]
                 where = f"On average over {_listed(judged or [*map(names.task, findings)])}"

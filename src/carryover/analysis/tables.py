@@ -14,6 +14,7 @@ from carryover.analysis.claims import Evidence, own_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.external import with_external
 from carryover.analysis.files import Tables
+from carryover.analysis.fits import fit_outcomes, fit_warnings
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.run_tables import FIRST_COLUMNS
@@ -25,7 +26,7 @@ from carryover.analysis.runs import (
     require_every_run,
 )
 from carryover.analysis.sweeps import sweep_tables
-from carryover.analysis.verdicts import Claim, claims_table
+from carryover.analysis.verdicts import EVERY_TASK, Claim, claims_table
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -91,7 +92,11 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
         tables["names"] = names.table()
     kept = {name: table for name, table in tables.items() if len(table)}
     always = {name: tables[name] for name in ("summary", "warnings")}
-    return kept | always | {"claims": claims_table(claims)}
+    verdicts = claims_table(claims)
+    if study.is_partial:
+        is_overall = (verdicts["task"] == EVERY_TASK) & verdicts.duplicated("claim")
+        verdicts = verdicts[~is_overall].reset_index(drop=True)
+    return kept | always | {"claims": verdicts}
 
 
 def headlines(tables: Tables) -> dict[str, Any]:
@@ -119,7 +124,8 @@ def _transfer_tables(
         *(product([claim.method], claim.beats) for claim in study.claims.values()),
     )
     source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]
-    warnings = sorted(("transfer", *warning) for warning in _warnings(groups | sources, scratch))
+    noted = [*_warnings(groups | sources, scratch), *fit_warnings(fit_outcomes(study, given))]
+    warnings = sorted(("transfer", *warning) for warning in noted)
     return {
         "scores": scores,
         "summary": metrics.summary_table(scores, groups, sources, scratch, baseline),

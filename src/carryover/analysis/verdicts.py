@@ -78,16 +78,18 @@ def judge(
     paper: str,
     statement: str,
     controls: pd.DataFrame | None = None,
+    left_out: int = 0,
 ) -> list[Claim]:
     """A row for each task, and one for all of several. Together they keep to `ERROR_RATE`.
 
     The row for all tasks gets half of that rate, and the others share the rest by Holm's method.
+    The claim's `left_out` other tasks keep their share.
     """
     if controls is not None:
         findings = {task: _controlled(found, controls) for task, found in findings.items()}
-    halves = 2 if len(findings) > 1 else 1
-    rows = [*zip(findings, _tested([*findings.values()], halves), strict=True)]
-    if halves == 2:
+    halves = 2 if len(findings) + left_out > 1 else 1
+    rows = [*zip(findings, _tested([*findings.values()], halves, left_out), strict=True)]
+    if len(findings) > 1:
         rows.append((EVERY_TASK, _tested([_over_tasks(findings)], halves)[0]))
     return [
         Claim(name, task, row.verdict, row.evidence, paper, statement, row.reason, row.seeds_needed)
@@ -142,18 +144,18 @@ def _sides(leads: Sequence[Lead]) -> tuple[float, float]:
     return max(lead.p_value for lead in leads), against
 
 
-def _tested(findings: Sequence[Finding], halves: int) -> list[Finding]:
+def _tested(findings: Sequence[Finding], halves: int, left_out: int = 0) -> list[Finding]:
     sides = {at: _sides(found.leads) for at, found in enumerate(findings) if found.leads}
-    adjusted = holm([2 * halves * min(pair) for pair in sides.values()])
+    adjusted = holm([2 * halves * min(pair) for pair in sides.values()] + [1.0] * left_out)
     judged = list(findings)
-    for (at, (in_favour, against)), p_value in zip(sides.items(), adjusted, strict=True):
+    for (at, (in_favour, against)), p_value in zip(sides.items(), adjusted, strict=False):
         found = findings[at].noting(f"Corrected p = {p_value:.2g}.")
         if p_value < ERROR_RATE:
             judged[at] = replace(
                 found, verdict=NOT_REPRODUCED if against < in_favour else REPRODUCED
             )
         else:
-            needed = _seeds_needed(found.leads, ERROR_RATE / (2 * halves * len(sides)))
+            needed = _seeds_needed(found.leads, ERROR_RATE / (2 * halves * len(adjusted)))
             judged[at] = replace(found, reason=TOO_FEW_SEEDS, seeds_needed=needed)
     return judged
 

@@ -9,6 +9,7 @@ import typer
 from carryover.cli.terminal import AsJson, count, print_table, warn
 from carryover.errors import InputError
 from carryover.hashing import digest, file_digest
+from carryover.saving import write_whole
 
 SUMMARY, MODEL, FIGURE = "fit.json", "robot.xml", "fit.png"
 
@@ -49,16 +50,14 @@ def fit(
     from carryover.fitting.figure import motion_png
     from carryover.fitting.mjcf import fitted_mjcf
 
-    files = {
-        MODEL: fitted_mjcf(source, predictor.simulator.physics, found.guess.vector).encode(),
-        FIGURE: motion_png(predictor, predictions),
-    }
+    model = fitted_mjcf(source, predictor.simulator.physics, found.guess.vector, output)
+    files = {MODEL: model.encode(), FIGURE: motion_png(predictor, predictions)}
     told = summary(predictor, found, predictions)
     told["files"] = {name: digest(content) for name, content in files.items()}
     text = json.dumps(told, indent=2)
     _refuse_other_files(output)
-    for name, content in {**files, SUMMARY: f"{text}\n".encode()}.items():
-        (output / name).write_bytes(content)
+    files[SUMMARY] = f"{text}\n".encode()
+    write_whole({output / name: content for name, content in files.items()})
     if not told["explained"]:
         warn(
             "no parameters explain this log, so do not trust their values. The robot may feel a "

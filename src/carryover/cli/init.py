@@ -1,9 +1,10 @@
 """carryover init"""
 
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ import typer
 
 from carryover.cli.terminal import say
 from carryover.errors import InputError, RunError
+from carryover.saving import write_whole
 
 STUDY = Path("study.yaml")
 PAPER = {
@@ -46,18 +48,24 @@ def init(
         if (taken := folder / name).exists() or taken.is_symlink():
             raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
     folder.mkdir(parents=True, exist_ok=True)
-    with chdir(folder):
-        for name, starter in starters.items():
-            if not Path(name).exists():
-                Path(name).write_bytes((files("carryover.cli") / starter).read_bytes())
-        _add_lines(Path(".gitignore"), *IGNORED, *(MADE_BY_LATEX if paper else ()))
+    with chdir(folder), ExitStack() as undo:
+        new = {
+            Path(name): (files("carryover.cli") / starter).read_bytes()
+            for name, starter in starters.items()
+            if not Path(name).exists()
+        }
+        write_whole(new | _with_lines(".gitignore", *IGNORED, *(MADE_BY_LATEX if paper else ())))
+        for path in new:
+            undo.callback(path.unlink)
         if dvc:
-            _set_up_dvc()
+            _set_up_dvc(undo)
+        undo.pop_all()
     command = "dvc repro" if dvc else f"carryover run {STUDY}"
     say(f"Next, in {folder.absolute()}: {command}{', then pdflatex paper.tex' * paper}")
 
 
-def _set_up_dvc() -> None:
+def _set_up_dvc(undo: ExitStack) -> None:
+    """After a failure, `undo` removes the half-made folders, which would block the next try."""
     from carryover.pipeline.plan import make_plan
     from carryover.pipeline.stage import stage_text
 
@@ -69,16 +77,18 @@ def _set_up_dvc() -> None:
         commands.append([*dvc, "init", "--quiet", *["--subdir"] * bool(inside.stdout.strip())])
     commands.append([*dvc, "config", "core.analytics", "false"])
     commands.append([*dvc, "config", "core.check_update", "false"])
+    for name in (".git", ".dvc"):
+        if not os.path.lexists(name):
+            undo.callback(shutil.rmtree, name, ignore_errors=True)
     for command in commands:
         if subprocess.run(command, env=os.environ | {"DVC_NO_ANALYTICS": "1"}).returncode:
             raise RunError(f"`{' '.join(command)}` failed, for the reason above")
-    _add_lines(Path(".gitignore"), "dvc_plots/")
-    _add_lines(Path(".dvcignore"), "__pycache__")
-    Path("dvc.yaml").write_text(stage, encoding="utf-8")
+    ignoring = _with_lines(".gitignore", "dvc_plots/") | _with_lines(".dvcignore", "__pycache__")
+    write_whole(ignoring | {Path("dvc.yaml"): stage.encode()})
 
 
-def _add_lines(path: Path, *lines: str) -> None:
-    old = path.read_bytes() if path.exists() else b""
+def _with_lines(name: str, *lines: str) -> dict[Path, bytes]:
+    old = path.read_bytes() if (path := Path(name)).exists() else b""
     new = [line for line in map(str.encode, lines) if line not in old.splitlines()]
-    with path.open("ab") as file:
-        file.write(b"\n" * (old[-1:] not in (b"", b"\n")) + b"".join(line + b"\n" for line in new))
+    ending = b"\n" * (old[-1:] not in (b"", b"\n"))
+    return {path: old + ending + b"".join(line + b"\n" for line in new)}

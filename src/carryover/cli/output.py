@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from carryover.errors import InputError
+from carryover.saving import write_whole
 
 
 def refuse_unwritable(path: Path, suffix: str) -> None:
@@ -16,6 +17,8 @@ def write_new(path: Path, content: bytes) -> None:
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists already. Remove it, or choose another --output")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_whole({path: content})
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error}. Choose another --output") from None
+        raise InputError(
+            f"cannot write {path}: {error.strerror}. Make room, or choose another --output"
+        ) from None

@@ -11,6 +11,7 @@ from carryover.cli.terminal import duration, say
 from carryover.jobs.processes import usable_cores
 from carryover.pipeline.live import LiveCurves
 from carryover.pipeline.plan import Plan
+from carryover.pipeline.scalars import ScalarCheck
 from carryover.runs.folder import MANIFEST
 from carryover.runs.keys import Run
 
@@ -19,7 +20,10 @@ QUIET_SECONDS = 10
 
 
 def follow(
-    process: "subprocess.Popen[bytes]", plan: Plan, missing: list[Run], live: LiveCurves | None
+    process: "subprocess.Popen[bytes]",
+    plan: Plan,
+    missing: list[Run],
+    *watchers: LiveCurves | ScalarCheck | None,
 ) -> None:
     """Watch the run folders until `process` ends."""
     console, clock = Console(stderr=True), _Clock(plan, missing)
@@ -32,8 +36,8 @@ def follow(
         while process.poll() is None:
             done, text = clock.status()
             bar.update(task, completed=done, description=text)
-            if live:
-                live.update()
+            for watcher in filter(None, watchers):
+                watcher.update()
             is_news = done != shown and (
                 time.monotonic() - shown_at > QUIET_SECONDS or not clock.left
             )

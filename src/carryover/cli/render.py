@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from carryover.cli.output import refuse_unwritable, write_new
 from carryover.cli.terminal import warn
 from carryover.errors import InputError
 
@@ -20,8 +21,7 @@ def render(
     alone: Annotated[bool, typer.Option("--alone", help="Leave out the source policy.")] = False,
 ) -> None:
     """Film a run's policy, beside its source policy on the source and on the target robot."""
-    if output.suffix.lower() != ".mp4" or output.is_dir():
-        raise InputError(f"--output must name an .mp4 file, not {output}")
+    refuse_unwritable(output, ".mp4")
     if not 0 < seconds <= 600:
         raise InputError(f"--seconds must be above 0 and at most 600, not {seconds:g}")
 
@@ -47,7 +47,6 @@ def render(
             scenes[:0] = [Scene(f"source policy, {s} robot", r, source) for s, r in robots.items()]
         else:
             warn(f"the source run {spec.source_key} is not beside this one, so it is left out")
-    output.parent.mkdir(parents=True, exist_ok=True)
     with quiet():
-        record(scenes, episode_seeds(spec.seed, 1)[0], seconds, output)
+        write_new(output, record(scenes, episode_seeds(spec.seed, 1)[0], seconds))
     print(output)

@@ -15,6 +15,7 @@ from carryover.jobs.processes import start_process
 from carryover.pipeline.plan import make_plan
 from carryover.pipeline.prepare import lock_study
 from carryover.pipeline.stage import stage_text
+from carryover.saving import write_whole
 
 DEFAULT = Path("params/quick.yaml")
 
@@ -27,7 +28,7 @@ def reproduce(study: Path) -> int:
     # DVC would refuse a second command rather than wait.
     with lock_study(plan, say, "reproduce"):
         folder = Path() if study == DEFAULT else plan.results
-        (folder / "dvc.yaml").write_text(stage_text(plan, folder), encoding="utf-8")
+        write_whole({folder / "dvc.yaml": stage_text(plan, folder).encode()})
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         command = [sys.executable, "-m", "dvc", "repro", str(folder / "dvc.yaml")]
         with subprocess.Popen(command, env=os.environ | {"PATH": path}) as dvc:

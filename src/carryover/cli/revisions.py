@@ -6,9 +6,10 @@ from carryover.cli.terminal import reporting_errors
 from carryover.errors import InputError
 from carryover.jobs.processes import start_process
 from carryover.pipeline.ledger import tiny_runs, updated
-from carryover.runs.folder import write_json
+from carryover.runs.folder import json_bytes
 from carryover.runs.numerics import LIBRARIES, numerics_probe, probe_differences
 from carryover.runs.revisions import LEDGER, read_ledger
+from carryover.saving import write_whole
 
 
 def main(arguments: list[str]) -> None:
@@ -30,7 +31,7 @@ def main(arguments: list[str]) -> None:
             print(f"{part}: raised to revision {entry['revision']}. Its runs will train again.")
         elif old != entry:
             print(f"{part}: edited, with the same results. It stays at revision {old['revision']}.")
-    write_json(LEDGER, new)
+    write_whole({LEDGER: json_bytes(new)})
 
 
 if __name__ == "__main__":

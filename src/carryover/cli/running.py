@@ -25,6 +25,7 @@ from carryover.pipeline.products import Products
 from carryover.pipeline.publish import publish, published_warnings, refuse_changed, warn_if_edited
 from carryover.pipeline.reasons import reason
 from carryover.pipeline.reuse import reuse
+from carryover.pipeline.scalars import ScalarCheck
 from carryover.pipeline.snake import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
 from carryover.runs.folder import MANIFEST
 from carryover.runs.keys import Run
@@ -123,6 +124,9 @@ def _snakemake(
         products.log(folder).unlink(missing_ok=True)
     targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
     command = [sys.executable, "-P", "-m", "carryover.cli.snakemake", *targets]
+    (scalars := ScalarCheck(plan)).update()
+    if scalars.first_runs and not runs_alone:
+        command += ["--prioritize", *scalars.first_runs]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
     variables = {
         STUDY_VARIABLE: str(plan.origins.path.absolute()),
@@ -137,7 +141,10 @@ def _snakemake(
             command, env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
         )
         try:
-            follow(process, plan, missing, live)
+            follow(process, plan, missing, live, scalars)
+        except InputError:
+            _stop(process)
+            raise
         except KeyboardInterrupt:
             _stop(process)
             say("Interrupted. The same command resumes.")

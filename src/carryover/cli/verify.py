@@ -1,11 +1,12 @@
 """carryover verify"""
 
 import json
+import secrets
 from typing import Annotated
 
 import typer
 
-from carryover.cli.terminal import AsJson, StudyFile, count, print_table, say
+from carryover.cli.terminal import AsJson, StudyFile, count, print_table, say, warn
 
 STATUS = {"same": 0, "differs": 1, "not comparable": 3}
 
@@ -22,20 +23,32 @@ def verify(
             metavar="PATTERN", help="Choose among the runs whose TASK/METHOD/seedK match."
         ),
     ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Repeat the sample of this seed. Default: a new one.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a study's tables by retraining a few runs. Nothing in results/ is changed."""
+    """Check a study's results by retraining a few runs. Nothing in results/ is changed."""
     from carryover.pipeline.plan import make_plan
 
     plan = make_plan(study)
 
     from carryover.pipeline.verification import verify_study
 
-    found = verify_study(plan, sample, only or [], say)
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    if not as_json:
+        print(f"The sample has seed {seed}. To repeat it, add --seed {seed}", flush=True)
+    found = verify_study(plan, sample, only or [], seed, say)
+    if found.unlisted:
+        warn(
+            f"written.json has no checksum for {count(len(found.unlisted), 'file')}, such as "
+            f"{found.unlisted[0]}. Of these, only the tables, macros and report text were checked"
+        )
     problems = [*found.problems, *found.obstacles]
     if as_json:
         report = {"verdict": found.verdict, "runs": found.runs, "problems": problems}
-        print(json.dumps(report | ({"left_out": found.left_out} if found.left_out else {})))
+        extras = {"left_out": found.left_out, "unlisted": found.unlisted}
+        print(json.dumps(report | {"seed": seed} | {k: v for k, v in extras.items() if v}))
     else:
         print_table(
             (

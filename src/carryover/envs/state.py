@@ -1,6 +1,9 @@
 """Whether a task has what the methods that reach into the source simulator need."""
 
-from carryover.envs.models import has_hidden_state
+import numpy as np
+
+from carryover.envs.engine import Engine
+from carryover.envs.models import has_hidden_state, quiet
 from carryover.envs.simulator import make_engine
 from carryover.study.shift import Robot
 
@@ -26,6 +29,30 @@ def missing_state(source: Robot, target: Robot) -> str | None:
             "the source's model has state beyond positions and velocities, such as an actuator's "
             "delay or activation, which the target's readings do not show"
         )
-    if len(engine.low) != model.nu:
-        return f"the actions of {source.name} are not its model's controls"
+    if len(engine.low) != model.nu or not _steps_as_its_model(engine):
+        return (
+            f"a step of {source.name} is not a step of its model with the action as the controls. "
+            "Use the environment without the wrappers or code that rescale, filter or repeat "
+            "actions, or that add forces, and give actions in the units of the controls"
+        )
     return None
+
+
+def _steps_as_its_model(engine: Engine) -> bool:
+    """Whether `predict`, which is the physics alone, gives what the environment's own step does."""
+    low, high = np.nan_to_num([engine.low, engine.high], neginf=-1, posinf=1)
+    rng, slot = np.random.default_rng(0), np.array([0])
+    with quiet():
+        for seed in range(2):
+            before = engine.start(0, seed)[1][None].copy()
+            for actions in rng.uniform(low, high, (min(3, engine.time_limit), 1, len(low))):
+                predicted, step = engine.predict(before, actions), engine.advance(slot, actions)
+                if step.diverged[0]:
+                    break
+                miss, move = (np.linalg.norm(step.states - each) for each in (predicted, before))
+                if miss > 1e-3 * move + 1e-9:
+                    return False
+                if step.terminated[0] or step.truncated[0]:
+                    break
+                before = step.states.copy()
+    return True

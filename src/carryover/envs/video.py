@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from carryover.arrays import Array
-from carryover.errors import InputError
+from carryover.errors import InputError, RunError
 from carryover.study.shift import Robot
 
 WIDTH, HEIGHT = 400, 304
@@ -60,11 +60,11 @@ def _has_osmesa() -> bool:
     return True
 
 
-def record(scenes: Sequence[Scene], seed: int, seconds: float, output: Path) -> None:
-    """Film one episode of each scene in real time, until all have ended or `seconds` are up."""
+def record(scenes: Sequence[Scene], seed: int, seconds: float) -> bytes:
+    """An MP4 of one episode of each scene, in real time, until all end or `seconds` are up."""
     with ExitStack() as stack:
         films = [stack.enter_context(closing(_frames(scene, seed))) for scene in scenes]
-        draft = Path(stack.enter_context(TemporaryDirectory(dir=output.parent)), "video.mp4")
+        draft = Path(stack.enter_context(TemporaryDirectory()), "video.mp4")
         size = (WIDTH * len(scenes), HEIGHT)
         with closing(imageio_ffmpeg.write_frames(draft, size, fps=FRAMES_PER_SECOND)) as writer:
             writer.send(None)
@@ -75,7 +75,12 @@ def record(scenes: Sequence[Scene], seed: int, seconds: float, output: Path) -> 
                 still += all(ended)
                 if still == FRAMES_PER_SECOND:
                     break
-        draft.replace(output)
+        # The writer ignores ffmpeg's exit status, and an MP4 that was cut short cannot be read.
+        try:
+            imageio_ffmpeg.count_frames_and_secs(draft)
+        except RuntimeError:
+            raise RunError(f"ffmpeg could not finish {draft}. Check the free space") from None
+        return draft.read_bytes()
 
 
 def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None, None]:

@@ -1,5 +1,6 @@
 """A fitted model as an MJCF file."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from carryover.envs.physics import Physics
 from carryover.study.shift import Robot
 
 
-def fitted_mjcf(robot: Robot, physics: Physics, vector: Array) -> str:
-    """Its meshes and textures stay where the source's are."""
+def fitted_mjcf(robot: Robot, physics: Physics, vector: Array, folder: Path) -> str:
+    """For a file in `folder`. Its meshes and textures stay where the source's are."""
     inner: Any = make_unshifted(robot).unwrapped
     with quiet():
         spec = Blueprint(inner.fullpath, physics.base).spec
@@ -26,8 +27,10 @@ def fitted_mjcf(robot: Robot, physics: Physics, vector: Array) -> str:
             for field in ("mass", "inertia", "ipos", "iquat"):
                 setattr(body, field, getattr(physics.base, f"body_{field}")[body.id])
         if any(asset.file for asset in (*spec.meshes, *spec.textures, *spec.hfields)):
-            home = Path(inner.fullpath).absolute().parent
-            spec.meshdir, spec.texturedir = str(home / spec.meshdir), str(home / spec.texturedir)
+            home, folder = Path(inner.fullpath).parent.resolve(), folder.resolve()
+            spec.modelfiledir = str(folder)
+            spec.meshdir = os.path.relpath(home / spec.meshdir, folder)
+            spec.texturedir = os.path.relpath(home / spec.texturedir, folder)
         model = spec.compile()
         physics.apply(vector, model)
         model.opt.disableflags = physics.base.opt.disableflags

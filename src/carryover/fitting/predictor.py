@@ -17,6 +17,8 @@ from carryover.fitting.tangent import difference, moved
 MISS = 10.0
 """The error of a simulation that diverges."""
 NOISE_MARGIN = 1.5
+TOLERANCE = 0.005
+"""The error beyond the noise's that a log may keep, and still count as explained."""
 _SETTLING = 3
 """The steps that a filter needs to find velocities that were not logged."""
 _NUDGE = 1e-5
@@ -49,6 +51,10 @@ class Errors(NamedTuple):
     @property
     def unexplained(self) -> float:
         return max(self.error - NOISE_MARGIN * self.noise, 0.0)
+
+    @property
+    def is_explained(self) -> bool:
+        return self.unexplained <= TOLERANCE
 
 
 class Predictor:

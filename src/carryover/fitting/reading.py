@@ -15,10 +15,10 @@ from carryover.envs.state import missing_state
 from carryover.errors import InputError
 from carryover.fitting.log import Log, ages_of, joined
 from carryover.fitting.plausibility import refuse_implausible, refuse_wrong_times
+from carryover.fitting.sheets import log_name
 from carryover.fitting.tables import MAX_ROWS, Table, read_table
 from carryover.fitting.tangent import difference
 from carryover.study.shift import Robot
-from carryover.study.spreadsheet import column_name
 
 MIN_STEPS = 20
 
@@ -50,12 +50,16 @@ def _read(path: Path, robot: Robot, engine: Engine) -> Log:
         names = [*(f"qpos_{i}" for i in range(model.nq)), *(f"qvel_{i}" for i in range(model.nv))]
     else:
         names = _columns(path, table, "qpos", joint_names(model, model.jnt_qposadr, model.nq))
-        if any(name.startswith("qvel_") for name in table.names):
+        if any(name.startswith("qvel") for name in table.names):
             names += _columns(path, table, "qvel", joint_names(model, model.jnt_dofadr, model.nv))
         values = table.numbers(names + actions + timing)
     states, sent, times = np.split(values, [len(names), len(names) + len(actions)], axis=1)
     if timing:
         starts = refuse_wrong_times(table, times[:, 0], starts, engine.period)
+    if "observations_0" in table.names:
+        # A velocity at the observations' limit was clipped, so no step leads to or from its row.
+        clipped = (abs(states[:, model.nq :]) == LOCOMOTION[robot.name].velocity_clip).any(axis=1)
+        starts = starts | clipped | np.roll(clipped, 1)
     has_velocities = len(names) > model.nq
     if not has_velocities:
         states = _with_differences(model, states, starts, engine.period)
@@ -66,8 +70,8 @@ def _read(path: Path, robot: Robot, engine: Engine) -> Log:
 
 def _columns(path: Path, table: Table, group: str, parts: list[str]) -> list[str]:
     """The column for each entry of the group, by the name of its part or by its number."""
-    present = [name for name in table.names if name.startswith(f"{group}_")]
-    named = [column_name(f"{group}_{part}") for part in parts]
+    present = [name for name in table.names if name.startswith(group)]
+    named = [log_name(f"{group}_{part}") for part in parts]
     found = [name if name in present else f"{group}_{i}" for i, name in enumerate(named)]
     missing = [name for name in found if name not in present]
     if missing or f"{group}_{len(parts)}" in present:

@@ -10,9 +10,10 @@ from carryover.envs.metered import Robots
 from carryover.envs.models import quiet
 from carryover.envs.physics import Physics
 from carryover.envs.simulator import Transitions, make_engine
-from carryover.fitting.fit import Fit, fit, judge
-from carryover.fitting.kalman import Variances
-from carryover.fitting.log import Log, ages_of, joined, pieces_from
+from carryover.errors import InputError
+from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit, judge
+from carryover.fitting.kalman import Filtered, Variances
+from carryover.fitting.log import Log, ages_of, joined, pieces_from, split
 from carryover.fitting.predictor import Guess, Predictor, Simulator
 from carryover.fitting.uncertainty import spread
 from carryover.study.shift import Fitted, Robot
@@ -41,10 +42,24 @@ def thorough_fit(predictor: Predictor) -> Fit:
     return fit(predictor, int(np.clip(_WORK // work, 200_000, 600_000)), _EXACT)
 
 
+def on_held_out(predictor: Predictor, found: Fit) -> Filtered:
+    """The fitted model's predictions of the rows that the fit never saw."""
+    pieces = split(predictor.log)[1].first(HELD_OUT_ROWS)
+    return predictor.filtered(found.guess, pieces, found.variances)
+
+
 def fitted_robot(robot: Robot, log: Log) -> Robot:
-    simulator = simulator_of(robot)
+    predictor = Predictor(simulator := simulator_of(robot), log)
     with quiet():
-        found = thorough_fit(Predictor(simulator, log))
+        found = thorough_fit(predictor)
+        errors = predictor.errors(on_held_out(predictor, found))
+    if not errors.is_explained:
+        raise InputError(
+            f"no parameters explain the logs: the fit's error is {errors.error:.2g}, and noise "
+            f"accounts for {errors.noise:.2g}. So returns in the fitted simulator would not be "
+            "your robot's. See where it fails with `carryover fit`, and correct the model or the "
+            "logs, or give the task a `shift` or `target`"
+        )
     fitted = Fitted(
         changes=simulator.physics.named(found.guess.vector),
         action_delay=found.guess.delay,

@@ -8,15 +8,13 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.envs.physics import Physics
 from carryover.fitting import kalman
-from carryover.fitting.fit import HELD_OUT_ROWS, Fit
+from carryover.fitting.fit import Fit
 from carryover.fitting.kalman import Filtered
-from carryover.fitting.log import split
 from carryover.fitting.predictor import Guess, Predictor
+from carryover.fitting.simulator import on_held_out
 from carryover.fitting.uncertainty import intervals
 
 FORMAT = 1
-TOLERANCE = 0.005
-"""The error beyond the noise's that a log may keep, and still count as explained."""
 _NEGLIGIBLE = 1e-4
 """A change below this share of a parameter's unit is rounding."""
 
@@ -28,9 +26,9 @@ class HeldOut(NamedTuple):
 
 def held_out(predictor: Predictor, found: Fit) -> HeldOut:
     """Both models' predictions of the rows that the fit never saw, with the same sensors."""
-    pieces = split(predictor.log)[1].first(HELD_OUT_ROWS)
-    fitted = source = predictor.filtered(found.guess, pieces, found.variances)
+    fitted = source = on_held_out(predictor, found)
     if found.guess.vector.any() or found.guess.delay:
+        pieces = fitted.pieces
         variances = found.variances._replace(model=np.full(predictor.size, 0.05))
         source = predictor.filtered(Guess(0 * found.guess.vector, 0), pieces, variances)
         source = kalman.settled(source, replace(predictor.sensors, most=variances.sensor), 8)
@@ -60,7 +58,7 @@ def summary(predictor: Predictor, found: Fit, predictions: HeldOut) -> dict[str,
     positions, velocities = np.split(found.noise, [physics.base.nq])
     return {
         "format": FORMAT,
-        "explained": errors.unexplained <= TOLERANCE,
+        "explained": errors.is_explained,
         "action_delay": found.guess.delay,
         "error": {
             "source": predictor.error(predictions.source),

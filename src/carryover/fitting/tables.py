@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.study.spreadsheet import MAX_BYTES, column_name, read_rows
+from carryover.fitting import sheets
+from carryover.study.spreadsheet import MAX_BYTES
 
 MAX_ROWS = 100_000
 MAX_NUMBERS = MAX_BYTES // 4
@@ -47,16 +49,15 @@ def read_table(path: Path) -> Table:
 
 
 def _csv(path: Path) -> Table:
-    sheet = read_rows(path, ["qpos_*", "action_*"], MAX_ROWS)
-    labels = sheet.texts("episode") if "episode" in sheet.header else [""] * len(sheet.rows)
-    return Table(
-        sheet.header, lambda names: np.array(sheet.numbers(*names)).T, np.array(labels), sheet.error
-    )
+    sheet = sheets.read_sheet(path, MAX_ROWS)
+    sheets.refuse_misnamed(path, sheet.header)
+    return Table(sheet.header, partial(sheets.numbers, sheet), sheets.episodes(sheet), sheet.error)
 
 
 def _npz(path: Path) -> dict[str, Array]:
     with zipfile.ZipFile(path) as archive:
-        members = {column_name(each.filename[:-4]): each for each in archive.infolist()}
+        members = {sheets.log_name(each.filename[:-4]): each for each in archive.infolist()}
+        sheets.refuse_misnamed(path, [_ALIASES.get(name, name) for name in members])
         wanted = {name: member for name, member in members.items() if _is_wanted(name)}
         _refuse_large(path, 0, sum(member.file_size for member in wanted.values()) // 8)
         read = np.lib.format.read_array

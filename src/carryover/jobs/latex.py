@@ -23,9 +23,8 @@ def every_table(study: Study, tables: Tables) -> dict[str, Table]:
     return {name: printed_tables.with_names(t, names) for name, t in found.items() if t.rows}
 
 
-def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
-    tables, folder = unmarked(read_tables(tables_folder)), out / "latex"
-    folder.mkdir()
+def write_printed(index: Index, tables: Tables, folder: Path) -> dict[str, Table]:
+    """Write the printed tables and the macros, which need no run, and give those tables."""
     printed = every_table(index.study, tables)
     for name, table in printed.items():
         floats = latex.table_floats(index.name, table, sizes(index.study.venue))
@@ -33,6 +32,13 @@ def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
         write_table(table.data, folder / f"{name}.csv")
     macros = latex.macros(index.name, tables, Names.of(index.study, tables))
     (folder / "macros.tex").write_bytes(macros.encode())
+    return printed
+
+
+def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
+    tables, folder = unmarked(read_tables(tables_folder)), out / "latex"
+    folder.mkdir()
+    printed = write_printed(index, tables, folder)
     records = (json.loads((tables_folder / name).read_bytes()) for name in (PROVENANCE, SECONDS))
     (folder / "appendix.tex").write_bytes(appendix(index, tables, printed, *records).encode())
 

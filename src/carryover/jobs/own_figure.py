@@ -29,6 +29,7 @@ from carryover.study.index import Index, read_index
 def write_own(label: str, index: Index, tables_folder: Path, out: Path) -> None:
     study, every = index.study, unmarked(read_tables(tables_folder))
     own, names = study.figures[label], Names.of(study, every)
+    names = names.on(own.tasks or study.tasks())
     tables = chosen_tables(own, study, every)
     if own.code:
         return _call(label, own, index, names, tables, out)

@@ -14,9 +14,11 @@ from carryover.errors import InputError
 from carryover.jobs.policies import source_policy_of
 from carryover.learners.policy import Act, Policy
 from carryover.pipeline.plan import Plan
-from carryover.pipeline.task_checks import check_tasks
+from carryover.pipeline.task_checks import check_tasks, scored_robot
+from carryover.runs.folder import MANIFEST
 from carryover.runs.global_rng import seed_globals
 from carryover.study.files import PolicyFile
+from carryover.study.index import SOURCE
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.options import checked_options
 from carryover.study.origins import Origins
@@ -49,6 +51,7 @@ def check_study(plan: Plan) -> Findings:
         for label, found in findings.tasks.items():
             findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
         _check_methods(study.transfer, plan.origins, findings.warnings)
+        _check_fits(plan, study.transfer)
     if study.meta:
         from carryover.matrixrl.describe import describe
 
@@ -56,6 +59,17 @@ def check_study(plan: Plan) -> Findings:
             with plan.origins.error_context("meta", "families", label):
                 findings.families[label] = describe(family)
     return findings
+
+
+def _check_fits(plan: Plan, part: TransferPart) -> None:
+    """A fit takes some twenty seconds. A finished run shows that its task's fit held."""
+    for label, task in part.tasks.items():
+        folders = (
+            plan.folder(run) for run in plan.runs if run.task == label and run.method != SOURCE
+        )
+        if task.is_fitted and not any((folder / MANIFEST).exists() for folder in folders):
+            with plan.origins.error_context("transfer", "tasks", label):
+                scored_robot(task.source_robot, task)
 
 
 def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from carryover.errors import InputError
 from carryover.pipeline.plan import RESULTS, WORKFLOW, Plan
-from carryover.runs.folder import write_json
+from carryover.runs.folder import json_bytes
+from carryover.saving import write_whole
 from carryover.study.files import RunFolder, located_in
 
 WRITTEN = "written.json"
@@ -42,10 +43,8 @@ class Written(BaseModel):
 
     def save(self, results: Path) -> None:
         if self != self.read(results):
-            staging = results / ".build" / WRITTEN
-            staging.parent.mkdir(parents=True, exist_ok=True)
-            write_json(staging, self.model_dump())
-            staging.replace(results / WRITTEN)
+            (build := results / ".build").mkdir(parents=True, exist_ok=True)
+            write_whole({results / WRITTEN: json_bytes(self.model_dump())}, build)
 
 
 def refuse_rival(plan: Plan) -> None:

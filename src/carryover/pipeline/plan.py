@@ -136,6 +136,9 @@ def _cut_down(whole: Plan, runs: list[Run]) -> Study:
         for label, curves in study.external.items()
         if (shown := {t: c for t, c in curves.items() if ("transfer", "task", t) in labels})
     }
+    if len(runs) < sum(run.method != SOURCE for run in whole.runs):
+        sizes = {label: len(study.tasks_of_claim(claim)) for label, claim in study.claims.items()}
+        parts |= {"is_partial": True, "whole_claims": sizes}
     return study.model_copy(update=parts | {"seeds": seeds, "swept": swept, "external": external})
 
 

@@ -1,7 +1,6 @@
 """The last step: copy the products to their stable names, and clear away what they replace."""
 
 import csv
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -16,18 +15,24 @@ from carryover.pipeline.products import Products
 from carryover.pipeline.record import RECORD, write_record
 from carryover.runs.folder import checksum, open_run
 from carryover.runs.store import Store, Tell, remove_run
+from carryover.saving import write_whole
 
 OUTDATED = "OUTDATED.txt"
 _WARNING = (
     "These tables, and the figures beside them, are from an earlier state of the study.\n"
     "The latest command has not finished. Run it again to bring them up to date.\n"
 )
+_RUN_WARNINGS = {
+    "diverged": "{} simulations diverged, and their episodes ended there",
+    "runs_that_fell_back": "it had no usable fit, and fell back on learning on the target",
+    "runs_with_poor_fit": "it trained in a fit that does not explain its logs",
+}
 
 
 def mark_outdated(plan: Plan) -> None:
     """Leave a warning beside older tables, which `publish` removes."""
     if (plan.results / "tables").is_dir():
-        (plan.results / "tables" / OUTDATED).write_text(_WARNING)
+        write_whole({plan.results / "tables" / OUTDATED: _WARNING.encode()}, plan.build)
 
 
 def refuse_changed(plan: Plan) -> None:
@@ -55,7 +60,7 @@ def publish(plan: Plan, products: Products, tell: Tell) -> None:
             if stable.exists() and (name, present) not in ours:
                 kept.append(_keep(stable, plan.results / "kept" / name))
             stable.parent.mkdir(exist_ok=True)
-            shutil.copyfile(path, plan.build / "staging").replace(stable)
+            write_whole({stable: path.read_bytes()}, plan.build)
     for name, old in ours:
         if name not in built and _is_inside(name) and checksum(plan.results / name) == old:
             (plan.results / name).unlink()
@@ -82,9 +87,10 @@ def published_warnings(products: Products) -> list[str]:
     """Those of the tables' warnings that only the runs could reveal."""
     with (products.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
         return [
-            f"{row['path']}: {row['diverged']} simulations diverged, and their episodes ended there"
+            f"{row['path']}: {text.format(row[column])}"
             for row in csv.DictReader(file)
-            if float(row.get("diverged") or 0)
+            for column, text in _RUN_WARNINGS.items()
+            if float(row.get(column) or 0)
         ]
 
 

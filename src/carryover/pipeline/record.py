@@ -12,7 +12,8 @@ from carryover.runs.keys import without_blanks
 
 RECORD = "study.json"
 RECORD_FORMAT = 1
-_IN_NO_TABLE = {"title", "figures", "tuning"}
+_NOT_RECORDED = {"title", "figures", "tuning", "is_partial", "whole_claims"}
+"""These reach no table, or follow from the study's file and `only`."""
 
 
 class NewerRecordError(InputError):
@@ -20,7 +21,7 @@ class NewerRecordError(InputError):
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
-    study = (plan.whole or plan).study.model_dump(mode="json", exclude=_IN_NO_TABLE)
+    study = (plan.whole or plan).study.model_dump(mode="json", exclude=_NOT_RECORDED)
     return {
         "format": RECORD_FORMAT,
         "study": without_blanks(study),

@@ -1,4 +1,4 @@
-"""Checking a study's tables: against the study file, against each other, and by retraining."""
+"""Checking a study's results: against the study file, against each other, and by retraining."""
 
 import json
 import random
@@ -17,6 +17,7 @@ from carryover.analysis.run_tables import RUN_TABLES, run_tables
 from carryover.errors import InputError
 from carryover.jobs.tables import derived_tables, headlines
 from carryover.pipeline.differences import table_differences, value_differences
+from carryover.pipeline.outputs import edited_files, underived_files, unlisted_files
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.record import RECORD, NewerRecordError, describe_plan, read_record
 from carryover.pipeline.retraining import retrain
@@ -37,13 +38,17 @@ class Verification:
     obstacles: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """The methods that were not run here."""
+    unlisted: list[str] = field(default_factory=list)
+    """The files beside the tables that have no checksum."""
 
     @property
     def verdict(self) -> str:
         return "differs" if self.problems else "not comparable" if self.obstacles else "same"
 
 
-def verify_study(plan: Plan, sample: int | None, only: Sequence[str], tell: Tell) -> Verification:
+def verify_study(
+    plan: Plan, sample: int | None, only: Sequence[str], seed: int, tell: Tell
+) -> Verification:
     folder, found = plan.results / "tables", Verification(left_out=[*plan.study.external])
     for label in found.left_out:
         tell(f"{label} is external: it was not run here, so it is left out of the retraining.")
@@ -68,7 +73,9 @@ def verify_study(plan: Plan, sample: int | None, only: Sequence[str], tell: Tell
             plan = plan.restricted(record["only"])
             if plan.only:
                 tell(f"These tables cover only the runs that match {' or '.join(plan.only)}.")
-            _compare(plan, tables, record, _chosen(plan, sample, only), found, tell)
+            _compare(plan, tables, record, _chosen(plan, sample, only, seed), found, tell)
+    found.problems += edited_files(plan, with_tables=not found.obstacles)
+    found.unlisted = unlisted_files(plan)
     return found
 
 
@@ -91,9 +98,11 @@ def _compare(
         found.problems += _unlisted(plan, tables, record["digests"])
         if not found.problems:
             found.problems += _underived(plan, tables)
+        if not found.problems:
+            found.problems += underived_files(plan, tables)
     # An edited table can lack anything.
     except (KeyError, ValueError, TypeError, IndexError) as error:
-        found.problems.append(f"the summary cannot be computed from the per-run tables: {error!r}")
+        found.problems.append(f"the results cannot be computed from the tables: {error!r}")
         return
     listed = tables["runs"].fillna({"numerics_probe": ""}).drop_duplicates("path").set_index("path")
     if not (runs := [run for run in runs if run.path in listed.index]):
@@ -120,10 +129,10 @@ def _compare(
             found.problems += (f"{name}.csv: {each} on retraining" for each in differences)
 
 
-def _chosen(plan: Plan, sample: int | None, only: Sequence[str]) -> list[Run]:
-    """The keys fix the choice. It takes one seed at a time, whose runs share their sources."""
+def _chosen(plan: Plan, sample: int | None, only: Sequence[str], draw: int) -> list[Run]:
+    """`draw` fixes the choice. It takes one seed at a time, whose runs share their sources."""
     runs = plan.matching(only, "--only") if only else [r for r in plan.runs if r.method != SOURCE]
-    rng, seeds = random.Random("".join(run.key for run in runs)), list(plan.study.seeds)
+    rng, seeds = random.Random(draw), list(plan.study.seeds)
     rng.shuffle(runs)
     rng.shuffle(seeds)
     ranks: dict[str, tuple[int, int]] = {}

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure as Sheet
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from carryover.analysis.files import PICTURES, write_table
+from carryover.analysis.files import ALL_TASKS, PICTURES, write_table
 from carryover.analysis.names import FITTED, Names
 from carryover.report.figure import Figure
 from carryover.report.latex_text import caption, labels
@@ -36,9 +36,10 @@ def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[
 def write_figures(figures: Iterable[Figure], index: Index, names: Names, out: Path) -> None:
     (out / "figures").mkdir()
     with venue_style(index.study.venue):
-        pictures = [
-            _write(_named(f, names), index, names, out / "figures") for f in figures if f.panels
-        ]
+        pictures = []
+        for figure in (figure for figure in figures if figure.panels):
+            own = names.on(set(figure.data.get("task", [ALL_TASKS])))
+            pictures.append(_write(_named(figure, own), index, own, out / "figures"))
     (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 
 
@@ -61,7 +62,9 @@ def _named(figure: Figure, names: Names) -> Figure:
             title=names.task(panel.title)
             if panel.title in tasks
             else f"{panel.title} {mixed}".strip(),
-            rows=[*map(names.method, panel.rows)],
+            rows=[
+                *map(names.on([panel.title] if panel.title in tasks else tasks).method, panel.rows)
+            ],
         )
         for panel in figure.panels
     ]

@@ -73,7 +73,8 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
             texts |= {"sentence": row["sentence"], "lead": lead}
         for kind, text in texts.items():
             values[kind, study, row["claim"], row["task"]] = text
-            if row["paper"] == OWN_PAPER:  # Its last row is that of its only task, or of all.
+            # A claim's last row is that of its only task, or of all.
+            if row["paper"] == OWN_PAPER and not (names and names.study.is_partial):
                 values[kind, study, row["claim"]] = text
     return _MACROS + "".join(
         f"\\carryover{command}{{{key}}}{{{escape(text)}}}\n"

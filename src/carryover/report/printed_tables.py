@@ -54,13 +54,14 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
 
 def with_names(table: Table, names: Names) -> Table:
     """With names in place of the labels in its columns of tasks and methods."""
-    by_title = {"task": names.task, "family": names.task}
-    by_title |= {"method": names.method, "baseline": names.method}
-    shown = [by_title.get(title, str) for title in table.header[: table.labels]]
-    rows = [
-        [*(name(cell) for name, cell in zip(shown, row, strict=False)), *row[table.labels :]]
-        for row in table.rows
-    ]
+    rows = []
+    for row in table.rows:
+        labels = list(zip(table.header[: table.labels], row, strict=False))
+        method = names.on([dict(labels).get("task", ALL_TASKS)]).method
+        shown = {"task": names.task, "family": names.task, "method": method, "baseline": method}
+        rows.append(
+            [*(shown.get(title, str)(cell) for title, cell in labels), *row[table.labels :]]
+        )
     caption = f"{table.caption} {names.note(table.data)}".strip()
     return replace(table, rows=rows, caption=caption, data=names.marked(table.data))
 

@@ -55,9 +55,12 @@ class StoredRun:
         return json.loads((self.folder / name).read_bytes())
 
 
+def json_bytes(value: Any) -> bytes:
+    return f"{json.dumps(value, indent=2, sort_keys=True, allow_nan=False)}\n".encode()
+
+
 def write_json(path: Path, value: Any) -> None:
-    text = json.dumps(value, indent=2, sort_keys=True, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8")
+    path.write_bytes(json_bytes(value))
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

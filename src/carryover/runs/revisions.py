@@ -45,7 +45,8 @@ PARTS: dict[str, str | None] = {
     "envs/parameters.py": "simulator-parameters",
     "envs/physics.py": "fitting",
     "fitting/": "fitting",
-    "study/spreadsheet.py": "fitting",
+    "study/spreadsheet.py": "logs",
+    **{f"fitting/{name}.py": "logs" for name in ("plausibility", "reading", "sheets", "tables")},
     **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
     "exchange/": "imported-policies",
     "exchange/onnx_out.py": None,
@@ -83,6 +84,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         *["shifts"] * bool(varies_source or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,
         *["fitting"] * fits,
+        *["logs"] * bool(spec.logs),
         *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
     ]
 

@@ -1,8 +1,9 @@
 """`kind: external`: another codebase's learning curves, read onto each task's grid of steps."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 
 from carryover.errors import InputError, unknown
@@ -13,6 +14,9 @@ from carryover.study.values import Spec, Steps
 
 EXTERNAL = "external"
 MAX_ROWS, MAX_SEEDS, MAX_NUMBER = 200_000, 1000, 1e15
+_METHOD_COLUMNS = ("method", "algorithm", "algo")
+_UNSCALED = r"(?!.*(\b[km]\b|[\d%]|thousand|million|normali|per step)).*"
+_STEPS = r"((env|environment|target|time)\W*)?steps?|count|n|int(eger)?"
 
 _Points = dict[float, tuple[float, int]]
 """One seed's return and row, by steps."""
@@ -33,14 +37,19 @@ class _Entry(Spec):
 
 
 def read_external(
-    label: str, written: Section, folder: Path, part: TransferPart, left_out: Collection[str]
+    label: str,
+    shown_as: str,
+    written: Section,
+    folder: Path,
+    part: TransferPart,
+    left_out: Collection[str],
 ) -> dict[str, Curves]:
     """The curves by task. Rows on the tasks `left_out` are passed over."""
     entry = _Entry.model_validate(written)
     try:
         required = ["seed", "steps", "return", *["task"] * (len(part.tasks) + len(left_out) > 1)]
         sheet = read_rows(folder / Path(entry.curves).expanduser(), required, MAX_ROWS)
-        found = _points(_own_rows(sheet, label, entry.method), [*part.tasks, *left_out])
+        found = _points(_own_rows(sheet, [label, shown_as], entry.method), [*part.tasks, *left_out])
         return {
             name: _on_grid(sheet.path, name, found[name], entry.target_steps, part.on(name))
             for name, task in part.tasks.items()
@@ -50,29 +59,58 @@ def read_external(
         raise InputError(str(error), ("curves",)) from None
 
 
-def _own_rows(sheet: Sheet, label: str, method: str | None) -> Sheet:
-    """A file may hold several methods, as another study's curves.csv does."""
-    if "method" not in sheet.header:
+def _own_rows(sheet: Sheet, names: list[str], method: str | None) -> Sheet:
+    """A file may hold several methods. Without `method`, the first of `names` in it is taken."""
+    if not (column := next((name for name in _METHOD_COLUMNS if name in sheet.header), None)):
+        if method:
+            raise InputError(
+                f"{sheet.path} has no column `method` to find {method!r} in. Add the column, or "
+                "remove `method` beside `curves`"
+            )
         return sheet
-    methods = sheet.texts("method")
-    if method is None and len({name.lower() for name in methods}) == 1:
-        return sheet
-    wanted = method or label
-    kept = [row for row, name in enumerate(methods) if name.lower() == wanted.lower()]
-    if not kept:
+    cells, rows = sheet.texts(column), defaultdict(list)
+    if not all(cells):
+        raise sheet.error(cells.index(""), f"{column} is empty. Fill it in, or remove the row")
+    for row, cell in enumerate(cells):
+        rows[cell.lower()].append(row)
+    wanted = [method] if method else names
+    if not (own := next((name.lower() for name in wanted if name.lower() in rows), None)):
         raise InputError(
-            f"{sheet.path}: {unknown('method', wanted, set(methods))} Say whose rows to take, "
+            f"{sheet.path}: {unknown('method', wanted[0], set(cells))} Say whose rows to take, "
             "with `method: NAME` beside `curves`"
         )
-    rows, lines = [sheet.rows[row] for row in kept], [sheet.lines[row] for row in kept]
-    return Sheet(sheet.path, sheet.header, rows, lines, sheet.delimiter)
+    for row in _mistyped(sheet, rows, own, is_named=bool(method)):
+        raise sheet.error(
+            row,
+            f"the {column} {cells[row]!r:.40} has only rows that {own!r} lacks, so it may be "
+            "mistyped. Correct it, or remove its rows",
+        )
+    return sheet.only(rows[own])
+
+
+def _mistyped(sheet: Sheet, rows: Mapping[str, list[int]], own: str, is_named: bool) -> list[int]:
+    """The rows of another method that fill gaps in the curves of `own`, or that look like its."""
+    columns = (sheet.texts(name) for name in ("task", "seed", "steps") if name in sheet.header)
+    points = [tuple(map(str.lower, cells)) for cells in zip(*columns, strict=True)]
+    taken = {points[row] for row in rows[own]}
+    curves = Counter(point[:-1] for point in taken)
+    longest = max(curves.values())
+    for name, theirs in rows.items():
+        if len(theirs) <= len(taken) and taken.isdisjoint(points[row] for row in theirs):
+            is_stray = all(points[row][:-1] in curves for row in theirs)
+            if (is_stray and len(theirs) < max(longest, 2)) or (
+                not is_named and get_close_matches(name, [own])
+            ):
+                return theirs
+    return []
 
 
 def _points(sheet: Sheet, labels: list[str]) -> dict[str, dict[int, _Points]]:
     tasks = sheet.texts("task") if "task" in sheet.header else labels * len(sheet.rows)
     known = {label.lower(): label for label in labels}
-    # Read apart, so that 10.000 steps cannot pass for 10 beside returns that have decimals.
-    columns = [sheet.numbers(name)[0] for name in ("seed", "steps", "return")]
+    sheet.require_unit("steps", _STEPS, "single steps")
+    sheet.require_unit("return", _UNSCALED, "plain returns")
+    columns = [sheet.numbers(n, are_counts=n != "return")[0] for n in ("seed", "steps", "return")]
     found: dict[str, dict[int, _Points]] = defaultdict(lambda: defaultdict(dict))
     for row, (task, seed, steps, value) in enumerate(zip(tasks, *columns, strict=True)):
         if task.lower() not in known:
@@ -91,6 +129,13 @@ def _points(sheet: Sheet, labels: list[str]) -> dict[str, dict[int, _Points]]:
                 "Keep one row, with the mean if they are episodes of one evaluation",
             )
         points[steps] = value, row
+    for seeds in found.values():
+        seed, points = min(seeds.items(), key=lambda item: len(item[1]))
+        if len(points) == 1 < max(map(len, seeds.values())):
+            ((_, row),) = points.values()
+            raise sheet.error(
+                row, f"seed {seed} has this row alone. Correct the seed, or remove the row"
+            )
     return found
 
 

@@ -113,6 +113,7 @@ def _load(path: Path) -> tuple[Study, Origins, Section]:
                 names[one.axis][one.label] = paper.swept_name(name, one.label)
         with error_context(document, line=None):
             fields = {"seeds": seeds, **document.only(_PLAIN_KEYS), **parts, "swept": swept}
+            fields["is_partial"] = bool(left_out)
             study = Study.model_validate(fields | {f"{a}_names": n for a, n in names.items()})
     if study.transfer:
         _check_pairs(study.transfer, origins, external)
@@ -161,8 +162,9 @@ def _with_external(study: Study, entries: Section, folder: Path, left_out: list[
     external = {}
     for label, entry in sorted(entries.items()):
         assert study.transfer
+        name = study.method_names.get(label, label)
         with error_context(entry, "transfer", "methods", label, line=entries.lines[label]):
-            external[label] = read_external(label, entry, folder, study.transfer, left_out)
+            external[label] = read_external(label, name, entry, folder, study.transfer, left_out)
             if not (external[label] or left_out):
                 raise InputError("no task that it has curves for lists this method. Add it to one")
     return study.model_copy(update={"external": external})

@@ -54,6 +54,10 @@ class Study(Spec):
     claims: dict[str, StatedClaim] = {}
     figures: dict[str, OwnFigure] = {}
     tuning: tuple[Tuning, ...] = ()
+    is_partial: bool = False
+    """Whether `--only` or `part_of` has left out runs of a larger study."""
+    whole_claims: dict[str, int] = {}
+    """The number of tasks that each claim has in that larger study."""
 
     def tasks(self, part: str | None = None) -> list[str]:
         """The labels of one part's tasks or families, or of both."""
