@@ -85,7 +85,7 @@ def test_the_written_model_steps_in_plain_mujoco_as_the_fitted_simulator_does(na
     simulator, robots = simulator_of(robot), simulate(robot, 4, rng)
     vector = rng.normal(0, 0.1, simulator.physics.size)
     simulator.physics.apply(vector, simulator.model)
-    model = mujoco.MjModel.from_xml_string(fitted_mjcf(robot, simulator.physics, vector))
+    model = mujoco.MjModel.from_xml_string(fitted_mjcf(robot, simulator.physics, vector, Path()))
     data, frames = mujoco.MjData(model), gymnasium.make(name).unwrapped.frame_skip
     for _ in range(12):
         step = robots.step(rng.uniform(-1, 1, (4, model.nu)))

@@ -21,7 +21,7 @@ _UNITS = {
 }
 _MEANT = {name: name for name in ("qvel", "episode", "time")} | {
     **dict.fromkeys(("velocity", "qd", "qdot", "dq"), "qvel"),
-    "ep": "episode",
+    **dict.fromkeys(("ep", "episode_index", "episode_number"), "episode"),
 }
 """The optional columns, by what a mistaken name is close to."""
 
@@ -59,8 +59,10 @@ def numbers(sheet: Sheet, names: list[str]) -> Array:
     motion = values[:, [name != "time" for name in names]]
     if len(motion) > 2 and (moves := np.ptp(motion[:-1], axis=0) > 0).sum() > 1:
         above, last = motion[:-1, moves], motion[-1, moves]
+        margin = 0.01 * above.std(axis=0)
         for word, total in (("sums", above.sum(axis=0)), ("means", above.mean(axis=0))):
-            if np.allclose(last, total, rtol=0, atol=0.01 * above.std(axis=0)):
+            # A robot that has come to rest may lie at its mean.
+            if (abs(last - total) <= margin).all() and (abs(last - above[-1]) > margin).any():
                 raise sheet.error(-1, f"this row holds the {word} of the rows above. Remove it")
     return values
 
@@ -73,7 +75,7 @@ def episodes(sheet: Sheet) -> Array:
     stretches = [list(rows) for _, rows in groupby(range(len(labels)), labels.__getitem__)]
     for row in (rows[0] for rows in stretches if len(rows) == 1):
         near = labels[max(row - 1, 0) : row + 2]
-        counts = [int(label) for label in near if re.fullmatch(r"\d{1,18}", label)]
+        counts = [float(label) for label in near if re.fullmatch(r"\d+(\.\d+)?(e\+\d+)?", label)]
         if len(near) > 1 and (len(counts) < len(near) or set(np.diff(counts)) != {1}):
             raise sheet.error(
                 row,

@@ -48,7 +48,10 @@ def underived_files(plan: Plan, tables: Tables) -> Iterator[str]:
         lines = zip_longest(*(_NOT_FROM_TABLES.sub(b"", text).splitlines() for text in texts))
         if differing := [found or b"" for found, wanted in lines if found != wanted]:
             line = differing[0].decode(errors="replace")
-            yield f"{name} does not follow from the study and its tables, at {line!r:.200}"
+            yield (
+                f"{name} does not follow from the study and its tables, at {line!r:.200}. It was "
+                "edited, or written for another state of the study or by another release"
+            )
 
 
 def _present(plan: Plan) -> list[str]:

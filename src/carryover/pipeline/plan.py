@@ -138,7 +138,8 @@ def _cut_down(whole: Plan, runs: list[Run]) -> Study:
     }
     if len(runs) < sum(run.method != SOURCE for run in whole.runs):
         sizes = {label: len(study.tasks_of_claim(claim)) for label, claim in study.claims.items()}
-        parts |= {"is_partial": True, "whole_claims": sizes}
+        left_out = len(study.seeds) - len(seeds)
+        parts |= {"is_partial": True, "seeds_left_out": left_out, "whole_claims": sizes}
     return study.model_copy(update=parts | {"seeds": seeds, "swept": swept, "external": external})
 
 

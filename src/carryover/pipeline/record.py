@@ -12,7 +12,7 @@ from carryover.runs.keys import without_blanks
 
 RECORD = "study.json"
 RECORD_FORMAT = 1
-_NOT_RECORDED = {"title", "figures", "tuning", "is_partial", "whole_claims"}
+_NOT_RECORDED = {"title", "figures", "tuning", "is_partial", "seeds_left_out", "whole_claims"}
 """These reach no table, or follow from the study's file and `only`."""
 
 

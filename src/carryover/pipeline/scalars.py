@@ -47,10 +47,11 @@ class ScalarCheck:
             if not wanted <= logged and self._is_finished(run) and progress.exists():
                 with progress.open(encoding="utf-8", newline="") as file:
                     logged.update(next(csv.reader(file), ()))
+        logged |= {f"{name}_" for name in logged & {"task", "method", "seed", "key"}}
         if missing := wanted - logged:
             raise InputError(
                 f"its first runs logged no such scalar: {unknown('scalar', min(missing), logged)} "
-                "If only later runs log it, add this figure after them. The runs are kept"
+                "If only some tasks log it, list them in the figure's `tasks`. The runs are kept"
             )
 
     def _shown(self, figure: OwnFigure) -> Iterator[tuple[tuple[str, str], Run]]:

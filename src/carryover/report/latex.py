@@ -36,6 +36,10 @@ _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval
 \providecommand{\claimevidence}{}\DeclareRobustCommand{\claimevidence}[1]{\carryoverget{evidence/#1}}
 \providecommand{\studytext}{}\DeclareRobustCommand{\studytext}[1]{\carryoverget{text/#1}}
 """
+_NO_OVERALL_VERDICT = """\
+% These results cover only a part of the study, so no claim has an overall verdict.
+% Run the whole study to get them.
+"""
 # Widths are estimated from numbers of characters. LaTeX shrinks a table that is still too wide.
 _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>").from_string(
     r"""\begin{<<kind>>}[tbp]
@@ -66,17 +70,21 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
             bound = "> " if row.get("censored", 0) > 0 else ""
             values["result", *path] = estimate(row)
             values["mean", *path] = bound + rounded(row["value"], row["low"], row["high"])[0]
+    is_partial, mark = bool(names and names.study.is_partial), ""
+    if names and (left_out := names.study.seeds_left_out):
+        mark = f" (on {len(names.study.seeds)} of {len(names.study.seeds) + left_out} seeds)"
     for row in tables["claims"].to_dict("records"):
-        texts = {"verdict": verdict_word(row), "evidence": row["evidence"]}
+        texts = {"verdict": verdict_word(row) + mark, "evidence": row["evidence"]}
         if row["paper"] == OWN_PAPER:
             lead = ABSENT if pd.isna(row["lead_text"]) else row["lead_text"]
-            texts |= {"sentence": row["sentence"], "lead": lead}
+            texts |= {"sentence": row["sentence"] + mark, "lead": lead}
         for kind, text in texts.items():
             values[kind, study, row["claim"], row["task"]] = text
             # A claim's last row is that of its only task, or of all.
-            if row["paper"] == OWN_PAPER and not (names and names.study.is_partial):
+            if row["paper"] == OWN_PAPER and not is_partial:
                 values[kind, study, row["claim"]] = text
-    return _MACROS + "".join(
+    head = _MACROS + _NO_OVERALL_VERDICT * is_partial
+    return head + "".join(
         f"\\carryover{command}{{{key}}}{{{escape(text)}}}\n"
         for path, text in values.items()
         for command, key in zip(("set", "alias"), keys(*path), strict=False)

@@ -130,13 +130,23 @@ def _points(sheet: Sheet, labels: list[str]) -> dict[str, dict[int, _Points]]:
             )
         points[steps] = value, row
     for seeds in found.values():
-        seed, points = min(seeds.items(), key=lambda item: len(item[1]))
-        if len(points) == 1 < max(map(len, seeds.values())):
-            ((_, row),) = points.values()
-            raise sheet.error(
-                row, f"seed {seed} has this row alone. Correct the seed, or remove the row"
-            )
+        _refuse_strays(sheet, seeds)
     return found
+
+
+def _refuse_strays(sheet: Sheet, seeds: Mapping[int, _Points]) -> None:
+    """A mistyped seed or step, or a row of means, would bend a curve when it is interpolated."""
+    shared = Counter(steps for points in seeds.values() for steps in points)
+    for seed, points in seeds.items() if len(seeds) > 1 else ():
+        own = [steps for steps in points if shared[steps] == 1]
+        others = [steps for steps in points if shared[steps] > 1]
+        if len(points) == 1 < max(map(len, seeds.values())):
+            row, fault = next(iter(points.values()))[1], "has this row alone"
+        elif len(own) == 1 and others == sorted(others) and [*points] != sorted(points):
+            row, fault = points[own[0]][1], f"alone has {own[0]:.0f} steps, and out of order"
+        else:
+            continue
+        raise sheet.error(row, f"seed {seed} {fault}. Correct the row, or remove it")
 
 
 def _on_grid(

@@ -74,13 +74,15 @@ class Sheet:
     def _without_thousands(self, columns: list[list[str]], are_counts: bool) -> list[list[str]]:
         """1,234 may be above a thousand or below two, and so may 1.234 between semicolons.
 
-        It is the first in a count, and beside a number such as 1,234.5 or 1,234,567.
+        It is the first beside a number such as 1,234.5 or 1,234,567, and in a count, unless the
+        mark may be that of a format with three decimals.
         """
         remedy = "Save the numbers with one decimal mark, and without thousands separators"
         for mark, other in (".,", ",."):
             found = _cells_with(mark, columns)
             if found and all(_GROUPED[mark].fullmatch(text) for _, text in found):
-                if are_counts or any(other in text or text.count(mark) > 1 for _, text in found):
+                is_whole = are_counts and (mark == self.delimiter or len(found) < len(self.rows))
+                if is_whole or any(other in text or text.count(mark) > 1 for _, text in found):
                     columns = [[text.replace(mark, "") for text in cells] for cells in columns]
                 elif mark == "," or self.delimiter == ";":
                     row, text = found[0]

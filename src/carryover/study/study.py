@@ -56,6 +56,7 @@ class Study(Spec):
     tuning: tuple[Tuning, ...] = ()
     is_partial: bool = False
     """Whether `--only` or `part_of` has left out runs of a larger study."""
+    seeds_left_out: int = 0
     whole_claims: dict[str, int] = {}
     """The number of tasks that each claim has in that larger study."""
 
