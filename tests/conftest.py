@@ -9,7 +9,9 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in [name for name in os.environ if name.startswith("CARRYOVER_")]:
     del os.environ[name]
 
+import resource  # noqa: E402
 import sys  # noqa: E402
+from pathlib import Path  # noqa: E402
 from textwrap import dedent  # noqa: E402
 from types import SimpleNamespace  # noqa: E402
 
@@ -56,3 +58,24 @@ def command(monkeypatch, capfd):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return command
+
+
+@pytest.fixture
+def on_a_full_disk(command, monkeypatch):
+    """Run a command that can write only the start of a file. It must fail and change nothing."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(*arguments, room=300):
+        def files():
+            return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+        before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            done = command(*arguments)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert (done.status > 0, "File too large" in done.err) == (True, True), done.err
+        assert files() == before
+
+    return run

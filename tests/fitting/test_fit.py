@@ -4,6 +4,7 @@ import gymnasium
 import mujoco
 import numpy as np
 import pytest
+from gymnasium.envs.mujoco.inverted_pendulum_v5 import InvertedPendulumEnv
 
 from carryover.envs.simulator import simulate
 from carryover.fitting.fit import fit
@@ -70,9 +71,14 @@ def test_a_force_that_no_parameter_gives_is_not_explained(leg, noise):
     assert "no parameters explain this log" in done.err
 
 
-def test_fit_replaces_its_own_files_and_no_others(leg):
-    log = leg.save(leg.motion(rows=40))
-    assert leg.fit(log).told == leg.fit(log).told
+def test_fit_replaces_its_own_files_whole_and_no_others(leg, on_a_full_disk):
+    log, robot = leg.save(leg.motion(rows=40)), "InvertedPendulum-v5"
+    first = leg.fit(log).told
+    room = Path("fit/fit.json").stat().st_size // 2
+    on_a_full_disk(
+        "fit", log, "--robot", robot, "--xml-file", "leg.xml", "--output", "fit", room=room
+    )
+    assert leg.fit(log).told == first
     Path("fit/robot.xml").write_text("mine")
     done = leg.fit(log)
     assert (done.status, Path("fit/robot.xml").read_text()) == (2, "mine")
@@ -112,3 +118,32 @@ def test_a_fit_keeps_within_its_steps(steps):
         0,
     )
     assert 0 < sum(charged) <= steps
+
+
+def test_the_written_model_finds_its_meshes_without_a_path_of_this_machine(leg, write):
+    write("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4", "art/a.obj")
+    asset = '<compiler meshdir="art"/><asset><mesh file="a.obj"/></asset>'
+    write(leg.xml.replace("<worldbody>", f"{asset}<worldbody>"), "leg.xml")
+    assert leg.fit(leg.save(leg.motion(rows=40)), output="a/b").status == 0
+    assert str(Path.cwd()) not in Path("a/b/robot.xml").read_text()
+    assert mujoco.MjModel.from_xml_path("a/b/robot.xml").nmesh == 1
+
+
+@pytest.mark.parametrize(
+    ("wrap", "status"),
+    [
+        (lambda env: gymnasium.wrappers.RescaleAction(env, np.float32(-3), np.float32(3)), 2),
+        (lambda env: gymnasium.wrappers.TransformAction(env, np.flip, None), 2),
+        (lambda env: gymnasium.wrappers.MaxAndSkipObservation(env, 2), 2),
+        (lambda env: gymnasium.wrappers.TransformReward(env, abs), 0),
+    ],
+)
+def test_a_robot_whose_actions_are_not_its_controls_is_refused(leg, command, wrap, status):
+    def make(**options):
+        return wrap(InvertedPendulumEnv(str(Path("leg.xml").absolute()), **options))
+
+    name = f"Wrapped{id(wrap)}-v0"
+    gymnasium.register(name, entry_point=make, max_episode_steps=1000)
+    done = command("fit", leg.save(leg.motion(rows=40)), "--robot", name, "--output", "fit")
+    del gymnasium.registry[name]
+    assert (done.status, "as the controls" in done.err) == (status, bool(status)), done.err

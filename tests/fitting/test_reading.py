@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import gymnasium
@@ -83,3 +84,63 @@ def test_the_wrong_robot_and_a_pickle_are_refused(leg, command):
     assert "cannot be read as plain arrays" in leg.fit("log.npz").err
     np.savez_compressed("log.npz", qpos=np.zeros((100_001, 2)), action=np.zeros((100_001, 2)))
     assert "limit of 100,000 rows" in leg.fit("log.npz").err
+
+
+def sheet(leg, old="", new="", under="", last=""):
+    rows = (f"{row[0]:.0f}," + ",".join(map(repr, row[1:])) for row in leg.motion().tolist())
+    text = "\n".join([",".join(leg.header), under, *rows, last])
+    Path("log.csv").write_text(re.sub(old, new, text))
+    return "log.csv"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"old": "qvel_", "new": "qvel"},
+        {"old": r"_(\d)", "new": r"[\1]"},
+        {"old": r"(qpos_\d)", "new": r"\1 (rad)"},
+        {"under": "-,s,rad,rad,[rad/s],rad/s,,"},
+        {"last": "Total,,1,2,3,4,5,6"},
+    ],
+)
+def test_a_log_as_people_save_it_gives_the_clean_files_rows(leg, read, edit):
+    table, log = leg.motion(), read(sheet(leg, **edit))
+    np.testing.assert_equal(log[:3], (table[:, 2:6], table[:, 6:], np.arange(240) % 120))
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ({"old": "qvel_", "new": "qvle_"}, "column 'qvle_0' and no qvel_0"),
+        ({"old": "episode", "new": "epsiode"}, "column 'epsiode' and no episode"),
+        ({"old": r"\n0,0.2,", "new": r"\nO,0.2,"}, "line 13: the episode 'O' has this row alone"),
+        ({"old": r"\n0,0.2,", "new": r"\n1,0.2,"}, "line 13: the episode '1' has this row alone"),
+        ({"old": r"\n0,0.2,", "new": r"\n,0.2,"}, "line 13: episode is empty"),
+        ({"under": ",s,rad,deg,rad/s,rad/s,,"}, "the unit of qpos_1 is 'deg'"),
+    ],
+)
+def test_a_slip_in_a_sheet_is_named(leg, read, edit, message):
+    with pytest.raises(InputError, match=message):
+        read(sheet(leg, **edit))
+
+
+@pytest.mark.parametrize("word", ["sum", "mean"])
+def test_totals_with_no_label_are_not_taken_for_a_state(leg, read, word):
+    table = leg.motion()[:120, 2:]
+    table = np.vstack([table, getattr(table, word)(axis=0)])
+    with pytest.raises(InputError, match=f"line 122: this row holds the {word}s"):
+        read(leg.save(table, header=leg.header[2:]))
+
+
+def test_no_step_leads_to_or_from_a_clipped_observation(write):
+    env, rows = gymnasium.make("Walker2d-v5", terminate_when_unhealthy=False), []
+    observation, _ = env.reset(seed=0)
+    for action in np.random.default_rng(0).uniform(-0.2, 0.2, (200, 6)):
+        rows.append((observation, action, env.unwrapped.data.qvel.copy()))
+        observation = env.step(action)[0]
+    observations, actions, speeds = map(np.array, zip(*rows, strict=True))
+    np.savez("log.npz", observations=observations, actions=actions)
+    log = read_logs([Path("log.npz")], Robot(name="Walker2d-v5"))
+    used = np.union1d(log.steps, log.steps + 1)
+    assert abs(speeds).max() > 10
+    np.testing.assert_equal(log.states[used, 9:], speeds[used])

@@ -59,10 +59,12 @@ def test_calibrate_learns_from_a_log_with_no_target_step(train):
     assert (last["action_delay"], last["falls_back"]) == (1, 0)
 
 
-def test_a_task_with_logs_alone_runs_in_the_fitted_simulator(train, leg, command):
+def test_a_task_with_logs_alone_runs_in_the_fitted_simulator(train, leg, command, on_a_full_disk):
     folder, result = train("alone", "zero-shot")
     assert (result["scored_in_fitted_simulator"], result["logged_steps"]) == (True, 60)
     Path("log.csv").unlink()
+    on_a_full_disk("export", folder, "--output", "policy.onnx")
+    on_a_full_disk("record", folder, "--steps", 90, "--output", "again.csv")
     assert command("record", folder, "--steps", 90, "--output", "again.csv").status == 0
     table = pd.read_csv("again.csv")
     assert (list(table), len(table)) == (leg.header, 90)
@@ -82,3 +84,11 @@ def test_check_reads_the_logs(train, leg, write, command):
         "check", write(STUDY.replace("logs: [log.csv]", "target: {kwargs: {frame_skip: 3}}"))
     )
     assert (done.status, "has no `logs` to learn from" in done.err) == (2, True)
+
+
+def test_a_task_with_logs_alone_is_refused_if_no_fit_explains_them(train, leg, command):
+    leg.save(leg.motion(rows=60, push=2))
+    for arguments in (["check"], ["train", "--task", "alone", "--method", "zero-shot"]):
+        done = command(*arguments, "study.yaml")
+        assert (done.status, "no parameters explain the logs" in done.err) == (2, True), done.err
+    assert not list(Path().glob("**/zero-shot/*/run.json"))

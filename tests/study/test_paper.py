@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from carryover import InputError
 from carryover.runs.keys import expand
 from carryover.study.load import load_study
 
@@ -66,13 +67,42 @@ def test_each_value_of_a_sweep_gets_its_name(load):
     [
         CURVES,
         "\ufeffResults\r\n\r\nReturn;STEPS;Seed;Task\r\n13,5;120;7;Ice\r\n1,5;0;7;ICE\r\n5,5;40;7;ice\r\n",
-        CURVES.replace("task", "method,task").replace("ice", "sac,ice"),
+        CURVES.replace("return\n", "return\n,,env steps,-\n") + "Total,,160,20.5",
         CURVES.replace("task", "method,task").replace("ice", "Theirs,ice") + "source,Ant-v5,0,0,0",
     ],
 )
 def test_external_curves_are_read_onto_the_grid(load, curves):
     (found,) = load(curves=curves).external["theirs"].values()
     assert (found.steps, found.returns) == ((0, 50, 100), {7: (1.5, 6.5, 11.5)})
+
+
+SAC = "method,task,seed,steps,return\n" + "".join(
+    f"theirs,ice,{seed},{steps},{steps / 8}\n" for seed in (0, 1, 2) for steps in (0, 40, 80, 2000)
+)
+
+
+@pytest.mark.parametrize(
+    ("curves", "message"),
+    [
+        (SAC.replace("theirs", "td3"), "unknown method 'theirs'.* td3. Say whose rows"),
+        (SAC.replace("theirs", "td3").replace("method", "algo"), "Say whose rows"),
+        (SAC.replace("theirs,ice,1,40", "thiers,ice,1,40"), "line 7: the method 'thiers'"),
+        (SAC.replace("theirs,ice,1,40", ",ice,1,40"), "line 7: method is empty"),
+        (SAC.replace("ice,1,2000", "ice,11,2000"), "line 9: seed 11 has this row alone"),
+        (SAC.replace("ice,1,80", "ice,1,8"), "line 8: seed 1 alone has 8 steps"),
+        (SAC.replace("steps", "steps (k)"), "the unit of steps is 'k'"),
+    ],
+)
+def test_curves_of_another_method_or_with_a_slip_are_refused(load, curves, message):
+    with pytest.raises(InputError, match=message):
+        load(curves=curves)
+
+
+def test_curves_may_have_thousands_separators_and_a_method_that_the_study_names(load):
+    named = STUDY.replace(".csv}", ".csv, method: td3}"), SAC.replace("theirs", "td3")
+    european = SAC.replace(",", ";").replace(".", ",").replace("2000", "2.000")
+    for study, curves in (named, (STUDY, SAC.replace("2000", '"2,000"')), (STUDY, european)):
+        assert load(study, curves).external["theirs"]["ice"].returns[2] == (0, 6.25, 12.5)
 
 
 def test_external_curves_are_never_extrapolated(load):

@@ -8,6 +8,10 @@ SAVED = {
     "excel": "\ufeffSteps;Return\r\n0;1,5\r\n1000;-2,25\r\n",
     "tabs": "return\tsteps\t\n1.5\t0\t\n\t\t\n-2.25\t1e3\t\n",
     "title": 'Run of May, steps\n\nnote, STEPS, return\n"a\nb",0,"1,5"\n\n,1000,"\u22122,25"',
+    "units": "steps,return [points]\n(steps),\n0,1.5\n1000,-2.25\n",
+    "totals": "steps,return\n0,1.5\n1000,-2.25\n\nTotal,-0.75\nMean:,-0.375\n",
+    "spaces": "steps;return\n0;1,5\n1\u202f000;-2,25\n",
+    "thousands": 'steps,return\n0,1.5\n"1,000.0",-2.25\n',
     "savetxt": "# steps,return\n0,1.5\n1000,-2.25\n",
 }
 

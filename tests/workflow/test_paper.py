@@ -74,3 +74,20 @@ def test_the_starter_paper_runs_compiles_and_follows_its_edits(write, command):
     edit("theirs.csv", {"1,5": "2,5"})
     assert to_do()[0] == "tables"
     assert command("verify", "study.yaml").status == 1
+
+
+def test_a_figure_of_a_scalar_that_nothing_logs_fails_at_the_first_run(write, command):
+    write("""
+        seeds: 6
+        transfer:
+          target_steps: 64
+          ppo: {environments: 4}
+          evaluation: {points: 1, episodes: 1}
+          tasks: {moon: {robot: Hopper-v5, shift: {gravity: -5}}}
+          methods: [scratch]
+        figures: {typo: {scalars: [kl, entorpy]}}
+    """)
+    for _ in range(2):
+        done = command("run", "study.yaml", "--cores", "1")
+        assert (done.status, "Did you mean 'entropy'" in done.err) == (2, True), done.err
+        assert 1 <= len(list(Path("results").glob("study/runs/*/*/*/run.json"))) < 6

@@ -10,6 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from carryover import InputError
+
 STUDY = """\
 seeds: 2
 transfer:
@@ -73,6 +75,37 @@ def test_untouched_tables_are_the_same(verify):
     assert all(run["expected"] == run["got"] for run in found["runs"])
     status, found = verify("--only", "zero-shot/seed1")
     assert (status, [run["method"] for run in found["runs"]]) == (0, ["source", "zero-shot"])
+
+
+def test_each_sample_is_fresh_and_its_seed_repeats_it(verify, command, monkeypatch):
+    samples = []
+
+    def note(runs, *_):
+        samples.append([run.name for run in runs])
+        raise InputError("not trained")
+
+    monkeypatch.setattr("carryover.pipeline.verification.retrain", note)
+    # With 24 possible samples, five equal draws have a chance of 3 in a million.
+    said = [command("verify", "study.yaml").out for _ in range(5)]
+    assert len(set(map(tuple, samples))) > 1
+    command("verify", "study.yaml", *re.search(r"--seed \d+", said[0])[0].split())
+    assert samples[-1] == samples[0]
+
+
+@pytest.mark.parametrize("with_checksums", [True, False])
+def test_an_edited_number_in_the_latex_or_the_report_is_named(verify, published, with_checksums):
+    ignored = ["runs", ".build", *["written.json"] * (not with_checksums)]
+    shutil.copytree(published / "results", "results", ignore=lambda *_: ignored, dirs_exist_ok=True)
+    names = ["latex/macros.tex", "latex/results.tex", "report.html"]
+    names += [
+        "latex/appendix.tex",
+        "figures/learning-curves.csv",
+        "tables/physics.csv",
+    ] * with_checksums
+    for path in (TABLES.parent / name for name in names):
+        path.write_bytes(path.read_bytes().replace(b"1", b"7"))
+    status, found = verify("--only", "oracle/seed0")
+    assert (status, {problem.split()[0] for problem in found["problems"]}) == (1, set(names))
 
 
 RUN = {"method": "scratch", "seed": "1"}

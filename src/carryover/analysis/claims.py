@@ -114,13 +114,12 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
     for label, claim in sorted(study.claims.items()):
         findings = {task: evidence.finding(claim, task) for task in study.tasks_of_claim(claim)}
         names = evidence.names.on(findings)
-        deed, quantity = _WORDS[claim.metric]
-        ours, rivals = names.method(claim.method), [*map(names.method, claim.beats)]
-        margin = f" by more than {brief(claim.by)}" if claim.by else ""
-        clause = f"{ours} {deed} {_listed(rivals)}{margin}"
+        quantity, statement = _WORDS[claim.metric][1], f"{_clause(claim, names)}."
         tasks = study.whole_claims.get(label, len(findings))
         controls = evidence.tables.get("controls")
-        for row in judge(label, findings, OWN_PAPER, f"{clause}.", controls, tasks - len(findings)):
+        for row in judge(label, findings, OWN_PAPER, statement, controls, tasks - len(findings)):
+            own = names.on([row.task]) if row.task in findings else names
+            clause, rivals = _clause(claim, own), [*map(own.method, claim.beats)]
             if row.task in findings:
                 where, numbers = f"On {names.task(row.task)}", ""
                 if leads := findings[row.task].leads:
@@ -136,6 +135,12 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
                 where = f"On average over {_listed(judged or [*map(names.task, findings)])}"
                 numbers = ""
             yield replace(row, sentence=f"{where}, {_verdict_on(clause, row)}.{numbers}")
+
+
+def _clause(claim: StatedClaim, names: Names) -> str:
+    rivals = _listed([*map(names.method, claim.beats)])
+    margin = f" by more than {brief(claim.by)}" if claim.by else ""
+    return f"{names.method(claim.method)} {_WORDS[claim.metric][0]} {rivals}{margin}"
 
 
 def _verdict_on(clause: str, row: Claim) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from carryover.envs.engine import Engine
 from carryover.envs.models import has_hidden_state, quiet
-from carryover.envs.simulator import make_engine
+from carryover.envs.simulator import batched_engine, make_engine
 from carryover.study.shift import Robot
 
 
@@ -29,7 +29,10 @@ def missing_state(source: Robot, target: Robot) -> str | None:
             "the source's model has state beyond positions and velocities, such as an actuator's "
             "delay or activation, which the target's readings do not show"
         )
-    if len(engine.low) != model.nu or not _steps_as_its_model(engine):
+    is_physics_alone = len(engine.low) == model.nu and (
+        batched_engine(source, 1) or _steps_as_its_model(engine)
+    )
+    if not is_physics_alone:
         return (
             f"a step of {source.name} is not a step of its model with the action as the controls. "
             "Use the environment without the wrappers or code that rescale, filter or repeat "
