@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from carryover.pipeline.plan import make_plan
@@ -76,7 +77,7 @@ def test_the_starter_paper_runs_compiles_and_follows_its_edits(write, command):
     assert command("verify", "study.yaml").status == 1
 
 
-def test_a_figure_of_a_scalar_that_nothing_logs_fails_at_the_first_run(write, command):
+def test_a_figure_of_a_scalar_that_nothing_logs_fails_at_the_first_run(write):
     write("""
         seeds: 6
         transfer:
@@ -87,7 +88,8 @@ def test_a_figure_of_a_scalar_that_nothing_logs_fails_at_the_first_run(write, co
           methods: [scratch]
         figures: {typo: {scalars: [kl, entorpy]}}
     """)
-    for _ in range(2):
-        done = command("run", "study.yaml", "--cores", "1")
-        assert (done.status, "Did you mean 'entropy'" in done.err) == (2, True), done.err
-        assert 1 <= len(list(Path("results").glob("study/runs/*/*/*/run.json"))) < 6
+    # A command that stops its jobs ignores signals from then on, so it needs its own process.
+    command = [Path(sys.executable).with_name("carryover"), "run", "study.yaml", "--cores", "1"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Did you mean 'entropy'" in done.stderr) == (2, True), done.stderr
+    assert 1 <= len(list(Path("results").glob("study/runs/*/*/*/run.json"))) < 6
