@@ -11,6 +11,7 @@ for name in [name for name in os.environ if name.startswith("CARRYOVER_")]:
 
 import resource  # noqa: E402
 import sys  # noqa: E402
+from contextlib import contextmanager  # noqa: E402
 from pathlib import Path  # noqa: E402
 from textwrap import dedent  # noqa: E402
 from types import SimpleNamespace  # noqa: E402
@@ -61,20 +62,33 @@ def command(monkeypatch, capfd):
 
 
 @pytest.fixture
-def on_a_full_disk(command, monkeypatch):
-    """Run a command that can write only the start of a file. It must fail and change nothing."""
+def little_room(monkeypatch):
+    """A context in which only the start of a file can be written."""
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    @contextmanager
+    def limited(room):
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    return limited
+
+
+@pytest.fixture
+def on_a_full_disk(command, little_room):
+    """Run a command that must fail, and change no file."""
 
     def run(*arguments, room=300):
         def files():
             return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
-        before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
-        try:
+        before = files()
+        with little_room(room):
             done = command(*arguments)
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert (done.status > 0, "File too large" in done.err) == (True, True), done.err
         assert files() == before
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import marshal
 import os
 import py_compile
 import sys
@@ -35,6 +36,11 @@ def distrust_bytecode() -> None:
             if not any(compiled.read(8)[4:]):
                 mode = py_compile.PycInvalidationMode.CHECKED_HASH
                 py_compile.compile(str(source), invalidation_mode=mode, quiet=2)
+                # Python overlooks a write that a full disk cut short, and then fails to import.
+                try:
+                    marshal.loads(Path(compiled.name).read_bytes()[16:])
+                except (EOFError, ValueError):
+                    Path(compiled.name).unlink()
 
 
 def project_code(*modules: str) -> dict[str, str]:
