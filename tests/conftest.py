@@ -9,7 +9,10 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for name in [name for name in os.environ if name.startswith("CARRYOVER_")]:
     del os.environ[name]
 
+import resource  # noqa: E402
 import sys  # noqa: E402
+from contextlib import contextmanager  # noqa: E402
+from pathlib import Path  # noqa: E402
 from textwrap import dedent  # noqa: E402
 from types import SimpleNamespace  # noqa: E402
 
@@ -56,3 +59,37 @@ def command(monkeypatch, capfd):
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return command
+
+
+@pytest.fixture
+def little_room(monkeypatch):
+    """A context in which only the start of a file can be written."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    @contextmanager
+    def limited(room):
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    return limited
+
+
+@pytest.fixture
+def on_a_full_disk(command, little_room):
+    """Run a command that must fail, and change no file."""
+
+    def run(*arguments, room=300):
+        def files():
+            return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+        before = files()
+        with little_room(room):
+            done = command(*arguments)
+        assert (done.status > 0, "File too large" in done.err) == (True, True), done.err
+        assert files() == before
+
+    return run

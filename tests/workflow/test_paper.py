@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from carryover.pipeline.plan import make_plan
@@ -74,3 +75,21 @@ def test_the_starter_paper_runs_compiles_and_follows_its_edits(write, command):
     edit("theirs.csv", {"1,5": "2,5"})
     assert to_do()[0] == "tables"
     assert command("verify", "study.yaml").status == 1
+
+
+def test_a_figure_of_a_scalar_that_nothing_logs_fails_at_the_first_run(write):
+    write("""
+        seeds: 6
+        transfer:
+          target_steps: 64
+          ppo: {environments: 4}
+          evaluation: {points: 1, episodes: 1}
+          tasks: {moon: {robot: Hopper-v5, shift: {gravity: -5}}}
+          methods: [scratch]
+        figures: {typo: {scalars: [kl, entorpy]}}
+    """)
+    # A command that stops its jobs ignores signals from then on, so it needs its own process.
+    command = [Path(sys.executable).with_name("carryover"), "run", "study.yaml", "--cores", "1"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Did you mean 'entropy'" in done.stderr) == (2, True), done.stderr
+    assert 1 <= len(list(Path("results").glob("study/runs/*/*/*/run.json"))) < 6

@@ -10,6 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from carryover import InputError
+
 STUDY = """\
 seeds: 2
 transfer:
@@ -73,6 +75,37 @@ def test_untouched_tables_are_the_same(verify):
     assert all(run["expected"] == run["got"] for run in found["runs"])
     status, found = verify("--only", "zero-shot/seed1")
     assert (status, [run["method"] for run in found["runs"]]) == (0, ["source", "zero-shot"])
+
+
+def test_each_sample_is_fresh_and_its_seed_repeats_it(verify, command, monkeypatch):
+    samples = []
+
+    def note(runs, *_):
+        samples.append([run.name for run in runs])
+        raise InputError("not trained")
+
+    monkeypatch.setattr("carryover.pipeline.verification.retrain", note)
+    seeds = [re.search(r"--seed (\d+)", command("verify", "study.yaml").out)[1] for _ in range(2)]
+    for seed in (*seeds, 0, 1):
+        command("verify", "study.yaml", "--seed", seed)
+    assert seeds[0] != seeds[1] and samples[:2] == samples[2:4] and samples[4] != samples[5]
+
+
+@pytest.mark.parametrize("with_checksums", [True, False])
+def test_an_edited_number_in_the_latex_or_the_report_is_named(verify, published, with_checksums):
+    ignored = ["runs", ".build", *["written.json"] * (not with_checksums)]
+    shutil.copytree(published / "results", "results", ignore=lambda *_: ignored, dirs_exist_ok=True)
+    names = ["latex/macros.tex", "latex/results.tex", "report.html"]
+    names += [
+        "latex/appendix.tex",
+        "figures/learning-curves.csv",
+        "tables/physics.csv",
+    ] * with_checksums
+    for path in (TABLES.parent / name for name in names):
+        path.write_bytes(path.read_bytes().replace(b"1", b"7"))
+    status, found = verify("--only", "oracle/seed0")
+    named = {problem.split()[0] for problem in found["problems"]}
+    assert (status, named - {"latex/physics.csv", "latex/physics.tex"}) == (1, set(names))
 
 
 RUN = {"method": "scratch", "seed": "1"}

@@ -75,7 +75,7 @@ class Evidence:
         return found.barred(NO_METHOD_LEARNS, stuck) if stuck else found
 
     def _lead(self, claim: StatedClaim, task: str, rival: str) -> tuple[Lead | None, str]:
-        ours, theirs = self.names.method(claim.method), self.names.method(rival)
+        ours, theirs = map(self.names.on([task]).method, (claim.method, rival))
         metric = claim.metric.replace("_", " ").capitalize()
         if claim.part == "meta":
             regrets = [self._regrets(claim.metric, task, one) for one in (rival, claim.method)]
@@ -110,14 +110,16 @@ class Evidence:
 
 def own_claims(evidence: Evidence) -> Iterator[Claim]:
     """The rows of the claims that the study states."""
-    names = evidence.names
-    for label, claim in sorted(names.study.claims.items()):
-        findings = {t: evidence.finding(claim, t) for t in names.study.tasks_of_claim(claim)}
-        deed, quantity = _WORDS[claim.metric]
-        ours, rivals = names.method(claim.method), [*map(names.method, claim.beats)]
-        margin = f" by more than {brief(claim.by)}" if claim.by else ""
-        clause = f"{ours} {deed} {_listed(rivals)}{margin}"
-        for row in judge(label, findings, OWN_PAPER, f"{clause}.", evidence.tables.get("controls")):
+    study = evidence.names.study
+    for label, claim in sorted(study.claims.items()):
+        findings = {task: evidence.finding(claim, task) for task in study.tasks_of_claim(claim)}
+        names = evidence.names.on(findings)
+        quantity, statement = _WORDS[claim.metric][1], f"{_clause(claim, names)}."
+        tasks = study.whole_claims.get(label, len(findings))
+        controls = evidence.tables.get("controls")
+        for row in judge(label, findings, OWN_PAPER, statement, controls, tasks - len(findings)):
+            own = names.on([row.task]) if row.task in findings else names
+            clause, rivals = _clause(claim, own), [*map(own.method, claim.beats)]
             if row.task in findings:
                 where, numbers = f"On {names.task(row.task)}", ""
                 if leads := findings[row.task].leads:
@@ -126,13 +128,19 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
                     numbers = f" Its lead in {quantity} is {_with_intervals(plain, rivals)}."
                     if claim.part == "transfer" and leads[0].interval.seeds > 1:
                         numbers += " Intervals allow for one seed that fails to learn."
-                    if len(findings) > 1 and row.reason == TOO_FEW_SEEDS:
-                        numbers += f" The test is corrected for {len(findings)} tasks."
+                    if tasks > 1 and row.reason == TOO_FEW_SEEDS:
+                        numbers += f" The test is corrected for {tasks} tasks."
             else:
                 judged = [names.task(task) for task, found in findings.items() if found.leads]
                 where = f"On average over {_listed(judged or [*map(names.task, findings)])}"
                 numbers = ""
             yield replace(row, sentence=f"{where}, {_verdict_on(clause, row)}.{numbers}")
+
+
+def _clause(claim: StatedClaim, names: Names) -> str:
+    rivals = _listed([*map(names.method, claim.beats)])
+    margin = f" by more than {brief(claim.by)}" if claim.by else ""
+    return f"{names.method(claim.method)} {_WORDS[claim.metric][0]} {rivals}{margin}"
 
 
 def _verdict_on(clause: str, row: Claim) -> str:
