@@ -25,7 +25,7 @@ transfer:
     warm-start:
     atl:
     atl-source: {kind: atl, start: source}
-    atl-wide: {kind: atl, sigma: {sweep: [2, 4]}}
+    atl-wide: {kind: atl, beta_rate: {sweep: [2, 4]}}
     residual:
     kickstarting:
     calibrate:

@@ -30,7 +30,7 @@ def noisy_progress(run, updates):
     for update in range(1, updates + 1):
         share = update / updates
         row = {"steps": round(share * run.spec.steps), "simulator_steps": 0, "kl": random.random()}
-        if run.spec.method.kind == "atl":
+        if run.spec.method.kind.startswith("atl"):
             closeness = 0.2 + drift * share + random.normal(0, 0.02)
             row["beta"] = run.spec.method.beta + (drift * share if run.spec.method.beta_rate else 0)
             row["intrinsic_mean"] = closeness

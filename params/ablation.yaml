@@ -1,12 +1,15 @@
-# The readings of Adapt-to-Learn: {consistent, printed} x {β learned, 0.5, 1} x {random, source
-# weights}, then each remaining choice alone. Results: figures/ablation.pdf and latex/ablation.tex.
+# The readings of Adapt-to-Learn: {ours, printed} x {β learned, 0.5, 1} x {random, source weights},
+# then each remaining choice alone. Results: figures/ablation.pdf and latex/ablation.tex.
 seeds: 5
 
 transfer:
   source_steps: 1M
   target_steps: 500k
   evaluation: {points: 10, episodes: 3}
-  tasks: [fat-cheetah, crippled-cheetah]
+  tasks:
+    fat-cheetah:
+    crippled-cheetah:
+    cheetah: {robot: HalfCheetah-v5, shift: {}, target_steps: 100k}  # the positive controls
   methods:
     scratch:
     warm-start:
@@ -19,17 +22,16 @@ transfer:
     atl-source-half: {kind: atl, start: source, beta: 0.5, beta_rate: 0}
     atl-source-one: {kind: atl, start: source, beta: 1, beta_rate: 0}
 
-    printed: &printed
-      {kind: atl, intrinsic: printed, mix: printed, gradient: printed, credit: shared, source_action: sampled}
-    printed-half: {<<: *printed, beta: 0.5, beta_rate: 0}
-    printed-one: {<<: *printed, beta: 1, beta_rate: 0}
-    printed-source: {<<: *printed, start: source}
-    printed-source-half: {<<: *printed, start: source, beta: 0.5, beta_rate: 0}
-    printed-source-one: {<<: *printed, start: source, beta: 1, beta_rate: 0}
+    atl-printed:
+    printed-half: {kind: atl-printed, beta: 0.5, beta_rate: 0}
+    printed-one: {kind: atl-printed, beta: 1, beta_rate: 0}
+    printed-source: {kind: atl-printed, start: source}
+    printed-source-half: {kind: atl-printed, start: source, beta: 0.5, beta_rate: 0}
+    printed-source-one: {kind: atl-printed, start: source, beta: 1, beta_rate: 0}
 
-    algorithm-1: {<<: *printed, intrinsic: algorithm-1}
-    shared-credit: {kind: atl, credit: shared}
     sampled-action: {kind: atl, source_action: sampled}
-    fixed-sigma: {kind: atl, sigma: 0.5}
-    rms: {kind: atl, normaliser: rms}
-    z-score: {kind: atl, normaliser: z-score}
+    algorithm-1: {kind: atl-printed, intrinsic: algorithm-1}
+    prose: &prose {kind: atl-printed, intrinsic: consistent, mix: consistent, gradient: consistent}
+    fixed-sigma: {<<: *prose, sigma: 0.5}
+    rms: {<<: *prose, normaliser: rms}
+    z-score: {<<: *prose, normaliser: z-score}

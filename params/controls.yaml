@@ -5,14 +5,19 @@ seeds: 5
 transfer:
   source_steps: 300k
   target_steps: 100k
-  evaluation: {points: 5, episodes: 3}
+  evaluation: {points: 5, episodes: 2}
   tasks:
     cheetah:
       robot: HalfCheetah-v5
       shift: {}
-      methods: [scratch, scratch-again, atl, zero-shot, warm-start, residual, kickstarting, strong-kickstarting, jump-start]
-    hopper: {robot: Hopper-v5, shift: {}, methods: [scratch, atl]}
-    walker: {robot: Walker2d-v5, shift: {}, methods: [scratch, atl]}
+      methods: [scratch, scratch-again, atl, atl-printed, zero-shot, warm-start, residual, kickstarting, jump-start]
+    hopper: {robot: Hopper-v5, shift: {}, source_steps: 500k, methods: [scratch, atl]}
+    walker:
+      robot: Walker2d-v5
+      source: {geom_friction: {foot_geom: 0.9}}
+      shift: {}
+      source_steps: 1M
+      methods: [scratch, atl]
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}, methods: [scratch, atl]}
     heavier-cheetah:
       robot: HalfCheetah-v5
@@ -53,11 +58,11 @@ transfer:
     scratch:
     scratch-again: {kind: scratch, seed_offset: 5}
     atl:
+    atl-printed:
     zero-shot:
     warm-start: {target_steps: 20k}
     residual: {target_steps: 20k}
     kickstarting:
-    strong-kickstarting: {kind: kickstarting, weight: 1}
     jump-start:
     domain-randomisation: {simulator_steps: 200k, spread: 3}
     long-randomisation: {kind: domain-randomisation, spread: 3}

@@ -9,12 +9,14 @@ transfer:
     - fat-cheetah
     - crippled-cheetah
     - icy-cheetah
+    - rewired-cheetah
     - fat-walker
     - grippy-hopper
     - slippery-hopper
     - tall-cheetah
     - laggy-cheetah
     - noisy-cheetah
+    - cheetah: {robot: HalfCheetah-v5, shift: {}, target_steps: 100k}  # the positive controls
   methods:
     zero-shot:
     scratch:
@@ -30,7 +32,4 @@ transfer:
     # ATL's ablation, one choice at a time. `ablation` crosses them, on two tasks.
     atl-source: {kind: atl, start: source}
     atl-half: {kind: atl, beta: 0.5, beta_rate: 0}
-    shared: &shared {kind: atl, credit: shared, source_action: sampled, sigma: 0.5}
-    printed: {<<: *shared, intrinsic: printed, mix: printed, gradient: printed}
-    wide: {<<: *shared, sigma: 1}
-    rms: {<<: *shared, normaliser: rms}
+    atl-printed:

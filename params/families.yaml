@@ -12,4 +12,7 @@ meta:
     low-rank:
     misaligned:
     frozen-lake:
+    lock:
+    bridges:
+    identical-rivers: {kind: misaligned, misalignment: 0}  # the positive controls
   methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

@@ -3,7 +3,8 @@
 # The layers are those that give the table's counts of parameters. "Policy Iter" is read as a count
 # of episodes, of 1,000 steps each; as a count of batches it would be 7.5M, 100M and 60M steps. A
 # batch of n episodes is n robots for 1,000 steps. Source policies get the same settings, and what
-# the table leaves out keeps carryover's default.
+# the table leaves out keeps carryover's default. `cheetah`, `walker` and `hopper` have no shift:
+# they are the positive controls, under the same settings.
 seeds: 5
 
 transfer:
@@ -15,16 +16,20 @@ transfer:
       target_steps: 1.5M
       ppo: {hidden: [170, 100, 60], learning_rate: 9e-6, environments: 5}
     crippled-cheetah: *cheetah
-    fat-walker:
+    cheetah: {<<: *cheetah, robot: HalfCheetah-v5, shift: {}}
+    fat-walker: &walker
       source_steps: 5M
       target_steps: 5M
       ppo: {hidden: [180, 103, 60], learning_rate: 8.7e-6, environments: 20}
-    grippy-hopper:
+    walker: {<<: *walker, robot: Walker2d-v5, source: {geom_friction: {foot_geom: 0.9}}, shift: {}}
+    grippy-hopper: &hopper
       source_steps: 3M
       target_steps: 3M
       ppo: {hidden: [120, 60, 30], learning_rate: 1.5e-5, environments: 20}
+    hopper: {<<: *hopper, robot: Hopper-v5, shift: {}}
   methods:
     zero-shot:
     scratch:
     warm-start:
-    atl: {beta: 0.5, beta_rate: 0.1}
+    atl:
+    atl-printed: {beta: 0.5, beta_rate: 0.1}

@@ -1,5 +1,4 @@
 # Plain PPO on the unshifted robots, for comparison with published returns.
-# These runs have the keys of 1M-step source policies, so other studies reuse them.
 seeds: 5
 
 transfer:

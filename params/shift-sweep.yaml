@@ -1,5 +1,5 @@
 # Where Adapt-to-Learn stops helping: the cheetah, from no shift to that of the paper's Table I.
-# Each method has the settings that won params/tune-atl-baselines.yaml. See figures/shift-sweep.pdf.
+# See figures/shift-sweep.pdf.
 seeds: 5
 
 transfer:
@@ -13,7 +13,4 @@ transfer:
     shift-0.6: {robot: HalfCheetah-v5, shift: {gravity: -12.924, total_mass: 26.6, damping: {bfoot: 2.1}}}
     shift-0.8: {robot: HalfCheetah-v5, shift: {gravity: -13.962, total_mass: 30.8, damping: {bfoot: 1.8}}}
     shift-1: {kind: fat-cheetah}
-  methods:
-    atl:
-    scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
-    warm-start: {ppo: {learning_rate: 3e-3}}
+  methods: [scratch, warm-start, atl]

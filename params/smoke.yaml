@@ -8,8 +8,8 @@ transfer:
   evaluation: {points: 2, episodes: 2}
   tasks:
     grippy-hopper:
-      methods: [zero-shot, scratch, warm-start, atl, residual, kickstarting, jump-start, darc,
-                domain-randomisation, calibrate]
+      methods: [zero-shot, scratch, warm-start, atl, atl-printed, residual, kickstarting,
+                jump-start, darc, domain-randomisation, calibrate]
     sac-hopper:
       kind: grippy-hopper
       learner: sac
@@ -20,6 +20,7 @@ transfer:
     scratch:
     warm-start:
     atl:
+    atl-printed:
     residual:
     kickstarting: {until: 1}
     jump-start:

@@ -5,5 +5,13 @@ transfer:
   source_steps: 1M
   target_steps: 500k
   evaluation: {points: 10, episodes: 3}
-  tasks: [fat-cheetah, crippled-cheetah, icy-cheetah, fat-walker, grippy-hopper, slippery-hopper]
+  tasks:
+    fat-cheetah:
+    crippled-cheetah:
+    icy-cheetah:
+    rewired-cheetah:
+    fat-walker:
+    grippy-hopper:
+    slippery-hopper:
+    cheetah: {robot: HalfCheetah-v5, shift: {}, target_steps: 100k, methods: [scratch, warm-start, atl]}  # controls
   methods: [zero-shot, scratch, warm-start, atl]

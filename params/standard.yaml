@@ -1,11 +1,19 @@
-# Adapt-to-Learn, its baselines and `calibrate` on six tasks, and every task family.
+# Adapt-to-Learn, its baselines and `calibrate` on seven tasks, and every task family.
 seeds: 5
 
 transfer:
   source_steps: 1M
   target_steps: 500k
   evaluation: {points: 10, episodes: 3}
-  tasks: [fat-cheetah, crippled-cheetah, icy-cheetah, fat-walker, grippy-hopper, slippery-hopper]
+  tasks:
+    fat-cheetah:
+    crippled-cheetah:
+    icy-cheetah:
+    rewired-cheetah:
+    fat-walker:
+    grippy-hopper:
+    slippery-hopper:
+    cheetah: {robot: HalfCheetah-v5, shift: {}, target_steps: 100k, methods: [scratch, warm-start, atl]}  # controls
   methods: [zero-shot, scratch, warm-start, atl, calibrate]
 
 meta:
@@ -19,4 +27,7 @@ meta:
     low-rank:
     misaligned:
     frozen-lake:
+    lock:
+    bridges:
+    identical-rivers: {kind: misaligned, misalignment: 0}  # the positive controls
   methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

@@ -1,4 +1,4 @@
-# The search for the other methods' defaults, with the effort of params/tune-atl.yaml.
+# The search for the defaults of `residual` and of the methods that train in the simulator.
 seeds: [1000]
 
 transfer:
@@ -9,12 +9,6 @@ transfer:
   methods:
     residual:
       critic_warmup: {sweep: [0, 0.02, 0.05, 0.1]}
-    kickstarting:
-      weight: {sweep: [0.01, 0.1]}
-      until: {sweep: [0.1, 0.5]}
-    jump-start:
-      guide_steps: {sweep: [50, 250]}
-      until: {sweep: [0.1, 0.5]}
     darc:
       learner: ppo
       simulator_steps: 200k

@@ -14,11 +14,11 @@ def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns
         return np.full(len(steps), gain - 100.0)
 
     study = f"seeds: 2\ntransfer:\n  tasks: {list(gains)}\n  methods:\n"
-    best = tables_of(study + "    atl: {sigma: {sweep: [1, 2]}}", returns=returns)["best"]
+    best = tables_of(study + "    atl: {beta_rate: {sweep: [1, 2]}}", returns=returns)["best"]
     assert best[["task", "method", "setting", "runner_up"]].to_numpy().tolist() == [
-        ["*", "atl@sigma=2", "sigma=2", "sigma=1"],
-        ["fat-cheetah", "atl@sigma=1", "sigma=1", "sigma=2"],
-        ["grippy-hopper", "atl@sigma=2", "sigma=2", "sigma=1"],
+        ["*", "atl@beta_rate=2", "beta_rate=2", "beta_rate=1"],
+        ["fat-cheetah", "atl@beta_rate=1", "beta_rate=1", "beta_rate=2"],
+        ["grippy-hopper", "atl@beta_rate=2", "beta_rate=2", "beta_rate=1"],
     ]
     assert best["value"].tolist() == pytest.approx([(0.9 + 1) / 2, 4900, 0])
     assert best["margin"].tolist() == pytest.approx([0.95 - 0.6, 500, 80])

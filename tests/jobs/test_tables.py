@@ -39,7 +39,7 @@ BOTH_PARTS = """
 seeds: 2
 transfer:
   tasks: {fat-cheetah: , short: {kind: icy-cheetah, source_steps: 8000}}
-  methods: {zero-shot: , scratch: , atl: {sigma: {sweep: [1, 2]}}}
+  methods: {zero-shot: , scratch: , atl: {beta_rate: {sweep: [1, 2]}}}
 meta:
   episodes: 4
   horizon: 8
@@ -66,7 +66,7 @@ def test_every_summary_follows_from_the_written_per_run_tables(tmp_path):
 
 
 def test_a_study_cut_down_to_one_swept_value_says_so(tmp_path):
-    study = STUDY.replace("[scratch]", "{atl: {sigma: {sweep: [2]}}}")
+    study = STUDY.replace("[scratch]", "{atl: {beta_rate: {sweep: [2]}}}")
     index = write_runs(tmp_path, study).model_copy(update={"only": ("*/atl*/*",)})
     write_tables(index, tmp_path, tmp_path)
     assert (

@@ -3,6 +3,7 @@ import tracemalloc
 import gymnasium
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from carryover.errors import InputError
 from carryover.matrixrl.agent import Trial, score
@@ -10,14 +11,16 @@ from carryover.matrixrl.describe import describe
 from carryover.matrixrl.estimators import no_bias
 from carryover.matrixrl.families import build_family, dirichlet_rows
 from carryover.matrixrl.features import Dense
-from carryover.matrixrl.planning import greedy, optimistic_values
-from carryover.study.meta_families import FrozenLake, LowRank, Misaligned, RandomMDP, RiverSwim
+from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values
+from carryover.study.meta_families import Bridges, FrozenLake, Lock, LowRank, Misaligned, RandomMDP, RiverSwim
 
 SPECS = [
     RiverSwim(concentration=5),
     RandomMDP(),
     LowRank(),
     Misaligned(misalignment=0.5),
+    Lock(),
+    Bridges(),
     FrozenLake(),
 ]
 
@@ -67,12 +70,30 @@ def test_frozen_lake_steps_as_gymnasiums_does():
     assert cores.variance == 0
 
 
-@pytest.mark.parametrize(("misalignment", "fewest", "most"), [(0, 1, 1), (1, 12, 20)])
-def test_misaligned_tasks_have_different_best_policies(misalignment, fewest, most):
-    family = build_family(Misaligned(misalignment=misalignment))
+@pytest.mark.parametrize(
+    ("spec", "fewest", "most"),
+    [
+        (Misaligned(misalignment=0), 1, 1),
+        (Misaligned(), 12, 20),
+        (Lock(changing=0), 1, 1),
+        (Lock(), 9, 16),
+        (Bridges(), 3, 3),
+    ],
+)
+def test_tasks_have_different_best_policies(spec, fewest, most):
+    family = build_family(spec)
     cores, rewards = np.array([t.core for t in family.tasks(20, 0)]), family.world.rewards
-    q = optimistic_values(family.world, rewards.reshape(-1, 1), cores, np.zeros((12, 20)))
+    q = optimistic_values(family.world, rewards.reshape(-1, 1), cores, np.zeros((rewards.size, 20)))
     assert fewest <= len(np.unique(greedy(q)[0].T, axis=0)) <= most
+
+
+@pytest.mark.parametrize(("spec", "moves"), [(Lock(), 7), (Bridges(), 5)])
+def test_the_best_return_is_that_of_the_one_open_way(spec, moves):
+    """The goal is reached by step t if enough of t tries, each good 9 times in 10, succeed."""
+    family = build_family(spec)
+    cores = np.array([task.core for task in family.tasks(6, 0)])
+    expected = binom.sf(moves - 1, np.arange(spec.horizon), 0.9).sum()
+    np.testing.assert_allclose(optimal_values(family.world, cores), expected)
 
 
 def test_a_task_depends_on_its_stream_and_place_alone():

@@ -19,7 +19,7 @@ PAPERS_WORDS = re.compile(
 )
 EVERYTHING = """
 seeds: 1
-transfer: {tasks: [fat-cheetah], methods: {atl: {sigma: {sweep: [1, 2]}}}}
+transfer: {tasks: [fat-cheetah], methods: {atl: {beta_rate: {sweep: [1, 2]}}}}
 meta: {families: [riverswim], methods: [oracle]}
 """
 

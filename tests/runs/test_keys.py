@@ -18,9 +18,9 @@ transfer:
     b: {robot: Hopper-v5, shift: {gravity: -6}}
   methods:
     scratch:
-    atl: {sigma: {sweep: [1]}}
+    atl: {beta_rate: {sweep: [1]}}
 """
-SOURCE, ATL = "Hopper-v5/source", {"a/atl@sigma=1", "b/atl@sigma=1"}
+SOURCE, ATL = "Hopper-v5/source", {"a/atl@beta_rate=1", "b/atl@beta_rate=1"}
 
 
 def keys(write, text):
@@ -32,11 +32,11 @@ def keys(write, text):
     [
         ("source_steps: 100", "source_steps: 200", {SOURCE, *ATL}),
         ("target_steps: 50", "target_steps: 60", {"a/scratch", "b/scratch", *ATL}),
-        ("gravity: -6", "gravity: -7", {"b/scratch", "b/atl@sigma=1"}),
-        ("[1]", "[1, 2]", {"a/atl@sigma=2", "b/atl@sigma=2"}),
+        ("gravity: -6", "gravity: -7", {"b/scratch", "b/atl@beta_rate=1"}),
+        ("[1]", "[1, 2]", {"a/atl@beta_rate=2", "b/atl@beta_rate=2"}),
         ("scratch:", "scratch: {ppo: {epochs: 1}}", {"a/scratch", "b/scratch"}),
         ("scratch:", "renamed: {kind: scratch}", set()),
-        ("b: {", "b: {source: {damping: x2}, ", {SOURCE, "b/scratch", "b/atl@sigma=1"}),
+        ("b: {", "b: {source: {damping: x2}, ", {SOURCE, "b/scratch", "b/atl@beta_rate=1"}),
     ],
 )
 def test_an_edit_changes_only_the_keys_that_depend_on_it(write, old, new, retrained):

@@ -51,7 +51,7 @@ def load(write, text):
         CLEAN.replace("x1.5", "X1.50"),
         CLEAN.replace(SHIFT, "".join(reversed(SHIFT.splitlines(keepends=True)))),
         CLEAN.replace(METHODS, "  methods: [atl, scratch]\n"),
-        CLEAN.replace(METHODS, "  methods:\n  - scratch\n  - atl: {beta: 0.5}\n"),
+        CLEAN.replace(METHODS, "  methods:\n  - scratch\n  - atl: {beta: 0.02}\n"),
         CLEAN.replace("robot: Hopper-v5", "<<: {robot: Hopper-v5}"),
     ],
 )
@@ -67,6 +67,8 @@ def test_other_spellings_give_the_clean_study(write, text):
         ("gravity", "gravty", r"line 9: transfer.tasks.heavy.shift.gravty: .*'gravity'"),
         ("atl:", "atll:", r"line 13: .*unknown method 'atll'.*'atl'"),
         ("atl:", "atl: {beta: 1.5}", r"line 13: .*beta: must be less than or equal to 1"),
+        ("atl:", "atl: {sigma: 1}", r"line 13: .*atl.sigma: .*`kind: atl-printed`"),
+        ("atl:", "atl: {credit: shared}", r"line 13: .*atl.credit: .*Remove this key"),
         ("atl:", "atl: {ppo: {gama: 1}}", r"line 13: .*atl.ppo.gama: .*'gamma'"),
         ("atl:", "atl: {ppo: {rollout_steps: 1M}}", r"line 13: .*at most 65536"),
         ("atl:", "scratch:", r"line 13: duplicate key 'scratch', first on line 12"),
@@ -80,7 +82,7 @@ def test_other_spellings_give_the_clean_study(write, text):
         ("atl:", "nowhere:Method:", 'line 13: .*mine: {kind: "nowhere:Method"}'),
         ("  methods:", "methods:", "line 11: methods: .*under `transfer` or `meta`. Indent"),
         ("seeds: 2", "episodes: 2", "line 1: episodes: .*under `meta`. Indent"),
-        ("atl:", "atl: {sigma: [0.5, 1]}", "line 13: .*write {sweep: "),
+        ("atl:", "atl: {beta_rate: [0.5, 1]}", "line 13: .*write {sweep: "),
         ("atl:", "atl: {start: [random, source]}", "line 13: .*write {sweep: "),
         ("-15", "[-5, -15]", "line 9: .*write {sweep: "),
         ("500000", "[1k, 2k]", "line 3: .*write {sweep: "),
@@ -149,15 +151,15 @@ def test_the_method_wins_over_the_task_and_the_task_over_the_study(write):
 
 def test_sweeps_expand_into_labelled_entries(write):
     text = CLEAN.replace("x1.5", "{sweep: [x10, x2.50]}").replace(
-        "atl:", "atl: {sigma: {sweep: [1e-1, 2]}, ppo: {hidden: {sweep: [[8, 4]]}}}"
+        "atl:", "atl: {beta_rate: {sweep: [1e-1, 2]}, ppo: {hidden: {sweep: [[8, 4]]}}}"
     )
     text += "meta:\n  episodes: {sweep: [1k, 20]}\n  families: [riverswim]\n  methods: [oracle]\n"
     study = load(write, text)
     tasks, methods = study.transfer.tasks, study.transfer.methods
     assert list(tasks) == ["heavy@mass.torso=x2.5", "heavy@mass.torso=x10"]
     assert [task.shift.mass["torso"] for task in tasks.values()] == ["x2.5", "x10.0"]
-    assert methods["atl@ppo.hidden=8x4@sigma=0.1"].settings.sigma == 0.1
-    assert methods["atl@ppo.hidden=8x4@sigma=2"].ppo == {"hidden": [8, 4]}
+    assert methods["atl@beta_rate=0.1@ppo.hidden=8x4"].settings.beta_rate == 0.1
+    assert methods["atl@beta_rate=2@ppo.hidden=8x4"].ppo == {"hidden": [8, 4]}
     assert study.meta.families["riverswim@episodes=1000"].episodes == 1000
     assert len(study.swept) == 6
 

@@ -1,7 +1,10 @@
 import pytest
 from pydantic import ValidationError
 
+from carryover.errors import InputError
+from carryover.runs.keys import expand
 from carryover.study.files import WITH_PATHS
+from carryover.study.load import load_study
 from carryover.study.meta import FAMILY_KINDS, METHOD_KINDS, MetaRun
 
 
@@ -35,6 +38,7 @@ def test_a_run_survives_json(tmp_path, kind):
         ("riverswim", {"episodes": "1M"}, "too large"),
         ("low-rank", {"states": 4, "d": 5}, "singular"),
         ("frozen-lake", {"min_slip": 0.9}, "above `max_slip`"),
+        ("lock", {"states": 3, "changing": 3}, "has no key"),
         ("random", {"concentration": 0}, "concentration"),
         ("riverswim", {"test": 3}, "holds a family's settings"),
         ("riverswim", {"test": {"horizon": 3}}, "cannot be set under `test`"),
@@ -44,3 +48,36 @@ def test_a_run_survives_json(tmp_path, kind):
 def test_impossible_families_are_refused(kind, settings, cause):
     with pytest.raises(ValidationError, match=cause):
         family(kind, **settings)
+
+
+OWN_SETTINGS = """
+seeds: 1
+meta:
+  families:
+    lock: {test: {changing: 1}, methods: %s}
+    riverswim:
+  methods: {no-bias: , mine: {kind: low-bias, regularisation: 3%s}}
+"""
+
+
+def test_a_familys_settings_for_a_method_reach_that_pair_alone(write):
+    def keys(*texts):
+        return {run.name: run.key for run in expand(load_study(write(OWN_SETTINGS % texts))[0])}
+
+    plain, everywhere = keys("{}", ""), keys("{}", ", bonus_scale: 0.1")
+    pair = "lock/mine/seed0"
+    assert keys("{mine: {bonus_scale: 0.1}}", "") == plain | {pair: everywhere[pair]} != plain
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ("{low-bias: {bonus_scale: 1}}", "unknown method of this study 'low-bias'"),
+        ("{mine: {bonus: 1}}", "mine.bonus: .*'bonus_scale'"),
+        ("{mine: {bonus_scale: -1}}", "mine.bonus_scale: must be greater"),
+        ("[mine]", "lock.methods: must be"),
+    ],
+)
+def test_a_familys_settings_for_a_method_are_checked(write, written, cause):
+    with pytest.raises(InputError, match=f"line 4: .*{cause}"):
+        load_study(write(OWN_SETTINGS % (written, "")))

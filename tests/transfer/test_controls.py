@@ -113,24 +113,23 @@ SOURCE_USERS = {
     "zero-shot": "",
     "warm-start": "",
     "residual": "",
-    "kickstarting": "{weight: 1}",
-    "jump-start": "{guide_steps: 10, until: 1}",
-    "atl": "{beta_horizon: 8}",
+    "kickstarting": "",
+    "jump-start": "",
+    "atl": "",
 }
 
 
 @pytest.mark.parametrize("kind", SOURCE_USERS)
 def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
     methods = {"scratch": "", kind: SOURCE_USERS[kind]}
-    # Its guide teaches by where it leaves the agent, which takes longer.
-    task = TRACK + ", target_steps: 3072" * (kind == "jump-start")
-    assert control(task, methods, driver([1, -1]))[0] == "passed"
-    assert control(task, methods, driver([-1, 1]))[0] == "failed"
+    assert control(TRACK, methods, driver([1, -1]))[0] == "passed"
+    assert control(TRACK, methods, driver([-1, 1]))[0] == "failed"
 
 
-def test_atl_fails_if_it_pays_for_deviating(control):
-    methods = {"scratch": "", "atl": "{beta_horizon: 8, mix: printed}"}
-    assert control(TRACK, methods, driver([1, -1]))[0] == "failed"
+@pytest.mark.parametrize(("reading", "outcome"), [("consistent", "passed"), ("printed", "failed")])
+def test_atl_as_printed_fails_because_it_pays_for_deviating(control, reading, outcome):
+    own = f"{{beta_horizon: 8, intrinsic: consistent, mix: {reading}}}"
+    assert control(TRACK, {"scratch": "", "atl-printed": own}, driver([1, -1]))[0] == outcome
 
 
 def test_scratch_ties_with_itself_on_other_seeds(control):

@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from carryover.errors import RunError
-from carryover.methods import atl
 from carryover.methods.darc import SOURCE, TARGET, DomainClassifiers
 from carryover.methods.kickstarting import cross_entropy
 from carryover.study.shift import Robot, Shift
@@ -36,80 +35,6 @@ def test_warm_start_keeps_what_it_is_told_to(experiment, source_policy):
         np.testing.assert_array_equal(kept[name], value)
         is_reset = any(word in name for word in ("critic", "log_std", "return", "counts"))
         assert np.array_equal(reset[name], value) != is_reset
-
-
-@pytest.mark.parametrize(
-    "reading", [{}, *({"credit": "shared", "normaliser": n} for n in ("range", "rms", "z-score"))]
-)
-def test_atl_without_beta_is_scratch(trained, reading):
-    run = trained("atl", beta=0, beta_rate=0, **reading)
-    np.testing.assert_array_equal(weights(run), weights(trained()))
-    mixed = trained("atl", beta=0.5, beta_rate=0, **reading)
-    assert not np.array_equal(weights(run), weights(mixed))
-    assert {row["beta"] for row in mixed.rows} == {0.5}
-    assert len(mixed.rows) == 4
-
-
-@pytest.mark.parametrize(("shift", "is_zero"), [({}, True), ({"gravity": -15}, False)])
-def test_atls_deviation_is_zero_for_the_source_policy_at_home(
-    experiment, source_policy, shift, is_zero
-):
-    method = experiment("atl", shift=shift, source_action="deterministic").method
-    method.act = lambda robots, actions: (source_policy(robots.observations), True)
-    steps = method.learner.collect(method, 100).steps
-    assert steps.ended.any()
-    # The policy rounds differently on batches of different sizes.
-    assert (np.sqrt(method.distance(steps)).max() < 1e-5) == is_zero
-
-
-def test_atl_at_beta_one_learns_to_follow_the_source(trained):
-    rows = trained("atl", beta=1, steps=4096, ppo={"epochs": 6, "learning_rate": 3e-3}).rows
-    first, last = (np.mean([row["deviation"] for row in part]) for part in (rows[:4], rows[-4:]))
-    assert last < 0.85 * first
-
-
-def test_atl_learns_beta_from_episodes_that_count(trained):
-    run, printed = trained("atl", steps=640), trained("atl", steps=640, gradient="printed")
-    assert run.rows[0]["steps"] > 128
-    assert run.rows[0]["simulator_steps"] == run.rows[0]["steps"]
-    assert 636 < run.result()["target_steps"] <= 640
-    assert run.rows[0]["beta"] != 0.5
-    assert printed.rows[0]["beta"] == pytest.approx(1 - run.rows[0]["beta"])
-
-
-def test_atls_equations_on_paper():
-    log_k, log_prob = atl.log_kernel(np.array(8.0), sigma=2), np.log(0.5)
-    assert atl.intrinsic_reward(log_k, log_prob, "consistent") == pytest.approx(1 / np.e)
-    assert atl.intrinsic_reward(log_k, log_prob, "printed") == pytest.approx(np.log(0.5 / np.e))
-    assert atl.intrinsic_reward(log_k, log_prob, "algorithm-1") == pytest.approx(0.5 / np.e)
-    assert (atl.mix(4, 8, 0.25, "consistent"), atl.mix(4, 8, 0.25, "printed")) == (5, 1)
-    reward, intrinsic = np.array([[1.0, 0], [1, 0]]), np.array([[3.0, 2], [5, 0]])
-    assert atl.beta_gradient(reward, intrinsic, 0.5, "consistent") == (2 + 1) / 2
-    assert atl.next_beta(0.5, 40 * np.log(3), 0.1) == pytest.approx(0.75)
-
-
-@pytest.mark.parametrize(
-    ("reading", "expected"), [("range", 3 / 6), ("rms", 4 / 5), ("z-score", 0 / 3)]
-)
-def test_atls_normalisers_on_paper(reading, expected):
-    normaliser = atl.Normaliser(reading)
-    for value in (1.0, 7.0):
-        normaliser.add(np.array([value]))
-    assert normaliser(np.array(4.0)) == pytest.approx(expected)
-
-
-def test_atls_own_advantage_on_paper():
-    terms, ended = np.array([[3.0], [0], [2], [3]]), np.array([[False], [True], [False], [False]])
-    for gamma, sums in ((0, [1, -2, 0, 1]), (0.5, [0, -2, 0.5, 1])):
-        expected = (sums - np.mean(sums)) / np.std(sums)
-        np.testing.assert_allclose(atl.intrinsic_advantages(terms, ended, gamma)[:, 0], expected)
-
-
-@pytest.mark.parametrize("shift", [{}, {"gravity": -40, "gear": 0}])
-def test_atls_kernel_is_not_flat_at_the_start_whatever_the_shift(trained, shift):
-    run = trained("atl", shift=shift, steps=256, beta_rate=0)
-    assert 0.4 < run.rows[0]["intrinsic_mean"] < 0.8
-    assert run.method.sigma == trained("atl", shift=shift, steps=128).method.sigma
 
 
 def test_residual_adds_its_correction_to_the_source(experiment, trained, source_policy):
@@ -149,11 +74,24 @@ def test_jump_start_lets_the_source_open_ever_less_of_an_episode(experiment, sou
     guided = source_policy(rollout.steps.observations)
     np.testing.assert_allclose(rollout.steps.actions[:9], guided[:9], atol=1e-6)
     np.testing.assert_array_equal(rollout.steps.actions[9:], rollout.sampled[9:].clip(-1, 1))
-    assert rollout.learnable.all(axis=1).tolist() == [False] * 9 + [True] * 3
+    run = experiment("jump-start", guide_steps=10, until=1.0, steps=4000)
     run.run()
     shares = [row["guide_steps"] for row in run.rows]
     assert shares == sorted(shares, reverse=True)
     assert (shares[0], shares[-1]) == (9, 0)
+
+
+def test_jump_start_learns_from_its_guide_on_ppo_and_skips_those_steps_on_sac(
+    experiment, trained, source_policy
+):
+    gaps = [
+        distance_to(source_policy, trained("jump-start", guide_steps=n, until=1, steps=2048))
+        for n in (0, 1000)
+    ]
+    assert gaps[1] < 0.7 * gaps[0]
+    method = experiment("jump-start", guide_steps=10, until=1.0, steps=4000, sac={}).method
+    learnable = method.learner.collect(method, 12).learnable
+    assert learnable[:9].sum() == 0 < learnable[-1].sum()
 
 
 def test_darcs_correction_is_the_log_ratio_of_known_dynamics():

@@ -19,7 +19,7 @@ def test_the_results_hold_what_the_contract_names(finished):
         ["moon", "atl"],
         ["moon", "zero-shot"],
     ]
-    assert tables["progress"].query("method == 'atl'")["beta"].tolist() == [0.5]
+    assert tables["progress"].query("method == 'atl'")["beta"].between(0, 0.5).tolist() == [True]
     assert (finished.results / "report.html").exists()
     provenance = (finished.runs()["atl"] / "provenance.json").read_text()
     assert json.loads(provenance)["libraries"]["mujoco"]
@@ -68,7 +68,7 @@ def test_a_dry_run_says_what_would_train_and_why(project):
         project.edit(name, old, new)
         assert project.would_train() == expected
         project.edit(name, new, old)
-    project.edit(ATL, "1e4", "1e5")
+    project.edit(ATL, "= 100.0", "= 200.0")
     assert re.fullmatch(
         r"code changed: atl from revision .* to edited .*", *project.would_train().values()
     )

@@ -29,7 +29,7 @@ def size(value: Any) -> int:
 
 
 def expand(label: str, entry: Section) -> Iterator[tuple[str, Section, dict[str, Any]]]:
-    """Each combination's label, entry and swept values, as in `atl@sigma=0.5`."""
+    """Each combination's label, entry and swept values, as in `atl@beta_rate=0.5`."""
     sweeps = dict(_sweeps(entry, ()))
     for values in product(*sweeps.values()):
         filled, named = entry, {}

@@ -14,7 +14,9 @@ transfer:
   tasks: %s
   methods: %s
 """
-ALL = "{zero-shot: , scratch: , warm-start: , atl: , other: {kind: atl, start: source}}"
+ALL = """{zero-shot: , scratch: , warm-start: , atl: , other: {kind: atl, start: source},
+  atl-printed: , last: {kind: atl-printed, start: source}}"""
+CONTROL = "home: {robot: HalfCheetah-v5, shift: {}}"
 
 
 @pytest.mark.parametrize(
@@ -28,26 +30,29 @@ ALL = "{zero-shot: , scratch: , warm-start: , atl: , other: {kind: atl, start: s
 def test_every_rule_gives_each_verdict(tables_of, effects, verdict):
     def returns(run, steps):
         effect, kind = effects[run.spec.seed], run.spec.method.kind
+        if run.task == "home":
+            return (steps > 0) * (1000 + (1000 + run.spec.seed) * (kind != "scratch"))
         # Seeds differ far more than methods do, so only a paired interval can see the effect.
         level = 2900 + 1000 * run.spec.seed
         if kind == "zero-shot":
             return np.full(len(steps), (level + 100) / 2 - 100 - 50 * effect)
-        return (steps > 0) * (level + 2500 * effect * (kind == "atl"))
+        return (steps > 0) * (level + 2500 * effect * kind.startswith("atl"))
 
     def progress(run, updates):
         change = 0.2 * effects[run.spec.seed]
-        beta = 0.5 + change * (-1 if run.task == "lame" else 1)
+        middle = 0.25 if run.spec.method.kind == "atl" else 0.5
+        beta = 0.9 if run.task == "home" else middle + change * (-1 if run.task == "lame" else 1)
         return [
             {"steps": 1, "beta": 0.5, "intrinsic_mean": 0.5},
             {"steps": 2, "beta": beta, "intrinsic_mean": 0.5 + change},
         ]
 
-    study = STUDY % ("{fat-cheetah: , lame: {kind: crippled-cheetah}}", ALL)
+    study = STUDY % (f"{{fat-cheetah: , lame: {{kind: crippled-cheetah}}, {CONTROL}}}", ALL)
     claims = tables_of(study, returns=returns, progress=progress)["claims"]
-    claims = claims[claims["task"] != "small MDPs"]
-    assert sorted(claims["claim"]) == sorted([*STATEMENTS] * 3)
+    claims = claims[claims["task"].isin(["fat-cheetah", "lame"])]
+    printed = [f"{name}-as-printed" for name in STATEMENTS if name != "source-fails"]
+    assert sorted(claims["claim"]) == sorted([*STATEMENTS, *printed] * 2)
     assert claims.loc[claims["verdict"] != verdict, "evidence"].tolist() == []
-    assert set(claims["task"]) == {"fat-cheetah", "lame", "all"}
     is_open = verdict == "inconclusive"
     assert set(claims["reason"] == "too few seeds") == {is_open}
     assert set(claims["seeds_needed"] > 5) == {is_open}
@@ -64,7 +69,7 @@ def race(tables_of, tasks, heights):
     return tables["claims"].query("claim == 'atl-faster-than-scratch'").set_index("task"), tables
 
 
-HOME = "{fat-cheetah: , home: {robot: HalfCheetah-v5, shift: {}}}"
+HOME = f"{{fat-cheetah: , {CONTROL}}}"
 
 
 @pytest.mark.parametrize(
@@ -78,35 +83,39 @@ def test_a_loss_counts_only_if_the_method_passes_its_control(tables_of, at_home,
     assert (rows["reason"] == "control failed").all() == (outcome == "failed")
 
 
-def test_a_study_without_the_control_keeps_its_verdict_and_says_so(tables_of):
-    rows, tables = race(tables_of, "[fat-cheetah]", {("fat-cheetah", "atl"): 100})
-    assert rows["verdict"].tolist() == ["not reproduced"]
+@pytest.mark.parametrize("height", [100, 2000])
+def test_a_study_without_the_control_gives_no_verdict(tables_of, height):
+    rows, tables = race(tables_of, "[fat-cheetah]", {("fat-cheetah", "atl"): height})
+    assert rows[["verdict", "reason"]].to_numpy().tolist() == [["inconclusive", "control not run"]]
     assert "did not run the control of atl" in rows["evidence"].iloc[0]
     assert set(tables["controls"]["outcome"]) == {"not run"}
 
 
 def test_a_task_on_which_nothing_learns_settles_no_comparison(tables_of):
     stuck = {("grippy-hopper", "atl"): 20, ("grippy-hopper", "scratch"): 250}
-    rows, _ = race(
-        tables_of, "[fat-cheetah, grippy-hopper]", stuck | {("fat-cheetah", "atl"): 2000}
-    )
-    assert rows["reason"].fillna("").tolist() == ["", "no method learns", ""]
+    tasks = f"{{grippy-hopper: , {CONTROL}}}"
+    rows, _ = race(tables_of, tasks, stuck | {("home", "atl"): 2000})
+    assert rows["reason"].fillna("").tolist() == ["no method learns", "", ""]
     assert "over 1 of 2 tasks" in rows.loc["all", "evidence"]
 
 
-@pytest.mark.parametrize("beta", [0.01, 0.99])
+@pytest.mark.parametrize("beta", [0.05, 0.45])
 def test_a_beta_that_ignores_the_task_is_not_reproduced_over_all(tables_of, beta):
     def progress(run, updates):
         return [{"steps": 1, "beta": beta + run.spec.seed / 1000}]
 
-    study = STUDY % ("[fat-cheetah, icy-cheetah, crippled-cheetah]", "[atl]")
-    claims = tables_of(study, progress=progress)["claims"].set_index(["claim", "task"])
+    def returns(run, steps):
+        return (steps > 0) * (1000 + (1000 + run.spec.seed) * (run.method == "atl"))
+
+    tasks = f"{{fat-cheetah: , icy-cheetah: , crippled-cheetah: , {CONTROL}}}"
+    claims = tables_of(STUDY % (tasks, "[scratch, atl]"), returns=returns, progress=progress)
+    claims = claims["claims"].set_index(["claim", "task"])
     assert claims.at[("beta-follows-task", "all"), "verdict"] == "not reproduced"
 
 
 def test_a_falling_beta_fails_the_control(tables_of):
     def progress(run, updates):
-        return [{"steps": 1, "beta": 0.1 + run.spec.seed / 100}]
+        return [{"steps": 1, "beta": 0.01 + run.spec.seed / 1000}]
 
     controls = tables_of(STUDY % (HOME, "[atl]"), progress=progress)["controls"]
     assert controls["outcome"].tolist() == ["not run", "failed"]
@@ -149,7 +158,7 @@ def test_a_study_without_atl_has_none_of_its_claims(tables_of):
 
 def test_the_default_reading_is_judged_and_a_label_does_not_make_a_paper_task(tables_of):
     task = "{fat-cheetah: {robot: Hopper-v5, shift: {gravity: -5}}}"
-    methods = "{scratch: , a: {kind: atl, sigma: 3}, z: {kind: atl}}"
+    methods = "{scratch: , a: {kind: atl, beta_rate: 3}, z: {kind: atl}}"
     claims = tables_of(STUDY % (task, methods))["claims"].set_index("claim")
     evidence = claims.loc["atl-faster-than-scratch", "evidence"]
     assert evidence.startswith("Area of z ") and "does not have this task" in evidence

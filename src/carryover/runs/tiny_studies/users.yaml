@@ -8,7 +8,7 @@ transfer:
     stick: {robot: InvertedPendulum-v5, shift: {total_mass: x2}, source_policy: "own_code:lean"}
   methods:
     own: {kind: "own_code:Own"}
-    atl:
+    atl: {beta: 0.2, beta_rate: 0.5}
     residual:
-    kickstarting:
+    kickstarting: {weight: 0.01, until: 0.5}
     domain-randomisation: {simulator_steps: 96}
