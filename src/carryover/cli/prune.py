@@ -20,8 +20,8 @@ def prune(
 ) -> None:
     """Delete the stored runs that no results use, and runs of format 1 that have been retrained."""
     from carryover.pipeline.inventory import run_folders
-    from carryover.pipeline.ownership import source_policies, source_policies_in_use
-    from carryover.pipeline.plan import make_plan
+    from carryover.pipeline.ownership import Written, source_policies, source_policies_in_use
+    from carryover.pipeline.plan import RESULTS, make_plan
     from carryover.runs.store import Store, remove_run, run_files
 
     plans, store = [make_plan(study) for study in studies or []], Store.default()
@@ -31,6 +31,10 @@ def prune(
     old = {f for _, f in run_folders() if _is_replaced(f) and f.resolve() not in in_use}
     keep = {key for key, folder in run_folders() if folder not in old}
     keep |= {run.key for plan in plans for run in plan.runs}
+    for results in (each for other in store.users(RESULTS) for each in other.glob("*/")):
+        written = Written.read(results)
+        keep |= {path.rpartition("-")[2] for path in written.runs}
+        in_use |= {(results.parents[1] / folder).resolve() for folder in written.source_policies}
     unused = [folder for folder in store.unused(keep) if folder.resolve() not in in_use]
     for folder in (folders := [*sorted(old), *unused]):
         print(folder)

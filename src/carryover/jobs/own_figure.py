@@ -22,6 +22,7 @@ from carryover.report.own_figures import as_asked, chosen_tables, scalars_figure
 from carryover.runs.folder import write_json
 from carryover.runs.global_rng import seed_globals
 from carryover.runs.recorder import Recorder
+from carryover.runs.staleness import Staleness
 from carryover.study.figures import OwnFigure
 from carryover.study.index import Index, read_index
 
@@ -48,7 +49,7 @@ def _call(
 ) -> None:
     """Record what the user's function reads, so that an edit to any of it draws again."""
     assert own.code
-    recorder, study = Recorder(Path(str(own.code.path)), []), index.study
+    recorder, study = Recorder(Staleness(Path(str(own.code.path))), []), index.study
     given = {name: table.reset_index(drop=True) for name, table in tables.items()}
     given["names"] = _names_and_looks(names)
     seed_globals(0)

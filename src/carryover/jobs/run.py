@@ -9,11 +9,12 @@ import os
 import sys
 import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, RunError
+from carryover.hashing import store_root
 from carryover.jobs.processes import collect_garbage_often, start_process
 from carryover.runs.folder import (
     READS,
@@ -25,12 +26,13 @@ from carryover.runs.folder import (
 )
 from carryover.runs.keys import Run
 from carryover.runs.numerics import numerics_probe, probe_differences, probed_libraries
-from carryover.runs.provenance import provenance, study_commit
+from carryover.runs.provenance import libraries, provenance, study_commit
 from carryover.runs.recorder import Recorder
 from carryover.runs.revisions import parts_of, revisions
-from carryover.runs.staleness import Read, Staleness, describe
+from carryover.runs.staleness import ENGINE, Read, Staleness
 from carryover.runs.store import Store, Tell, copy_run
-from carryover.study.files import WITH_PATHS, own_files
+from carryover.runs.variables import variables_now
+from carryover.study.files import WITH_PATHS, has_users_code, own_files
 from carryover.study.meta import MetaRun
 from carryover.study.transfer import TransferRun
 
@@ -46,10 +48,15 @@ class Order:
     results: Path
     claims: tuple[str, ...] = ()
     """The digests of the claims that the study states. They go into the provenance alone."""
+    variables: dict[str, str] = field(default_factory=variables_now)
+    """Those of the command that gave the order."""
 
     @property
     def source(self) -> Path | None:
         return self.results / self.run.source.path if self.run.source else None
+
+    def staleness(self) -> Staleness:
+        return Staleness(self.study_folder, self.variables)
 
     def write(self, path: Path) -> None:
         def written(run: Run) -> dict[str, Any]:
@@ -58,13 +65,15 @@ class Order:
 
         runs = [written(run) for run in (self.run.source, self.run) if run]
         # Not sorted: a user's method gets its options in the order in which they were written.
-        path.write_text(json.dumps([runs, str(self.study_folder), str(self.results), self.claims]))
+        folders = str(self.study_folder), str(self.results)
+        variables = self.variables if has_users_code(self.run.spec) else {}
+        path.write_text(json.dumps([runs, *folders, self.claims, variables]))
 
     @classmethod
     def read(cls, path: Path) -> "Order":
         if not path.exists():
             raise RunError("the study changed after the command had read it. Run it again")
-        runs, study_folder, results, claims = json.loads(path.read_bytes())
+        runs, study_folder, results, claims, variables = json.loads(path.read_bytes())
         run = None
         for each in runs:
             spec = (MetaRun if "family" in each["spec"] else TransferRun).model_validate(
@@ -72,7 +81,7 @@ class Order:
             )
             run = Run(each["task"], each["method"], spec, each["code"], run)
         assert run
-        return cls(run, Path(study_folder), Path(results), tuple(claims))
+        return cls(run, Path(study_folder), Path(results), tuple(claims), variables)
 
 
 class Conditions:
@@ -80,21 +89,27 @@ class Conditions:
 
     def __init__(self, order: Order, store: Store, source: StoredRun | None) -> None:
         known = [store.root, *filter(None, [order.source]), *own_files(order.run.spec)]
-        self.recorder = Recorder(order.study_folder, known)
+        settings = order.run.spec.model_dump(mode="json")
+        self.recorder = Recorder(order.staleness(), [*known, store_root()], _options_in(settings))
         self._order, self._source = order, source and source.digest
         self._libraries = {"numpy"}
+        self._engine = [libraries(order.run.part).get(name) for name in ENGINE]
 
     def state(self) -> dict[str, Any]:
         if self._order.run.part == "transfer":
             self._libraries |= {"mujoco", "scipy", "torch"} & sys.modules.keys()
-        probe = numerics_probe(self._libraries)
-        return {"reads": self.recorder.reads(), "probe": probe, "source": self._source}
+        with self.recorder.paused():
+            probe = numerics_probe(self._libraries)
+        reads = self.recorder.reads()
+        return {"reads": reads, "probe": probe, "source": self._source, "engine": self._engine}
 
     def resume(self, state: dict[str, Any]) -> None:
         reads = [Read(*read) for read in state["reads"]]
         with self.recorder.paused():
-            if changed := Staleness(self._order.study_folder).changed(reads):
-                raise DamagedRunError(f"{describe(changed)} changed after the checkpoint")
+            if changed := (staleness := self._order.staleness()).changed(reads):
+                raise DamagedRunError(f"{staleness.describe(changed)} after the checkpoint")
+        if state.get("engine") != self._engine:
+            raise DamagedRunError("MuJoCo or Gymnasium changed after the checkpoint")
         if state["source"] != self._source:
             raise DamagedRunError("the source policy changed after the checkpoint")
         if probe_differences(state["probe"]):
@@ -103,13 +118,19 @@ class Conditions:
         self._libraries.update(probed_libraries(state["probe"]))
 
 
+def _options_in(settings: Any) -> list[Any]:
+    """What a run's settings pass on to users' code."""
+    robots = (settings.get(side, {}) for side in ("source", "target"))
+    return [settings["method"].get("options"), *(robot.get("kwargs") for robot in robots)]
+
+
 def obtain(order: Order, store: Store, tell: Tell, retrain: bool = False) -> StoredRun:
     run, key = order.run, order.run.key
     if revisions(parts_of(run.spec)) != run.code:
         raise RunError("carryover's code changed after the study was read. Run it again")
     source = open_run(order.source) if order.source else None
     with store.lock(key, lambda: tell("Another command is training this run. Waiting for it.")):
-        staleness = Staleness(order.study_folder)
+        staleness = order.staleness()
         sound = filter(None, (store.verified(place, key, tell) for place in store.versions(key)))
         stored = next((each for each in sound if not staleness.reason(each, source)), None)
         if retrain or not stored:

@@ -1,5 +1,6 @@
 """The checks on a study that need a simulator or a user's code. They come before any training."""
 
+import os
 from dataclasses import dataclass, field
 from inspect import isfunction
 from itertools import product
@@ -11,12 +12,14 @@ from carryover.envs.inspection import Inspection
 from carryover.envs.simulator import simulate
 from carryover.envs.state import missing_model, missing_state
 from carryover.errors import InputError
+from carryover.hashing import store_root
 from carryover.jobs.policies import source_policy_of
 from carryover.learners.policy import Act, Policy
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
 from carryover.runs.global_rng import seed_globals
-from carryover.study.files import PolicyFile
+from carryover.runs.recorder import Recorder
+from carryover.study.files import PolicyFile, has_users_code
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.options import checked_options
 from carryover.study.origins import Origins
@@ -42,6 +45,19 @@ _SHAPING = {"hidden", "critic_hidden", "critic_norm", "normalise_observations"}
 
 
 def check_study(plan: Plan) -> Findings:
+    """What users' code writes here is no input of a run, and what it sets reaches no job."""
+    if not has_users_code(plan.study.transfer):
+        return _findings(plan)
+    variables = dict(os.environ)
+    try:
+        with Recorder(plan.staleness(), [store_root()]).recording():
+            return _findings(plan)
+    finally:
+        os.environ.clear()
+        os.environ.update(variables)
+
+
+def _findings(plan: Plan) -> Findings:
     findings, study = Findings(), plan.study
     seed_globals(0)
     if study.transfer:

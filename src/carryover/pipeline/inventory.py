@@ -11,7 +11,6 @@ from carryover.pipeline.plan import RESULTS, Plan
 from carryover.runs.folder import DamagedRunError, StoredRun, open_run
 from carryover.runs.keys import Run
 from carryover.runs.provenance import libraries
-from carryover.runs.staleness import Staleness
 from carryover.runs.store import Store, Tell, copy_run, open_keyed, remove_run, run_files
 
 
@@ -37,7 +36,7 @@ class Inventory:
 
     def __init__(self, plan: Plan, tell: Tell, retrain: Collection[str] = ()) -> None:
         self._plan, self._tell, self._store = plan, tell, Store.default()
-        self._staleness = Staleness(plan.study_folder)
+        self._staleness = plan.staleness()
         self._damaged: list[Path] = []
         self.found: dict[str, StoredRun] = {}
         self.reasons: dict[str, str] = {}
@@ -51,6 +50,7 @@ class Inventory:
 
     def gather(self) -> None:
         """Leave in the study's results each wanted run that can be reused, and no other."""
+        self._store.note_user(RESULTS)
         for folder in self._damaged:
             self._tell(f"{folder} was set aside in {self._store.set_aside(folder)}")
         for run in self._retrained:
@@ -109,7 +109,7 @@ def version_warnings(found: Iterable[StoredRun]) -> Iterator[str]:
     counts = Counter(
         (name, version)
         for run in found
-        for name, version in run.json("provenance.json")["libraries"].items()
+        for name, version in run.libraries.items()
         if version != installed[name]
     )
     for (name, version), count in sorted(counts.items()):

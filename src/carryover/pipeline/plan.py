@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import product
@@ -14,6 +14,8 @@ from typing import Any
 from carryover.errors import InputError, unknown
 from carryover.jobs.run import Order
 from carryover.runs.keys import Run, expand
+from carryover.runs.staleness import Staleness
+from carryover.runs.variables import variables_now
 from carryover.study.fingerprints import PACKAGE
 from carryover.study.index import SOURCE, Index
 from carryover.study.load import load_study, refuse_too_many
@@ -34,6 +36,7 @@ class Plan:
     runs: list[Run]
     only: tuple[str, ...] = ()
     whole: "Plan | None" = None
+    variables: dict[str, str] = field(default_factory=variables_now, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -57,8 +60,11 @@ class Plan:
     def log(self, run: Run) -> Path:
         return self.results / "logs" / f"{run.name}-{run.key}.log"
 
+    def staleness(self) -> Staleness:
+        return Staleness(self.study_folder, self.variables)
+
     def order(self, run: Run) -> Order:
-        return Order(run, self.study_folder, self.results, self._claims)
+        return Order(run, self.study_folder, self.results, self._claims, self.variables)
 
     @cached_property
     def _claims(self) -> tuple[str, ...]:

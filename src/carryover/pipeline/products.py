@@ -16,7 +16,7 @@ from carryover.jobs.product import MADE, READS, product_files
 from carryover.papers import figure_groups
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import StoredRun
-from carryover.runs.staleness import Read, Staleness
+from carryover.runs.staleness import Read
 from carryover.study.figures import job_name
 from carryover.study.files import WITH_PATHS
 from carryover.study.fingerprints import PACKAGE, project_code
@@ -78,9 +78,10 @@ class Products:
 
     def _reads_changed(self, folder: Path) -> bool:
         reads = json.loads((folder / READS).read_bytes()) if (folder / READS).exists() else []
-        return bool(Staleness(self._plan.study_folder).changed(Read(*read) for read in reads))
+        return bool(self._plan.staleness().changed(Read(*read) for read in reads))
 
     def drop_others(self) -> None:
+        shutil.rmtree(self._plan.build / "orders", ignore_errors=True)
         for path in self._plan.build.iterdir():
             if _KEYED.fullmatch(path.name) and path not in (*self.all, self.index):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

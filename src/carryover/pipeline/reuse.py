@@ -8,7 +8,7 @@ from carryover.pipeline.inventory import Inventory, earlier_runs
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import FORMAT, READS, StoredRun, open_run, seal, write_json
 from carryover.runs.keys import Run, without_blanks
-from carryover.runs.staleness import CODE_KINDS, Staleness
+from carryover.runs.staleness import CODE_KINDS
 from carryover.runs.store import Store, Tell, copy_run
 from carryover.study.index import SOURCE
 
@@ -46,7 +46,7 @@ def reuse(
 
 
 def _same_but_for_code(plan: Plan, run: Run, source: StoredRun | None) -> StoredRun | None:
-    store, staleness = Store.default(), Staleness(plan.study_folder)
+    store, staleness = Store.default(), plan.staleness()
     stale = (store.verified(folder, run.key, lambda _: None) for folder in store.versions(run.key))
     for earlier in filter(None, (*stale, *earlier_runs(plan, run))):
         if (

@@ -46,13 +46,18 @@ class StoredRun:
         """A hash of what the run computed, and of nothing about its settings or its machine."""
         return json_digest({n: c for n, c in self.checksums.items() if n not in _NOT_COMPUTED})
 
+    @cached_property
+    def libraries(self) -> dict[str, str]:
+        """The versions that trained it."""
+        return dict(self.json("provenance.json").get("libraries", {}))
+
     @property
     def probe(self) -> str:
         """The numerics probe of the machine that trained it. Format 1 has none."""
         return str(self.json("provenance.json").get("numerics_probe", ""))
 
     def json(self, name: str) -> Any:
-        return json.loads((self.folder / name).read_bytes())
+        return json.loads(_read(f"{self.folder}/{name}"))
 
 
 def write_json(path: Path, value: Any) -> None:

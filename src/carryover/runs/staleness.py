@@ -1,139 +1,185 @@
 """What makes a stored run stale.
 
-A run's key (keys.py) covers all that is known before it trains. What it then really reads is
-recorded with it (recorder.py), as compilers do with dependency files. A run is reused only if
-its key is wanted, all of those reads are as they were, and its source policy is the same.
+A run's key (keys.py) covers all that is known before it trains. What it then reads, or could have
+read unseen, is recorded with it (recorder.py). A run is reused only if its key is wanted, all of
+that is as it was, and its physics engine and source policy are the same.
 """
 
 import os
-import sys
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
 from importlib import metadata
-from importlib.machinery import PathFinder
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from carryover.errors import InputError
-from carryover.hashing import file_digest, json_digest
+from carryover.hashing import json_digest
 from carryover.runs.folder import READS, StoredRun
+from carryover.runs.nearby import could_be_data, entries, is_shown
+from carryover.runs.places import Places, content
+from carryover.runs.provenance import libraries
+from carryover.runs.variables import ALL, COMMAND, concealed, variables_now
 from carryover.study.fingerprints import read_module
 from carryover.study.mjcf import xml_digest
 
 CODE_KINDS = ("module", "script")
+ENGINE = ("gymnasium", "mujoco")
+OUTSIDE_ENTRIES = 10_000
+"""How far a folder outside the project is searched. It may be all of a cluster's scratch disk."""
+TRUST_NETWORK = "CARRYOVER_TRUST_NETWORK"
+UNKNOWN = "unknown"
 
 
 class Read(NamedTuple):
-    """`content` is a hash or a version, or None if the run looked for it and found nothing."""
+    """`content` is a hash or a version, or None if the run looked for it and found nothing.
+
+    A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
+    names, and a `tree` by all data under it. A file that is `written` counts in neither.
+    """
 
     kind: str
     name: str
     content: str | None
 
 
-@dataclass(frozen=True)
-class Places:
-    """Files by names that hold when a project moves, such as `study:data/prior.npz`."""
-
-    study: Path
-
-    def name(self, path: str) -> str:
-        if not os.path.isabs(path):  # noqa: PTH117
-            return f"current:{os.path.normpath(path)}"
-        whole = Path(os.path.normpath(path))
-        roots = self._roots().items()
-        return next(f"{a}:{whole.relative_to(r)}" for a, r in roots if whole.is_relative_to(r))
-
-    def path(self, name: str) -> Path:
-        anchor, _, rest = name.partition(":")
-        return self._roots()[anchor] / rest
-
-    def module(self, name: str) -> Path | None:
-        """The file that an import of this top-level name would find now."""
-        spec = PathFinder.find_spec(name, [str(self.study), str(Path.cwd()), *_START_PATH])
-        return Path(spec.origin) if spec and spec.origin else None
-
-    def _roots(self) -> dict[str, Path]:
-        gymnasium = PathFinder.find_spec("gymnasium")
-        return {
-            **({"gymnasium": Path(str(gymnasium.origin)).parent} if gymnasium else {}),
-            "study": Path(os.path.normpath(self.study)),
-            "current": Path.cwd(),
-            "home": Path.home(),
-            "root": Path("/"),
-        }
-
-
-_START_PATH = tuple(sys.path)
-
-
-def content_now(kind: str, name: str, places: Places) -> str | None:
-    try:
-        if kind == "package":
-            return metadata.version(name)
-        if kind == "module":
-            top, _, inside = name.partition("/")
-            found = places.module(top)
-            return _code_digest(found.parent / inside if inside else found) if found else None
-        path = places.path(name)
-        # Reading a pipe would take the data away from the run.
-        return _READERS[kind](path) if path.is_file() or path.is_dir() else None
-    except (OSError, InputError, metadata.PackageNotFoundError):
-        return None
-
-
-def _code_digest(path: Path) -> str:
-    return read_module(path.read_bytes(), str(path)).fingerprint
-
-
-def _listing_digest(folder: Path) -> str:
-    names = (path.name for path in folder.iterdir() if path.name not in ("results", "__pycache__"))
-    return json_digest(sorted(name for name in names if not name.startswith(".")))
-
-
-_READERS: dict[str, Callable[[Path], str]] = {
-    "file": file_digest,
-    "xml": xml_digest,
-    "script": _code_digest,
-    "folder": _listing_digest,
-}
+COMPLETE = Read("record", "format", "2")
+"""In the record of each run with users' code. Format 1 of the record missed what was unseen."""
 
 
 class Staleness:
     """Judges the runs of one study. Each file is looked at once, however many runs read it."""
 
-    def __init__(self, study_folder: Path) -> None:
-        self._places = Places(study_folder)
-        self._now: dict[tuple[str, str], str | None] = {}
+    def __init__(self, study_folder: Path, variables: Mapping[str, str] | None = None) -> None:
+        self.places, self._variables = Places(study_folder), variables or variables_now()
+        self._now, self.listed = cache(self.content), cache(self._listing)
+        self._differing = cache(self._files_that_differ)
         self._by_record: dict[str, list[Read]] = {}
 
     def changed(self, reads: Iterable[Read]) -> list[Read]:
-        return [read for read in reads if self._content(read.kind, read.name) != read.content]
+        reads = list(reads)
+        written = {read.name for read in reads if read.kind == "written"}
+        found = []
+        for read in reads:
+            if read.kind == "written" or read == COMPLETE:
+                continue
+            if read.name == COMMAND and os.environ.get(TRUST_NETWORK) == "1":
+                continue
+            if read.content == UNKNOWN or read.content != self._now(read.kind, read.name):
+                files = self._differing(read) if read.kind in ("folder", "tree") else None
+                if files is None:
+                    found.append(read)
+                elif others := [file for file in files if self.written(file) not in written]:
+                    name = f"current:{os.path.relpath(others[0])}"
+                    found.append(read._replace(name=name) if read.kind == "tree" else read)
+        return found
 
     def changed_reads(self, run: StoredRun) -> list[Read]:
         if (record := run.checksums.get(READS)) is None:
             return []
         if record not in self._by_record:
-            self._by_record[record] = self.changed(Read(**read) for read in run.json(READS))
-        return self._by_record[record]
+            reads = [Read(**read) for read in run.json(READS)]
+            is_users = any(read.kind in (*CODE_KINDS, "package") for read in reads)
+            is_incomplete = is_users and COMPLETE not in reads
+            self._by_record[record] = [COMPLETE] if is_incomplete else self.changed(reads)
+        trained = run.libraries
+        others = (name for name in ENGINE if trained.get(name) not in (None, self._engine[name]))
+        return [*(Read("package", n, trained[n]) for n in others), *self._by_record[record]]
 
     def reason(self, run: StoredRun, source: StoredRun | None) -> str | None:
         """Why `run`, whose source run is now `source`, cannot be reused; or None if it can."""
         if changed := self.changed_reads(run):
-            return f"{describe(changed)} changed"
+            return self.describe(changed)
         if run.source_digest != (source and source.digest):
             return "source policy changed"
         return None
 
-    def _content(self, kind: str, name: str) -> str | None:
-        if (kind, name) not in self._now:
-            self._now[kind, name] = content_now(kind, name, self._places)
-        return self._now[kind, name]
+    def describe(self, changed: list[Read]) -> str:
+        if COMPLETE in changed:
+            return "an older release did not record all that your code read"
+        if any(read.name == COMMAND for read in changed):
+            return "it used the network, whose answers may have changed"
+        seen = [read for read in changed if read.kind != "tree"]
+        names = list(dict.fromkeys(self._shown(read) for read in seen or changed))
+        return ", ".join(names[:3] + ["..."] * (len(names) > 3)) + " changed"
+
+    def content(self, kind: str, name: str) -> str | None:
+        """What a read would find now."""
+        with suppress(OSError, InputError, metadata.PackageNotFoundError):
+            if kind == "package":
+                return metadata.version(name)
+            if kind == "variable":
+                return concealed(name, self._variables.get(name))
+            if kind == "module":
+                top, _, inside = name.partition("/")
+                file = self.places.module(top)
+                return _code_digest(file.parent / inside if inside else file) if file else None
+            paths = self.places.paths(name)
+            found = {self._content_at(kind, path) for path in paths} - {None}
+            return UNKNOWN if len(found) > 1 or not paths else next(iter(found), None)
+        return None
+
+    def _listing(self, kind: str, folder: Path) -> dict[str, str]:
+        """What counts in a folder or a tree, without what runs wrote there."""
+        is_outside = not any(map(folder.is_relative_to, (self.places.study, Path.cwd())))
+        if kind == "folder":
+            paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
+        else:
+            near = islice(entries(folder), OUTSIDE_ENTRIES if is_outside else None)
+            paths = [path for path in near if could_be_data(path, folder)]
+        found = {}
+        for path in paths:
+            with suppress(FileNotFoundError):
+                if self.places.output(path) or (kind == "tree" and not is_outside):
+                    mark = self.places.given(path, content(path))
+                else:
+                    # Data outside the project may be far too large to hash.
+                    mark = json_digest(signature(path)) if kind == "tree" else "there"
+                if mark:
+                    found[str(path.relative_to(folder))] = mark if kind == "tree" else ""
+        return found
+
+    def written(self, path: Path) -> str:
+        """A hash, since a log's name may hold that of the machine."""
+        return json_digest(os.path.relpath(path, self.places.study))
+
+    def _content_at(self, kind: str, path: Path) -> str | None:
+        if kind in ("folder", "tree"):
+            return json_digest(self.listed(kind, path)) if path.is_dir() else None
+        if kind in ("xml", "script") and path.is_file():
+            return xml_digest(path) if kind == "xml" else _code_digest(path)
+        return self.places.given(path, content(path)) if kind == "path" else content(path)
+
+    def _files_that_differ(self, read: Read) -> list[Path] | None:
+        """None if that cannot be told: the run holds a listing's hash, and the store the rest."""
+        then = self.places.recall("listings", str(read.content))
+        folders = [path for path in self.places.paths(read.name) if path.is_dir()]
+        if then is None or len(folders) != 1:
+            return None
+        now = self.listed(read.kind, folders[0])
+        paths = (folders[0] / n for n in sorted(then | now) if then.get(n) != now.get(n))
+        # A run beside this one may have been found to write the file only later.
+        return [p for p in paths if not p.exists() or self.places.given(p, content(p))]
+
+    def _shown(self, read: Read) -> str:
+        if read.kind in ("module", "package", "variable"):
+            return "an environment variable" if read.name == ALL else f"{read.kind} {read.name}"
+        anchor, _, rest = read.name.partition(":")
+        if anchor == "outside":
+            return str(next(iter(self.places.paths(read.name)), "a file of another machine"))
+        return "a file near the study" if (read.kind, rest) == ("tree", ".") else rest
+
+    @cached_property
+    def _engine(self) -> dict[str, str]:
+        return libraries("transfer")
 
 
-def describe(reads: list[Read]) -> str:
-    names = [
-        f"{kind} {name}" if kind in ("module", "package") else name.partition(":")[2]
-        for kind, name, _ in reads
-    ]
-    return ", ".join(names[:3] + ["..."] * (len(names) > 3))
+def signature(path: Path) -> tuple[int, int]:
+    """Unlike the time of modification, the time of the last change cannot be set back."""
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _code_digest(path: Path) -> str:
+    return read_module(path.read_bytes(), str(path)).fingerprint

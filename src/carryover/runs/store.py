@@ -80,6 +80,18 @@ class Store:
             latest = self.finished(run.key)
             copy_run(run, latest.with_suffix(f".{_version(run)}") if latest.exists() else latest)
 
+    def note_user(self, results: Path) -> None:
+        """Another folder that shares this store must not prune the runs of `results`."""
+        if (whole := results.absolute()).parent != self.root.resolve().parent:
+            (self.root / "users").mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                (self.root / "users" / json_digest(str(whole))).symlink_to(whole)
+
+    def users(self, results: Path) -> set[Path]:
+        """The other folders' `results` that use this store."""
+        found = (self.root.resolve().parent / results, *self.root.glob("users/*"))
+        return {path.resolve() for path in found} - {results.resolve()}
+
     def unused(self, keep: Collection[str]) -> list[Path]:
         """The runs, finished or not, whose keys are not in `keep`, and all that was set aside."""
         runs = (path for path in self.root.glob("*") if _KEYED.fullmatch(path.name))

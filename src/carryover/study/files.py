@@ -163,6 +163,10 @@ def located_in(value: object) -> Iterator[Located]:
             yield from located_in(item)
 
 
+def has_users_code(settings: object) -> bool:
+    return any(isinstance(named, UserCode) for named in located_in(settings))
+
+
 def own_files(spec: Spec) -> Iterator[Path]:
     """The files and folders that count in a run's key, and that carryover reads itself."""
     for named in located_in(spec):

@@ -123,6 +123,8 @@ def _spell(node: object, words: list[str], imports: list[ast.Import | ast.Import
             node.msg = None
         elif isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
             node.exc.args = [each for each in node.exc.args if not _is_text(each)]
+        elif isinstance(node, ast.FunctionDef):
+            _blank_messages(node)
         words.append(type(node).__name__)
         for field, value in ast.iter_fields(node):
             if isinstance(value, list):
@@ -139,8 +141,35 @@ def _spell(node: object, words: list[str], imports: list[ast.Import | ast.Import
 
 
 def _is_text(node: ast.AST) -> bool:
-    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str)
-    return is_literal or isinstance(node, ast.JoinedStr)
+    """A string, or what is put together from strings."""
+    match node:
+        case ast.Constant(value=str()) | ast.JoinedStr():
+            return True
+        case ast.BinOp(left=one, right=other) | ast.IfExp(body=one, orelse=other):
+            return _is_text(one) or _is_text(other)
+        case ast.Call(func=ast.Attribute(value=owner)):
+            return _is_text(owner)
+        # `unknown` words the message for a wrong name.
+        case ast.Call(func=ast.Name(id="unknown" | "str"), args=parts) | ast.Tuple(elts=parts):
+            return any(map(_is_text, parts))
+    return False
+
+
+def _blank_messages(function: ast.FunctionDef) -> None:
+    """Text that is put into a variable only to be raised does not count either."""
+    nodes = list(ast.walk(function))
+    raised = {part for node in nodes if isinstance(node, ast.Raise) for part in ast.walk(node)}
+    names = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    messages = {n.id for n in names if n in raised} - {n.id for n in names if n not in raised}
+    messages -= {
+        name for n in nodes if isinstance(n, ast.Global | ast.Nonlocal) for name in n.names
+    }
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]) if name in messages and _is_text(
+                node.value
+            ):
+                node.value = ast.Constant("")
 
 
 def _is_inert(node: object, parent: ast.AST) -> bool:

@@ -1,0 +1,95 @@
+"""Hearing what a process asks of the system: by Python's audit events, and a few of our own."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from pathlib import PurePath
+from typing import Any
+
+from wrapt import FunctionWrapper, register_post_import_hook, wrap_function_wrapper
+
+Listener = Callable[[str, tuple[Any, ...]], None]
+
+PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
+_AUDITED = {
+    *("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename"),
+    *("sqlite3.connect", "ctypes.dlopen", "socket.connect", *PROCESS_EVENTS),
+}
+_LIBRARY_EVENTS = {
+    ("h5py", "File.__init__"): "h5py",
+    ("onnxruntime", "InferenceSession.__init__"): "native",
+    ("safetensors", "safe_open"): "native",
+    ("safetensors.numpy", "load_file"): "native",
+    ("torch", "from_file"): "native",
+    ("torch", "save"): "torch.save",
+}
+"""Python raises no audit event for these, whose native code opens a file."""
+_listeners: list[Listener] = []
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    import mujoco
+
+    _install()
+    events = [
+        *((os, name, "stat") for name in ("stat", "lstat", "access")),
+        (type(os.environ), "__getitem__", "variable"),
+        (type(os.environ), "__iter__", "variables"),
+        (mujoco.MjModel, "from_xml_path", "model"),
+        (mujoco.MjSpec, "from_file", "model"),
+        (mujoco.MjModel, "from_binary_path", "native"),
+        (mujoco.MjModel, "from_xml_string", "native"),
+        (mujoco.MjSpec, "from_string", "native"),
+    ]
+    with ExitStack() as stack:
+        for owner, name, event in events:
+            wrapper = FunctionWrapper(vars(owner)[name], partial(_announce, event))
+            stack.enter_context(replaced(owner, name, wrapper))
+        for maker, name in ((os.path, "join"), (PurePath, "__str__")):
+            stack.enter_context(replaced(maker, name, _announcing_path(getattr(maker, name))))
+        _listeners.append(listener)
+        stack.callback(_listeners.pop)
+        yield
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: Any) -> Iterator[None]:
+    before = vars(owner).get(name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        delattr(owner, name) if before is None else setattr(owner, name, before)
+
+
+def _announce(event: str, call: Any, _: object, arguments: Any, options: Any) -> Any:
+    if _listeners:
+        _listeners[-1](event, (*arguments, *options.values()))
+    return call(*arguments, **options)
+
+
+def _announcing_path(make: Callable[..., Any]) -> Callable[..., Any]:
+    def made(*parts: Any) -> Any:
+        path = make(*parts)
+        if _listeners:
+            _listeners[-1]("path", (path,))
+        return path
+
+    return made
+
+
+@cache
+def _install() -> None:
+    """These cannot be removed again, so they serve all listeners."""
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if _listeners and event in _AUDITED:
+            _listeners[-1](event, arguments)
+
+    sys.addaudithook(hook)
+    for (module, name), event in _LIBRARY_EVENTS.items():
+        wrap = partial(wrap_function_wrapper, name=name, wrapper=partial(_announce, event))
+        register_post_import_hook(wrap, module)

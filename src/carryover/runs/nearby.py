@@ -1,0 +1,53 @@
+"""The files that native code or a subprocess could have opened unseen."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from carryover.hashing import store_root
+
+_NO_DATA = re.compile(
+    # Code, which counts where it is imported or named
+    r".*\.(py|pyc|ipynb"
+    # Notes and logs
+    r"|md|rst|org|log|out|err"
+    # Papers
+    r"|tex|bib|sty|cls|bst|aux|bbl|blg|toc|fls|fdb_latexmk|synctex\.gz|typ|docx?|odt|pptx?"
+    # Figures
+    r"|pdf|png|jpe?g|svg|eps|pgf|gif|mp4|html|dvc)"
+    r"|(.*/)?(dvc\.(yaml|lock)|[^/]*~)"
+    r"|(.*[/_ -])?(notes?|readme|todo|ideas|papers?|draft|license)([/_ -][^.]*)?(\.txt)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_STUDY = re.compile(rb"^\W{0,4}(transfer|meta|extends)\W?\s*:", re.MULTILINE)
+_NOT_THE_USERS = ("pyvenv.cfg", "conda-meta", "written.json", ".build")
+"""A folder with one of these is a Python environment, or a study's results."""
+
+
+def entries(root: Path) -> Iterator[Path]:
+    """The files and folders under `root`, except hidden ones and carryover's own."""
+    seen = {store_root().resolve()}
+    for folder, folders, files in os.walk(root, followlinks=True):
+        real = Path(folder).resolve()
+        if real in seen or (len(seen) > 1 and {*folders, *files}.intersection(_NOT_THE_USERS)):
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_shown(name))
+        yield from (Path(folder, name) for name in (*folders, *filter(is_shown, files)))
+
+
+def is_shown(name: str) -> bool:
+    return not name.startswith(".") and name != "__pycache__"
+
+
+def could_be_data(path: Path, root: Path) -> bool:
+    """Whether this is a file, and no note, paper, figure, study or Python code."""
+    if _NO_DATA.fullmatch(str(path.relative_to(root))):
+        return False
+    with suppress(OSError):
+        is_yaml = path.suffix in (".yaml", ".yml")
+        return path.is_file() and not (is_yaml and _STUDY.search(path.read_bytes()))
+    return False

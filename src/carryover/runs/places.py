@@ -1,0 +1,101 @@
+"""Naming the files that a run touched, and telling its inputs from what runs themselves wrote."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from carryover.hashing import file_digest, json_digest, store_root
+
+FOLDER, WRITING = "folder", "being written"
+_START_PATH = tuple(sys.path)
+
+
+@dataclass(frozen=True)
+class Places:
+    """Files by names that hold when a project moves, such as `study:data/prior.npz`.
+
+    A file outside the project is named by a hash. Its path stays in the store's notes, which are
+    never shared.
+    """
+
+    study: Path
+
+    def name(self, path: str | Path) -> str:
+        whole = Path(os.path.normpath(path))
+        if not whole.is_absolute() and whole.parts[:2] != (os.pardir, os.pardir):
+            return f"current:{whole}"
+        for anchor, root in (*self._roots.items(), ("study", self.study.resolve())):
+            if whole.is_relative_to(root):
+                return f"{anchor}:{whole.relative_to(root)}"
+        ways = [os.path.abspath(whole), os.path.relpath(whole, self.study)]  # noqa: PTH100
+        self.note("places", json_digest(ways), ways)
+        return f"outside:{json_digest(ways)}"
+
+    def paths(self, name: str) -> list[Path]:
+        """Where the file may be now: after a move, one outside may or may not have come along."""
+        anchor, _, rest = name.partition(":")
+        if anchor in self._roots:
+            return [self._roots[anchor] / rest]
+        ways = self.recall("places", rest) or []
+        return [*dict.fromkeys(Path(os.path.normpath(self.study / way)) for way in ways)]
+
+    def module(self, name: str) -> Path | None:
+        """The file that an import of this top-level name would find now."""
+        spec = PathFinder.find_spec(name, [str(self.study), str(Path.cwd()), *_START_PATH])
+        return Path(spec.origin) if spec and spec.origin else None
+
+    def given(self, path: Path, content: str | None) -> str | None:
+        """What the file, now `content`, held before runs wrote to it: None if they made it."""
+        before, left = self.output(path) or (content, content)
+        return before if left in (content, WRITING) else content
+
+    def output(self, path: Path) -> list[str | None] | None:
+        """For a file that runs have written, what it held before, and what they left in it."""
+        known: list[str | None] | None = self.recall("outputs", self._output_key(path))
+        return known
+
+    def note_output(self, path: Path, before: str | None, left: str | None) -> None:
+        self.note("outputs", self._output_key(path), [before, left] if left else None)
+
+    def note(self, group: str, key: str, value: object) -> None:
+        """A note that is lost can only make a run train again."""
+        path = self._notes / group / key
+        with suppress(OSError):
+            if value is None:
+                return path.unlink()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            (staging := path.with_suffix(f".{os.urandom(4).hex()}")).write_text(json.dumps(value))
+            staging.replace(path)
+
+    def recall(self, group: str, key: str) -> Any:
+        with suppress(OSError, ValueError):
+            return json.loads((self._notes / group / key).read_bytes())
+
+    def _output_key(self, path: Path) -> str:
+        return json_digest(os.path.relpath(path, self._roots["current"]))
+
+    @cached_property
+    def _notes(self) -> Path:
+        return store_root().absolute()
+
+    @cached_property
+    def _roots(self) -> dict[str, Path]:
+        gymnasium = PathFinder.find_spec("gymnasium")
+        return {
+            **({"gymnasium": Path(str(gymnasium.origin)).parent} if gymnasium else {}),
+            "study": Path(os.path.normpath(self.study)),
+            "current": Path.cwd(),
+        }
+
+
+def content(path: Path) -> str | None:
+    """Reading a pipe would take the data away from the run, so it counts as nothing."""
+    with suppress(OSError, ValueError):
+        return file_digest(path) if path.is_file() else FOLDER if path.is_dir() else None
+    return None

@@ -1,0 +1,159 @@
+"""The files that a run has touched so far: its inputs, and its outputs."""
+
+import os
+import site
+import sysconfig
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from carryover.hashing import json_digest
+from carryover.runs.nearby import entries
+from carryover.runs.places import WRITING, content
+from carryover.runs.staleness import OUTSIDE_ENTRIES, Staleness, signature
+from carryover.study.fingerprints import PACKAGE
+
+INSTALLED = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+)
+LIBRARIES = (*INSTALLED, str(PACKAGE))
+_SYSTEM = ("/dev", "/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share")
+
+
+class Touched:
+    """`ignored` are files and folders that carryover itself reads, and that count in other ways."""
+
+    def __init__(self, staleness: Staleness, ignored: Sequence[Path]) -> None:
+        self._staleness, self._places = staleness, staleness.places
+        self._ignored = [str(_whole(path)) for path in ignored]
+        self.contents: dict[tuple[str, str], str | None] = {}
+        self._inputs: dict[tuple[str, Path], str] = {}
+        self._outputs: dict[Path, str | None] = {}
+        self._handed: set[Path] = set()
+        self._trees: dict[Path, dict[Path, tuple[int, int]]] = {}
+        self._new: set[Path] = set()
+        self._start = time.time()
+        homes = (self._places.study, Path.cwd(), Path.home(), tempfile.gettempdir(), *LIBRARIES)
+        self._above = {p for home in map(_whole, homes) for p in (home, *home.parents)}
+        self._above |= {path.resolve() for path in self._above}
+
+    def read(self, kind: str, path: str | Path, is_model: bool = False) -> None:
+        whole = _whole(path)
+        if (kind, whole) in self._inputs or whole in self._outputs:
+            return
+        if is_under(whole, self._ignored) or (not is_model and self._is_foreign(whole)):
+            return
+        if kind == "path" and whole in self._above:
+            return
+        name = self._inputs[kind, whole] = self._places.name(path)
+        found = self.contents.setdefault((kind, name), self._staleness.content(kind, name))
+        with suppress(OSError):
+            if kind in ("folder", "tree"):
+                listing = self._staleness.listed(kind, self._places.paths(name)[0])
+                self._places.note("listings", json_digest(listing), listing)
+            if found and whole.stat().st_ctime >= self._start:
+                self._new.add(whole)
+
+    def name(self, path: str, is_handed: bool) -> None:
+        """Native code may open `path`. If it `is_handed` to such code, it may also create it."""
+        whole = _whole(path)
+        with suppress(OSError, ValueError):
+            if whole.is_dir() and whole not in self._above:
+                self.reach(whole)
+            # The rest may be any text, such as a password, and near the study a tree covers it.
+            elif whole.is_file() or (
+                is_handed and self._is_outside(whole) and whole.parent.is_dir()
+            ):
+                self.read("script" if whole.suffix == ".py" else "path", path)
+            if is_handed:
+                self._handed.add(whole)
+
+    def reach(self, folder: Path) -> None:
+        """Native code may open or create anything under `folder`."""
+        if not (
+            is_under(folder, [*map(str, self._trees), *self._ignored]) or self._is_foreign(folder)
+        ):
+            self._trees[folder] = self._signatures(folder)
+            self.read("tree", folder)
+
+    def write(self, path: str | Path) -> None:
+        """A log or a cache that a run writes is no input. What it read from it before still is."""
+        whole = _whole(path)
+        if whole in self._outputs or is_under(whole, self._ignored) or self._is_foreign(whole):
+            return
+        before = None
+        if self._forget("file", whole) and whole not in self._new:
+            self.read("path", path)
+            before = self._places.given(whole, content(whole))
+        else:
+            self._forget("path", whole)
+            self.contents["written", self._staleness.written(whole)] = None
+        self._outputs[whole] = before
+        self._places.note_output(whole, before, WRITING)
+
+    def settle(self, is_over: bool) -> None:
+        """Note what the run has written, seen or not, so that no run takes it for an input."""
+        for path in self._written_unseen():
+            self._outputs.setdefault(path, None)
+            self._places.note_output(path, None, WRITING)
+            self._forget("path", path)
+            self.contents["written", self._staleness.written(path)] = None
+        if is_over:
+            for path, before in self._outputs.items():
+                self._places.note_output(path, before, left := content(path))
+                if not left:
+                    self.contents.pop(("written", self._staleness.written(path)), None)
+        # What appeared during the run and has gone again was a temporary file.
+        for kind, path in [place for place in self._inputs if place[1] in self._new]:
+            if not path.exists():
+                self._forget(kind, path)
+
+    def _written_unseen(self) -> Iterable[Path]:
+        """Files that are new, or that runs made and that have changed. Any other was edited."""
+        for root, then in self._trees.items():
+            for path, now in self._signatures(root).items():
+                if now != then.get(path) and path not in self._outputs:
+                    is_watched = {("path", path), ("file", path), ("folder", path.parent)}
+                    if self._is_made_by_runs(path) or (
+                        path not in then
+                        and (path in self._handed or not is_watched & self._inputs.keys())
+                    ):
+                        yield path
+        for path in self._handed - self._outputs.keys():
+            name = self._inputs.get(("path", path))
+            if name and self.contents.get(("path", name)) is None and path.exists():
+                if self._places.given(path, content(path)):
+                    yield path
+
+    def _is_made_by_runs(self, path: Path) -> bool:
+        return (self._places.output(path) or [WRITING])[0] is None
+
+    def _signatures(self, root: Path) -> dict[Path, tuple[int, int]]:
+        found = {}
+        for path in islice(entries(root), OUTSIDE_ENTRIES if self._is_outside(root) else None):
+            with suppress(OSError):
+                found[path] = (0, 0) if path.is_dir() else signature(path)
+        return found
+
+    def _forget(self, kind: str, path: Path) -> str | None:
+        return self.contents.pop((kind, self._inputs.pop((kind, path), "")), None)
+
+    def _is_outside(self, path: Path) -> bool:
+        return not is_under(path, [str(_whole(self._places.study)), str(Path.cwd())])
+
+    def _is_foreign(self, path: Path) -> bool:
+        return is_under(path, LIBRARIES) or (is_under(path, _SYSTEM) and self._is_outside(path))
+
+
+def is_under(path: str | Path, folders: Sequence[str]) -> bool:
+    whole = os.path.abspath(path) + os.sep  # noqa: PTH100
+    return whole.startswith(tuple(folder + os.sep for folder in folders))
+
+
+def _whole(path: str | Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100

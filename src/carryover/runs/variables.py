@@ -1,0 +1,33 @@
+"""Environment variables, as a run depends on them. Only hashes are kept: they may be secrets."""
+
+import hashlib
+import os
+import re
+from functools import cache
+
+from carryover.hashing import digest, json_digest
+
+ALL, COMMAND = "=all", "=command"
+"""Two names that no variable can have: every variable, and the command that is running."""
+_SESSION = re.compile(
+    # A terminal or a login
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|(COLOR)?TERM(_.*)?|DISPLAY|WINDOWID|TMUX(_PANE)?|STY|TMPDIR"
+    r"|(SSH|XDG_SESSION|DBUS|GNOME|VSCODE|ITERM|SLURM)_.*"
+    # The programs that start a study, and carryover's own settings of its libraries
+    r"|(CARRYOVER|DVC|SNAKEMAKE|PYTEST)_.*|MAKE(FLAGS|LEVEL)|MFLAGS|.*_THREADS"
+)
+
+
+def variables_now() -> dict[str, str]:
+    """A command takes these once for all its runs, since schedulers add others to each job."""
+    found = {name: digest(os.fsencode(value)) for name, value in os.environ.items()}
+    lasting = {name: mark for name, mark in found.items() if not _SESSION.fullmatch(name)}
+    return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}
+
+
+@cache
+def concealed(name: str, mark: str | None) -> str | None:
+    """Runs are shared, so they hold a hash that is slow to guess a password from."""
+    if mark is None:
+        return None
+    return hashlib.scrypt(mark.encode(), salt=os.fsencode(name), n=2**14, r=8, p=1, dklen=8).hex()
