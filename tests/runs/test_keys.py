@@ -1,11 +1,13 @@
 """What a run's key covers, and what it is blind to."""
 
+import ast
 from pathlib import Path
 
 import pytest
 
 from carryover.runs.keys import expand, without_blanks
-from carryover.study.fingerprints import user_code
+from carryover.runs.revisions import part_of
+from carryover.study.fingerprints import PACKAGE, read_module, user_code
 from carryover.study.load import load_study
 
 STUDY = """
@@ -63,7 +65,25 @@ def test_user_code_counts_by_its_syntax_and_that_of_its_own_imports(write):
     assert plain != mark("def f(x): return x + 1.0")
     assert mark("assert x, 'a'; raise E(f'{x} b')") == mark("assert x, 'c'; raise E('d')")
     assert mark("raise E('d')") != mark("raise F('d')")
+    assert mark("raise E(1)") != mark("raise E(2)")
+    held = "def f():\n m = '{}'\n if x: raise E(m)\n return {}"
+    assert mark(held.format("a", 1)) == mark(held.format("b", 1))
+    assert mark(held.format("a", "m")) != mark(held.format("b", "m"))
     assert plain != mark("def f(x): return x + 1", helper="RATE = 2")
+
+
+def test_rewording_every_error_changes_no_part():
+    reworded = 0
+    for path in PACKAGE.rglob("*.py"):
+        if part_of(path.relative_to(PACKAGE).as_posix()):
+            tree = ast.parse(source := path.read_bytes())
+            raises = [node for node in ast.walk(tree) if isinstance(node, ast.Raise)]
+            for node in (part for each in raises for part in ast.walk(each)):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    node.value, reworded = f"{node.value}, reworded", reworded + 1
+            marks = {read_module(text, "").fingerprint for text in (source, ast.unparse(tree))}
+            assert len(marks) == 1, path
+    assert reworded > 100
 
 
 def test_a_model_file_counts_by_content_with_what_it_includes(write):

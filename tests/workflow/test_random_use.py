@@ -11,12 +11,18 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import chdir
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+import h5py
 from hypothesis import HealthCheck, Phase, assume, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from carryover.pipeline.plan import make_plan
+from carryover.runs.folder import open_run
 
 CARRYOVER = Path(sys.executable).with_name("carryover")
 FILES = {
@@ -33,8 +39,19 @@ transfer:
     mine{label}: {{kind: "lab:Mine"}}
 """,
     "lab.py": """\
-import importlib, pathlib, time
-import carryover
+import functools, importlib, os, pathlib, subprocess, time
+import carryover, h5py
+
+@functools.cache
+def bonus():
+    pathlib.Path(f"demos/{{os.getpid()}}.log").touch()
+    return sum((
+        h5py.File("prior.h5")["bonus"][()],
+        2 * int(os.environ["BONUS"]),
+        4 * int(subprocess.check_output(["sh", "bonus.sh"])),
+        8 * pathlib.Path("flag").exists(),
+        16 * len([*pathlib.Path("demos").glob("*.npy")]),
+    ))
 
 class Mine(carryover.Method):
     saved = ()
@@ -43,12 +60,15 @@ class Mine(carryover.Method):
         time.sleep(0.02)
         scale = importlib.import_module("helper").SCALE
         cost = {method} * float(pathlib.Path("data.txt").read_text())
-        return scale * rollout.steps.rewards - cost
+        return scale * rollout.steps.rewards - cost + bonus() / 64
 """,
     "helper.py": "SCALE = {helper}",
     "data.txt": "{data}",
+    "bonus.sh": "cat bonus.txt",
+    "bonus.txt": "{process}",
 }
-FIRST = dict.fromkeys(("seeds", "gravity", "label", "method", "helper", "data"), 1)
+UNSEEN = ("native", "process", "variable", "flag", "demos")
+FIRST = dict.fromkeys(("seeds", "gravity", "label", "method", "helper", "data", *UNSEEN), 1)
 PLACES = [
     *(f"results/study/{name}" for name in ("", "tables", "figures", "latex", "logs", "runs")),
     *("results/study/runs/*/*", "results/study/runs/*/*/*", ".store", ".store/*", ".store/aside/*"),
@@ -69,6 +89,15 @@ done = Counter()
 def write_project(folder, values):
     for name, text in FILES.items():
         (folder / name).write_text(text.format(**values))
+    with h5py.File(folder / "prior.h5", "w") as file:
+        file["bonus"] = values["native"]
+    (folder / "demos").mkdir(exist_ok=True)
+    for name, path in (("flag", folder / "flag"), ("demos", folder / "demos/more.npy")):
+        path.touch() if values[name] == 2 else path.unlink(missing_ok=True)
+
+
+def variables(values):
+    return os.environ | {"BONUS": str(values["variable"])}
 
 
 def tables(folder):
@@ -79,7 +108,9 @@ def tables(folder):
 def clean_tables(values):
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder), dict(values))
-        subprocess.run([sys.executable, "-c", CLEAN], cwd=folder, check=True)
+        subprocess.run(
+            [sys.executable, "-c", CLEAN], cwd=folder, env=variables(dict(values)), check=True
+        )
         return tables(Path(folder, "clean"))
 
 
@@ -110,7 +141,12 @@ class Researcher(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
     def call(self, *arguments, status=0):
-        ended = subprocess.run([CARRYOVER, *arguments], cwd=self.folder, capture_output=True)
+        ended = subprocess.run(
+            [CARRYOVER, *arguments],
+            cwd=self.folder,
+            env=variables(self.history[-1]),
+            capture_output=True,
+        )
         assert ended.returncode == status, ended.stderr.decode()
 
     @rule(order=actions, data=st.data())
@@ -119,9 +155,22 @@ class Researcher(RuleBasedStateMachine):
             getattr(self, name)(data.draw(ARGUMENTS[name], name))
         self.call("run", "study.yaml")
         done.update(["run", *order[:5]])
+        self.each_input_counts_and_notes_do_not()
         expected = clean_tables(tuple(self.history[-1].items()))
         assert tables(self.folder / "results/study/tables") == expected
         assert [path for path in self.strays if path.read_text() != "mine"] == []
+
+    def each_input_counts_and_notes_do_not(self):
+        """A short test draws few edits, so each of these is tried without training."""
+        (self.folder / "notes.md").write_text(str(done))
+        now = self.history[-1]
+        for name in (*UNSEEN, None):
+            write_project(self.folder, values := now | ({name: 3 - now[name]} if name else {}))
+            with chdir(self.folder), patch.dict(os.environ, variables(values)):
+                plan = make_plan(Path("study.yaml"))
+                run = plan.runs[-1]
+                stored = (open_run(plan.folder(each)) for each in (run, run.source))
+                assert bool(plan.staleness().reason(*stored)) == bool(name), name
 
     def edit(self, name):
         self.history.append(self.history[-1] | {name: 3 - self.history[-1][name]})
@@ -145,6 +194,7 @@ class Researcher(RuleBasedStateMachine):
         process = subprocess.Popen(
             [CARRYOVER, "run", "study.yaml"],
             cwd=self.folder,
+            env=variables(self.history[-1]),
             start_new_session=True,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -4,6 +4,7 @@ import json
 import os
 import py_compile
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ import pandas as pd
 import pytest
 
 from carryover import hashing
+from carryover.runs.folder import seal
 from carryover.study.files import ModelFile
 
 STUDY = """
@@ -138,10 +140,16 @@ def test_what_a_method_looked_for_or_listed_counts_and_what_it_wrote_does_not(wr
 def test_another_pythonpath_and_another_version_of_a_package_count(write):
     method(write, "import hypothesis; from helper import value")
     write("value = 1", "one/helper.py"), write("value = 2", "two/helper.py")
-    train(path="one")
+    folder = train(path="one")
     assert reasons(path="two") == {"m": "module helper changed"}
     write("Name: hypothesis\nVersion: 99\n", "one/hypothesis-99.dist-info/METADATA")
     assert reasons(path="one") == {"m": "package hypothesis changed"}
+
+    # The record of release 0.2 has no variables or native reads, and so proves nothing.
+    (folder / "reads.json").write_text('[{"kind": "module", "name": "x", "content": null}]')
+    run = json.loads((folder / "run.json").read_text())
+    seal(folder, run["key"], run["files"], run["source_digest"])
+    assert reasons(path="one") == {"m": "an older release did not record all that your code read"}
 
 
 def test_an_environment_named_by_a_string_and_its_model_count_for_all_runs_on_it(write):
@@ -177,10 +185,26 @@ def test_an_environment_named_by_a_string_and_its_model_count_for_all_runs_on_it
     assert reasons() == dict.fromkeys(("source", "m"), "stick.xml changed")
 
 
-def test_gymnasiums_own_model_is_recorded_under_a_name_that_holds_on_any_machine(write):
+def test_a_builtin_run_depends_on_gymnasiums_model_and_on_the_physics_engine(write):
     write(STUDY.replace('"lab:Mine"', "scratch"))
     (read,) = json.loads((train() / "reads.json").read_text())
     assert (read["kind"], read["name"]) == ("xml", "gymnasium:envs/mujoco/assets/hopper.xml")
+    write(STUDY.replace('"lab:Mine"', "scratch").replace("seeds: 1", "seeds: 2"))
+    assert reasons() == {}
+    write("Name: mujoco\nVersion: 4.99\n", "new/mujoco-4.99.dist-info/METADATA")
+    assert reasons(path="new") == {"m": "package mujoco changed"}
+
+
+def test_prune_keeps_the_runs_of_another_folder_that_shares_the_store(write, command, monkeypatch):
+    monkeypatch.setenv("CARRYOVER_STORE", str(Path("store").absolute()))
+    meta = "{episodes: 2, train_tasks: 1, test_tasks: 1, families: [riverswim], methods: [frozen]}"
+    one, two = (write(f"seeds: 1\nmeta: {meta}", f"{n}/s.yaml").absolute().parent for n in "ab")
+    monkeypatch.chdir(one)
+    assert command("train", "s.yaml", "--task", "riverswim", "--method", "frozen").status == 0
+    monkeypatch.chdir(two)
+    assert "0 unused" in command("prune", "--yes").out
+    shutil.rmtree(one)
+    assert "Deleted 1 folder" in command("prune", "--yes").out
 
 
 def test_an_edit_while_a_run_trains_is_not_published_or_taken_for_the_old_code(write):
@@ -199,7 +223,7 @@ def test_an_edit_while_a_run_trains_is_not_published_or_taken_for_the_old_code(w
     assert not Path("results/study/tables").exists()
 
 
-def test_files_declares_what_native_code_opens(write, command):
+def test_files_counts_a_file_in_the_key(write, command):
     write(STUDY.replace('"lab:Mine"', "scratch, files: [prior.bin]"))
     assert (
         "line 10: transfer.methods.m.files: there is no file" in command("check", "study.yaml").err

@@ -21,8 +21,8 @@ from carryover.report.figure import Figure
 from carryover.report.own_figures import as_asked, chosen_tables, scalars_figure
 from carryover.runs.folder import write_json
 from carryover.runs.global_rng import seed_globals
-from carryover.runs.recorder import Recorder
-from carryover.runs.staleness import Staleness
+from carryover.staleness.decision import Staleness
+from carryover.staleness.recorder import Recorder
 from carryover.study.figures import OwnFigure
 from carryover.study.index import Index, read_index
 

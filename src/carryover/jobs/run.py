@@ -27,11 +27,11 @@ from carryover.runs.folder import (
 from carryover.runs.keys import Run
 from carryover.runs.numerics import numerics_probe, probe_differences, probed_libraries
 from carryover.runs.provenance import libraries, provenance, study_commit
-from carryover.runs.recorder import Recorder
 from carryover.runs.revisions import parts_of, revisions
-from carryover.runs.staleness import ENGINE, Read, Staleness
 from carryover.runs.store import Store, Tell, copy_run
-from carryover.runs.variables import variables_now
+from carryover.staleness.decision import ENGINE, Read, Staleness
+from carryover.staleness.recorder import Recorder
+from carryover.staleness.variables import variables_now
 from carryover.study.files import WITH_PATHS, has_users_code, own_files
 from carryover.study.meta import MetaRun
 from carryover.study.transfer import TransferRun

@@ -18,7 +18,7 @@ from carryover.learners.policy import Act, Policy
 from carryover.pipeline.plan import Plan
 from carryover.pipeline.task_checks import check_tasks
 from carryover.runs.global_rng import seed_globals
-from carryover.runs.recorder import Recorder
+from carryover.staleness.recorder import Recorder
 from carryover.study.files import PolicyFile, has_users_code
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.options import checked_options

@@ -51,6 +51,8 @@ class Inventory:
     def gather(self) -> None:
         """Leave in the study's results each wanted run that can be reused, and no other."""
         self._store.note_user(RESULTS)
+        if self.missing:
+            self._staleness.places.close_outputs()
         for folder in self._damaged:
             self._tell(f"{folder} was set aside in {self._store.set_aside(folder)}")
         for run in self._retrained:

@@ -14,8 +14,8 @@ from typing import Any
 from carryover.errors import InputError, unknown
 from carryover.jobs.run import Order
 from carryover.runs.keys import Run, expand
-from carryover.runs.staleness import Staleness
-from carryover.runs.variables import variables_now
+from carryover.staleness.decision import Staleness
+from carryover.staleness.variables import variables_now
 from carryover.study.fingerprints import PACKAGE
 from carryover.study.index import SOURCE, Index
 from carryover.study.load import load_study, refuse_too_many

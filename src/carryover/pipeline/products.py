@@ -16,7 +16,7 @@ from carryover.jobs.product import MADE, READS, product_files
 from carryover.papers import figure_groups
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import StoredRun
-from carryover.runs.staleness import Read
+from carryover.staleness.decision import Read
 from carryover.study.figures import job_name
 from carryover.study.files import WITH_PATHS
 from carryover.study.fingerprints import PACKAGE, project_code

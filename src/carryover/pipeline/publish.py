@@ -35,8 +35,8 @@ def refuse_changed(plan: Plan) -> None:
     if reasons := Inventory(plan, lambda message: None).reasons:
         raise RunError(
             f"{min(reasons.values())} while the study ran, so the tables and figures were not "
-            "updated. Run the same command again. If your own code changes that file, delete it "
-            "first: a file that runs create is no input"
+            "updated. Run the same command again. If your own code writes that file, move it away "
+            "first: a file that a run creates is no input"
         )
 
 

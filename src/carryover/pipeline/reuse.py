@@ -8,8 +8,8 @@ from carryover.pipeline.inventory import Inventory, earlier_runs
 from carryover.pipeline.plan import Plan
 from carryover.runs.folder import FORMAT, READS, StoredRun, open_run, seal, write_json
 from carryover.runs.keys import Run, without_blanks
-from carryover.runs.staleness import CODE_KINDS
 from carryover.runs.store import Store, Tell, copy_run
+from carryover.staleness.decision import CODE_KINDS
 from carryover.study.index import SOURCE
 
 Train = Callable[[list[Run]], None]

@@ -1,19 +1,21 @@
 """The files that a run has touched so far: its inputs, and its outputs."""
 
 import os
+import re
 import site
+import sys
 import sysconfig
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from carryover.hashing import json_digest
-from carryover.runs.nearby import entries
-from carryover.runs.places import WRITING, content
-from carryover.runs.staleness import OUTSIDE_ENTRIES, Staleness, signature
+from carryover.staleness.decision import Staleness, signature
+from carryover.staleness.nearby import LOGS, MAX_ENTRIES, entries
+from carryover.staleness.places import WRITING, content
 from carryover.study.fingerprints import PACKAGE
 
 INSTALLED = (
@@ -22,7 +24,11 @@ INSTALLED = (
     site.getusersitepackages(),
 )
 LIBRARIES = (*INSTALLED, str(PACKAGE))
-_SYSTEM = ("/dev", "/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share")
+_PATTERN = re.compile(r"\S*\*\S*\.\w+")
+_SYSTEM = (
+    *("/dev", "/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
+    f"{sys.base_prefix}/lib",
+)
 
 
 class Touched:
@@ -34,19 +40,28 @@ class Touched:
         self.contents: dict[tuple[str, str], str | None] = {}
         self._inputs: dict[tuple[str, Path], str] = {}
         self._outputs: dict[Path, str | None] = {}
+        self._appended: set[Path] = set()
         self._handed: set[Path] = set()
         self._trees: dict[Path, dict[Path, tuple[int, int]]] = {}
+        self._too_large: list[str] = []
         self._new: set[Path] = set()
         self._start = time.time()
         homes = (self._places.study, Path.cwd(), Path.home(), tempfile.gettempdir(), *LIBRARIES)
         self._above = {p for home in map(_whole, homes) for p in (home, *home.parents)}
         self._above |= {path.resolve() for path in self._above}
 
-    def read(self, kind: str, path: str | Path, is_model: bool = False) -> None:
+    def read(self, kind: str, path: str | Path, anywhere: bool = False) -> None:
+        """Libraries and the system's files do not count, unless `anywhere`."""
         whole = _whole(path)
-        if (kind, whole) in self._inputs or whole in self._outputs:
+        if kind == "path" and whole.suffix == ".py":
+            kind = "script"
+        if (kind, whole) in self._inputs:
             return
-        if is_under(whole, self._ignored) or (not is_model and self._is_foreign(whole)):
+        if whole in self._outputs and kind not in ("folder", "tree"):
+            if kind == "file" and whole in self._appended:
+                self.contents["path", self._places.name(path)] = self._outputs[whole]
+            return
+        if is_under(whole, self._ignored) or (not anywhere and self._is_foreign(whole)):
             return
         if kind == "path" and whole in self._above:
             return
@@ -65,34 +80,48 @@ class Touched:
         with suppress(OSError, ValueError):
             if whole.is_dir() and whole not in self._above:
                 self.reach(whole)
-            # The rest may be any text, such as a password, and near the study a tree covers it.
+            # Other text is not recorded: it may be a password, and near the study a tree covers it.
             elif whole.is_file() or (
                 is_handed and self._is_outside(whole) and whole.parent.is_dir()
             ):
-                self.read("script" if whole.suffix == ".py" else "path", path)
+                self.read("path", path)
             if is_handed:
                 self._handed.add(whole)
 
+    def match(self, word: str) -> None:
+        """A pattern such as maps/*.png makes data of files that would pass for figures or notes."""
+        if _PATTERN.fullmatch(word) and not word.endswith(LOGS):
+            for path in [path for tree in self._trees.values() for path in tree]:
+                if fnmatchcase(str(path), f"*/{word.lstrip('./')}"):
+                    self.name(str(path), is_handed=False)
+
+    def unchecked(self, what: str) -> None:
+        self.contents["unchecked", what] = self._staleness.content("unchecked", what)
+
     def reach(self, folder: Path) -> None:
         """Native code may open or create anything under `folder`."""
-        if not (
-            is_under(folder, [*map(str, self._trees), *self._ignored]) or self._is_foreign(folder)
-        ):
+        known = [*map(str, self._trees), *self._too_large, *self._ignored]
+        if not (is_under(folder, known) or self._is_foreign(folder)):
             self._trees[folder] = self._signatures(folder)
-            self.read("tree", folder)
+            if len(self._trees[folder]) < MAX_ENTRIES:
+                self.read("tree", folder)
+            else:
+                del self._trees[folder]
+                self._too_large.append(str(folder))
+                self.unchecked(f"a folder of {MAX_ENTRIES:,} files or more")
 
-    def write(self, path: str | Path) -> None:
+    def write(self, path: str | Path, appends: bool = False) -> None:
         """A log or a cache that a run writes is no input. What it read from it before still is."""
         whole = _whole(path)
         if whole in self._outputs or is_under(whole, self._ignored) or self._is_foreign(whole):
             return
+        self._appended.update([whole] * appends)
         before = None
         if self._forget("file", whole) and whole not in self._new:
             self.read("path", path)
             before = self._places.given(whole, content(whole))
         else:
-            self._forget("path", whole)
-            self.contents["written", self._staleness.written(whole)] = None
+            self._disown(whole)
         self._outputs[whole] = before
         self._places.note_output(whole, before, WRITING)
 
@@ -101,8 +130,7 @@ class Touched:
         for path in self._written_unseen():
             self._outputs.setdefault(path, None)
             self._places.note_output(path, None, WRITING)
-            self._forget("path", path)
-            self.contents["written", self._staleness.written(path)] = None
+            self._disown(path)
         if is_over:
             for path, before in self._outputs.items():
                 self._places.note_output(path, before, left := content(path))
@@ -114,31 +142,38 @@ class Touched:
                 self._forget(kind, path)
 
     def _written_unseen(self) -> Iterable[Path]:
-        """Files that are new, or that runs made and that have changed. Any other was edited."""
         for root, then in self._trees.items():
             for path, now in self._signatures(root).items():
-                if now != then.get(path) and path not in self._outputs:
-                    is_watched = {("path", path), ("file", path), ("folder", path.parent)}
-                    if self._is_made_by_runs(path) or (
-                        path not in then
-                        and (path in self._handed or not is_watched & self._inputs.keys())
-                    ):
-                        yield path
+                is_changed = now != then.get(path) and path not in self._outputs
+                if is_changed and self._is_output(path, is_new=path not in then):
+                    yield path
         for path in self._handed - self._outputs.keys():
             name = self._inputs.get(("path", path))
-            if name and self.contents.get(("path", name)) is None and path.exists():
-                if self._places.given(path, content(path)):
-                    yield path
+            was_missing = name and self.contents.get(("path", name)) is None
+            if was_missing and self._places.given(path, content(path)):
+                yield path
 
-    def _is_made_by_runs(self, path: Path) -> bool:
-        return (self._places.output(path) or [WRITING])[0] is None
+    def _is_output(self, path: Path, is_new: bool) -> bool:
+        """Whether native code changed this file during the run, and not the user."""
+        if (known := self._places.output(path)) and known[0] is None:
+            return True
+        if is_new:
+            looks = {("path", path), ("file", path), ("folder", path.parent)}
+            return path in self._handed or not looks & self._inputs.keys()
+        return path.suffix in LOGS and path in self._handed
 
     def _signatures(self, root: Path) -> dict[Path, tuple[int, int]]:
         found = {}
-        for path in islice(entries(root), OUTSIDE_ENTRIES if self._is_outside(root) else None):
+        for path in entries(root):
             with suppress(OSError):
                 found[path] = (0, 0) if path.is_dir() else signature(path)
         return found
+
+    def _disown(self, path: Path) -> None:
+        """That the run found no such file still counts: it would use one that the user supplies."""
+        if self.contents.get(("path", self._inputs.get(("path", path), ""))):
+            self._forget("path", path)
+        self.contents["written", self._staleness.written(path)] = None
 
     def _forget(self, kind: str, path: Path) -> str | None:
         return self.contents.pop((kind, self._inputs.pop((kind, path), "")), None)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import PurePath
 from typing import Any
@@ -12,20 +12,26 @@ from wrapt import FunctionWrapper, register_post_import_hook, wrap_function_wrap
 
 Listener = Callable[[str, tuple[Any, ...]], None]
 
-PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec")
-_AUDITED = {
-    *("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename"),
-    *("sqlite3.connect", "ctypes.dlopen", "socket.connect", *PROCESS_EVENTS),
+PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork")
+FILE_EVENTS = ("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename")
+_AUDITED = {*PROCESS_EVENTS, *FILE_EVENTS, "sqlite3.connect", "ctypes.dlopen", "socket.connect"}
+_HDF5_FLAGS = {"r": os.O_RDONLY, "r+": os.O_RDWR, "a": os.O_RDWR}
+_OPENERS: dict[tuple[str, str], Callable[..., tuple[object, int]]] = {
+    ("h5py", "File.__init__"): lambda name, mode="r", *_, **__: (
+        name,
+        _HDF5_FLAGS.get(mode, os.O_WRONLY),
+    ),
+    ("onnxruntime", "InferenceSession.__init__"): lambda path_or_bytes, *_, **__: (
+        path_or_bytes,
+        os.O_RDONLY,
+    ),
+    ("safetensors.numpy", "load_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
+    ("safetensors.torch", "load_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
+    ("safetensors", "safe_open"): lambda filename, *_, **__: (filename, os.O_RDONLY),
+    ("torch", "from_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
+    ("torch", "save"): lambda obj, f, *_, **__: (f, os.O_WRONLY),
 }
-_LIBRARY_EVENTS = {
-    ("h5py", "File.__init__"): "h5py",
-    ("onnxruntime", "InferenceSession.__init__"): "native",
-    ("safetensors", "safe_open"): "native",
-    ("safetensors.numpy", "load_file"): "native",
-    ("torch", "from_file"): "native",
-    ("torch", "save"): "torch.save",
-}
-"""Python raises no audit event for these, whose native code opens a file."""
+"""Python raises no audit event for these. Each gives the file that native code opens, and how."""
 _listeners: list[Listener] = []
 
 
@@ -71,6 +77,15 @@ def _announce(event: str, call: Any, _: object, arguments: Any, options: Any) ->
     return call(*arguments, **options)
 
 
+def _announce_opening(opened: Any, call: Any, _: object, arguments: Any, options: Any) -> Any:
+    # The call itself says what is wrong with its arguments.
+    with suppress(TypeError):
+        path, flags = opened(*arguments, **options)
+        if _listeners and isinstance(path, str | os.PathLike):
+            _listeners[-1]("open", (path, None, flags))
+    return call(*arguments, **options)
+
+
 def _announcing_path(make: Callable[..., Any]) -> Callable[..., Any]:
     def made(*parts: Any) -> Any:
         path = make(*parts)
@@ -90,6 +105,6 @@ def _install() -> None:
             _listeners[-1](event, arguments)
 
     sys.addaudithook(hook)
-    for (module, name), event in _LIBRARY_EVENTS.items():
-        wrap = partial(wrap_function_wrapper, name=name, wrapper=partial(_announce, event))
+    for (module, name), opened in _OPENERS.items():
+        wrap = partial(wrap_function_wrapper, name=name, wrapper=partial(_announce_opening, opened))
         register_post_import_hook(wrap, module)

@@ -5,7 +5,7 @@ import os
 import re
 from functools import cache
 
-from carryover.hashing import digest, json_digest
+from carryover.hashing import json_digest
 
 ALL, COMMAND = "=all", "=command"
 """Two names that no variable can have: every variable, and the command that is running."""
@@ -14,13 +14,15 @@ _SESSION = re.compile(
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|(COLOR)?TERM(_.*)?|DISPLAY|WINDOWID|TMUX(_PANE)?|STY|TMPDIR"
     r"|(SSH|XDG_SESSION|DBUS|GNOME|VSCODE|ITERM|SLURM)_.*"
     # The programs that start a study, and carryover's own settings of its libraries
-    r"|(CARRYOVER|DVC|SNAKEMAKE|PYTEST)_.*|MAKE(FLAGS|LEVEL)|MFLAGS|.*_THREADS"
+    r"|(DVC|SNAKEMAKE|PYTEST)_.*|MAKE(FLAGS|LEVEL)|MFLAGS"
+    r"|CARRYOVER_(STUDY|ONLY|PREPARED|STORE|SNAKEMAKE_ARGS|ASSUME_UNCHANGED)"
+    r"|(OMP|OPENBLAS|MKL|VECLIB|ONEDNN|ATEN|NPY)_.*"
 )
 
 
 def variables_now() -> dict[str, str]:
     """A command takes these once for all its runs, since schedulers add others to each job."""
-    found = {name: digest(os.fsencode(value)) for name, value in os.environ.items()}
+    found = {name: json_digest([name, value]) for name, value in os.environ.items()}
     lasting = {name: mark for name, mark in found.items() if not _SESSION.fullmatch(name)}
     return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}
 

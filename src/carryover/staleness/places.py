@@ -52,16 +52,23 @@ class Places:
 
     def given(self, path: Path, content: str | None) -> str | None:
         """What the file, now `content`, held before runs wrote to it: None if they made it."""
-        before, left = self.output(path) or (content, content)
+        before, left, *_ = self.output(path) or (content, content)
         return before if left in (content, WRITING) else content
 
     def output(self, path: Path) -> list[str | None] | None:
-        """For a file that runs have written, what it held before, and what they left in it."""
-        known: list[str | None] | None = self.recall("outputs", self._output_key(path))
+        """For a file that runs have written, what it held before, what they left, and its path."""
+        known: list[str | None] | None = self.recall("outputs", json_digest(self._from_here(path)))
         return known
 
     def note_output(self, path: Path, before: str | None, left: str | None) -> None:
-        self.note("outputs", self._output_key(path), [before, left] if left else None)
+        note = [before, left, self._from_here(path)] if left else None
+        self.note("outputs", json_digest(self._from_here(path)), note)
+
+    def close_outputs(self) -> None:
+        """A run that was killed has not said what it left, so an edit would pass for its work."""
+        for note in (self.recall("outputs", path.name) for path in self._notes.glob("outputs/*")):
+            if note and note[1] == WRITING and self.output(path := Path(note[2])) == note:
+                self.note_output(path, note[0], content(path))
 
     def note(self, group: str, key: str, value: object) -> None:
         """A note that is lost can only make a run train again."""
@@ -77,8 +84,8 @@ class Places:
         with suppress(OSError, ValueError):
             return json.loads((self._notes / group / key).read_bytes())
 
-    def _output_key(self, path: Path) -> str:
-        return json_digest(os.path.relpath(path, self._roots["current"]))
+    def _from_here(self, path: Path) -> str:
+        return os.path.relpath(path, self._roots["current"])
 
     @cached_property
     def _notes(self) -> Path:

@@ -1,8 +1,8 @@
 """What makes a stored run stale.
 
-A run's key (keys.py) covers all that is known before it trains. What it then reads, or could have
-read unseen, is recorded with it (recorder.py). A run is reused only if its key is wanted, all of
-that is as it was, and its physics engine and source policy are the same.
+A run's key (runs/keys.py) covers all that is known before it trains. What it then reads, or could
+have read unseen, is recorded with it (recorder.py). A run is reused only if its key is wanted, all
+of that is as it was, and its physics engine and source policy are the same.
 """
 
 import os
@@ -10,25 +10,22 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import metadata
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.runs.folder import READS, StoredRun
-from carryover.runs.nearby import could_be_data, entries, is_shown
-from carryover.runs.places import Places, content
 from carryover.runs.provenance import libraries
-from carryover.runs.variables import ALL, COMMAND, concealed, variables_now
+from carryover.staleness.nearby import MAX_ENTRIES, could_be_data, entries, is_shown
+from carryover.staleness.places import Places, content
+from carryover.staleness.variables import ALL, COMMAND, concealed, variables_now
 from carryover.study.fingerprints import read_module
 from carryover.study.mjcf import xml_digest
 
 CODE_KINDS = ("module", "script")
 ENGINE = ("gymnasium", "mujoco")
-OUTSIDE_ENTRIES = 10_000
-"""How far a folder outside the project is searched. It may be all of a cluster's scratch disk."""
-TRUST_NETWORK = "CARRYOVER_TRUST_NETWORK"
+ASSUME_UNCHANGED = "CARRYOVER_ASSUME_UNCHANGED"
 UNKNOWN = "unknown"
 
 
@@ -36,7 +33,8 @@ class Read(NamedTuple):
     """`content` is a hash or a version, or None if the run looked for it and found nothing.
 
     A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
-    names, and a `tree` by all data under it. A file that is `written` counts in neither.
+    names, and a `tree` by all data under it. A file that is `written` counts in neither. What is
+    `unchecked`, such as the network, holds only during the command that trained the run.
     """
 
     kind: str
@@ -64,7 +62,7 @@ class Staleness:
         for read in reads:
             if read.kind == "written" or read == COMPLETE:
                 continue
-            if read.name == COMMAND and os.environ.get(TRUST_NETWORK) == "1":
+            if read.kind == "unchecked" and os.environ.get(ASSUME_UNCHANGED) == "1":
                 continue
             if read.content == UNKNOWN or read.content != self._now(read.kind, read.name):
                 files = self._differing(read) if read.kind in ("folder", "tree") else None
@@ -98,8 +96,8 @@ class Staleness:
     def describe(self, changed: list[Read]) -> str:
         if COMPLETE in changed:
             return "an older release did not record all that your code read"
-        if any(read.name == COMMAND for read in changed):
-            return "it used the network, whose answers may have changed"
+        if unchecked := [read.name for read in changed if read.kind == "unchecked"]:
+            return f"it used {unchecked[0]}, which cannot be checked"
         seen = [read for read in changed if read.kind != "tree"]
         names = list(dict.fromkeys(self._shown(read) for read in seen or changed))
         return ", ".join(names[:3] + ["..."] * (len(names) > 3)) + " changed"
@@ -108,7 +106,9 @@ class Staleness:
         """What a read would find now."""
         with suppress(OSError, InputError, metadata.PackageNotFoundError):
             if kind == "package":
-                return metadata.version(name)
+                return _version(metadata.distribution(name))
+            if kind == "unchecked":
+                return self._variables[COMMAND]
             if kind == "variable":
                 return concealed(name, self._variables.get(name))
             if kind == "module":
@@ -126,8 +126,8 @@ class Staleness:
         if kind == "folder":
             paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
         else:
-            near = islice(entries(folder), OUTSIDE_ENTRIES if is_outside else None)
-            paths = [path for path in near if could_be_data(path, folder)]
+            near = entries(folder)
+            paths = [p for p in near if len(near) < MAX_ENTRIES and could_be_data(p, folder)]
         found = {}
         for path in paths:
             with suppress(FileNotFoundError):
@@ -179,6 +179,12 @@ def signature(path: Path) -> tuple[int, int]:
     """Unlike the time of modification, the time of the last change cannot be set back."""
     status = path.stat()
     return status.st_size, status.st_ctime_ns
+
+
+def _version(package: metadata.Distribution) -> str:
+    """One that was installed from a folder or from git can change and keep its number."""
+    files = package.read_text("direct_url.json") and package.read_text("RECORD")
+    return f"{package.version} ({json_digest(files)})" if files else package.version
 
 
 def _code_digest(path: Path) -> str:

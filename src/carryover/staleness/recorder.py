@@ -5,7 +5,6 @@ subprocesses are not. A run that uses them depends on every file that it names, 
 near the study.
 """
 
-import ast
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
@@ -22,28 +21,28 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from carryover.errors import InputError
-from carryover.runs.hooks import PROCESS_EVENTS, listening, replaced
-from carryover.runs.staleness import COMPLETE, Read, Staleness
-from carryover.runs.touched import INSTALLED, LIBRARIES, Touched, is_under
-from carryover.runs.variables import ALL, COMMAND
+from carryover.staleness.decision import COMPLETE, Read, Staleness
+from carryover.staleness.hooks import FILE_EVENTS, PROCESS_EVENTS, listening, replaced
+from carryover.staleness.texts import code_texts, script_texts, texts_in, words
+from carryover.staleness.touched import INSTALLED, LIBRARIES, Touched, is_under
+from carryover.staleness.variables import ALL
 from carryover.study.fingerprints import read_module
 from carryover.study.mjcf import model_files
 
 _TRANSPARENT = ("carryover", "gymnasium", "numpy", "torch", "pydantic", "wrapt")
 """These open files through Python, or through the functions in hooks.py."""
-_OPAQUE = ("ctypes", "dbm", "multiprocessing", "concurrent", "shelve", "sqlite3")
-"""The parts of Python's own library that do not."""
+_OPAQUE = ("ctypes", "dbm", "multiprocessing", "shelve")
+"""The parts of Python's own library that open files, or read variables, with no event."""
 _MACHINERY = (*_TRANSPARENT, "mujoco", "glfw", "scipy")
 """What these ask about the machine shows in the numerics probe."""
 _IMPORTS_BY_NAME = ("gymnasium.envs.registration", "carryover.study.files")
 _COUNTED_OTHERWISE = (
     *("carryover.study", "carryover.hashing"),  # The study's own files are in the key.
-    *("importlib._", "importlib.metadata", "importlib_metadata", "pkg_resources", "pkgutil"),
-    *("linecache", "tokenize", "inspect"),  # They fetch the code for a warning.
+    *("importlib.metadata", "importlib_metadata", "pkg_resources", "pkgutil"),
 )
-_WORD = re.compile(r"[^\s\"'`=:;,|&<>(){}\[\]$?*]+")
-_SCRIPTS = (".py", ".sh", ".bash", ".r", ".jl", ".pl", ".m", ".js")
+_READERS_OF_CODE = ("importlib._", "linecache", "tokenize", "inspect")
+_CODE = re.compile(r"\.pyc?$|__pycache__")
+_PLUMBING = ("pathlib", "contextlib", "os", "glob", "io", "genericpath", "posixpath")
 
 
 class Recorder:
@@ -57,8 +56,8 @@ class Recorder:
         self._contents = self._files.contents
         self._imported: set[str] = set()
         self._packages: set[str] = set()
-        self._texts, self._named = set(_texts_in(settings)), set[tuple[str, bool]]()
-        self._folders = [Path.cwd(), self._places.study]
+        self._texts, self._named = set(texts_in(settings)), set[tuple[str, bool]]()
+        self._in_commands: set[tuple[Path, str]] = set()
         self._at_start = set(os.environ)
         self._has_users_code = self._is_opaque = False
         self._thread, self._lock, self._next_settling = threading.local(), threading.RLock(), 0.0
@@ -113,11 +112,12 @@ class Recorder:
             return
         # Recording must not fail where the call itself has an answer, as for a null in a path.
         with self.paused(), suppress(ValueError):
-            plumbing = ("pathlib", "contextlib", "os", "glob", "io", "genericpath", "posixpath")
-            if _module(next(_callers(skipped=plumbing))).startswith(_COUNTED_OTHERWISE):
+            caller = _module(next(_callers(skipped=_PLUMBING)))
+            texts = list(texts_in(arguments[:2]))
+            is_data = event == "open" and not _CODE.search("".join(texts[:1]))
+            if caller.startswith(_COUNTED_OTHERWISE + _READERS_OF_CODE * (not is_data)):
                 return
-            texts = list(_texts_in(arguments[:2] if event in PROCESS_EVENTS else arguments))
-            if event in ("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename"):
+            if event in FILE_EVENTS:
                 if not isinstance(arguments[0], int):
                     self._hear_of_file(event, texts or ["."], arguments)
             elif event == "model":
@@ -138,53 +138,52 @@ class Recorder:
             if not flags & (os.O_WRONLY | os.O_TRUNC):
                 self._files.read("file", paths[0])
             if flags & (os.O_WRONLY | os.O_RDWR) and not Path(paths[0]).is_dir():
-                self._files.write(paths[0])
+                self._files.write(paths[0], appends=bool(flags & os.O_APPEND))
 
     def _hear_of_model(self, path: Path) -> None:
         if path.is_file():
             for kind, files in zip(("xml", "file"), model_files(path), strict=True):
                 for file in files:
-                    self._files.read(kind, file, is_model=True)
+                    self._files.read(kind, file, anywhere=True)
         else:
             self._files.read("file", path)
 
     def _hear_of_users(self, event: str, texts: list[str], arguments: tuple[Any, ...]) -> None:
         asker, is_importing = _asker()
-        is_direct = _is_users(asker) or _top(_module(asker)) not in _MACHINERY
-        if event == "stat" and texts:
-            if is_direct or Path(texts[0]).is_file():
+        is_users = _is_users(asker)
+        is_direct = is_users or _top(_module(asker)) not in _MACHINERY
+        if event == "stat":
+            # A library asks for a file's existence before its native code opens it.
+            if texts and ((is_direct and not is_importing) or Path(texts[0]).is_file()):
                 self._files.read("path", texts[0])
-        elif event == "torch.save" or (event == "h5py" and {"w", "w-", "x"} & {*texts[1:]}):
-            for path in _texts_in(
-                [each for each in arguments if not isinstance(each, dict | list)][:2]
-            ):
-                if path not in ("w", "w-", "x"):
-                    self._files.write(path)
         elif event == "variable":
-            if is_direct:
-                self._variable(texts[0])
+            if is_direct and self._variable(texts[0]) and is_users:
+                value = os.environ.get(texts[0], "")
+                self._mention([value] * (os.pathsep not in value))
         elif is_importing or not is_direct:
             return
         elif event == "variables":
             self._variable(ALL)
         elif event == "socket.connect":
             if arguments[0].family != socket.AF_UNIX:
-                self._variable(COMMAND)
+                self._files.unchecked("the network")
         elif event == "path":
-            self._name(texts)
+            self._name(texts * is_users)
         else:
             self._become_opaque()
             self._name(texts, is_handed=True)
             if event in PROCESS_EVENTS:
                 self._start_process(texts, arguments[2] if event == "subprocess.Popen" else None)
 
-    def _variable(self, name: str) -> None:
-        if ("variable", name) not in self._contents:
-            # If a cluster did not pass the variable on, the run is not what the command asked for.
-            is_set = name in (ALL, COMMAND) or name in self._at_start
-            found = self._staleness.content("variable", name) if is_set else None
-            self._contents["variable", name] = found
-            self._mention([os.environ.get(name, "")])
+    def _variable(self, name: str) -> bool:
+        """Gives whether it is news. A copy of the environment asks for all, then for each one."""
+        if {("variable", name), ("variable", ALL)} & self._contents.keys():
+            return False
+        # If a cluster did not pass the variable on, the run is not what the command asked for.
+        is_set = name == ALL or name in self._at_start
+        found = self._staleness.content("variable", name) if is_set else None
+        self._contents["variable", name] = found
+        return True
 
     def _import(self, name: str) -> None:
         top = _top(name)
@@ -195,6 +194,7 @@ class Recorder:
         if top in sys.stdlib_module_names or top in _TRANSPARENT:
             if top in _OPAQUE:
                 self._become_opaque()
+                self._variable(ALL)
         elif top in _distributions():
             self._packages.update({top} - {*_MACHINERY})
             self._become_opaque()
@@ -204,20 +204,26 @@ class Recorder:
         if top == "carryover" or top in sys.stdlib_module_names:
             return
         file = getattr(module, "__file__", None)
+        place = file or next(iter(getattr(module, "__path__", ())), None)
         if top not in sys.modules and self._places.module(top) is None:
             if top not in self._packages:
                 self._contents.setdefault(("module", top), None)
-        elif module and is_under(file or next(iter(module.__path__), ""), INSTALLED):
-            for package in _distributions().get(top, ()):
-                self._contents.setdefault(("package", package), metadata.version(package))
+        elif place and is_under(place, INSTALLED):
+            self._note_package(top)
         elif file and not file.endswith(".py"):
             self._files.read("file", file)
             self._become_opaque()
+            self._variable(ALL)
+
+    def _note_package(self, top: str) -> None:
+        for name in {*_distributions().get(top, ())} - {"carryover"}:
+            if ("package", name) not in self._contents:
+                self._contents["package", name] = self._staleness.content("package", name)
 
     def _become_opaque(self) -> None:
         if not self._is_opaque:
             self._is_opaque = True
-            for folder in self._folders:
+            for folder in (Path.cwd(), self._places.study):
                 self._files.reach(folder)
             self._name(self._texts)
 
@@ -227,29 +233,40 @@ class Recorder:
             self._name(self._texts)
 
     def _name(self, texts: Iterable[str], is_handed: bool = False) -> None:
-        """Each of these may be, or hold, the name of a file or variable that native code reads."""
+        """Each of these may be, or hold, the name of a file that native code reads."""
         for text in [text for text in texts if (text, is_handed) not in self._named]:
             self._named.add((text, is_handed))
-            for word in {text, *_WORD.findall(text)} - {""}:
-                if word == text and word.isupper() and word.isidentifier():
-                    self._variable(word)
-                for folder in ("", *self._folders[1:]):
-                    self._files.name(os.path.join(folder, os.path.expanduser(word)), is_handed)  # noqa: PTH111, PTH118
+            for word in words(text):
+                self._files.match(word)
+                for folder in (Path(), self._places.study):
+                    self._files.name(str(folder / os.path.expanduser(word)), is_handed)  # noqa: PTH111
 
     def _start_process(self, command: list[str], where: str | None) -> None:
-        """It inherits all variables, and its scripts name further files and scripts."""
+        """It inherits all variables, and its scripts name more files, programs and packages."""
         self._variable(ALL)
         waiting = [(Path(where or "."), text) for text in command]
         for folder, text in waiting:
-            for word in {text, *_WORD.findall(text)}:
-                module = word.replace(".", os.sep)
-                for name in (word, f"{module}.py", f"{module}/__init__.py", shutil.which(word)):
-                    path = str(folder / (name or word))
-                    if (path, True) not in self._named and os.path.exists(path):  # noqa: PTH110
-                        self._named.add((path, True))
-                        self._files.name(path, is_handed=True)
-                        for line in _script_texts(Path(path)):
-                            waiting += [(folder, line), (Path(path).parent, line)]
+            for word in words(os.path.expandvars(text)):
+                if (folder, word) not in self._in_commands:
+                    self._in_commands.add((folder, word))
+                    with suppress(OSError, ValueError):
+                        waiting += self._in_command(folder, word)
+
+    def _in_command(self, folder: Path, word: str) -> Iterator[tuple[Path, str]]:
+        """Note what `word` may mean to a process in `folder`, and give the texts it leads to."""
+        self._files.match(word)
+        self._note_package(_top(word))
+        if os.pathsep not in (value := os.environ.get(word, os.pathsep)):
+            yield folder, value
+        if program := shutil.which(word):
+            self._files.read("path", program, anywhere=True)
+        module = word.replace(".", os.sep)
+        names = (os.path.expanduser(word), f"{module}.py", f"{module}/__init__.py", program or word)  # noqa: PTH111
+        for path in filter(Path.exists, {folder / name for name in names}):
+            self._files.name(str(path), is_handed=True)
+            if path.is_file() and not is_under(path, (*LIBRARIES, sys.prefix, "/usr", "/bin")):
+                for text in script_texts(path):
+                    yield from ((folder, text), (path.parent, text))
 
     def _source_loader(self) -> Any:
         """Compile a user's module from the very bytes that are recorded, never from a .pyc."""
@@ -269,11 +286,11 @@ class Recorder:
     def _note_module(self, name: str, file: str, source: bytes) -> None:
         module, self._has_users_code = read_module(source, file), True
         self._contents.setdefault(self._module_place(name, file), module.fingerprint)
-        texts = _code_texts(source)
+        texts = code_texts(source)
         self._mention(texts)
         # No finder hears of a module that is loaded already.
         for each in (*module.imports, *texts):
-            if each in sys.modules:
+            if each in sys.modules and not each.startswith("__"):
                 self._import(each)
 
     def _module_place(self, name: str, file: str) -> tuple[str, str]:
@@ -284,34 +301,6 @@ class Recorder:
         if found and found.stem == "__init__" and Path(file).is_relative_to(found.parent):
             return "module", f"{top}/{Path(file).relative_to(found.parent)}"
         return "script", self._places.name(file)
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str | os.PathLike) or (isinstance(value, bytes) and len(value) < 4096):
-        yield os.fsdecode(value)
-    elif isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts_in(item)
-
-
-def _code_texts(source: bytes) -> list[str]:
-    """The strings in Python code, without its docstrings."""
-    nodes = (node for node in ast.walk(ast.parse(source)) if not isinstance(node, ast.Expr))
-    children = (child for node in nodes for child in ast.iter_child_nodes(node))
-    return list(_texts_in([each.value for each in children if isinstance(each, ast.Constant)]))
-
-
-def _script_texts(path: Path) -> list[str]:
-    with suppress(OSError, SyntaxError, InputError):
-        if path.is_file() and not is_under(path, (*LIBRARIES, sys.prefix, "/usr", "/bin")):
-            with path.open("rb") as file:
-                if file.read(2) != b"#!" and path.suffix.lower() not in _SCRIPTS:
-                    return []
-            source = path.read_bytes()
-            if path.suffix == ".py":
-                return [*_code_texts(source), *read_module(source, str(path)).imports]
-            return [os.fsdecode(source)]
-    return []
 
 
 def _callers(skipped: Sequence[str] = ()) -> Iterator[FrameType]:

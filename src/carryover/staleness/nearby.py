@@ -4,20 +4,25 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from carryover.hashing import store_root
 
+MAX_ENTRIES = 50_000
+"""A folder with more cannot be checked. It may be all of a cluster's scratch disk."""
+LOGS = (".log", ".out", ".err")
 _NO_DATA = re.compile(
     # Code, which counts where it is imported or named
     r".*\.(py|pyc|ipynb"
-    # Notes and logs
-    r"|md|rst|org|log|out|err"
+    # Notes
+    r"|md|rst|org"
     # Papers
     r"|tex|bib|sty|cls|bst|aux|bbl|blg|toc|fls|fdb_latexmk|synctex\.gz|typ|docx?|odt|pptx?"
     # Figures
     r"|pdf|png|jpe?g|svg|eps|pgf|gif|mp4|html|dvc)"
     r"|(.*/)?(dvc\.(yaml|lock)|[^/]*~)"
+    r"|(.*[/_ -])?(log|out|output)\.txt"
     r"|(.*[/_ -])?(notes?|readme|todo|ideas|papers?|draft|license)([/_ -][^.]*)?(\.txt)?",
     re.IGNORECASE | re.DOTALL,
 )
@@ -26,8 +31,12 @@ _NOT_THE_USERS = ("pyvenv.cfg", "conda-meta", "written.json", ".build")
 """A folder with one of these is a Python environment, or a study's results."""
 
 
-def entries(root: Path) -> Iterator[Path]:
+def entries(root: Path) -> list[Path]:
     """The files and folders under `root`, except hidden ones and carryover's own."""
+    return list(islice(_walk(root), MAX_ENTRIES))
+
+
+def _walk(root: Path) -> Iterator[Path]:
     seen = {store_root().resolve()}
     for folder, folders, files in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
@@ -44,8 +53,8 @@ def is_shown(name: str) -> bool:
 
 
 def could_be_data(path: Path, root: Path) -> bool:
-    """Whether this is a file, and no note, paper, figure, study or Python code."""
-    if _NO_DATA.fullmatch(str(path.relative_to(root))):
+    """Whether this is a file, and no log, note, paper, figure, study or Python code."""
+    if path.suffix in LOGS or _NO_DATA.fullmatch(str(path.relative_to(root))):
         return False
     with suppress(OSError):
         is_yaml = path.suffix in (".yaml", ".yml")
