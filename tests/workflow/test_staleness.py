@@ -219,7 +219,7 @@ def test_an_edit_while_a_run_trains_is_not_published_or_taken_for_the_old_code(w
     assert reasons() == {"m": "module helper changed"}
 
     method(write, "\n".join(reversed(dedent(body).splitlines())))
-    assert "module helper changed while the study ran" in carryover("run", "study.yaml", status=1)
+    assert "helper.py changed while the study ran" in carryover("run", "study.yaml", status=1)
     assert not Path("results/study/tables").exists()
 
 

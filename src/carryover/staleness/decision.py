@@ -33,8 +33,9 @@ class Read(NamedTuple):
     """`content` is a hash or a version, or None if the run looked for it and found nothing.
 
     A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
-    names, and a `tree` by all data under it. A file that is `written` counts in neither. What is
-    `unchecked`, such as the network, holds only during the command that trained the run.
+    names, and a `tree` by all data under it, but for the files that are `exempt`: the run wrote
+    them, or they count in another way. What is `unchecked`, such as the network, holds only during
+    the command that trained the run.
     """
 
     kind: str
@@ -57,10 +58,10 @@ class Staleness:
 
     def changed(self, reads: Iterable[Read]) -> list[Read]:
         reads = list(reads)
-        written = {read.name for read in reads if read.kind == "written"}
+        exempt = {read.name for read in reads if read.kind == "exempt"}
         found = []
         for read in reads:
-            if read.kind == "written" or read == COMPLETE:
+            if read.kind == "exempt" or read == COMPLETE:
                 continue
             if read.kind == "unchecked" and os.environ.get(ASSUME_UNCHANGED) == "1":
                 continue
@@ -68,7 +69,7 @@ class Staleness:
                 files = self._differing(read) if read.kind in ("folder", "tree") else None
                 if files is None:
                     found.append(read)
-                elif others := [file for file in files if self.written(file) not in written]:
+                elif others := [file for file in files if self.exempt(file) not in exempt]:
                     name = f"current:{os.path.relpath(others[0])}"
                     found.append(read._replace(name=name) if read.kind == "tree" else read)
         return found
@@ -140,8 +141,8 @@ class Staleness:
                     found[str(path.relative_to(folder))] = mark if kind == "tree" else ""
         return found
 
-    def written(self, path: Path) -> str:
-        """A hash, since a log's name may hold that of the machine."""
+    def exempt(self, path: Path) -> str:
+        """The name of an exempt file: a hash, since a log's name may hold that of the machine."""
         return json_digest(os.path.relpath(path, self.places.study))
 
     def _content_at(self, kind: str, path: Path) -> str | None:

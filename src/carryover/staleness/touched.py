@@ -121,7 +121,7 @@ class Touched:
             self.read("path", path)
             before = self._places.given(whole, content(whole))
         else:
-            self._disown(whole)
+            self._exempt(whole)
         self._outputs[whole] = before
         self._places.note_output(whole, before, WRITING)
 
@@ -130,12 +130,17 @@ class Touched:
         for path in self._written_unseen():
             self._outputs.setdefault(path, None)
             self._places.note_output(path, None, WRITING)
-            self._disown(path)
+            self._exempt(path)
+        if self._trees:
+            # A comment in a model is no change, though its file lies near the study.
+            models = [path for kind, path in self._inputs if kind == "xml"]
+            for path in (*models, *filter(Path.is_file, map(Path, self._ignored))):
+                self._exempt(path)
         if is_over:
             for path, before in self._outputs.items():
                 self._places.note_output(path, before, left := content(path))
                 if not left:
-                    self.contents.pop(("written", self._staleness.written(path)), None)
+                    self.contents.pop(("exempt", self._staleness.exempt(path)), None)
         # What appeared during the run and has gone again was a temporary file.
         for kind, path in [place for place in self._inputs if place[1] in self._new]:
             if not path.exists():
@@ -169,11 +174,11 @@ class Touched:
                 found[path] = (0, 0) if path.is_dir() else signature(path)
         return found
 
-    def _disown(self, path: Path) -> None:
+    def _exempt(self, path: Path) -> None:
         """That the run found no such file still counts: it would use one that the user supplies."""
         if self.contents.get(("path", self._inputs.get(("path", path), ""))):
             self._forget("path", path)
-        self.contents["written", self._staleness.written(path)] = None
+        self.contents["exempt", self._staleness.exempt(path)] = None
 
     def _forget(self, kind: str, path: Path) -> str | None:
         return self.contents.pop((kind, self._inputs.pop((kind, path), "")), None)
