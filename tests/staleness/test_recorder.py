@@ -140,6 +140,14 @@ def test_what_native_code_could_have_reached_counts(case, monkeypatch):
     assert reason(reads)
 
 
+def test_a_file_of_the_system_counts_if_the_code_names_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(touched, "_SYSTEM", [str(tmp_path / "etc")])
+    put(name := tmp_path / "etc/robot.ini", 1)
+    reads = record(f"open({str(name)!r})")
+    put(name, 2)
+    assert reason(reads) == f"{name} changed"
+
+
 def test_plain_python_depends_on_nothing_that_it_did_not_ask_for(monkeypatch):
     code = "import numpy; HERE = Path(__file__).resolve().parent\nif __name__ == '__main__': pass\n"
     reads = record(code)

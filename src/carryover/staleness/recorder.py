@@ -136,7 +136,8 @@ class Recorder:
         else:
             flags = arguments[2]
             if not flags & (os.O_WRONLY | os.O_TRUNC):
-                self._files.read("file", paths[0])
+                is_named = paths[0] in self._texts and not is_under(paths[0], ("/proc", "/sys"))
+                self._files.read("file", paths[0], anywhere=is_named)
             if flags & (os.O_WRONLY | os.O_RDWR) and not Path(paths[0]).is_dir():
                 self._files.write(paths[0], appends=bool(flags & os.O_APPEND))
 

@@ -46,7 +46,7 @@ class Touched:
         self._too_large: list[str] = []
         self._new: set[Path] = set()
         self._start = time.time()
-        homes = (self._places.study, Path.cwd(), Path.home(), tempfile.gettempdir(), *LIBRARIES)
+        homes = [str(self._places.study), ".", str(Path.home()), tempfile.gettempdir(), *LIBRARIES]
         self._above = {p for home in map(_whole, homes) for p in (home, *home.parents)}
         self._above |= {path.resolve() for path in self._above}
 
@@ -162,10 +162,11 @@ class Touched:
         """Whether native code changed this file during the run, and not the user."""
         if (known := self._places.output(path)) and known[0] is None:
             return True
+        is_log, is_handed = path.suffix in LOGS, path in self._handed
+        looks = {("path", path), ("file", path), ("folder", path.parent)}
         if is_new:
-            looks = {("path", path), ("file", path), ("folder", path.parent)}
-            return path in self._handed or not looks & self._inputs.keys()
-        return path.suffix in LOGS and path in self._handed
+            return is_log or is_handed or not looks & self._inputs.keys()
+        return is_log and is_handed
 
     def _signatures(self, root: Path) -> dict[Path, tuple[int, int]]:
         found = {}
@@ -187,7 +188,8 @@ class Touched:
         return not is_under(path, [str(_whole(self._places.study)), str(Path.cwd())])
 
     def _is_foreign(self, path: Path) -> bool:
-        return is_under(path, LIBRARIES) or (is_under(path, _SYSTEM) and self._is_outside(path))
+        is_systems = is_under(path, _SYSTEM) and not is_under(path, ["/dev/shm"])
+        return is_under(path, LIBRARIES) or (is_systems and self._is_outside(path))
 
 
 def is_under(path: str | Path, folders: Sequence[str]) -> bool:
