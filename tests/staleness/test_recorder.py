@@ -148,6 +148,15 @@ def test_a_file_of_the_system_counts_if_the_code_names_it(tmp_path, monkeypatch)
     assert reason(reads) == f"{name} changed"
 
 
+def test_a_model_near_the_study_counts_without_its_comments():
+    put("arm.xml", "<mujoco/>")
+    reads = record("import mujoco; mujoco.MjModel.from_xml_path('arm.xml')")
+    put("arm.xml", "<!-- A note --><mujoco/>")
+    assert not reason(reads)
+    put("arm.xml", "<mujoco><option timestep='1'/></mujoco>")
+    assert reason(reads) == "arm.xml changed"
+
+
 def test_plain_python_depends_on_nothing_that_it_did_not_ask_for(monkeypatch):
     code = "import numpy; HERE = Path(__file__).resolve().parent\nif __name__ == '__main__': pass\n"
     reads = record(code)

@@ -131,11 +131,10 @@ class Touched:
             self._outputs.setdefault(path, None)
             self._places.note_output(path, None, WRITING)
             self._exempt(path)
-        if self._trees:
-            # A comment in a model is no change, though its file lies near the study.
-            models = [path for kind, path in self._inputs if kind == "xml"]
-            for path in (*models, *filter(Path.is_file, map(Path, self._ignored))):
-                self._exempt(path)
+        # A comment in a model is no change, though its file was asked about or lies near the study.
+        models = [path for kind, path in self._inputs if kind == "xml"]
+        for path in (*models, *filter(Path.is_file, map(Path, self._ignored))):
+            self._exempt(path) if self._trees else self._forget("path", path)
         if is_over:
             for path, before in self._outputs.items():
                 self._places.note_output(path, before, left := content(path))
