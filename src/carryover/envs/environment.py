@@ -1,22 +1,23 @@
 """A shifted robot as an ordinary Gymnasium environment."""
 
+from functools import partial
 from typing import Any, SupportsFloat, cast
 
 import gymnasium
 import mujoco
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.utils import RecordConstructorArgs
+from gymnasium.utils import EzPickle, RecordConstructorArgs
 
 from carryover.arrays import Array
-from carryover.envs.making import Env, is_mujoco, make_unshifted
+from carryover.envs.making import Env, action_range, is_mujoco, make_unshifted
 from carryover.envs.models import changed_model, quiet, rise
 from carryover.envs.shifts import QUANTITIES, amounts_of
 from carryover.envs.signals import Delay, noisy
 from carryover.errors import InputError
 from carryover.study.shift import Robot
 
-__all__ = ["Env", "Shifted", "make", "shift_physics"]
+__all__ = ["Env", "Shifted", "make", "shift_physics", "use_model"]
 
 _ONLY = np.arange(1)
 
@@ -27,19 +28,14 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
     def __init__(self, env: Env, robot: dict[str, Any]) -> None:
         RecordConstructorArgs.__init__(self, robot=robot)
         super().__init__(env)
-        self._robot, actions = Robot.model_validate(robot), cast(Box, env.action_space)
+        self._robot, actions = Robot.model_validate(robot), action_range(env)
         self._delay = Delay(self._robot.action_delay, 1, actions.low, actions.high)
         self._noise = self._robot.observation_noise
         if self._noise:
             sharp = cast(Box, env.observation_space)
             dtype: Any = np.result_type(sharp.dtype, np.float32)
             self.observation_space = Box(-np.inf, np.inf, sharp.shape, dtype)
-        shift_physics(env, self._robot)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Gymnasium copies and pickles a MuJoCo environment by constructing it anew, unshifted.
-        self.__dict__.update(state)
-        shift_physics(self.env, self._robot)
+        _shift_for_copies_too(env, self._robot)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -66,6 +62,26 @@ def make(robot: Robot, **kwargs: Any) -> Env:
     return Shifted(make_unshifted(robot, **kwargs), shifts)
 
 
+def _shift_for_copies_too(env: Env, robot: Robot) -> Env:
+    """Gymnasium copies and pickles a MuJoCo environment by constructing it anew, unshifted."""
+    inner: Any = env.unwrapped
+    if isinstance(inner, EzPickle) and "__reduce_ex__" not in vars(inner):
+        recipe = type(inner), inner.__getstate__(), robot
+        vars(inner)["__reduce_ex__"] = partial(_reduced, recipe)
+    shift_physics(env, robot)
+    return env
+
+
+def _reduced(recipe: tuple[Any, ...], protocol: int) -> tuple[Any, ...]:
+    return _rebuilt, recipe
+
+
+def _rebuilt(kind: Any, state: dict[str, Any], robot: Robot) -> Env:
+    env = kind.__new__(kind)
+    env.__setstate__(state)
+    return _shift_for_copies_too(env, robot)
+
+
 def shift_physics(env: Env, robot: Robot) -> None:
     """Shift the environment's model, unless it is a copy of one that was shifted already."""
     inner: Any = env.unwrapped
@@ -90,5 +106,10 @@ def shift_physics(env: Env, robot: Robot) -> None:
             # Or a taller Humanoid would count as fallen while it stands.
             higher = rise(inner.model, model)
             inner._healthy_z_range = tuple(z + higher for z in inner._healthy_z_range)
-        inner.model = inner.mujoco_renderer.model = model
-        inner.data = inner.mujoco_renderer.data = mujoco.MjData(model)
+        use_model(env, model)
+
+
+def use_model(env: Env, model: mujoco.MjModel) -> None:
+    inner: Any = env.unwrapped
+    inner.model = inner.mujoco_renderer.model = model
+    inner.data = inner.mujoco_renderer.data = mujoco.MjData(model)

@@ -6,16 +6,19 @@ from typing import Any, cast
 import mujoco
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.wrappers import OrderEnforcing, TimeLimit
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from carryover.arrays import Array
 from carryover.envs.engine import CLOCK, Outcome, Vary, is_sane
 from carryover.envs.environment import shift_physics
-from carryover.envs.making import Env, is_mujoco, make_unshifted
-from carryover.errors import RunError
+from carryover.envs.making import Env, action_range, is_mujoco, layers, make_unshifted
+from carryover.envs.seeding import seeded
+from carryover.errors import InputError, RunError
+from carryover.study.arguments import MAX_EPISODE_STEPS
 from carryover.study.shift import Robot
 
 DEFAULT_TIME_LIMIT = 1000
+_BOOKKEEPING = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
 _BLOWN_UP = [
     int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}"))
     for name in ("QPOS", "QVEL", "QACC", "CTRL")
@@ -31,16 +34,16 @@ class GeneralEngine:
         self.vary = vary
         self._robot = robot
         envs = [self._make() for _ in range(count)]
-        env, actions = envs[0], cast(Box, envs[0].action_space)
-        self.is_mujoco = is_mujoco(env)
-        self._envs = [_without_bookkeeping(env) for env in envs]
+        env, actions = envs[0], action_range(envs[0])
+        self.is_mujoco, self.action_space = is_mujoco(env), cast(Box, env.action_space)
+        self._envs = [seeded(env, robot) for env in envs]
         self._inner: list[Any] = [env.unwrapped for env in envs]
         self._views: list[tuple[Array, ...]] = [()] * count
-        self._action_shape = actions.shape
-        # MuJoCo computes in double precision, whatever its environments' spaces say.
-        self._action_type = float if self.is_mujoco else actions.dtype
+        # MuJoCo computes in double precision, whatever its spaces say. A wrapper may not.
+        is_bare = all(type(layer) in _BOOKKEEPING for layer in list(layers(env))[:-1])
+        self._action_type = float if self.is_mujoco and is_bare else actions.dtype
         self.low, self.high = actions.low.ravel().astype(float), actions.high.ravel().astype(float)
-        self.time_limit = (env.spec and env.spec.max_episode_steps) or DEFAULT_TIME_LIMIT
+        self.time_limit = _time_limit(env, robot)
         self.seeds = np.zeros(count, dtype=np.int64)
         self.ages = np.zeros(count, dtype=np.int64)
         self.history = np.zeros((count, self.time_limit, len(self.low)))
@@ -73,7 +76,7 @@ class GeneralEngine:
         self.history[slots, self.ages[slots]] = actions
         self.ages[slots] += 1
         count, chosen = len(slots), slots.tolist()
-        given = actions.astype(self._action_type).reshape(count, *self._action_shape)
+        given = self.as_given(actions)
         steps = [self._envs[slot].step(a)[:4] for slot, a in zip(chosen, given, strict=True)]
         columns = zip(zip(*steps, strict=True), (float, float, bool, bool), strict=True)
         observations, *ends = (np.array(c, kind).reshape(count, -1) for c, kind in columns)
@@ -85,6 +88,10 @@ class GeneralEngine:
             states, warned = np.concatenate(state, axis=1), warnings[:, _BLOWN_UP].any(axis=1)
         sane = is_sane(np.column_stack([states, observations, rewards]))
         return Outcome(observations, states, rewards, terminated, truncated, warned | ~sane)
+
+    def as_given(self, actions: Array) -> Array:
+        """Rows of actions, in the type and shape that the environment takes."""
+        return actions.astype(self._action_type).reshape(len(actions), *self.action_space.shape)
 
     def predict(self, states: Array, actions: Array) -> Array:
         """Physics alone, with the actions as the controls."""
@@ -117,8 +124,13 @@ class GeneralEngine:
             )
 
 
-def _without_bookkeeping(env: Any) -> Env:
-    """The simulator keeps the time limit and the order of calls itself."""
-    while type(env) in (TimeLimit, OrderEnforcing):
-        env = env.env
-    return cast(Env, env)
+def _time_limit(env: Env, robot: Robot) -> int:
+    """No episode outlasts the outermost limit. One further in still ends episodes by itself."""
+    limits = (layer._max_episode_steps for layer in layers(env) if isinstance(layer, TimeLimit))
+    if (limit := next(limits, DEFAULT_TIME_LIMIT)) > MAX_EPISODE_STEPS:
+        raise InputError(
+            f"the time limit of {robot.name} is {limit} steps, and at most {MAX_EPISODE_STEPS} are "
+            "allowed. Set a lower one, as in `kwargs: {max_episode_steps: 1000}`",
+            ("robot",),
+        )
+    return limit

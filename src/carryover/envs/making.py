@@ -1,13 +1,15 @@
 """Making a robot's Gymnasium environment, with errors that say what to change."""
 
 import inspect
+from collections.abc import Iterator
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 from gymnasium.envs.mujoco.mujoco_env import MujocoEnv
 from gymnasium.envs.registration import load_env_creator
 from gymnasium.spaces import Box
+from gymnasium.wrappers import ClipAction
 
 from carryover.arrays import Array
 from carryover.envs.models import compile_file, quiet
@@ -43,6 +45,20 @@ def make_unshifted(robot: Robot, **kwargs: Any) -> Env:
 
 def is_mujoco(env: Env) -> bool:
     return isinstance(env.unwrapped, MujocoEnv)
+
+
+def layers(env: Env) -> Iterator[Env]:
+    """Its wrappers from the outside in, and then the environment itself."""
+    yield env
+    if isinstance(env, gymnasium.Wrapper):
+        yield from layers(env.env)
+
+
+def action_range(env: Env) -> Box:
+    """Its action space. ClipAction's has no bounds, so there it is the space that it clips to."""
+    clipped = (layer.env for layer in layers(env) if isinstance(layer, ClipAction))
+    spaces = (cast(Box, layer.action_space) for layer in (env, *clipped))
+    return next((space for space in spaces if space.is_bounded()), cast(Box, env.action_space))
 
 
 def parameters(robot: Robot) -> dict[str, inspect.Parameter]:
@@ -95,12 +111,14 @@ def _refuse_wrong_spaces(env: Env, robot: Robot) -> None:
         raise InputError(
             f"{robot.name!r} has {type(observations).__name__} observations and "
             f"{type(actions).__name__} actions, and both must be continuous (a Box). Use an "
-            "environment such as Pendulum-v1, or a MuJoCo robot such as Hopper-v5",
+            "environment such as Pendulum-v1, or a MuJoCo robot such as Hopper-v5. "
+            "Gymnasium's FlattenObservation turns other observations into a Box",
             ("robot",),
         )
+    actions = action_range(env)
     if actions.low.size and actions.is_bounded() and (actions.low < actions.high).all():
         return
-    if not is_mujoco(env):
+    if not is_mujoco(env) or env.action_space != env.unwrapped.action_space:
         message = f"the actions of {robot.name!r} have no finite range. Give its Box one"
         raise InputError(message, ("robot",))
     inner: Any = env.unwrapped

@@ -84,8 +84,9 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
 
     from carryover.envs.environment import make
     from carryover.envs.making import is_mujoco
+    from carryover.envs.seeding import seeded
 
-    with make(scene.robot) as env:
+    with seeded(make(scene.robot), scene.robot) as env:
         if not is_mujoco(env):
             raise InputError(
                 f"only MuJoCo robots can be filmed, and {scene.robot.name} is not one. Use "
@@ -101,7 +102,8 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
         with mujoco.Renderer(robot.model, HEIGHT, WIDTH) as renderer:
             for frame in count():
                 while not ended and steps * robot.dt < frame / FRAMES_PER_SECOND - 1e-9:
-                    observation, reward, fell, timed_out, _ = env.step(scene.policy(observation))
+                    action = scene.policy(observation.ravel()).reshape(env.action_space.shape or -1)
+                    observation, reward, fell, timed_out, _ = env.step(action)
                     total, steps, ended = total + float(reward), steps + 1, fell or timed_out
                 camera.lookat[:2] = robot.data.subtree_com[0, :2]
                 renderer.update_scene(robot.data, camera)

@@ -1,109 +1,129 @@
-"""An ONNX policy, computed in NumPy so that its actions are the same on every CPU."""
+"""A user's ONNX file, as a graph from a robot's observations to its actions."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
-from onnx.reference import ReferenceEvaluator
+from onnx import ModelProto, NodeProto, StringStringEntryProto, TensorProto
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.learners.policy import Act, Policy
+from carryover.exchange.normaliser import Normaliser
+from carryover.exchange.onnx_nodes import Builder
+from carryover.learners.graph import graph_widths
 
-_NEUTRAL = ("Constant", "Identity", "Cast", "Flatten", "Reshape", "Min", "Max")
 _REFUSED = ("Loop", "Scan", "Random", "Multinomial", "Bernoulli")
+_FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
+_NO_ACTIONS = ("value", "critic", "log", "std", "sigma")
 
 
-def read_onnx(path: Path, size: int, low: Array, high: Array) -> Act:
-    """A plain perceptron becomes a `Policy`, which can be stored and copied."""
-    # The parser and the evaluator raise whatever a damaged or foreign graph leads them into.
-    try:
-        model = _load(path)
-        function = _function(model, size, low, high)
-        samples = np.random.default_rng(0).normal(size=(16, size)) * np.logspace(-2, 2, 16)[:, None]
-        actions = function(samples)
-    except InputError as error:
-        raise InputError(f"{path} {error}") from None
-    except Exception as error:
-        raise InputError(
-            f"{path} is no ONNX policy from {size} observations to {len(low)} actions: "
-            f"{type(error).__name__}: {error!s:.200}"
-        ) from None
-    try:
-        policy = _perceptron(model.graph, size, low, high)
-        return policy if np.allclose(policy(samples), actions, atol=1e-4) else function
-    except (KeyError, IndexError, ValueError):
-        return function
-
-
-def _load(path: Path) -> onnx.ModelProto:
+def read_onnx(path: Path) -> ModelProto:
+    """The part of the model that leads from its one input to its actions."""
     model = onnx.load_model(path, format="protobuf", load_external_data=False)
-    for node in (node for node in model.graph.node if node.op_type.startswith(_REFUSED)):
-        raise InputError(f"has a {node.op_type} node. Export the deterministic policy, without it")
-    entries = (entry for tensor in model.graph.initializer for entry in tensor.external_data)
-    if any(entry.key == "location" and entry.value != f"{path.name}.data" for entry in entries):
-        raise InputError(f"keeps its weights in another file than {path.name}.data. Save it as one")
+    graph = model.graph
+    constants = {tensor.name for tensor in graph.initializer}
+    inputs = [each for each in graph.input if each.name not in constants]
+    if len(inputs) != 1:
+        names = [each.name for each in inputs]
+        raise InputError(f"has the inputs {names}. Export a policy whose only input is `obs`")
+    output = next((o for o in graph.output if o.name in ("actions", "action")), graph.output[0])
+    if len(graph.output) > 1 and any(word in output.name.lower() for word in _NO_ACTIONS):
+        names = [each.name for each in graph.output]
+        raise InputError(f"has the outputs {names}. Name the one with the actions `actions`")
+    if any(each.type.tensor_type.elem_type not in _FLOATS for each in (*inputs, output)):
+        raise InputError("takes or gives no real numbers. Export a policy of continuous actions")
+    needed, nodes = {output.name}, []
+    for node in reversed(graph.node):
+        if needed.intersection(node.output):
+            nodes.append(node)
+            needed.update(n for each in _within(node, NodeProto) for n in each.input if n)
+    weights = [tensor for tensor in graph.initializer if tensor.name in needed]
+    graph.CopyFrom(onnx.helper.make_graph(nodes[::-1], "policy", inputs, [output], weights))
+    _refuse_unsafe(model, f"{path.name}.data")
     onnx.load_external_data_for_model(model, str(path.parent))
     return model
 
 
-def _function(model: onnx.ModelProto, size: int, low: Array, high: Array) -> Act:
-    constants = {tensor.name for tensor in model.graph.initializer}
-    inputs = [each for each in model.graph.input if each.name not in constants]
-    if len(inputs) != 1:
-        names = [each.name for each in inputs]
-        raise InputError(f"has the inputs {names}. Export a policy whose only input is `obs`")
-    tensor, outputs = inputs[0].type.tensor_type, [each.name for each in model.graph.output]
-    shape = [each.dim_value for each in tensor.shape.dim] or [0, 0]
-    if shape[-1] not in (0, size):
-        raise InputError(f"takes {shape[-1]} observations, and this robot has {size}")
-    evaluator, kind = ReferenceEvaluator(model), helper.tensor_dtype_to_np_dtype(tensor.elem_type)
-    output = "actions" if "actions" in outputs else outputs[0]
-
-    def act(observations: Array) -> Array:
-        rows = np.asarray(observations, kind).reshape(-1, size)
-        # A model may have been exported for one observation at a time.
-        batches = rows.reshape(-1, *shape[:-1], size) if shape[0] or len(shape) == 1 else [rows]
-        results: Any = [evaluator.run([output], {inputs[0].name: batch}) for batch in batches]
-        actions = np.reshape(results, (*observations.shape[:-1], len(low)))
-        return np.asarray(actions.clip(low, high), np.float32)
-
-    return act
+def refuse_stored(graph: bytes) -> None:
+    """A run's folder may come from anyone, so its graph meets the rules of a file's."""
+    try:
+        _refuse_unsafe(onnx.load_from_string(graph), None)
+        graph_widths(graph)
+    except Exception as error:
+        raise InputError(f"its ONNX graph is refused: {error!s:.300}") from None
 
 
-def _perceptron(graph: onnx.GraphProto, size: int, low: Array, high: Array) -> Policy:
-    """A guess from the order of the nodes, which the caller checks against the graph's actions."""
-    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    layers: list[tuple[Array, Array]] = []
-    scale, shift, limit = np.ones(size), np.zeros(size), None
-    activations: dict[int, str] = {}
-    for node in graph.node:
-        kind, given = node.op_type, [values[name] for name in node.input if name in values]
-        options = {each.name: helper.get_attribute_value(each) for each in node.attribute}
-        if kind == "Constant":
-            values[node.output[0]] = numpy_helper.to_array(options["value"])
-        elif kind == "Identity" and given:
-            values[node.output[0]] = given[0]
-        elif kind in ("Gemm", "MatMul"):
-            weight = given[0] if options.get("transB") else given[0].T
-            layers.append((weight, sum(given[1:], np.zeros(len(weight), np.float32)).ravel()))
-        elif kind in ("Tanh", "Relu"):
-            activations[len(layers)] = kind
-        elif kind in ("Add", "Sub", "Mul", "Div") and not layers:
-            term = given[0].ravel().astype(float)
-            factor = {"Mul": term, "Div": 1 / np.where(term, term, 1)}.get(kind, 1)
-            scale, shift = (
-                scale * factor,
-                shift * factor + {"Add": 1, "Sub": -1}.get(kind, 0) * term,
+def _refuse_unsafe(model: ModelProto, weights: str | None) -> None:
+    """A graph must end, give the same actions each time, and read no file but `weights`."""
+    for node in _within(model, NodeProto):
+        if node.op_type.startswith(_REFUSED):
+            raise InputError(
+                f"has a {node.op_type} node. Export the deterministic policy, without it"
             )
-        elif kind == "Add" and len(layers) not in activations:
-            layers[-1] = layers[-1][0], layers[-1][1] + given[0].ravel()
-        elif kind == "Clip" and not layers:
-            limit = float(given[1].item() if given else options["max"])
-        elif kind not in (*_NEUTRAL, "Add", "Mul", "Clip"):
-            raise ValueError(f"{kind} is no part of a perceptron")
-    activation: Literal["tanh", "relu"] = "relu" if activations.get(1) == "Relu" else "tanh"
-    policy = Policy(layers, low, high, activation, activations.get(len(layers)) == "Tanh")
-    return policy.normalising(-shift / scale, 1 / scale, limit)
+        if any(each.name == "training_mode" and each.i for each in node.attribute):
+            raise InputError("was exported in training mode. Call `.eval()`, and export it again")
+    for entry in _within(model, StringStringEntryProto):
+        if entry.key == "location" and entry.value != weights:
+            raise InputError(f"keeps its weights in the file {entry.value}. Save it as one file")
+
+
+def _within(message: Any, kind: type) -> Iterator[Any]:
+    """Branches and functions hold nodes and tensors of their own."""
+    if isinstance(message, kind):
+        yield message
+    for field, value in message.ListFields():
+        if field.message_type:
+            for each in [value] if hasattr(value, "ListFields") else value:
+                yield from _within(each, kind)
+
+
+def for_robot(
+    model: ModelProto,
+    sizes: tuple[int, int],
+    normaliser: Normaliser | None = None,
+    onto: tuple[Array, Array] | None = None,
+    *,
+    batched: bool = False,
+) -> ModelProto:
+    """`model` behind its normaliser, with its outputs stretched from ±1 `onto` two bounds.
+
+    It gets one observation at a time in the shape that it was exported for, or else a batch.
+    """
+    builder, value = Builder("batch" if batched else 1), "obs"
+    if normaliser:
+        # In double precision, as VecNormalize computes.
+        value = builder.add("Sub", value, builder.constant(normaliser.mean, float))
+        value = builder.add("Div", value, builder.constant(normaliser.std, float))
+        value = builder.clip(value, -normaliser.limit, normaliser.limit, float)
+    copies, shape = _input_shape(model, sizes[0])
+    if batched:
+        value = builder.include(model, builder.reshape(value, -1, *shape))
+        value = builder.reshape(value, -1, sizes[1])
+    elif copies > 1:
+        value = builder.add("Tile", value, builder.constant([copies, 1], np.int64))
+        value = builder.include(model, builder.reshape(value, copies, *shape))
+        first = builder.constant([0], np.int64)
+        value = builder.add("Gather", builder.reshape(value, copies, sizes[1]), first)
+    else:
+        value = builder.include(model, builder.reshape(value, *[1] * copies, *shape))
+        value = builder.reshape(value, 1, sizes[1])
+    value = builder.stretch(value, *onto) if onto else value
+    return builder.finish(value, sizes, TensorProto.DOUBLE)
+
+
+def _input_shape(model: ModelProto, size: int) -> tuple[int, list[int]]:
+    """The length of its batch axis, which is 0 if it has none, and one observation's shape."""
+    declared = [each.dim_value for each in model.graph.input[0].type.tensor_type.shape.dim]
+    *outer, last = declared or [0, 0]
+    shape = [*(max(length, 1) for length in outer), last if last > 0 else size]
+    if outer and math.prod(shape[1:]) == size:
+        return shape[0], shape[1:]
+    if math.prod(shape) != size:
+        raise InputError(
+            f"takes {math.prod(shape[1:] or shape)} observations, and this robot has {size}. "
+            "Use it on a task of its own robot"
+        )
+    return 0, shape

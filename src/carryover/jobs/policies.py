@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from carryover.arrays import Array
-from carryover.envs.simulator import simulate
 from carryover.errors import InputError
-from carryover.exchange.reading import read_foreign
 from carryover.learners.policy import Act, Policy
 from carryover.runs.folder import open_run
 from carryover.study.files import PolicyFile, UserCode
@@ -26,8 +23,13 @@ def read_policy(folder: Path) -> Policy:
             "rather than a carryover.Policy, and code is never stored"
         )
     try:
-        return Policy.from_arrays(load((folder / POLICY).read_bytes()))
-    except (SafetensorError, KeyError) as error:
+        arrays = load((folder / POLICY).read_bytes())
+        for graph in (array for name, array in arrays.items() if name.endswith("onnx")):
+            from carryover.exchange.onnx_in import refuse_stored
+
+            refuse_stored(graph.tobytes())
+        return Policy.from_arrays(arrays)
+    except (SafetensorError, KeyError, InputError) as error:
         raise InputError(f"{folder / POLICY} is not a policy of carryover's: {error}") from None
 
 
@@ -46,9 +48,9 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
         function = given.load()
         return function if isinstance(function, Policy) else row_by_row(function)
     if isinstance(given, PolicyFile):
-        simulator = simulate(spec.source_robot, 1, np.random.default_rng(0))
-        spaces = simulator.observations.shape[1], simulator.engine.low, simulator.engine.high
-        normaliser = spec.source_normaliser.verified() if spec.source_normaliser else None
-        return read_foreign(given.verified(), normaliser, *spaces)
+        from carryover.exchange.reading import read_foreign
+
+        normaliser = spec.source_normaliser and spec.source_normaliser.verified()
+        return read_foreign(given.verified(), spec.source_robot, normaliser, spec.source_actions)
     folder = given.verified().parent if given else source_run
     return read_policy(folder) if folder else None

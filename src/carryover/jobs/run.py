@@ -86,7 +86,7 @@ class Conditions:
 
     def state(self) -> dict[str, Any]:
         if self._order.run.part == "transfer":
-            self._libraries |= {"mujoco", "scipy", "torch"} & sys.modules.keys()
+            self._libraries |= {"mujoco", "onnxruntime", "scipy", "torch"} & sys.modules.keys()
         probe = numerics_probe(self._libraries)
         return {"reads": self.recorder.reads(), "probe": probe, "source": self._source}
 

@@ -1,12 +1,13 @@
 """A trained policy as plain arrays: what is evaluated, stored and shared."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners.graph import graph_widths, run_graph
 
 Act = Callable[[Array], Array]
 """From a batch of observations to a batch of actions."""
@@ -23,7 +24,8 @@ class Policy:
 
     With `squash`, tanh maps the output onto [low, high]; without, it is clipped to them. `mean` and
     `std` normalise observations. The action of `base`, if given, is added before the clip.
-    `training` holds what a warm start needs and acting does not.
+    `training` holds what a warm start needs and acting does not. A policy from elsewhere that is
+    no such perceptron has an ONNX `graph` in place of its layers.
     """
 
     layers: Layers
@@ -35,12 +37,15 @@ class Policy:
     std: Array | None = None
     base: "Policy | None" = None
     training: Mapping[str, Array] = field(default_factory=dict)
+    graph: bytes = field(default=b"", repr=False)
 
     def __call__(self, observations: Array) -> Array:
         actions = self.unclipped(np.asarray(observations))
         return np.asarray(actions.clip(self.low, self.high), dtype=np.float32)
 
     def unclipped(self, observations: Array) -> Array:
+        if self.graph:
+            return run_graph(self.graph, observations)
         inputs = observations
         if self.mean is not None and self.std is not None:
             inputs = normalise(observations, self.mean, self.std)
@@ -49,21 +54,11 @@ class Policy:
             outputs = self.low + (np.tanh(outputs) + 1) / 2 * (self.high - self.low)
         return outputs + self.base(observations) if self.base else outputs
 
-    def normalising(self, mean: Array, std: Array, limit: float | None) -> "Policy":
-        """This network behind a normaliser that clips at `limit`, or not at all."""
-        (weight, bias), *rest = self.layers
-        if limit is None:
-            first = (
-                (weight / std).astype(np.float32),
-                (bias - weight @ (mean / std)).astype(np.float32),
-            )
-            return replace(self, layers=[first, *rest])
-        ratio = limit / OBSERVATION_CLIP
-        return replace(self, layers=[(weight * ratio, bias), *rest], mean=mean, std=std * ratio)
-
     @property
     def widths(self) -> tuple[int, ...]:
         """The number of observations, of units in each hidden layer, and of actions."""
+        if self.graph:
+            return graph_widths(self.graph)
         return (self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers))
 
     @property
@@ -80,6 +75,8 @@ class Policy:
         if self.mean is not None and self.std is not None:
             arrays |= {"mean": self.mean, "std": self.std}
         arrays |= {f"training.{name}": value for name, value in self.training.items()}
+        if self.graph:
+            arrays["onnx"] = np.frombuffer(self.graph, np.uint8)
         if self.base:
             arrays |= {f"base.{name}": value for name, value in self.base.to_arrays().items()}
         return {name: np.ascontiguousarray(value) for name, value in arrays.items()}
@@ -97,6 +94,7 @@ class Policy:
             arrays.get("std"),
             cls.from_arrays(base) if base else None,
             _under("training.", arrays),
+            arrays["onnx"].tobytes() if "onnx" in arrays else b"",
         )
 
 

@@ -113,6 +113,10 @@ class AdaptToLearn(carryover.Method):
         def starts_from_source(self) -> bool:
             return self.start == "source"
 
+        @property
+        def samples_source(self) -> bool:
+            return self.source_action == "sampled"
+
     options: Options
     needs_state = True
     cost = 1.8

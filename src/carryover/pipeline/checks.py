@@ -22,6 +22,7 @@ from carryover.study.options import checked_options
 from carryover.study.origins import Origins
 from carryover.study.shift import Robot
 from carryover.study.transfer import Task, TransferPart
+from carryover.transfer.context import NO_NOISE
 from carryover.transfer.method import HOOKS, Method
 
 
@@ -72,6 +73,7 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
             tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
             _refuse_missing_state(label, found, tasks)
             copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
+            samples = any(getattr(each, "samples_source", False) for each in (found, options))
             for name, task in tasks.items():
                 learning = method.learning_on(task)
                 noted = _check_learner(label, found, learning["learner"])
@@ -81,6 +83,8 @@ def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) ->
                         f"{label!r} takes no step on the target, and the task {name!r} has no "
                         "`logs` to learn from. Give it some, or raise `probe_steps`"
                     )
+                if samples and not weights[name]:
+                    raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
                 if copies and not isinstance(task.source_policy, PolicyFile):
                     _refuse_other_weights(label, name, weights[name], learning)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from carryover.envs.agreement import refuse_disagreement
 from carryover.errors import InputError, unknown
 from carryover.hashing import digest, file_digest
 from carryover.jobs.policies import read_policy
@@ -33,6 +34,8 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     else:
         robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
     refuse_misfit(policy, robots["target"])
+    if robots["target"].registered_by:
+        refuse_disagreement(robots["target"])
     robots["target"] = scored_robot(robots["target"], found if task or study else open_run(folder))
     return spec.model_copy(update=robots)
 

@@ -1,5 +1,6 @@
 """The checks on a study's tasks that need a simulator."""
 
+from carryover.envs.agreement import refuse_disagreement
 from carryover.envs.inspection import Inspection, inspect_tasks, refuse_inert
 from carryover.errors import InputError
 from carryover.fitting.simulator import fitted_robot
@@ -17,6 +18,7 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
     for label in part.tasks:
         with origins.error_context("transfer", "tasks", label):
             found[label] = next(inspections)
+            _check_episodes(part.tasks[label], sound)
             try:
                 _check_logs(part.tasks[label], sound)
             except InputError as error:
@@ -28,6 +30,17 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
             with origins.error_context("transfer", "tasks", label):
                 refuse_inert(inspection)
     return found
+
+
+def _check_episodes(task: Task, sound: set[str]) -> None:
+    target_keys = ("target",) if task.target else ()
+    for robot, keys in ((task.source_robot, ()), (task.target_robot, target_keys)):
+        if (settings := robot.model_dump_json()) not in sound:
+            try:
+                refuse_disagreement(robot)
+            except InputError as error:
+                raise InputError(str(error), (*keys, *error.setting)) from None
+            sound.add(settings)
 
 
 def _check_logs(task: Task, sound: set[str]) -> None:

@@ -125,6 +125,7 @@ def _transfer_runs(part: TransferPart, code: _Code) -> Iterator[Run]:
                 method=method.settings,
                 source_policy=task.source_policy if uses else None,
                 source_normaliser=task.source_normaliser if uses else None,
+                source_actions=task.source_actions if uses else None,
                 files=(*task.files, *method.files),
                 logs=task.logs if task.is_fitted or _uses_logs(method.settings) else (),
                 is_fitted=task.is_fitted,

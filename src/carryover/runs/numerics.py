@@ -164,10 +164,27 @@ def _torch(rng: Any) -> Iterator[Any]:
     yield from (f(noise.abs()) for f in (torch.tanh, torch.exp, torch.log, torch.sqrt))
 
 
+def _onnxruntime(rng: Any) -> Iterator[Any]:
+    """It cannot be told which kernels to use."""
+    import onnxruntime
+    from onnx.parser import parse_model
+
+    model = parse_model(
+        '<ir_version: 7, opset_import: ["": 13]> probe (float[300, 300] x) => (float[300, 300] y) '
+        "{ a = MatMul(x, x) b = Elu(a) c = Sigmoid(b) d = Erf(c) y = Tanh(d) }"
+    )
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    yield from session.run(None, {"x": rng.normal(0, 0.2, (300, 300)).astype("float32")})
+
+
 _PROBES: dict[str, Callable[[Any], Iterator[Any]]] = {
     "numpy": _numpy,
     "mujoco": _mujoco,
     "scipy": _scipy,
     "torch": _torch,
+    "onnxruntime": _onnxruntime,
 }
-LIBRARIES = tuple(_PROBES)
+LIBRARIES = ("numpy", "mujoco", "scipy", "torch")
+"""Those that the ledger's tiny runs compute with."""

@@ -20,7 +20,7 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
-_CHECKS = ("changes", "effects", "friction_notes", "inspection", "state", "video")
+_CHECKS = ("agreement", "changes", "effects", "friction_notes", "inspection", "state", "video")
 _SHIFTS = (
     *("blueprint", "contacts", "friction", "limbs", "motors", "parts", "resizing", "shapes"),
     *("shifts", "softness"),
@@ -42,6 +42,7 @@ PARTS: dict[str, str | None] = {
     **{f"envs/{name}.py": None for name in _CHECKS},
     **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
     "study/shift.py": "shifts",
+    "envs/seeding.py": "users-robots",
     "envs/parameters.py": "simulator-parameters",
     "envs/physics.py": "fitting",
     "fitting/": "fitting",
@@ -49,6 +50,7 @@ PARTS: dict[str, str | None] = {
     **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
     "exchange/": "imported-policies",
     "exchange/onnx_out.py": None,
+    "learners/graph.py": "imported-policies",
     "transfer/adoption.py": "imported-policies",
     "matrixrl/": "matrixrl",
     "jobs/meta.py": "matrixrl",
@@ -84,6 +86,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         *["simulator-parameters"] * varies_source,
         *["fitting"] * fits,
         *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
+        *["users-robots"] * bool(spec.source.registered_by or spec.target.registered_by),
     ]
 
 

@@ -35,10 +35,13 @@ def task(label: str, entry: Section, folder: Path) -> Task:
     data["ppo"] = merged(defaults, data.get("ppo", {}))
     if "source_policy" in entry:
         data["source_policy"] = _source_policy(entry, folder)
-    if "source_normaliser" in entry:
-        if not isinstance(data.get("source_policy"), PolicyFile):
+    for key in ("source_normaliser", "source_actions"):
+        if key in entry and not isinstance(data.get("source_policy"), PolicyFile):
             message = "this goes with a `source_policy` that is an .onnx or .zip file. Remove it"
-            raise InputError(message, ("source_normaliser",))
+            raise InputError(message, (key,))
+    if str(entry.get("source_normaliser", "")).lower() in ("none", "false"):
+        data["source_normaliser"] = False
+    elif "source_normaliser" in entry:
         data["source_normaliser"] = DataFile.named_in(entry, "source_normaliser", folder)
     if "logs" in entry:
         data["logs"] = _logs(entry, folder)

@@ -14,6 +14,8 @@ from carryover.study.values import Count, Spec, Steps
 
 LearnerName = Literal["ppo", "sac"]
 """A package in `carryover.learners`. Its settings stand under the same name."""
+SourceActions = Literal["raw", "normalised"]
+"""Whether a policy's file gives the actions themselves, or ±1 for the ends of their range."""
 
 
 class Evaluation(Spec):
@@ -23,7 +25,8 @@ class Evaluation(Spec):
 
 class Task(Domains):
     source_policy: RunFolder | PolicyFile | UserCode | None = None
-    source_normaliser: DataFile | None = None
+    source_normaliser: DataFile | Literal[False] | None = None
+    source_actions: SourceActions | None = None
     source_steps: Steps = 1_000_000
     target_steps: Steps = 500_000
     learner: LearnerName = "ppo"
@@ -83,7 +86,8 @@ class TransferRun(Spec):
     evaluation: Evaluation
     method: MethodSettings
     source_policy: RunFolder | PolicyFile | UserCode | None = None
-    source_normaliser: DataFile | None = None
+    source_normaliser: DataFile | Literal[False] | None = None
+    source_actions: SourceActions | None = None
     source_key: str | None = None
     files: tuple[UserFile, ...] = ()
     logs: tuple[DataFile, ...] = ()

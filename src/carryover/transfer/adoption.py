@@ -53,7 +53,7 @@ def _visit(policy: Act, blank: Policy, robots: Robots, rng: np.random.Generator)
 
 
 def _copied(teacher: Act, blank: Policy) -> Policy | None:
-    if not isinstance(teacher, Policy) or teacher.base:
+    if not isinstance(teacher, Policy) or teacher.base or teacher.graph:
         return None
     shapes = {(each.widths, each.activation, each.squash) for each in (teacher, blank)}
     if len(shapes) > 1 or (teacher.mean is not None and blank.mean is None):

@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.errors import InputError
 from carryover.fitting.log import Log
-from carryover.learners.policy import Act, Policy
+from carryover.learners.policy import Act, Policy, normalise, perceptron
 from carryover.study.ppo import PPO
 from carryover.study.sac import SAC
 from carryover.transfer.adoption import ROBOTS, adopted
 from carryover.transfer.worlds import Source, Target
+
+NO_NOISE = (
+    "the source policy has no exploration noise to sample: only one that carryover's PPO or SAC "
+    "trained has. Use its deterministic actions, as with `source_action: deterministic`"
+)
 
 
 def stream(seed: int, name: str) -> np.random.Generator:
@@ -64,13 +70,30 @@ class Context:
 
     @property
     def source_log_std(self) -> Array | None:
-        """The log standard deviation of the source policy's exploration noise, if it has any."""
+        """The log standard deviation of the source policy's exploration noise, if PPO's."""
         return self._trained.training.get("log_std") if self._trained else None
 
     def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
-        """The source policy's actions with its exploration noise, if PPO trained it."""
+        """The source policy's actions with the exploration noise that it was trained with."""
         network, log_std = self._trained, self.source_log_std
-        if network is None or log_std is None:
-            return self.source_policy(observations)
+        if network is None:
+            raise InputError(NO_NOISE)
+        if log_std is None:
+            return _sample_squashed(network, observations, rng)
         mean = network.unclipped(observations)
         return np.asarray(mean + np.exp(log_std) * rng.standard_normal(mean.shape))
+
+
+def _sample_squashed(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
+    """SAC's actor has a second head, which gives the noise's size in each state."""
+    from carryover.learners.sac.gradient import draw
+
+    inputs = observations.reshape(-1, observations.shape[-1])
+    if policy.mean is not None and policy.std is not None:
+        inputs = normalise(inputs, policy.mean, policy.std)
+    *hidden, last = policy.layers
+    noise = policy.training["noise.weight"], policy.training["noise.bias"]
+    heads = [perceptron([*hidden, head], inputs, policy.activation) for head in (last, noise)]
+    unit = draw(np.hstack(heads), rng.standard_normal(heads[0].shape)).actions
+    actions = policy.low + (unit + 1) / 2 * (policy.high - policy.low)
+    return np.reshape(actions, (*observations.shape[:-1], -1))

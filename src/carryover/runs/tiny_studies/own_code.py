@@ -3,6 +3,7 @@
 import random
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 
@@ -11,6 +12,14 @@ import carryover
 
 def lean(observation: Any) -> list[float]:
     return [5 * observation[1]]
+
+
+def windy(**kwargs: Any) -> Any:
+    env = gymnasium.make("Pendulum-v1", max_episode_steps=30, **kwargs)
+    return gymnasium.wrappers.TransformAction(env, lambda a: a + np.random.normal(), None)
+
+
+gymnasium.register("Windy-v0", windy)
 
 
 class Own(carryover.Method):

@@ -6,6 +6,7 @@ transfer:
   evaluation: {points: 2, episodes: 1}
   tasks:
     stick: {robot: InvertedPendulum-v5, shift: {total_mass: x2}, source_policy: "own_code:lean"}
+    windy: {robot: "own_code:Windy-v0", target: {kwargs: {g: 5}}, source_policy: "own_code:lean", methods: [residual]}
   methods:
     own: {kind: "own_code:Own"}
     atl:

@@ -1,0 +1,26 @@
+"""The observations on which a policy from elsewhere is examined."""
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.envs.simulator import Simulator, Transitions, concatenate
+from carryover.errors import InputError
+from carryover.learners.policy import Act
+
+NOISE = np.array([[0.1], [1.0]])
+"""On each robot's actions, in halves of their range. One follows the policy, and one strays."""
+
+
+def visit(policy: Act, simulator: Simulator, length: int) -> Transitions:
+    spread, steps = NOISE * (simulator.engine.high - simulator.engine.low) / 2, []
+    for _ in range(length):
+        if not np.isfinite(actions := policy(simulator.observations)).all():
+            raise InputError("gives NaN on a state that the robot visits. Check its weights")
+        steps.append(simulator.step(simulator.rng.normal(actions, spread)))
+    return concatenate(steps)
+
+
+def far_around(seen: Array, rng: np.random.Generator) -> Array:
+    """Up to a hundred times further out than those seen, which takes the actions to their ends."""
+    steps = rng.standard_normal((128, seen.shape[1])) * np.logspace(-1, 2, 128)[:, None]
+    return np.concatenate([seen.mean(axis=0) + seen.std(axis=0) * steps, steps])
