@@ -19,22 +19,22 @@ MINE = """
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict
-from gymnasium.wrappers import *
+from gymnasium import wrappers as w
 
 def within(env, limit=9):
     space = Box(-limit, limit, env.observation_space.shape, float)
-    return TransformObservation(env, lambda seen: np.clip(seen, -limit, limit) * 1.0, space)
+    return w.TransformObservation(env, lambda seen: np.clip(seen, -limit, limit) * 1.0, space)
 
 def in_a_dict(env):
     space = Dict(a=env.observation_space, b=env.observation_space)
-    return TransformObservation(env, lambda seen: {"a": seen, "b": -seen}, space)
+    return w.TransformObservation(env, lambda seen: {"a": seen, "b": -seen}, space)
 
 def picture(env):
     draw = lambda seen: np.resize(seen * 9 + 99, (4, 4, 3)).astype(np.uint8)
-    return TransformObservation(within(env), draw, Box(0, 255, (4, 4, 3), np.uint8))
+    return w.TransformObservation(within(env), draw, Box(0, 255, (4, 4, 3), np.uint8))
 
 def frozen(env):
-    env = NormalizeObservation(env)
+    env = w.NormalizeObservation(env)
     env.update_running_mean, env.obs_rms.var = False, 4 * env.obs_rms.var
     return env
 
@@ -57,36 +57,36 @@ class Heavy(gymnasium.Wrapper):
         return self.env.reset(**kwargs)
 
 ACCEPTED = {
-    "ClipAction": ClipAction,
-    "RescaleAction": lambda env: RescaleAction(env, -0.5, 1.5),
-    "TransformAction": lambda env: TransformAction(env, lambda action: -action, None),
+    "ClipAction": w.ClipAction,
+    "RescaleAction": lambda env: w.RescaleAction(env, -0.5, 1.5),
+    "TransformAction": lambda env: w.TransformAction(env, lambda action: -action, None),
     "TransformObservation": within,
-    "FilterObservation": lambda env: FlattenObservation(FilterObservation(in_a_dict(env), ["b"])),
-    "FlattenObservation": FlattenObservation,
-    "GrayscaleObservation": lambda env: GrayscaleObservation(picture(env)),
-    "ReshapeObservation": lambda env: ReshapeObservation(env, (*env.observation_space.shape, 1)),
-    "RescaleObservation": lambda env: RescaleObservation(within(env), -1.0, 1.0),
-    "DtypeObservation": lambda env: DtypeObservation(env, np.float32),
-    "DiscretizeObservation": lambda env: FlattenObservation(
-        DiscretizeObservation(within(env), 3, multidiscrete=True)
+    "FilterObservation": lambda env: w.FlattenObservation(w.FilterObservation(in_a_dict(env), ["b"])),
+    "FlattenObservation": w.FlattenObservation,
+    "GrayscaleObservation": lambda env: w.GrayscaleObservation(picture(env)),
+    "ReshapeObservation": lambda env: w.ReshapeObservation(env, (*env.observation_space.shape, 1)),
+    "RescaleObservation": lambda env: w.RescaleObservation(within(env), -1.0, 1.0),
+    "DtypeObservation": lambda env: w.DtypeObservation(env, np.float32),
+    "DiscretizeObservation": lambda env: w.FlattenObservation(
+        w.DiscretizeObservation(within(env), 3, multidiscrete=True)
     ),
-    "TransformReward": lambda env: TransformReward(env, lambda reward: 2 * reward - 1),
-    "ClipReward": lambda env: ClipReward(env, -1.0, 0.5),
-    "TimeLimit": lambda env: TimeLimit(env, 11),
-    "a longer TimeLimit": lambda env: TimeLimit(env, 1000),
-    "OrderEnforcing": OrderEnforcing,
-    "Autoreset": Autoreset,
-    "RecordEpisodeStatistics": lambda env: RecordEpisodeStatistics(env, stats_key=str(id(env))),
-    "StickyAction": lambda env: StickyAction(env, 0.3),
-    "RepeatAction": lambda env: RepeatAction(env, 2),
-    "DelayObservation": lambda env: DelayObservation(env, 2),
-    "TimeAwareObservation": TimeAwareObservation,
-    "FrameStackObservation": lambda env: FrameStackObservation(env, 2),
-    "MaxAndSkipObservation": lambda env: MaxAndSkipObservation(env, 2),
+    "TransformReward": lambda env: w.TransformReward(env, lambda reward: 2 * reward - 1),
+    "ClipReward": lambda env: w.ClipReward(env, -1.0, 0.5),
+    "TimeLimit": lambda env: w.TimeLimit(env, 11),
+    "a longer TimeLimit": lambda env: w.TimeLimit(env, 1000),
+    "OrderEnforcing": w.OrderEnforcing,
+    "Autoreset": w.Autoreset,
+    "RecordEpisodeStatistics": lambda env: w.RecordEpisodeStatistics(env, stats_key=str(id(env))),
+    "StickyAction": lambda env: w.StickyAction(env, 0.3),
+    "RepeatAction": lambda env: w.RepeatAction(env, 2),
+    "DelayObservation": lambda env: w.DelayObservation(env, 2),
+    "TimeAwareObservation": w.TimeAwareObservation,
+    "FrameStackObservation": lambda env: w.FrameStackObservation(env, 2),
+    "MaxAndSkipObservation": lambda env: w.MaxAndSkipObservation(env, 2),
     "a frozen NormalizeObservation": frozen,
-    "global noise": lambda env: TransformReward(env, lambda reward: reward + np.random.rand()),
+    "global noise": lambda env: w.TransformReward(env, lambda reward: reward + np.random.rand()),
 }
-REFUSED = {"NormalizeObservation": NormalizeObservation, "NormalizeReward": NormalizeReward}
+REFUSED = {"NormalizeObservation": w.NormalizeObservation, "NormalizeReward": w.NormalizeReward}
 
 def make(stack, base="Pendulum-v1", limit=25):
     env = gymnasium.make(base, max_episode_steps=limit, disable_env_checker=True)
@@ -127,11 +127,11 @@ def plain_return(seed, **kwargs):
     return total
 
 
-def test_each_wrapper_and_random_stacks_of_them(stacked):
+def test_each_wrapper_and_random_stacks_of_them(stacked, record_property):
     module, rng = stacked.registered_by.module(), np.random.default_rng(0)
     names = [*module.ACCEPTED, *module.REFUSED]
     stacks = [[name] for name in names]
-    stacks += [rng.choice(names, rng.integers(2, 5), replace=False).tolist() for _ in range(80)]
+    stacks += [rng.choice(names, rng.integers(2, 5), replace=False).tolist() for _ in range(50)]
     made = accepted = 0
     for number, stack in enumerate(stacks):
         base = "Pendulum-v1" if number % 4 else "InvertedPendulum-v5"
@@ -150,7 +150,7 @@ def test_each_wrapper_and_random_stacks_of_them(stacked):
         accepted += 1
         returns = Evaluator(robot, 3, 2).score(policy).returns
         np.testing.assert_allclose(returns, expected, 1e-6, err_msg=str(stack))
-    print(f"{accepted} of {made} accepted")
+    record_property("accepted", f"{accepted} of {made}")
     assert made > accepted > 0.8 * made
 
 

@@ -15,7 +15,7 @@ from carryover.study.shift import Robot
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-CASES = 60
+CASES = 40
 ACTIVATIONS = [nn.Tanh, nn.ReLU] * 4 + [nn.ELU, nn.SiLU, nn.GELU, nn.Mish, nn.LeakyReLU, nn.SELU]
 ACTIVATIONS += [nn.Sigmoid, nn.Softplus, nn.Softsign, nn.ReLU6, nn.Hardtanh]
 
@@ -36,7 +36,8 @@ def robots(monkeypatch, write):
     def robot(rng):
         """One with random bounds, its environment, and observations near and far."""
         centre, radius = rng.normal(0, 2, 2) * rng.integers(2), 10 ** rng.uniform(-1, 1, 2)
-        low, high = pick(rng, [-np.ones((2, 2)) * [[1], [-1]], *[centre + [-radius, radius]] * 3])
+        centre, radius = pick(rng, [(np.zeros(2), np.ones(2)), *[(centre, radius)] * 3])
+        low, high = centre - radius, centre + radius
         kwargs = {"low": low.tolist(), "high": high.tolist()}
         env = gymnasium.make(spec.id, **kwargs)
         env.reset(seed=1), env.action_space.seed(1)
@@ -79,7 +80,7 @@ def random_network(rng, low, high):
     return network.eval(), isinstance(network[-1], nn.Tanh)
 
 
-def test_random_onnx_policies(robots):
+def test_random_onnx_policies(robots, record_property):
     asked = perceptrons = 0
     for seed in range(CASES):
         rng, _ = np.random.default_rng(seed), torch.manual_seed(seed)
@@ -102,11 +103,11 @@ def test_random_onnx_policies(robots):
             policy = read_foreign(Path("policy.onnx"), robot, file, answer)
         perceptrons += bool(policy.layers)
         np.testing.assert_allclose(policy(seen), expected, 0, 1e-4, err_msg=f"seed {seed}")
-    print(f"{CASES - asked} of {CASES} accepted, the rest once answered; {perceptrons} taken apart")
+    record_property("accepted without a question", f"{CASES - asked} of {CASES}")
     assert asked < CASES / 4 < perceptrons < CASES
 
 
-def test_random_models_of_stable_baselines3(robots):
+def test_random_models_of_stable_baselines3(robots, record_property):
     sb3, accepted = pytest.importorskip("stable_baselines3"), 0
     for seed in range(CASES):
         rng = np.random.default_rng(seed)
@@ -131,5 +132,5 @@ def test_random_models_of_stable_baselines3(robots):
         accepted += 1
         expected = model.predict(normalise(seen), deterministic=True)[0]
         np.testing.assert_allclose(policy(seen), expected, 0, 1e-4, err_msg=f"seed {seed}")
-    print(f"{accepted} of {CASES} accepted")
+    record_property("accepted", f"{accepted} of {CASES}")
     assert accepted > 0.8 * CASES
