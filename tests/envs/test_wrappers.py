@@ -61,7 +61,9 @@ ACCEPTED = {
     "RescaleAction": lambda env: w.RescaleAction(env, -0.5, 1.5),
     "TransformAction": lambda env: w.TransformAction(env, lambda action: -action, None),
     "TransformObservation": within,
-    "FilterObservation": lambda env: w.FlattenObservation(w.FilterObservation(in_a_dict(env), ["b"])),
+    "FilterObservation": lambda env: w.FlattenObservation(
+        w.FilterObservation(in_a_dict(env), ["b"])
+    ),
     "FlattenObservation": w.FlattenObservation,
     "GrayscaleObservation": lambda env: w.GrayscaleObservation(picture(env)),
     "ReshapeObservation": lambda env: w.ReshapeObservation(env, (*env.observation_space.shape, 1)),

@@ -154,6 +154,15 @@ def test_a_graph_that_may_not_give_the_actions_is_refused(write, call, outputs, 
         read(export(Calling(torch.nn.Linear(3, 1), call), torch.zeros(1, 3), outputs))
 
 
+def test_a_model_in_onnxs_newest_opset_runs(write):
+    model = onnx.parser.parse_model(
+        f'<ir_version: {onnx.IR_VERSION}, opset_import: ["": {onnx.defs.onnx_opset_version()}]> '
+        "p (float[3] x) => (float[1] y) <float[3, 1] w = {1, 1, 1}> {a = MatMul(x, w) y = Sin(a)}"
+    )
+    policy = read(write(model.SerializeToString(), "policy.onnx"), actions="raw")
+    np.testing.assert_allclose(policy(SEEN)[:, 0], np.sin(SEEN.sum(axis=1)), atol=1e-5)
+
+
 def test_a_stored_graph_may_not_read_a_file(write):
     from safetensors.numpy import save
 
@@ -200,6 +209,10 @@ def test_only_a_zip_that_was_trained_normalised_needs_statistics(write, robot, a
     assert read("raw.zip", robot=robot).layers
     with pytest.raises(carryover.InputError, match="add `source_normaliser: stats"):
         read("normalised.zip", robot=robot)
+    env = gymnasium.wrappers.NormalizeObservation(gymnasium.make(robot))
+    getattr(sb3, algorithm)("MlpPolicy", env, **settings).learn(steps).save("wrapped.zip")
+    with pytest.raises(carryover.InputError, match="add `source_normaliser: stats"):
+        read("wrapped.zip", robot=robot)
     task = "source_policy: normalised.zip, source_normaliser: none"
     (run,) = expand(load_study(write((STUDY % task).replace("Pendulum-v1", robot)))[0])
     assert source_policy_of(run.spec, None).layers

@@ -12,7 +12,7 @@ from onnx import ModelProto, NodeProto, StringStringEntryProto, TensorProto
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.exchange.normaliser import Normaliser
-from carryover.exchange.onnx_nodes import Builder
+from carryover.exchange.onnx_nodes import OPSET, Builder
 from carryover.learners.graph import graph_widths
 
 _REFUSED = ("Loop", "Scan", "Random", "Multinomial", "Bernoulli")
@@ -44,7 +44,18 @@ def read_onnx(path: Path) -> ModelProto:
     graph.CopyFrom(onnx.helper.make_graph(nodes[::-1], "policy", inputs, [output], weights))
     _refuse_unsafe(model, f"{path.name}.data")
     onnx.load_external_data_for_model(model, str(path.parent))
+    if not model.functions:
+        _lower_opset(model)
     return model
+
+
+def _lower_opset(model: ModelProto) -> None:
+    """To the oldest in which its operators mean the same: onnx's default outruns onnxruntime."""
+    used = {node.op_type for node in _within(model, NodeProto) if not node.domain}
+    for opset in (each for each in model.opset_import if not each.domain and each.version > OPSET):
+        since = (onnx.defs.get_schema(name, opset.version).since_version for name in used)
+        opset.version = max([OPSET, *since])
+    model.ir_version = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
 
 
 def refuse_stored(graph: bytes) -> None:

@@ -45,7 +45,8 @@ def read_foreign(
             kind = "model of Stable-Baselines3" if _is_zip(path) else "ONNX policy"
             raise InputError(
                 f"{path} is no {kind} from {size} observations to {count} actions: "
-                f"{type(error).__name__}: {error!s:.300}. Export this robot's policy in float32"
+                f"{type(error).__name__}: {error!s:.300}. Export this robot's policy to ONNX in "
+                "float32, with an opset from 13 to 20"
             ) from None
 
 

@@ -34,6 +34,10 @@ def shows_normaliser(saved: Saved, policy: Act, simulator: Simulator) -> bool:
         return False
     if original is not None and (saved.is_on_policy or original.dtype != last.dtype):
         return True
+    exact = simulator.observations
+    if not np.any(simulator.noise[0]) and (exact != exact.astype(np.float32)).any():
+        # Gymnasium's NormalizeObservation rounds a robot's doubles to float32 too.
+        return True
     steps, starts = visit(policy, simulator, _STEPS), []
     for _ in range(_RESTARTS):
         simulator.restart()
