@@ -6,11 +6,14 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
+import onnx
 import pytest
 from safetensors.numpy import save_file
 
 from carryover.cli.render import render
 from carryover.errors import InputError
+from carryover.exchange.onnx_in import for_robot
+from carryover.exchange.onnx_out import onnx_bytes
 from carryover.learners.policy import Policy
 from carryover.runs.folder import open_run, seal
 
@@ -42,12 +45,15 @@ ctypes.CDLL.__init__ = without
 
 @pytest.fixture
 def run_folder(tmp_path, monkeypatch):
-    """A run that pushes with every motor, beside a source run that does nothing."""
+    """A run whose ONNX graph pushes with every motor, beside a source run that does nothing."""
     for name in ("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     for torque, entry in enumerate(write_runs(tmp_path, STUDY).runs):
         folder, ones = tmp_path / entry.path, np.ones(6, np.float32)
         policy = Policy([(np.zeros((6, 17), np.float32), torque * ones)], -ones, ones)
+        if torque:
+            graph = for_robot(onnx.load_from_string(onnx_bytes(policy)), (17, 6))
+            policy = Policy([], -ones, ones, graph=graph.SerializeToString())
         save_file(policy.to_arrays(), folder / "policy.safetensors")
         seal(folder, entry.key, [*open_run(folder).checksums, "policy.safetensors"])
     return folder

@@ -157,7 +157,8 @@ def test_a_graph_that_may_not_give_the_actions_is_refused(write, call, outputs, 
 def test_a_model_in_onnxs_newest_opset_runs(write):
     model = onnx.parser.parse_model(
         f'<ir_version: {onnx.IR_VERSION}, opset_import: ["": {onnx.defs.onnx_opset_version()}]> '
-        "p (float[3] x) => (float[1] y) <float[3, 1] w = {1, 1, 1}> {a = MatMul(x, w) y = Sin(a)}"
+        "p (float[1, 3] x) => (float[1, 1] y) <float[3, 1] w = {1, 1, 1}> "
+        "{a = Gemm(x, w) y = Sin(a)}"
     )
     policy = read(write(model.SerializeToString(), "policy.onnx"), actions="raw")
     np.testing.assert_allclose(policy(SEEN)[:, 0], np.sin(SEEN.sum(axis=1)), atol=1e-5)

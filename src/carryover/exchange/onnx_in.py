@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import ModelProto, NodeProto, StringStringEntryProto, TensorProto
+from onnx import ModelProto, NodeProto, StringStringEntryProto, TensorProto, version_converter
 
 from carryover.arrays import Array
 from carryover.errors import InputError
@@ -44,18 +44,21 @@ def read_onnx(path: Path) -> ModelProto:
     graph.CopyFrom(onnx.helper.make_graph(nodes[::-1], "policy", inputs, [output], weights))
     _refuse_unsafe(model, f"{path.name}.data")
     onnx.load_external_data_for_model(model, str(path.parent))
-    if not model.functions:
-        _lower_opset(model)
+    # onnx's default versions are often newer than onnxruntime knows.
+    opset = max((each.version for each in model.opset_import if not each.domain), default=OPSET)
+    if (known := next(filter(_is_known, range(opset, OPSET, -1)), opset)) < opset:
+        model = version_converter.convert_version(model, known)
+    model.ir_version = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
     return model
 
 
-def _lower_opset(model: ModelProto) -> None:
-    """To the oldest in which its operators mean the same: onnx's default outruns onnxruntime."""
-    used = {node.op_type for node in _within(model, NodeProto) if not node.domain}
-    for opset in (each for each in model.opset_import if not each.domain and each.version > OPSET):
-        since = (onnx.defs.get_schema(name, opset.version).since_version for name in used)
-        opset.version = max([OPSET, *since])
-    model.ir_version = onnx.helper.find_min_ir_version_for(model.opset_import, ignore_unknown=True)
+def _is_known(opset: int) -> bool:
+    empty = Builder().finish("obs", (1, 1))
+    empty.opset_import[0].version = opset
+    try:
+        return bool(graph_widths(empty.SerializeToString()))
+    except Exception:
+        return False
 
 
 def refuse_stored(graph: bytes) -> None:

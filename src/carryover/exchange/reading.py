@@ -35,7 +35,9 @@ def read_foreign(
     with quiet():
         simulator = simulate(robot, len(NOISE), np.random.default_rng(0))
         size, count = simulator.observations.shape[1], len(simulator.engine.low)
-        statistics = normaliser and read_normaliser(normaliser, size)
+        statistics = (
+            read_normaliser(normaliser, size) if isinstance(normaliser, Path) else normaliser
+        )
         # onnx and onnxruntime raise whatever a damaged or foreign file leads them into.
         try:
             return _read(path, simulator, statistics, actions)

@@ -9,7 +9,7 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.learners.policy import Act, Policy
 from carryover.runs.folder import open_run
-from carryover.study.files import PolicyFile, UserCode
+from carryover.study.files import DataFile, PolicyFile, UserCode
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.experiment import row_by_row
 
@@ -50,7 +50,8 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
     if isinstance(given, PolicyFile):
         from carryover.exchange.reading import read_foreign
 
-        normaliser = spec.source_normaliser and spec.source_normaliser.verified()
+        named = spec.source_normaliser
+        normaliser = named.verified() if isinstance(named, DataFile) else named
         return read_foreign(given.verified(), spec.source_robot, normaliser, spec.source_actions)
     folder = given.verified().parent if given else source_run
     return read_policy(folder) if folder else None
