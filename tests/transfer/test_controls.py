@@ -122,8 +122,9 @@ SOURCE_USERS = {
 @pytest.mark.parametrize("kind", SOURCE_USERS)
 def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
     methods = {"scratch": "", kind: SOURCE_USERS[kind]}
-    # Its guide teaches by where it leaves the agent, which takes longer.
-    task = TRACK + ", target_steps: 3072" * (kind == "jump-start")
+    # These two teach the agent by degrees, which takes longer.
+    steps = {"kickstarting": 2048, "jump-start": 5120}.get(kind, 1024)
+    task = f"{TRACK}, target_steps: {steps}"
     assert control(task, methods, driver([1, -1]))[0] == "passed"
     assert control(task, methods, driver([-1, 1]))[0] == "failed"
 
