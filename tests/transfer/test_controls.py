@@ -122,8 +122,11 @@ SOURCE_USERS = {
 @pytest.mark.parametrize("kind", SOURCE_USERS)
 def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
     methods = {"scratch": "", kind: SOURCE_USERS[kind]}
-    assert control(TRACK, methods, driver([1, -1]))[0] == "passed"
-    assert control(TRACK, methods, driver([-1, 1]))[0] == "failed"
+    # These two teach the agent by degrees, which takes longer.
+    steps = {"kickstarting": 2048, "jump-start": 2048}.get(kind, 1024)
+    task = f"{TRACK}, target_steps: {steps}"
+    assert control(task, methods, driver([1, -1]))[0] == "passed"
+    assert control(task, methods, driver([-1, 1]))[0] == "failed"
 
 
 @pytest.mark.parametrize(("reading", "outcome"), [("consistent", "passed"), ("printed", "failed")])

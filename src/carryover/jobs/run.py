@@ -97,7 +97,7 @@ class Conditions:
 
     def state(self) -> dict[str, Any]:
         if self._order.run.part == "transfer":
-            self._libraries |= {"mujoco", "scipy", "torch"} & sys.modules.keys()
+            self._libraries |= {"mujoco", "onnxruntime", "scipy", "torch"} & sys.modules.keys()
         with self.recorder.paused():
             probe = numerics_probe(self._libraries)
         reads = self.recorder.reads()

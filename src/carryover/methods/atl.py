@@ -84,6 +84,10 @@ class AdaptToLearn(carryover.Method):
             return self.start == "source"
 
         @property
+        def samples_source(self) -> bool:
+            return self.source_action == "sampled"
+
+        @property
         def tuned_as(self) -> str:
             """With β at 0 it is one of its baselines, to the bit."""
             return "warm-start" if self.starts_from_source else "atl" if self.beta else "scratch"

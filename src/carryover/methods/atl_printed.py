@@ -100,6 +100,10 @@ class PrintedAdaptToLearn(carryover.Method):
         def starts_from_source(self) -> bool:
             return self.start == "source"
 
+        @property
+        def samples_source(self) -> bool:
+            return self.source_action == "sampled"
+
     options: Options
     needs_state = True
     works_with = ("ppo",)
