@@ -12,7 +12,15 @@ from carryover.matrixrl.estimators import no_bias
 from carryover.matrixrl.families import build_family, dirichlet_rows
 from carryover.matrixrl.features import Dense
 from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values
-from carryover.study.meta_families import Bridges, FrozenLake, Lock, LowRank, Misaligned, RandomMDP, RiverSwim
+from carryover.study.meta_families import (
+    Bridges,
+    FrozenLake,
+    Lock,
+    LowRank,
+    Misaligned,
+    RandomMDP,
+    RiverSwim,
+)
 
 SPECS = [
     RiverSwim(concentration=5),

@@ -38,8 +38,8 @@ transfer:
     "NA": {{kind: residual}}
     "null": {{kind: kickstarting}}
     "007": {{kind: jump-start, target_steps: 20k}}
-    {LONG}: {{kind: atl-printed, start: source, mix: consistent, intrinsic: algorithm-1, normaliser: z-score}}
-    swept: {{kind: atl, beta_rate: {{sweep: [0.01, 1]}}, ppo: {{hidden: {{sweep: [[8], [64, 64]]}}}}}}
+    {LONG}: {{kind: atl-printed, start: source, intrinsic: algorithm-1, normaliser: z-score}}
+    swept: {{kind: atl, beta: {{sweep: [0.01, 1]}}, ppo: {{hidden: {{sweep: [[8], [64, 64]]}}}}}}
 """
 SMALL = """
 seeds: 1

@@ -55,9 +55,14 @@ def test_it_learns_beta_from_episodes_that_count(trained):
 def test_its_equations_on_paper():
     log_k, log_prob = atl_printed.log_kernel(np.array(8.0), sigma=2), np.log(0.5)
     assert atl_printed.intrinsic_reward(log_k, log_prob, "consistent") == pytest.approx(1 / np.e)
-    assert atl_printed.intrinsic_reward(log_k, log_prob, "printed") == pytest.approx(np.log(0.5 / np.e))
+    assert atl_printed.intrinsic_reward(log_k, log_prob, "printed") == pytest.approx(
+        np.log(0.5 / np.e)
+    )
     assert atl_printed.intrinsic_reward(log_k, log_prob, "algorithm-1") == pytest.approx(0.5 / np.e)
-    assert (atl_printed.mix(4, 8, 0.25, "consistent"), atl_printed.mix(4, 8, 0.25, "printed")) == (5, 1)
+    assert (atl_printed.mix(4, 8, 0.25, "consistent"), atl_printed.mix(4, 8, 0.25, "printed")) == (
+        5,
+        1,
+    )
     reward, intrinsic = np.array([[1.0, 0], [1, 0]]), np.array([[3.0, 2], [5, 0]])
     assert atl_printed.beta_gradient(reward, intrinsic, 0.5, "consistent") == (2 + 1) / 2
     assert atl_printed.next_beta(0.5, 40 * np.log(3), 0.1) == pytest.approx(0.75)

@@ -144,7 +144,9 @@ class AdaptToLearn(carryover.Method):
         wanted = (mean + intrinsic_step(noise, deviation[known])).clip(policy.low, policy.high)
         step = projected(policy.features(observations), wanted - mean)
         intrinsic = np.zeros(advantages.shape)
-        intrinsic[known] = standardised((noise * step / np.exp(2 * self.agent.log_std)).sum(axis=-1))
+        intrinsic[known] = standardised(
+            (noise * step / np.exp(2 * self.agent.log_std)).sum(axis=-1)
+        )
         z = agreement(intrinsic[known], advantages[known])
         self.beta = next_beta(self.beta, z, self.options.beta_rate, self.options.beta)
         self._scalars = {"agreement": z, **self._closeness(rollout, deviation, known)}

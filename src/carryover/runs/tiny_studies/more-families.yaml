@@ -9,6 +9,8 @@ meta:
     riverswim:
     misaligned:
     frozen-lake:
+    lock:
+    bridges:
     tabular: {kind: arrays, file: tabular.npz}
     linear: {kind: arrays, file: linear.npz}
   methods: [low-bias]

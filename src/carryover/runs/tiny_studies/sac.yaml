@@ -14,7 +14,7 @@ transfer:
     sac-tune:
     warm-start: {sac: {updates_per_step: 9}}
     residual:
-    kickstarting: {weight: 0.1}
+    kickstarting: {weight: 0.1, until: 0.5}
     darc: {simulator_steps: 560, sac: {updates_per_step: 0.2}}
     darc-odrl: {kind: darc, classifiers: odrl, simulator_steps: 560, sac: {updates_per_step: 0.2}}
     par: {simulator_steps: 560, encoder_width: 8, encoder_every: 10, sac: {updates_per_step: 0.2}}
