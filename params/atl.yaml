@@ -1,7 +1,7 @@
 # Where Adapt-to-Learn helps and where it does not, beside tuned baselines. The last two tasks, with
 # `cheetah`, are its positive controls.
 seeds: 5
-tuned_in: [tune-options.yaml, tune-ppo.yaml]
+tuned_in: [tune-options.yaml, tune-ppo-cheetah.yaml, tune-ppo-walker-hopper.yaml]
 
 transfer:
   source_steps: 300k
@@ -19,13 +19,13 @@ transfer:
     fat-cheetah: {methods: *compared}
     icy-cheetah: {methods: *compared}
     crippled-cheetah: {methods: *compared}
-    fat-walker: {source_steps: 1M, target_steps: 200k, methods: *compared}
+    fat-walker: {source_steps: 600k, target_steps: 200k, methods: *compared}
     grippy-hopper: {source_steps: 500k, target_steps: 200k, methods: *compared}
     walker:
       robot: Walker2d-v5
       source: {geom_friction: {foot_geom: 0.9}}
       shift: {}
-      source_steps: 1M
+      source_steps: 600k
       methods: [scratch, atl]
     hopper: {robot: Hopper-v5, shift: {}, source_steps: 500k, methods: [scratch, atl]}
   methods:

@@ -16,7 +16,7 @@ transfer:
       robot: Walker2d-v5
       source: {geom_friction: {foot_geom: 0.9}}
       shift: {}
-      source_steps: 1M
+      source_steps: 600k
       methods: [scratch, atl]
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}, methods: [scratch, atl]}
     heavier-cheetah:

@@ -1,3 +1,3 @@
-# The runs of `carryover run paper --only grippy-hopper`, in a folder of their own.
+# The runs of `paper` on one robot, with their control, in a folder of their own.
 part_of: paper.yaml
-tasks: [grippy-hopper]
+tasks: [grippy-hopper, hopper]

@@ -1,21 +1,30 @@
-# Adapt-to-Learn and its three baselines on the fat cheetah, and BUC-MatrixRL on two families.
+# Adapt-to-Learn and its baselines on a task where it helps and on the paper's fat cheetah, and
+# BUC-MatrixRL on two families. `cheetah` and `identical-rivers` are their positive controls.
 seeds: 5
 
 transfer:
   source_steps: 250k
-  target_steps: 200k
-  evaluation: {points: 5, episodes: 3}
+  target_steps: 60k
+  evaluation: {points: 3, episodes: 2}
   tasks:
+    rewired-cheetah:
     fat-cheetah:
+    cheetah:
+      robot: HalfCheetah-v5
+      shift: {}
+      target_steps: 30k
+      evaluation: {points: 2, episodes: 1}
+      methods: [scratch, warm-start, atl]
   methods: [zero-shot, scratch, warm-start, atl]
 
 meta:
   episodes: 100
   horizon: 20
-  train_tasks: 8
+  train_tasks: 6
   test_tasks: 8
   probe_tasks: 2
   families:
     close-rivers: {kind: riverswim, concentration: 200}
-    random-mdps: {kind: random, concentration: 10}
+    bridges:
+    identical-rivers: {kind: misaligned, misalignment: 0, train_tasks: 3, test_tasks: 4, probe_tasks: 0}
   methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

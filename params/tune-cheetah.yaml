@@ -1,10 +1,10 @@
-# The search behind PPO's defaults for HalfCheetah. Seeds from 1000 up are never reported.
+# The search behind the source policies' PPO on HalfCheetah. Seeds from 1000 up are never reported.
 seeds: [1000, 1001]
 
 transfer:
   target_steps: 300k
   evaluation: {points: 4, episodes: 2}
-  ppo: {epochs: 6, gae_lambda: 0.92}
+  ppo: {learning_rate: 1e-3, epochs: 6, gae_lambda: 0.92}
   tasks:
     cheetah: {robot: HalfCheetah-v5, shift: {}}
   methods:

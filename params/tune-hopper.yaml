@@ -1,4 +1,4 @@
-# The search behind PPO's defaults for Hopper. Seeds from 1000 up are never reported.
+# The search behind the source policies' PPO on Hopper. Seeds from 1000 up are never reported.
 seeds: [1000]
 
 transfer:

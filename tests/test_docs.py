@@ -59,7 +59,7 @@ def test_the_methods_page_gives_the_defaults_of_the_code():
     text = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
     rows = dict(re.findall(r"^\| `([\w-]+)` \|.*\|(.*)\|$", text.split("\n## ")[0], re.MULTILINE))
     assert rows.keys() == set(BUILTIN_METHODS)
-    del rows["atl"]
+    del rows["atl-printed"]
     for kind, cell in rows.items():
         pairs = re.findall(r"`(\w+)` \((.*?)\)", cell)
         listed = {name: None if value == "unset" else value.strip("`") for name, value in pairs}

@@ -62,22 +62,22 @@ def test_git_holds_under_25_mb_and_only_the_figures_that_the_manual_shows():
 
 
 def redraw(folder):
-    command = [sys.executable, "-m", "carryover.cli.redraw", "shift-sweep.yaml"]
+    command = [sys.executable, "-m", "carryover.cli.redraw", "quick.yaml"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
 @pytest.fixture
 def tables_alone(tmp_path):
-    shutil.copy(ROOT / "params/shift-sweep.yaml", tmp_path)
-    shutil.copytree(ROOT / "results/shift-sweep/tables", tmp_path / "results/shift-sweep/tables")
+    shutil.copy(ROOT / "params/quick.yaml", tmp_path)
+    shutil.copytree(ROOT / "results/quick/tables", tmp_path / "results/quick/tables")
     return tmp_path
 
 
 def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
     done = redraw(tables_alone)
     assert done.returncode == 0, done.stderr
-    out = tables_alone / "results/shift-sweep/.build/from-tables"
-    written = json.loads((ROOT / "results/shift-sweep/written.json").read_bytes())["files"]
+    out = tables_alone / "results/quick/.build/from-tables"
+    written = json.loads((ROOT / "results/quick/written.json").read_bytes())["files"]
     assert {name for name, _ in written if name.startswith("figures/")} == {
         f"figures/{path.name}" for path in (out / "figures").iterdir()
     }
@@ -89,11 +89,11 @@ def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
 
 
 def test_the_tables_of_another_study_are_not_drawn(tables_alone):
-    study = tables_alone / "shift-sweep.yaml"
+    study = tables_alone / "quick.yaml"
     study.write_text(study.read_text().replace("seeds: 5", "seeds: 4"))
     done = redraw(tables_alone)
     assert done.returncode == 2
-    assert "make reproduce STUDY=shift-sweep" in done.stderr
+    assert "make reproduce STUDY=quick" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_the_tables_of_another_study_are_not_drawn(tables_alone):
     ],
 )
 def test_tables_whose_record_cannot_be_read_are_not_drawn(tables_alone, old, new, cause):
-    record = tables_alone / "results/shift-sweep/tables" / RECORD
+    record = tables_alone / "results/quick/tables" / RECORD
     record.write_text(record.read_text().replace(old, new, 1))
     done = redraw(tables_alone)
     assert done.returncode == 2

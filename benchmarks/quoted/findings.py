@@ -1,9 +1,13 @@
-"""The figures of docs/results.md, docs/controls.md and docs/odrl.md, and of the tuning."""
+"""The figures of docs/results.md and docs/controls.md, and of the tuning."""
 
+import numpy as np
 import pandas as pd
-from sources import markdown, metric_of, output, summary_of, table_of
+from sources import markdown, metric_of, output, table_of
 
 from carryover.report.table import plain, plus_minus
+from carryover.study.entries import builtin_task
+from carryover.study.methods import settings_of
+from carryover.study.transfer import MethodEntry
 
 
 def _estimate(row):
@@ -31,40 +35,21 @@ def _tested_claims(study):
 
 
 def atl_verdicts():
-    return _verdicts(_tested_claims("standard").query("paper == 'Adapt-to-Learn'"))
+    return _verdicts(_tested_claims("atl").query("task not in ('cheetah', 'walker', 'hopper')"))
 
 
 def matrixrl_verdicts():
-    return _verdicts(_tested_claims("standard").query("paper == 'BUC-MatrixRL'"))
+    return _verdicts(_tested_claims("tuned-families").query("task != 'identical-rivers'"))
 
 
 def control_outcomes():
+    controls = pd.concat(table_of(study, "controls") for study in ("atl", "tuned-families"))
     rows = [
         [f"`{row.method}`", row.control, f"`{row.task}`", row.outcome, row.evidence]
-        for row in table_of("controls", "controls").itertuples()
+        for row in controls.itertuples()
     ]
     rows = [[cell.replace("failed", "**failed**") for cell in row] for row in rows]
     return markdown(["Method", "Control", "Task", "Outcome", "Evidence"], rows, labels=5)
-
-
-def changed_verdicts():
-    counts, rows = [], []
-    for study in ("quick", "standard"):
-        first, again = map(_tested_claims, (study, f"{study}-other-seeds"))
-        # The bounds on small MDPs are computed exactly, and use no seed.
-        both = first.merge(again, on=["statement", "task"]).query("task != 'small MDPs'")
-        changed = both[both["verdict_x"] != both["verdict_y"]]
-        opposite = (changed[["verdict_x", "verdict_y"]] != "inconclusive").all(axis=1).sum()
-        counts.append(
-            f"Of the {len(both)} repeated verdicts of `{study}`, {len(changed)} changed, and "
-            f"{opposite} became the opposite."
-        )
-        for (statement, *verdicts), tasks in changed.groupby(
-            ["statement", "verdict_x", "verdict_y"], sort=False
-        )["task"]:
-            rows.append([f"`{study}`", statement, ", ".join(f"`{t}`" for t in tasks), *verdicts])
-    table = markdown(["Study", "Claim", "Tasks", "Seeds 0 to 4", "Seeds 5 to 9"], rows, labels=5)
-    return f"{' '.join(counts)}\n\n{table}"
 
 
 def _by_task(estimates, methods, title, cell=_estimate):
@@ -73,49 +58,33 @@ def _by_task(estimates, methods, title, cell=_estimate):
     return markdown([title, *(f"`{method}`" for method in methods)], rows)
 
 
-def shift_sweep():
-    return _by_task(metric_of("shift-sweep", "area"), ("atl", "scratch", "warm-start"), "Area")
+def atl_areas():
+    areas = metric_of("atl", "area")
+    cells, means = areas.apply(_estimate, axis=1).unstack(), areas["value"].unstack()
+    methods, rivals = ["zero-shot", "scratch", "warm-start", "atl", "atl-source"], {}
+    for rival in ("scratch", "warm-start"):
+        rivals[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
+    table = cells[methods].rename(columns="`{}`".format).assign(**rivals).dropna()
+    return markdown(["Area", *table], [[f"`{task}`", *own] for task, own in table.iterrows()])
 
 
-def standard_areas():
-    methods = ("zero-shot", "scratch", "warm-start", "atl", "calibrate")
-    return _by_task(metric_of("standard", "area"), methods, "Area")
+def beta_by_task():
+    rows = table_of("atl", "progress").query("method == 'atl'")
+    share = rows["steps"] / rows.groupby("task")["steps"].transform("max")
+    fifths = rows.groupby(["task", np.ceil(5 * share)])["beta"].mean().unstack()
+    body = [[f"`{task}`", *(f"{beta:.2f}" for beta in own)] for task, own in fifths.iterrows()]
+    return markdown(["Mean β in each fifth of the budget", *range(1, 6)], body)
 
 
-def paper_settings():
-    methods = ("zero-shot", "scratch", "warm-start", "atl")
-    studies = ("paper-cheetahs", "paper-hopper", "paper-walker")
-    parts = [metric_of(study, "final_return") for study in studies]
-    return _by_task(pd.concat(parts), methods, "Final return")
-
-
-def odrl_scores():
-    methods = ("zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate")
-    return _by_task(metric_of("odrl-slice", "normalised_score"), methods, "Normalised score")
-
-
-def calibrate_returns():
-    returns, rows = metric_of("calibrate", "final_return"), []
-    runs = table_of("calibrate", "runs").query("method in ('calibrate', 'from-log')")
-    for (task, method), own in runs.groupby(["task", "method"]):
-        steps = f"{own['target_steps'].max():,.0f}" if method == "calibrate" else "0, and a log"
-        cells = [returns.loc[task, label] for label in ("zero-shot", "scratch", method)]
-        share = cells[2]["value"] / cells[1]["value"]
-        rows.append([f"`{task}`", *map(_estimate, cells), f"{share:.0%}", steps])
-    header = ["Final return", "`zero-shot`", "`scratch`", "`calibrate`", "Share of `scratch`"]
-    return markdown([*header, "Its target steps"], rows)
-
-
-def baseline_tuning():
-    sweeps, best = (table_of("tune-atl-baselines", name) for name in ("sweeps", "best"))
-    tasks = sorted(set(sweeps["task"]) - {"*"})
-    winners = set(best.loc[best["task"] == "*", "method"])
+def tuned_defaults():
+    tasks = {"HalfCheetah": "fat-cheetah", "Walker2d": "fat-walker", "Hopper": "grippy-hopper"}
     rows = []
-    for (sweep, method, setting), own in sweeps.groupby(["sweep", "method", "setting"], sort=False):
-        areas = own.set_index("task").loc[tasks, "value"]
-        setting = f"**{setting}**" if method in winners else setting
-        rows.append([f"`{sweep}`", setting, *(plain(round(area)) for area in areas)])
-    return markdown(["Method", "Setting", *(f"Area on `{task}`" for task in tasks)], rows, labels=2)
+    for kind in ("scratch", "warm-start", "atl", "kickstarting", "jump-start"):
+        entry = MethodEntry(settings=settings_of(kind)())
+        found = (entry.learning_on(builtin_task(task))["ppo"] for task in tasks.values())
+        cells = (f"{ppo.learning_rate:g}, {plain(ppo.initial_log_std)}" for ppo in found)
+        rows.append([f"`{kind}`", *cells])
+    return markdown(["`learning_rate`, `initial_log_std`", *tasks], rows)
 
 
 def _regret(row):
@@ -124,7 +93,7 @@ def _regret(row):
 
 def transfer_regret():
     methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
-    return _by_task(metric_of("standard", "transfer_regret"), methods, "Family", _regret)
+    return _by_task(metric_of("tuned-families", "transfer_regret"), methods, "Family", _regret)
 
 
 def study_costs():
@@ -137,16 +106,3 @@ def study_costs():
     ]
     software = ", ".join(f"{name} {' and '.join(sorted(v))}" for name, v in versions.items() if v)
     return f"{markdown(['Study', 'Runs', 'Minutes', 'CPU'], rows)}\n\nMade with {software}."
-
-
-def tuned_estimators():
-    methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes")
-    studies, rows = ("tuned-riverswim", "tuned-random"), []
-    for study in studies:
-        summary = summary_of(study).droplevel("task")
-        for metric, episodes in (("early_regret", 100), ("transfer_regret", 300)):
-            cells = (_regret(summary.loc[method, metric]) for method in methods)
-            rows.append([f"`{study}`, {episodes} episodes", *cells])
-    claims = pd.concat(map(_tested_claims, studies))
-    races = claims[claims["claim"].str.contains("beats-no-bias|bias-helps")]
-    return f"{markdown(['Regret', *(f'`{m}`' for m in methods)], rows)}\n\n{_verdicts(races)}"

@@ -4,7 +4,7 @@ import pandas as pd
 from sources import markdown, output, table_of
 
 from carryover.analysis.intervals import t_interval
-from carryover.report.table import plain, plus_minus
+from carryover.report.table import plus_minus
 
 PUBLISHED = {"hopper": (1103, 2764), "walker": (690, 3914), "cheetah": (6156, 8112)}
 SYSTEMS = {
@@ -30,14 +30,6 @@ def sac_returns():
     rows = [[f"`{t}`", _mean(t, 50_000), _mean(t, 100_000), *p] for t, p in PUBLISHED.items()]
     header = ["Task", "At 50k steps", "At 100k", "Reference SAC", "Reference CrossQ"]
     return markdown(header, rows)
-
-
-def odrl_first_look():
-    curves = table_of("tune-odrl", "curves").query("method != 'source'")
-    last = curves[curves["steps"] == curves["steps"].max()]
-    returns = last.pivot(index="method", columns="seed", values="return")
-    rows = [[f"`{m}`", *(plain(round(value)) for value in own)] for m, own in returns.iterrows()]
-    return markdown(["Final return", *(f"Seed {seed}" for seed in returns)], rows)
 
 
 def sac_speed():

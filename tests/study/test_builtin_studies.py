@@ -1,7 +1,7 @@
 """The studies in params/: their seeds, the runs that they share, and the paper's settings."""
 
 import csv
-from collections import defaultdict
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from carryover.runs.keys import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.meta import METHOD_KINDS
-from carryover.study.methods import BUILTIN_METHODS
+from carryover.study.methods import BUILTIN_METHODS, settings_of
+from carryover.study.transfer import MethodEntry
 
 PARAMS = Path(__file__).parents[2] / "params"
+TUNED = {"scratch", "warm-start", "atl", "kickstarting", "jump-start"}
 
 
 def runs(name):
@@ -59,30 +61,59 @@ def test_the_papers_networks_have_the_weights_of_its_table_ii():
         assert sum(n * m for n, m in pairwise(widths)) == weights
 
 
-def winners(name):
-    """The methods of a tuning study that won their sweeps over all of its tasks."""
-    part = load_study(PARAMS / f"{name}.yaml")[0].transfer
-    best = (PARAMS.parent / "results" / name / "tables/best.csv").read_text(encoding="utf-8")
-    rows = csv.DictReader(best.splitlines())
-    return part, [part.methods[row["method"]] for row in rows if row["task"] == "*"]
+def winners(name, task):
+    """Each sweep's winner on a task, or over all for "*", from the search's committed summary."""
+    study = load_study(PARAMS / f"{name}.yaml")[0]
+    tried = (study.transfer or study.meta).methods
+    best = (PARAMS.parent / f"benchmarks/results/{name}.csv").read_text(encoding="utf-8")
+    rows = [row for row in csv.DictReader(best.splitlines()) if row["task"] == task]
+    assert len(set(Counter(one.base for one in study.swept).values())) == 1
+    return {row["sweep"]: tried[row["method"]] for row in rows}
 
 
-def test_every_methods_defaults_are_in_a_search_of_the_same_size():
-    tried = defaultdict(list)
-    for name in ("tune-atl", "tune-methods"):
-        part = load_study(PARAMS / f"{name}.yaml")[0].transfer
-        assert {task: settings.target_steps for task, settings in part.tasks.items()} == {
-            "fat-cheetah": 200_000,
-            "crippled-cheetah": 200_000,
-        }
-        for method in part.methods.values():
-            changed = method.settings.model_dump(exclude_defaults=True, exclude={"simulator_steps"})
-            tried[method.settings.kind].append(changed | method.ppo)
-    assert {len(settings) for settings in tried.values()} == {4}
-    assert {"credit": "shared", "source_action": "sampled", "sigma": 0.5} in tried.pop("atl")
-    # `par` has ODRL's settings, and the other three have none of their own.
-    others = {"atl", "par", "sac-tune", "scratch", "zero-shot"}
-    assert {kind for kind in tried if {} in tried[kind]} == set(BUILTIN_METHODS) - others
+def test_the_methods_own_defaults_won_equal_searches():
+    won = winners("tune-options", "*")
+    assert {kind: entry.settings for kind, entry in won.items()} == {
+        kind: settings_of(kind)() for kind in TUNED - {"scratch"}
+    }
+
+
+@pytest.mark.parametrize(
+    ("search", "task", "builtin"),
+    [
+        ("tune-ppo-cheetah", "*", "rewired-cheetah"),
+        ("tune-ppo-walker-hopper", "fat-walker", "fat-walker"),
+        ("tune-ppo-walker-hopper", "grippy-hopper", "slippery-hopper"),
+    ],
+)
+def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, builtin):
+    won, task = winners(search, task), builtin_task(builtin)
+    assert {kind: entry.learning_on(task) for kind, entry in won.items()} == {
+        kind: MethodEntry(settings=settings_of(kind)()).learning_on(task) for kind in TUNED
+    }
+
+
+def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(write):
+    write("import carryover\nclass Mine(carryover.Method): pass", "mine.py")
+    study = """
+        seeds: 1
+        transfer:
+          tasks: {fat-cheetah: , slow: {kind: fat-cheetah, ppo: {learning_rate: 1e-5}}}
+          methods:
+            scratch:
+            warm-start:
+            mine: {kind: "mine:Mine"}
+            held: {kind: atl, beta: 0}
+            warm: {kind: atl, start: source}
+            own: {kind: scratch, ppo: {learning_rate: 1e-4}}
+        """
+    found = expand(load_study(write(study))[0])
+    ppo = {run.method: run.spec.ppo for run in found if run.task == "fat-cheetah"}
+    assert ppo["scratch"] == ppo["mine"] == ppo["held"] != builtin_task("fat-cheetah").ppo
+    assert ppo["warm-start"] == ppo["warm"]
+    assert {run.spec.ppo.learning_rate for run in found if run.task == "slow"} == {1e-5, 1e-4}
+    sources = [run.source for run in found if run.task == "fat-cheetah" and run.source]
+    assert {source.spec.ppo for source in sources} == {builtin_task("fat-cheetah").ppo}
 
 
 def test_quick_on_other_seeds_differs_in_its_seeds_alone():
@@ -99,24 +130,11 @@ def test_standard_on_other_seeds_has_its_robots_and_all_but_calibrate():
     assert again.transfer.model_dump() == expected
 
 
-def test_the_shift_sweep_races_the_winners_of_equal_searches():
-    part, won = winners("tune-atl-baselines")
-    racers = load_study(PARAMS / "shift-sweep.yaml")[0].transfer
-    task = racers.tasks["shift-1"]
-    assert len(part.methods) == 4 * len(won)
-    assert {m.settings.kind: (m.settings, m.learning_on(task)["ppo"]) for m in won} == {
-        label: (m.settings, m.learning_on(task)["ppo"]) for label, m in racers.methods.items()
-    }
-
-
-@pytest.mark.parametrize("family", ["riverswim", "random"])
-def test_the_tuned_estimators_won_equal_searches(family):
-    tried = load_study(PARAMS / "tune-ridge.yaml")[0].meta.methods
-    best = (PARAMS.parent / "results/tune-ridge/tables/best.csv").read_text(encoding="utf-8")
-    rows = csv.DictReader(best.splitlines())
-    won = {row["sweep"]: tried[row["method"]] for row in rows if row["task"] == family}
-    assert won == load_study(PARAMS / f"tuned-{family}.yaml")[0].meta.methods
-    assert len(tried) == 16 * len(won)
+def test_each_familys_tuned_settings_won_equal_searches():
+    part = load_study(PARAMS / "tuned-families.yaml")[0].meta
+    for family in load_study(PARAMS / "tune-ridge.yaml")[0].meta.families:
+        ours = {method: part.run(family, method).method for method in METHOD_KINDS}
+        assert ours == winners("tune-ridge", family)
 
 
 def test_the_controls_hold_every_method():

@@ -51,7 +51,7 @@ def load(write, text):
         CLEAN.replace("x1.5", "X1.50"),
         CLEAN.replace(SHIFT, "".join(reversed(SHIFT.splitlines(keepends=True)))),
         CLEAN.replace(METHODS, "  methods: [atl, scratch]\n"),
-        CLEAN.replace(METHODS, "  methods:\n  - scratch\n  - atl: {beta: 0.02}\n"),
+        CLEAN.replace(METHODS, "  methods:\n  - scratch\n  - atl: {beta: 0.1}\n"),
         CLEAN.replace("robot: Hopper-v5", "<<: {robot: Hopper-v5}"),
     ],
 )

@@ -1,4 +1,4 @@
-"""What the first release wrote and ran: tests/released holds its results and its two examples."""
+"""What earlier releases wrote and ran: tests/released holds their results and two examples."""
 
 import json
 import shutil
@@ -36,6 +36,20 @@ def test_runs_and_tables_of_format_1_open_whole(command, write):
         command("train", write(text, "new.yaml"), "--task", "moon", "--method", "stay-close").status
         == 0
     )
+
+
+def test_runs_and_tables_of_format_2_open_whole_and_unchanged_runs_are_reused(command):
+    results = Path("results/second")
+    tables = carryover.load_results(results)
+    assert {path.stem for path in results.glob("tables/*.csv")} == tables.keys()
+    assert set(tables["progress"]["method"]) == {"source", "atl", "stay-close"}
+    for folder in results.glob("runs/moon/*/*"):
+        recorded = json.loads((folder / "result.json").read_text())["final_return"]
+        score = json.loads(command("evaluate", folder, "--json").out)["return"]
+        assert score == pytest.approx(recorded, rel=1e-2)
+    planned = command("run", "second.yaml", "--dry-run").out
+    assert "moon/atl/seed0" in planned
+    assert "source/seed0" not in planned and "low-bias" not in planned
 
 
 def test_a_study_retrains_them_says_why_once_and_keeps_them_until_pruned(command):

@@ -143,7 +143,7 @@ def _lock(spec: settings.Lock) -> TaskFamily:
 
 
 def _bridges(spec: settings.Bridges) -> TaskFamily:
-    """Routes from the start to the goal, each of which ends in a bridge. In each task, one holds."""
+    """Routes from the start to the goal that each end in a bridge. In each task, one holds."""
     states, routes = np.arange(spec.size.states), np.arange(spec.routes)
     bridges = (routes + 1) * spec.length
     onward = np.tile((states + 1) % len(states), (spec.routes, 1))

@@ -16,40 +16,48 @@ from pydantic import Field
 import carryover
 
 DAMPING = 0.1
-"""Keeps the step small along actions that hardly move the robot."""
+"""Added to a matrix's diagonal before it is inverted, as a share of that diagonal's mean."""
 RIDGE = 0.01
 MAX_DEVIATION = 100.0
 """In units of a dimension's usual change per step."""
-MAX_AGREEMENT = 3.0
-TRUST = 0.5
-"""Added to the agreement, so that β holds through updates whose rewards say nothing."""
-LOGIT_RANGE = (-6.0, 0.0)
-"""β can always rise again, and the task keeps at least half of the say."""
-_ONLY_PRINTED = "Remove it, or write `kind: atl-printed` for the paper's equations, which have it"
+DOUBT = 1.0
+"""The agreement at which β holds still. Following a source that does not help can trap PPO."""
+MAX_STEP = 3.0
+LOGIT_RANGE = (-6.0, 4.0)
+MAX_BETA = 0.5
+"""The task keeps at least half of the weight. A higher φ only makes β hold for longer."""
+
+_ONLY_PRINTED = "Remove this key, or write `kind: atl-printed` for the paper's equations"
 
 
-def ridge_regression(inputs: np.ndarray, outputs: np.ndarray, penalty: float) -> np.ndarray:
-    """W, of (inputs, outputs), that minimises ‖inputs·W − outputs‖² + penalty·‖W‖²."""
-    gram = inputs.T @ inputs + penalty * np.eye(inputs.shape[1])
-    return np.asarray(np.linalg.solve(gram, inputs.T @ outputs))
+def damped(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(matrix + (DAMPING * matrix.diagonal().mean() + 1e-12) * np.eye(len(matrix)))
 
 
-def intrinsic_step(noise: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    """How each mean action should move to raise Eq. 8's log k = −‖Δ‖²/2σ². Rows are steps.
+def fitted(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """The part of `outputs` that a ridge regression on `inputs` and a constant explains."""
+    rows = np.column_stack([inputs, np.ones(len(inputs))])
+    gram = rows.T @ rows + RIDGE * len(rows) * np.eye(rows.shape[1])
+    return np.asarray(rows @ np.linalg.solve(gram, rows.T @ outputs))
 
-    The exploration noise ε is independent of the state, so regressing Δ on it gives B, the
-    target's own response to its actions. This is a damped Gauss-Newton step on ‖Δ − εB‖².
+
+def action_response(noise: np.ndarray, actions: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """B, of (actions, state): how Δ changes with the target's action. Rows of arguments are steps.
+
+    Actions depend on the state, and so does Δ. The exploration noise does not, so it serves as
+    an instrumental variable.
     """
-    response = ridge_regression(noise - noise.mean(axis=0), deviation, 1e-9)
-    without_noise = deviation - noise @ response
-    damping = DAMPING * np.square(response).sum() / len(response) + 1e-12
-    return -ridge_regression(response.T, without_noise.T, damping).T
+    centred = noise - noise.mean(axis=0)
+    return np.asarray(np.linalg.lstsq(centred.T @ actions, centred.T @ deviation)[0])
 
 
-def projected(features: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """The part of `steps` that the actor's last layer can express."""
-    inputs = np.column_stack([features, np.ones(len(features))])
-    return np.asarray(inputs @ ridge_regression(inputs, steps, RIDGE * len(inputs)))
+def matching_step(response: np.ndarray, deviation: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The change of action that cancels Δ: a Gauss-Newton step on Eq. 8's log k = −‖Δ‖²/2σ².
+
+    The covariance of the linear model's `errors` takes the place of σ².
+    """
+    weighted = np.linalg.solve(damped(errors.T @ errors / len(errors)), response.T)
+    return np.asarray(-np.linalg.solve(damped(response @ weighted), (deviation @ weighted).T).T)
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
@@ -57,25 +65,32 @@ def standardised(values: np.ndarray) -> np.ndarray:
 
 
 def agreement(intrinsic: np.ndarray, advantages: np.ndarray) -> float:
-    """The task's return, differentiated along the intrinsic update, in standard errors."""
+    """The gradient of the task's return along the intrinsic update, in standard errors."""
     product = standardised(intrinsic) * standardised(advantages)
     return math.sqrt(len(product)) * float(product.mean())
 
 
-def next_beta(beta: float, agreement: float, rate: float, first: float) -> float:
-    """One step on φ, where β = sigmoid(φ). φ's range is widened to hold the `first` β."""
-    if beta in (0, 1) or not rate:
-        return beta
-    phi, start = (math.log(each / (1 - each)) for each in (beta, first))
-    phi += rate * min(max(agreement + TRUST, -MAX_AGREEMENT), MAX_AGREEMENT)
-    phi = min(max(phi, min(LOGIT_RANGE[0], start)), max(LOGIT_RANGE[1], start))
-    return 1 / (1 + math.exp(-phi))
+class MixingWeight:
+    """β = sigmoid(φ). Its limits widen to hold the first β, and a first β of 0 or 1 stays."""
+
+    saved = ("value", "logit")
+
+    def __init__(self, first: float, rate: float) -> None:
+        self._rate, self._most = rate * (0 < first < 1), max(first, MAX_BETA)
+        self.value, self.logit = first, math.log(first / (1 - first)) if self._rate else 0.0
+        self._range = min(LOGIT_RANGE[0], self.logit), max(LOGIT_RANGE[1], self.logit)
+
+    def update(self, agreement: float) -> None:
+        if self._rate:
+            step = self._rate * np.clip(agreement - DOUBT, -MAX_STEP, MAX_STEP)
+            self.logit = float(np.clip(self.logit + step, *self._range))
+            self.value = min(1 / (1 + math.exp(-self.logit)), self._most)
 
 
 class AdaptToLearn(carryover.Method):
     class Options(carryover.Options):
-        beta: float = Field(0.02, ge=0, le=1)
-        beta_rate: float = Field(1.0, ge=0)
+        beta: float = Field(0.1, ge=0, le=1)
+        beta_rate: float = Field(0.5, ge=0)
         start: Literal["random", "source"] = "random"
         source_action: Literal["sampled", "deterministic"] = "deterministic"
 
@@ -94,7 +109,7 @@ class AdaptToLearn(carryover.Method):
 
     options: Options
     needs_state = True
-    cost = 1.6
+    cost = 1.8
     saved = ("beta", "rng", "motion", "episodes")
     refused_options: ClassVar[dict[str, str]] = {
         "sigma": f"`atl` needs no kernel width. {_ONLY_PRINTED}",
@@ -115,45 +130,63 @@ class AdaptToLearn(carryover.Method):
     def start(self) -> None:
         if self.options.starts_from_source:
             self.load_source(noise=False, critic=False)
-        self.beta = self.options.beta
+        self.beta = MixingWeight(self.options.beta, self.options.beta_rate)
         self.rng = self.context.rng("atl")
         model = self.context.source.model
         self.motion = carryover.Moments(model.nq + model.nv)
         self.episodes = carryover.EpisodeTotals(self.learner.robots.count, "intrinsic_return")
         self._scalars: dict[str, float] = {}
 
-    def deviation(self, steps: carryover.Transitions) -> np.ndarray:
+    def source_actions(self, observations: np.ndarray) -> np.ndarray:
+        if self.options.samples_source:
+            return self.context.sample_source_policy(observations, self.rng)
+        return self.context.source_policy(observations)
+
+    def deviation(self, steps: carryover.Transitions, source_actions: np.ndarray) -> np.ndarray:
         """Δ, with each dimension in units of its usual change per step. NaN where one diverged."""
-        if self.options.source_action == "sampled":
-            actions = self.context.sample_source_policy(steps.observations, self.rng)
-        else:
-            actions = self.context.source_policy(steps.observations)
         self.motion.add((steps.next_states - steps.states)[~steps.diverged])
-        deviation = steps.next_states - self.context.source.predict(steps.states, actions)
+        deviation = steps.next_states - self.context.source.predict(steps.states, source_actions)
         deviation[steps.diverged] = np.nan
         return np.asarray((deviation / self.motion.rms).clip(-MAX_DEVIATION, MAX_DEVIATION))
 
+    def intrinsic_advantages(
+        self,
+        observations: np.ndarray,
+        sampled: np.ndarray,
+        taught: np.ndarray,
+        deviation: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each step's, and the part of it that the actor's last layer can express."""
+        policy = self.agent.policy()
+        features, mean = policy.features(observations), policy.unclipped(observations)
+        noise, half_range = (sampled - mean).astype(float), (policy.high - policy.low) / 2
+        sent, usual = (actions.clip(policy.low, policy.high) for actions in (sampled, mean))
+        felt = (sent - usual) / half_range
+        response = action_response(noise, felt, deviation)
+        inputs = np.column_stack([sent / half_range, taught / half_range, features])
+        errors = deviation - fitted(inputs, deviation)
+        wanted = usual + half_range * matching_step(response, deviation - felt @ response, errors)
+        step = wanted.clip(policy.low, policy.high) - mean
+        score = noise / np.exp(2 * self.agent.log_std)
+        return (score * step).sum(axis=-1), (score * fitted(features, step)).sum(axis=-1)
+
     def actor_advantages(self, rollout: carryover.Rollout, advantages: np.ndarray) -> np.ndarray:
-        deviation = self.deviation(rollout.steps)
-        known = np.isfinite(deviation).all(axis=-1)
-        if not known.any():
+        observations = rollout.steps.observations
+        taught = self.source_actions(observations)
+        deviation = self.deviation(rollout.steps, taught)
+        if not (known := np.isfinite(deviation).all(axis=-1)).any():
             return advantages
-        policy, observations = self.agent.policy(), rollout.steps.observations[known]
-        mean = policy.unclipped(observations).astype(float)
-        noise = rollout.sampled[known] - mean
-        wanted = (mean + intrinsic_step(noise, deviation[known])).clip(policy.low, policy.high)
-        step = projected(policy.features(observations), wanted - mean)
-        intrinsic = np.zeros(advantages.shape)
-        intrinsic[known] = standardised(
-            (noise * step / np.exp(2 * self.agent.log_std)).sum(axis=-1)
-        )
-        z = agreement(intrinsic[known], advantages[known])
-        self.beta = next_beta(self.beta, z, self.options.beta_rate, self.options.beta)
+        rows = (each[known] for each in (observations, rollout.sampled, taught, deviation))
+        intrinsic, learnable = self.intrinsic_advantages(*rows)
+        z = agreement(learnable, advantages[known])
+        self.beta.update(z)
         self._scalars = {"agreement": z, **self._closeness(rollout, deviation, known)}
-        return (1 - self.beta) * advantages + self.beta * float(advantages.std()) * intrinsic
+        mixed = (1 - self.beta.value) * advantages
+        mixed[known] += self.beta.value * advantages.std() * standardised(intrinsic)
+        return mixed
 
     def after_update(self) -> dict[str, float]:
-        return {"beta": self.beta, **self._scalars}
+        return {"beta": self.beta.value, **self._scalars}
 
     def _closeness(
         self, rollout: carryover.Rollout, deviation: np.ndarray, known: np.ndarray

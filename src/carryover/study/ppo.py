@@ -47,4 +47,4 @@ ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
 """Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
 
 METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
-"""By robot and kind of method, the winners of params/tune-ppo.yaml. They override the robot's."""
+"""By robot and kind of method, the winners of params/tune-ppo-*.yaml. They override the robot's."""

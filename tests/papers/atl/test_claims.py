@@ -99,7 +99,7 @@ def test_a_task_on_which_nothing_learns_settles_no_comparison(tables_of):
     assert "over 1 of 2 tasks" in rows.loc["all", "evidence"]
 
 
-@pytest.mark.parametrize("beta", [0.05, 0.45])
+@pytest.mark.parametrize("beta", [0.15, 0.45])
 def test_a_beta_that_ignores_the_task_is_not_reproduced_over_all(tables_of, beta):
     def progress(run, updates):
         return [{"steps": 1, "beta": beta + run.spec.seed / 1000}]

@@ -40,7 +40,7 @@ STATEMENTS = {
         for start, suffix in _STARTS.items()
     },
     "steps-approach-source": "Under ATL, the target's steps come closer to the source's.",
-    "beta-follows-task": "Under ATL, β ends high on Table I's tasks, and low on the crippled robot.",
+    "beta-follows-task": "Under ATL, β ends high on Table I's tasks and low on the crippled robot.",
 }
 _AS_PRINTED = "-as-printed"
 _HIGH_BETA = {"atl": 0.25, "atl-printed": 0.5}

@@ -14,7 +14,7 @@ transfer:
     warm-start-whole: {kind: warm-start, noise: source, critic: source}
     scratch-again: {kind: scratch, seed_offset: 5}
     atl: {beta: 0.2, beta_rate: 0.5}
-    atl-source: {kind: atl, beta: 0.7, beta_rate: 2, start: source, source_action: sampled}
+    atl-source: {kind: atl, beta: 0.7, beta_rate: 4, start: source, source_action: sampled}
     atl-printed: {sigma: 1, normaliser: rms, start: source}
     atl-prose: {kind: atl-printed, intrinsic: consistent, mix: consistent, gradient: consistent}
     atl-algorithm: {kind: atl-printed, source_action: deterministic, intrinsic: algorithm-1, normaliser: z-score, beta_rate: 0}

@@ -1,0 +1,16 @@
+# The search for five methods' learning rates on Walker2d and Hopper: the same two for each.
+seeds: [1000, 1001]
+
+transfer:
+  target_steps: 150k
+  evaluation: {points: 5, episodes: 2}
+  tasks:
+    fat-walker: {source_steps: 1M}
+    grippy-hopper: {source_steps: 500k}
+  methods:
+    scratch: &search
+      ppo: {learning_rate: {sweep: [1e-3, 3e-3]}}
+    warm-start: *search
+    atl: *search
+    kickstarting: *search
+    jump-start: *search
