@@ -1,5 +1,5 @@
 # The search for four methods' own settings: four for each, under a mild shift and a large one.
-# `scratch` has none. params/tune-ppo.yaml then tunes PPO for all five.
+# `scratch` has none. params/tune-ppo-*.yaml then tune PPO for all five.
 seeds: [1000, 1001]
 
 transfer:
@@ -23,6 +23,6 @@ transfer:
       until: {sweep: [0.1, 0.3]}
       ppo: *ppo
     jump-start:
-      guide_steps: {sweep: [100, 1000]}
+      guide_steps: {sweep: [300, 1000]}
       until: {sweep: [0.15, 0.3]}
       ppo: *ppo

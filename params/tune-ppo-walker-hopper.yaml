@@ -5,7 +5,7 @@ transfer:
   target_steps: 150k
   evaluation: {points: 5, episodes: 2}
   tasks:
-    fat-walker: {source_steps: 1M}
+    fat-walker: {source_steps: 600k}
     grippy-hopper: {source_steps: 500k}
   methods:
     scratch: &search

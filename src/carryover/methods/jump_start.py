@@ -15,8 +15,8 @@ import carryover
 
 class JumpStart(carryover.Method):
     class Options(carryover.Options):
-        guide_steps: int = Field(1000, ge=0)
-        until: float = Field(0.25, gt=0, le=1)
+        guide_steps: int = Field(300, ge=0)
+        until: float = Field(0.3, gt=0, le=1)
 
     options: Options
     works_with = ("ppo", "sac")

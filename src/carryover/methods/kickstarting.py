@@ -28,8 +28,8 @@ def cross_entropy(
 
 class Kickstarting(carryover.Method):
     class Options(carryover.Options):
-        weight: float = Field(0.01, ge=0)
-        until: float = Field(0.5, gt=0, le=1)
+        weight: float = Field(1.0, ge=0)
+        until: float = Field(0.3, gt=0, le=1)
 
     options: Options
     saved = ()
