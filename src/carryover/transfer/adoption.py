@@ -1,12 +1,12 @@
 """A policy from elsewhere as weights that one of our learners can start from."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from carryover.arrays import Array
 from carryover.envs.metered import Robots
+from carryover.learners.adam import Adam, Parameters
 from carryover.learners.policy import Act, Layers, Policy, normalise
 from carryover.learners.statistics import Moments
 
@@ -70,18 +70,14 @@ def _imitating(student: Policy, seen: Array, actions: Array, rng: np.random.Gene
     if student.mean is not None and student.std is not None:
         inputs = normalise(seen, student.mean, student.std)
     arrays = [array for layer in student.layers for array in layer]
-    flat = np.concatenate([array.ravel() for array in arrays], dtype=np.float32)
-    ends = pairwise(np.cumsum([0, *(array.size for array in arrays)]))
-    views = [flat[a:b].reshape(array.shape) for (a, b), array in zip(ends, arrays, strict=True)]
-    layers = list(zip(views[::2], views[1::2], strict=True))
-    momentum, square = np.zeros_like(flat), np.zeros_like(flat)
-    for update in range(1, _UPDATES + 1):
+    parameters = Parameters([array.shape for array in arrays])
+    parameters.flat[:] = np.concatenate([array.ravel() for array in arrays])
+    layers = list(zip(parameters.arrays[::2], parameters.arrays[1::2], strict=True))
+    optimiser = Adam(parameters, epsilon=1e-8)
+    for update in range(_UPDATES):
         rows = rng.integers(len(inputs), size=_MINIBATCH)
-        gradient = _gradient(student, layers, inputs[rows], actions[rows])
-        momentum += 0.1 * (gradient - momentum)
-        square += 0.01 * (gradient**2 - square)
-        rate = _RATE * (1 - update / _UPDATES) * (1 - 0.99**update) ** 0.5
-        flat -= rate * momentum / (np.sqrt(square) + 1e-8)
+        parameters.gradient[:] = _gradient(student, layers, inputs[rows], actions[rows])
+        optimiser.step(_RATE * (1 - update / _UPDATES), np.inf)
     return replace(student, layers=layers)
 
 
