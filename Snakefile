@@ -6,8 +6,8 @@ every input is `ancient`. See docs/reruns.md.
 
 import sys
 
-from carryover.jobs.product import MADE
-from carryover.pipeline.snake import open_workflow
+from carryover.workflow.jobs.product import MADE
+from carryover.workflow.snakefile import open_workflow
 
 STUDY = open_workflow(workflow)
 PLAN, PRODUCTS = STUDY.plan, STUDY.products

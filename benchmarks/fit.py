@@ -15,12 +15,12 @@ import mujoco
 import numpy as np
 from edited_robots import ROBOTS, edited, logged, save, true_values
 
-from carryover.envs.models import quiet, stop_profiling
+from carryover.fitting.logs.reading import read_logs
 from carryover.fitting.predictor import Predictor
-from carryover.fitting.reading import read_logs
 from carryover.fitting.simulator import simulator_of, thorough_fit
 from carryover.fitting.summary import held_out, summary
-from carryover.study.shift import Robot
+from carryover.shifts.settings import Robot
+from carryover.simulation.models import quiet, stop_profiling
 
 CHEETAH = "HalfCheetah-v5"
 ALL = ("armature", "stiffness", "centre of mass", "longer shin")

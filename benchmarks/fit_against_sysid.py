@@ -18,7 +18,7 @@ from edited_robots import ASSETS, edited, logged
 from fit import ALL, CHEETAH, LOW, error_in_mujoco, fitted, short
 from mujoco import sysid
 
-from carryover.envs.models import quiet, stop_profiling
+from carryover.simulation.models import quiet, stop_profiling
 
 ROWS, STRETCH, FRAMES = 100, 4, 5
 

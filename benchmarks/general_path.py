@@ -13,8 +13,8 @@ from mujoco.rollout import Rollout
 
 from carryover.bench.contenders import sb3, sb3_iteration
 from carryover.bench.training import Training, race
-from carryover.envs.simulator import simulate, stack
-from carryover.study.shift import Robot
+from carryover.shifts.settings import Robot
+from carryover.simulation.simulator import simulate, stack
 
 
 def bare_physics(robot):

@@ -12,8 +12,8 @@ import time
 from carryover.matrixrl.agent import Trial, score
 from carryover.matrixrl.estimators import no_bias
 from carryover.matrixrl.families import build_family
-from carryover.study.meta import NO_BIAS_SCALE
-from carryover.study.meta_families import AnyFamily, LowRank, RiverSwim
+from carryover.matrixrl.family_settings import AnyFamily, LowRank, RiverSwim
+from carryover.matrixrl.settings import NO_BIAS_SCALE
 
 TASKS = 40
 

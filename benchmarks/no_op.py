@@ -16,8 +16,8 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from carryover.pipeline.plan import WORKFLOW, make_plan
-from carryover.runs.folder import open_run, seal, write_json
+from carryover.store.folder import open_run, seal, write_json
+from carryover.workflow.plan import WORKFLOW, make_plan
 
 STUDY = """
 seeds: {seeds}

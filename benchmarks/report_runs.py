@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from carryover.jobs.meta import train
-from carryover.runs.folder import seal, write_csv, write_json
-from carryover.runs.keys import expand
+from carryover.matrixrl.training import train
+from carryover.staleness.keys import expand
+from carryover.store.folder import seal, write_csv, write_json
 from carryover.study.index import Index
 from carryover.study.load import load_study
 

@@ -30,14 +30,15 @@ ROW_BYTES = 4 * (2 * 105 + 8 + 2)
 
 
 def job(order, *fillings):
-    from carryover.jobs.processes import start_process
+    from carryover.workflow.processes import start_process
 
     start_process()
     import numpy as np
 
-    from carryover.jobs import run, transfer
     from carryover.learners.protocol import Batch
     from carryover.learners.sac.buffer import ReplayBuffer
+    from carryover.transfer import training as transfer
+    from carryover.workflow.jobs import run
 
     make, write, left = ReplayBuffer.__init__, transfer.write_checkpoint, list(fillings)
 
@@ -67,10 +68,10 @@ def peak_megabytes(folder, *arguments):
 
 
 def measure(method):
-    from carryover.jobs.run import Order
-    from carryover.pipeline.memory import megabytes
-    from carryover.runs.keys import expand
+    from carryover.staleness.keys import expand
     from carryover.study.load import load_study
+    from carryover.workflow.jobs.run import Order
+    from carryover.workflow.memory import megabytes
 
     with tempfile.TemporaryDirectory() as scratch:
         folder, buffers = Path(scratch), sum(ROWS[method]) * ROW_BYTES

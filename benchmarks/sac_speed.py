@@ -16,7 +16,7 @@ def sb3_return(robot, seed):
     import torch
 
     from carryover.bench.sac import sb3_sac
-    from carryover.study.shift import Robot
+    from carryover.shifts.settings import Robot
     from carryover.transfer.evaluation import Evaluator
 
     torch.set_num_threads(1)
@@ -33,7 +33,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         found = sb3_return(sys.argv[1], int(sys.argv[2]))
     else:
-        from carryover.runs.numerics import pin_numerics
+        from carryover.determinism.numerics import pin_numerics
 
         pin_numerics()
         from carryover.bench.sac import measure

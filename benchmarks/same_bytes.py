@@ -16,7 +16,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from carryover.jobs.processes import in_processes, start_process
+from carryover.workflow.processes import in_processes, start_process
 
 
 def cpu_signature():
@@ -29,8 +29,8 @@ def cpu_signature():
 def build(study, out):
     start_process()
     from carryover.papers import figure_groups
-    from carryover.pipeline.plan import make_plan
-    from carryover.pipeline.retraining import retrain
+    from carryover.verification.retraining import retrain
+    from carryover.workflow.plan import make_plan
 
     def job(name, *arguments):
         sys.argv[1:] = map(str, arguments)

@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from carryover.runs.revisions import read_ledger
-from carryover.study.fingerprints import PACKAGE
+from carryover.inputs.fingerprints import PACKAGE
+from carryover.staleness.revisions import read_ledger
 
 FAULTS = [
     ("learners/ppo/loss.py", "next_values * ~terminated", "next_values * ~ended", "shifts"),
@@ -28,10 +28,12 @@ FAULTS = [
     ),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
     ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "calibration"),
-    ("envs/shifts.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
-    ("envs/softness.py", "squared * (1 + squared)", "squared", "shifts"),
+    ("shifts/applying.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
+    ("shifts/softness.py", "squared * (1 + squared)", "squared", "shifts"),
 ]
-TINY_RUNS = "import json; from carryover.pipeline.ledger import *; print(json.dumps(tiny_runs()))"
+TINY_RUNS = (
+    "import json; from carryover.verification.ledger import *; print(json.dumps(tiny_runs()))"
+)
 
 
 def changed_runs(file, right, wrong, study):
@@ -51,7 +53,7 @@ def changed_runs(file, right, wrong, study):
 
 
 if __name__ == "__main__":
-    from carryover.runs.numerics import pin_numerics
+    from carryover.determinism.numerics import pin_numerics
 
     pin_numerics()
     counts = []

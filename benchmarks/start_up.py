@@ -11,8 +11,8 @@ import subprocess
 import sys
 import time
 
-from carryover.runs.folder import open_run
-from carryover.runs.store import Store
+from carryover.store.folder import open_run
+from carryover.store.store import Store
 
 if __name__ == "__main__":
     before, start = set(Store.default().root.glob("*/run.json")), time.perf_counter()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from carryover.analysis.files import read_table
 from carryover.analysis.provenance import provenance
-from carryover.runs.folder import open_run
+from carryover.store.folder import open_run
 
 RECORD = Path(__file__).with_name("results") / "studies.json"
 

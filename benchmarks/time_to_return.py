@@ -18,7 +18,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from carryover.bench.contenders import experiment, sb3_iteration
-from carryover.envs.models import quiet
+from carryover.simulation.models import quiet
 
 ROBOT, RETURN, LIMIT = "HalfCheetah-v5", 1500, 180
 ZOO = {

@@ -1,6 +1,6 @@
 import os
 
-from carryover.jobs.processes import start_process
+from carryover.workflow.processes import start_process
 
 start_process()
 os.environ["DVC_NO_ANALYTICS"] = "1"

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from carryover.learners.sac.settings import SAC
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
-from carryover.study.sac import SAC
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

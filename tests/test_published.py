@@ -12,9 +12,9 @@ import pytest
 from ruamel.yaml import YAML
 
 from carryover.analysis.files import read_table
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.record import RECORD, describe_plan
-from carryover.pipeline.stage import stage_text
+from carryover.workflow.dvc_stage import stage_text
+from carryover.workflow.plan import make_plan
+from carryover.workflow.study_record import RECORD, describe_plan
 
 ROOT = Path(__file__).parents[1]
 if not (ROOT / ".git").exists():

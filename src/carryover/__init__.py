@@ -10,14 +10,14 @@ from wrapt import when_imported
 
 if TYPE_CHECKING:
     from carryover.api import load_policy, load_results, load_weights, make_env
-    from carryover.envs.metered import Robots
-    from carryover.envs.simulator import Transitions
     from carryover.errors import InputError
     from carryover.learners.policy import Policy
     from carryover.learners.protocol import Batch, Rollout
     from carryover.learners.statistics import EpisodeTotals, Moments
-    from carryover.study.options import Options
-    from carryover.transfer.method import Method
+    from carryover.methods.base.method import Method
+    from carryover.methods.base.options import Options
+    from carryover.simulation.metered import Robots
+    from carryover.simulation.simulator import Transitions
 
 __all__ = [
     "Batch",

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from carryover.arrays import Array
-from carryover.envs.environment import Env, make
-from carryover.envs.inspection import inspect_task, refuse_inert
 from carryover.errors import InputError
-from carryover.jobs.policies import read_policy, read_weights
+from carryover.inputs.arguments import without_reserved
 from carryover.learners.policy import Policy
+from carryover.simulation.checks.inspection import inspect_task, refuse_inert
+from carryover.simulation.environment import Env, make
 from carryover.study import entries
-from carryover.study.arguments import without_reserved
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, error_context
+from carryover.transfer.policies import read_policy, read_weights
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -62,7 +62,7 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
     import pandas as pd
 
     from carryover.analysis.files import read_table
-    from carryover.runs.folder import open_run
+    from carryover.store.folder import open_run
 
     results = Path(folder)
     if not (results / "tables" / "runs.csv").is_file():

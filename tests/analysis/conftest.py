@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from carryover.analysis.files import read_tables
-from carryover.jobs.tables import write_tables
+from carryover.workflow.jobs.tables import write_tables
 
 
 @pytest.fixture(scope="session")

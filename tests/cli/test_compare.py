@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from carryover.jobs.tables import write_tables
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.record import write_record
+from carryover.workflow.jobs.tables import write_tables
+from carryover.workflow.plan import make_plan
+from carryover.workflow.study_record import write_record
 
 ROOT = Path(__file__).parents[2]
 write_runs = runpy.run_path(ROOT / "benchmarks/report_runs.py")["write_runs"]

@@ -2,7 +2,7 @@ import py_compile
 from importlib import import_module
 from pathlib import Path
 
-from carryover.study import fingerprints
+from carryover.inputs import fingerprints
 
 
 def test_the_starter_study_is_valid_and_never_overwritten(write, command):

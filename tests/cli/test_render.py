@@ -15,7 +15,7 @@ from carryover.errors import InputError
 from carryover.exchange.onnx_in import for_robot
 from carryover.exchange.onnx_out import onnx_bytes
 from carryover.learners.policy import Policy
-from carryover.runs.folder import open_run, seal
+from carryover.store.folder import open_run, seal
 
 write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 STUDY = """

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import carryover
-from carryover.envs.parameters import Parameters
-from carryover.envs.shifts import apply_shifts
-from carryover.study.shift import Shift
+from carryover.shifts.applying import apply_shifts
+from carryover.shifts.randomising import Parameters
+from carryover.shifts.settings import Shift
 
 BLOCK = """
 <mujoco>

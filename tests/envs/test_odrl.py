@@ -10,8 +10,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import carryover
-from carryover.envs.inspection import inspect_tasks
-from carryover.envs.models import quiet
+from carryover.simulation.checks.inspection import inspect_tasks
+from carryover.simulation.models import quiet
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.odrl import reference_returns

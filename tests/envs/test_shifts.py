@@ -9,11 +9,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import carryover
-from carryover.envs.environment import make
-from carryover.envs.inspection import inspect_task
+from carryover.shifts.settings import Robot, Shift
+from carryover.simulation.checks.inspection import inspect_task
+from carryover.simulation.environment import make
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
-from carryover.study.shift import Robot, Shift
 
 CHEETAH, HOPPER, WALKER = "HalfCheetah-v5", "Hopper-v5", "Walker2d-v5"
 

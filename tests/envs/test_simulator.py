@@ -5,17 +5,17 @@ import mujoco
 import numpy as np
 import pytest
 
-from carryover.envs.batched import BatchedEngine
-from carryover.envs.environment import make
-from carryover.envs.general import GeneralEngine
-from carryover.envs.models import quiet, stop_profiling
-from carryover.envs.parameters import Parameters
-from carryover.envs.simulator import Simulator, concatenate, simulate
-from carryover.runs.checkpoint import read_checkpoint, write_checkpoint
+from carryover.inputs.files import ModelFile
+from carryover.shifts.randomising import Parameters
+from carryover.shifts.settings import Robot, Shift
+from carryover.simulation.batched import BatchedEngine
+from carryover.simulation.environment import make
+from carryover.simulation.general import GeneralEngine
+from carryover.simulation.models import quiet, stop_profiling
+from carryover.simulation.simulator import Simulator, concatenate, simulate
+from carryover.store.checkpoint import read_checkpoint, write_checkpoint
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
-from carryover.study.files import ModelFile
-from carryover.study.shift import Robot, Shift
 
 NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 PLAIN = ["Hopper-v5", "Walker2d-v5", "HalfCheetah-v5"]

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import carryover
-from carryover.envs.models import quiet
+from carryover.simulation.models import quiet
 
 PACKAGE = find_spec("dm_control")
 pytestmark = pytest.mark.skipif(not PACKAGE, reason="needs dm-control's files, as `make test` has")

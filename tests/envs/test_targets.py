@@ -8,13 +8,13 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import carryover
-from carryover.envs.environment import make
-from carryover.envs.inspection import inspect_task
-from carryover.envs.simulator import simulate
-from carryover.envs.state import missing_model, missing_state
-from carryover.study.files import ModelFile
+from carryover.inputs.files import ModelFile
+from carryover.shifts.settings import Robot
+from carryover.simulation.checks.inspection import inspect_task
+from carryover.simulation.checks.state import missing_model, missing_state
+from carryover.simulation.environment import make
+from carryover.simulation.simulator import simulate
 from carryover.study.load import load_study
-from carryover.study.shift import Robot
 
 GRID = """
 import gymnasium, numpy as np

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from packaging.requirements import Requirement
 
-from carryover.envs import models
-from carryover.envs.physics import Physics
-from carryover.envs.simulator import simulate
 from carryover.fitting.mjcf import fitted_mjcf
-from carryover.study.shift import Robot, Shift
+from carryover.shifts.physics import Physics
+from carryover.shifts.settings import Robot, Shift
+from carryover.simulation import models
+from carryover.simulation.simulator import simulate
 
 CHEETAH = Path(gymnasium.__file__).parent / "envs/mujoco/assets/half_cheetah.xml"
 # What the compiler derives from the masses, and a body that it merges with another.

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import carryover
-from carryover.envs.agreement import refuse_disagreement
-from carryover.envs.simulator import simulate
+from carryover.simulation.checks.agreement import refuse_disagreement
+from carryover.simulation.simulator import simulate
 from carryover.study.load import load_study
 from carryover.transfer.evaluation import Evaluator
 

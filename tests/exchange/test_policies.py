@@ -16,11 +16,11 @@ import torch
 import carryover
 from carryover.exchange.onnx_out import onnx_bytes
 from carryover.exchange.reading import read_foreign
-from carryover.jobs.policies import source_policy_of
-from carryover.runs.keys import expand
+from carryover.shifts.settings import Robot
+from carryover.staleness.keys import expand
 from carryover.study.load import load_study
-from carryover.study.shift import Robot
 from carryover.transfer.experiment import Experiment
+from carryover.transfer.policies import source_policy_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -167,7 +167,7 @@ def test_a_model_in_onnxs_newest_opset_runs(write):
 def test_a_stored_graph_may_not_read_a_file(write):
     from safetensors.numpy import save
 
-    from carryover.runs.folder import seal
+    from carryover.store.folder import seal
 
     model = onnx.load_from_string(onnx_bytes(network()))
     onnx.save(model, "a.onnx", save_as_external_data=True, location="secret", size_threshold=0)

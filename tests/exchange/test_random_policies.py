@@ -11,7 +11,7 @@ from torch import nn
 
 import carryover
 from carryover.exchange.reading import read_foreign
-from carryover.study.shift import Robot
+from carryover.shifts.settings import Robot
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

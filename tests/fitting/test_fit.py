@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from gymnasium.envs.mujoco.inverted_pendulum_v5 import InvertedPendulumEnv
 
-from carryover.envs.simulator import simulate
 from carryover.fitting.fit import fit
-from carryover.fitting.log import Log
+from carryover.fitting.logs.log import Log
 from carryover.fitting.mjcf import fitted_mjcf
 from carryover.fitting.predictor import Predictor
 from carryover.fitting.simulator import simulator_of
-from carryover.study.shift import Robot, Shift
+from carryover.shifts.settings import Robot, Shift
+from carryover.simulation.simulator import simulate
 
 
 @pytest.fixture(autouse=True)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from carryover import InputError
-from carryover.fitting.reading import read_logs
-from carryover.study.files import ModelFile
-from carryover.study.shift import Robot
+from carryover.fitting.logs.reading import read_logs
+from carryover.inputs.files import ModelFile
+from carryover.shifts.settings import Robot
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from carryover.jobs.meta import train
 from carryover.matrixrl.families import build_family
-from carryover.study.meta import METHOD_KINDS, MetaRun
-from carryover.study.meta_families import FrozenLake, LowRank, Misaligned, RiverSwim
+from carryover.matrixrl.family_settings import FrozenLake, LowRank, Misaligned, RiverSwim
+from carryover.matrixrl.settings import METHOD_KINDS, MetaRun
+from carryover.matrixrl.training import train
 
 TINY = {"episodes": 6, "horizon": 8, "train_tasks": 3, "test_tasks": 2, "probe_tasks": 1}
 

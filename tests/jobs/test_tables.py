@@ -8,7 +8,7 @@ import pytest
 from carryover.analysis.files import read_table, write_table
 from carryover.analysis.run_tables import RUN_TABLES
 from carryover.errors import InputError
-from carryover.jobs.tables import derived_tables, main, write_tables
+from carryover.workflow.jobs.tables import derived_tables, main, write_tables
 
 write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 STUDY = "seeds: 2\ntransfer: {tasks: [fat-cheetah], methods: [scratch]}"

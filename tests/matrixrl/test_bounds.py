@@ -8,8 +8,8 @@ import pytest
 from carryover.matrixrl import bounds
 from carryover.matrixrl.estimators import finish
 from carryover.matrixrl.families import build_family
+from carryover.matrixrl.family_settings import LowRank, RiverSwim
 from carryover.matrixrl.features import Experience
-from carryover.study.meta_families import LowRank, RiverSwim
 
 WORLD = build_family(RiverSwim(states=2, episodes=10, horizon=10)).world
 CORES = np.array([[[1.0, 0]] * 4, [[0, 1.0]] * 4])

@@ -7,10 +7,10 @@ from carryover.matrixrl import estimators, gram
 from carryover.matrixrl.agent import Trial
 from carryover.matrixrl.empirical_bayes import empirical_bayes, fit
 from carryover.matrixrl.families import build_family
+from carryover.matrixrl.family_settings import LowRank, RandomMDP, RiverSwim
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.learner import checkpoints, score_method, train_bias, train_biases
-from carryover.study.meta import METHOD_KINDS
-from carryover.study.meta_families import LowRank, RandomMDP, RiverSwim
+from carryover.matrixrl.settings import METHOD_KINDS
 
 WORLD = build_family(LowRank(states=5, actions=2, d=3, episodes=2, horizon=4)).world
 RNG = np.random.default_rng(0)

@@ -10,9 +10,7 @@ from carryover.matrixrl.agent import Trial, score
 from carryover.matrixrl.describe import describe
 from carryover.matrixrl.estimators import no_bias
 from carryover.matrixrl.families import build_family, dirichlet_rows
-from carryover.matrixrl.features import Dense
-from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values
-from carryover.study.meta_families import (
+from carryover.matrixrl.family_settings import (
     Bridges,
     FrozenLake,
     Lock,
@@ -21,6 +19,8 @@ from carryover.study.meta_families import (
     RandomMDP,
     RiverSwim,
 )
+from carryover.matrixrl.features import Dense
+from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values
 
 SPECS = [
     RiverSwim(concentration=5),

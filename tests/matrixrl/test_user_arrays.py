@@ -5,8 +5,8 @@ from carryover.errors import InputError
 from carryover.matrixrl import user_arrays
 from carryover.matrixrl.describe import describe
 from carryover.matrixrl.families import build_family
+from carryover.matrixrl.family_settings import Arrays
 from carryover.matrixrl.planning import optimal_values
-from carryover.study.meta_families import Arrays
 
 RNG = np.random.default_rng(0)
 REWARDS = RNG.random((4, 2))

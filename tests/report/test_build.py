@@ -15,11 +15,11 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.files import read_table, write_table
-from carryover.jobs.figures import write_group
-from carryover.jobs.latex import write_latex
-from carryover.jobs.page import write_page
-from carryover.jobs.tables import write_tables
 from carryover.papers import figure_groups
+from carryover.workflow.jobs.figures import write_group
+from carryover.workflow.jobs.latex import write_latex
+from carryover.workflow.jobs.page import write_page
+from carryover.workflow.jobs.tables import write_tables
 
 write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 
@@ -193,14 +193,14 @@ def test_the_jobs_give_the_same_bytes_again_in_new_processes(tmp_path):
     (tmp_path / "index.json").write_text(shuffled.model_dump_json())
     options = {"cwd": tmp_path}
     job = (sys.executable, "-m")
-    run(*job, "carryover.jobs.tables", "index.json", "runs", "second/tables", **options)
+    run(*job, "carryover.workflow.jobs.tables", "index.json", "runs", "second/tables", **options)
     inputs, groups = ("index.json", "second/tables"), ["second/_transfer", "second/_sweeps"]
     for group, folder in zip(("transfer", "sweeps"), groups, strict=True):
         (tmp_path / folder).mkdir()
-        run(*job, "carryover.jobs.figures", group, *inputs, folder, **options)
+        run(*job, "carryover.workflow.jobs.figures", group, *inputs, folder, **options)
         shutil.copytree(tmp_path / folder / "figures", second / "figures", dirs_exist_ok=True)
-    run(*job, "carryover.jobs.latex", *inputs, "second", **options)
-    run(*job, "carryover.jobs.page", *inputs, "second", *groups, **options)
+    run(*job, "carryover.workflow.jobs.latex", *inputs, "second", **options)
+    run(*job, "carryover.workflow.jobs.page", *inputs, "second", *groups, **options)
 
     files = sorted(path.relative_to(first) for path in first.rglob("*.*"))
     assert files == sorted(path.relative_to(second) for path in second.rglob("*.*"))

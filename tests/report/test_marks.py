@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from carryover.analysis.files import read_tables
-from carryover.jobs.latex import write_latex
-from carryover.jobs.own_figure import write_own
-from carryover.jobs.tables import write_tables
-from carryover.pipeline.plan import make_plan
+from carryover.workflow.jobs.latex import write_latex
+from carryover.workflow.jobs.own_figure import write_own
+from carryover.workflow.jobs.tables import write_tables
+from carryover.workflow.plan import make_plan
 
 made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
 STUDY = """

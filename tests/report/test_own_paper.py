@@ -16,16 +16,16 @@ from matplotlib.figure import Figure
 from carryover.analysis.files import read_table, read_tables
 from carryover.analysis.names import unmarked
 from carryover.errors import InputError
-from carryover.jobs.figures import declared, looks_of
-from carryover.jobs.latex import write_latex
-from carryover.jobs.own_figure import write_own
-from carryover.jobs.page import write_page
-from carryover.jobs.tables import write_tables
 from carryover.papers import figure_kinds
 from carryover.report.own_figures import as_asked, scalars_figure
 from carryover.report.spending import returns_figure
-from carryover.runs.folder import seal, write_json
+from carryover.store.folder import seal, write_json
 from carryover.study.figures import OwnFigure
+from carryover.workflow.jobs.figures import declared, looks_of
+from carryover.workflow.jobs.latex import write_latex
+from carryover.workflow.jobs.own_figure import write_own
+from carryover.workflow.jobs.page import write_page
+from carryover.workflow.jobs.tables import write_tables
 
 made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
 NAMES = ["IDA (ours)", "50% & β_1", "<b>x</b>", "=1+1"]

@@ -11,7 +11,7 @@ from safetensors.numpy import load, save
 
 from carryover.learners.protocol import Batch
 from carryover.learners.sac.buffer import ReplayBuffer
-from carryover.runs.checkpoint import read_checkpoint, write_checkpoint
+from carryover.store.checkpoint import read_checkpoint, write_checkpoint
 
 
 def write_as_released(path, buffer):

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from carryover.errors import InputError
-from carryover.runs.folder import DamagedRunError, open_run, seal, write_json
-from carryover.runs.progress import ProgressFile
-from carryover.runs.store import Store
+from carryover.store.folder import DamagedRunError, open_run, seal, write_json
+from carryover.store.progress import ProgressFile
+from carryover.store.store import Store
 
 NAMES = ["spec.json", "result.json", "provenance.json"]
 KEY = "0123456789ab"

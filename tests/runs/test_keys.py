@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from carryover.runs.keys import expand, without_blanks
-from carryover.runs.revisions import part_of
-from carryover.study.fingerprints import PACKAGE, read_module, user_code
+from carryover.inputs.fingerprints import PACKAGE, read_module, user_code
+from carryover.staleness.keys import expand, without_blanks
+from carryover.staleness.revisions import part_of
 from carryover.study.load import load_study
 
 STUDY = """

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from carryover.runs.numerics import probe_differences
-from carryover.runs.revisions import PARTS, read_ledger, revisions
+from carryover.determinism.numerics import probe_differences
+from carryover.staleness.revisions import PARTS, read_ledger, revisions
 
 
 def test_the_ledger_is_up_to_date():
@@ -19,7 +19,9 @@ def test_the_tiny_runs_give_the_ledgers_digests_on_this_machine():
     ledger = read_ledger()
     if other := probe_differences(ledger["numerics_probe"]):
         pytest.skip(f"this machine's arithmetic differs from the ledger's in {', '.join(other)}")
-    code = "import json; from carryover.pipeline.ledger import *; print(json.dumps(tiny_runs()))"
+    code = (
+        "import json; from carryover.verification.ledger import *; print(json.dumps(tiny_runs()))"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert json.loads(done.stdout) == ledger["runs"], "run make revisions"
     reached = {part for run in ledger["runs"].values() for part in run["parts"].split()}

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from carryover.runs.numerics import has_avx2, probed_libraries
+from carryover.determinism.numerics import has_avx2, probed_libraries
 
 needs_emulator = pytest.mark.skipif(
     not (shutil.which("qemu-x86_64") and has_avx2()), reason="needs AVX2 and Debian's qemu-user"
@@ -64,10 +64,10 @@ class Mine(carryover.Method):
 # Imports are slow there, so it does them once.
 TRAIN = """
 import importlib, json, pathlib, runpy, sys, tempfile
-from carryover.jobs.processes import start_process
+from carryover.workflow.processes import start_process
 start_process()
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.retraining import retrain
+from carryover.workflow.plan import make_plan
+from carryover.verification.retraining import retrain
 
 script, *modules = sys.argv[1:]
 for name in modules:
@@ -94,7 +94,7 @@ def test_the_other_makers_cpu_gives_this_cpus_digests_of_every_learner(write):
     write(ROBOTS + FAMILY)
     is_amd = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
     other, signature = ("Haswell", "306c4") if is_amd else ("EPYC-Rome", "830f10")
-    here, there = (train(cpu, "torch", "carryover.jobs.transfer") for cpu in ("", other))
+    here, there = (train(cpu, "torch", "carryover.transfer.training") for cpu in ("", other))
     assert there == [signature, here[1]]
     assert here[1].keys() == {"source", "mine", "scratch", "high-bias"}
     assert probed_libraries(here[1]["mine"][1]) == ["numpy", "mujoco", "torch"]

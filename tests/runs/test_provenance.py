@@ -1,6 +1,6 @@
 import subprocess
 
-from carryover.runs.provenance import study_commit
+from carryover.store.provenance import study_commit
 
 
 def git(*arguments):

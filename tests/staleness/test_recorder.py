@@ -16,10 +16,10 @@ import onnx
 import pytest
 from safetensors.numpy import save_file
 
-from carryover.jobs.processes import in_processes
-from carryover.staleness import nearby, recorder, touched
-from carryover.staleness.decision import Read, Staleness
-from carryover.study.files import UserCode
+from carryover.inputs.files import UserCode
+from carryover.staleness.reads import nearby, recorder, touched
+from carryover.staleness.reads.current import Read, Staleness
+from carryover.workflow.processes import in_processes
 
 PAPERWORK = (
     *("notes.md", "NOTES.txt", "paper/main.tex", "paper/refs.bib", "figures/a.png", "a.pdf"),

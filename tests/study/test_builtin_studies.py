@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from carryover.runs.keys import expand
+from carryover.matrixrl.settings import METHOD_KINDS
+from carryover.staleness.keys import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
-from carryover.study.meta import METHOD_KINDS
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 from carryover.study.transfer import MethodEntry
 

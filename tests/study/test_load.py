@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import carryover
 from carryover.errors import InputError
-from carryover.runs.keys import expand
+from carryover.staleness.keys import expand
 from carryover.study.load import load_study
 
 CLEAN = """\

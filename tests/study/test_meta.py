@@ -2,10 +2,10 @@ import pytest
 from pydantic import ValidationError
 
 from carryover.errors import InputError
-from carryover.runs.keys import expand
-from carryover.study.files import WITH_PATHS
+from carryover.inputs.files import WITH_PATHS
+from carryover.matrixrl.settings import FAMILY_KINDS, METHOD_KINDS, MetaRun
+from carryover.staleness.keys import expand
 from carryover.study.load import load_study
-from carryover.study.meta import FAMILY_KINDS, METHOD_KINDS, MetaRun
 
 
 def family(kind, folder=".", **settings):

@@ -1,7 +1,7 @@
 import pytest
 
 from carryover import InputError
-from carryover.study.spreadsheet import read_rows
+from carryover.inputs.spreadsheet import read_rows
 
 SAVED = {
     "clean": "steps,return\n0,1.5\n1000,-2.25\n",

@@ -1,10 +1,10 @@
 import pytest
 
-from carryover.runs.global_rng import seed_globals
+from carryover.determinism.global_rng import seed_globals
+from carryover.learners.ppo.settings import PPO
+from carryover.learners.sac.settings import SAC
+from carryover.shifts.settings import Robot, Shift
 from carryover.study.methods import settings_of
-from carryover.study.ppo import PPO
-from carryover.study.sac import SAC
-from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Evaluation, TransferRun
 from carryover.transfer.experiment import Experiment
 

@@ -116,7 +116,9 @@ def test_the_deviation_is_zero_for_the_source_policy_at_home(
     assert (abs(method.deviation(steps, source_policy(steps.observations))).max() < 1e-4) == is_zero
 
 
-def test_on_a_robot_it_learns_to_reverse_the_action_of_a_reversed_motor(experiment, trained, source_policy):
+def test_on_a_robot_it_learns_to_reverse_the_action_of_a_reversed_motor(
+    experiment, trained, source_policy
+):
     ppo = {"epochs": 6, "learning_rate": 3e-3, "rollout_steps": 64}
     run = trained("atl", shift={"gear": {"leg_joint": "x-1"}}, beta=1, steps=4096, ppo=ppo)
     other = experiment().method

@@ -10,13 +10,13 @@ import pytest
 
 from carryover.analysis.controls import transfer_controls
 from carryover.analysis.runs import Run
-from carryover.envs.parameters import Parameters
+from carryover.determinism.global_rng import seed_globals
 from carryover.learners.ppo.agent import Agent
+from carryover.learners.ppo.settings import PPO
 from carryover.methods import calibrate, darc, par
-from carryover.runs.global_rng import seed_globals
-from carryover.runs.keys import expand
+from carryover.shifts.randomising import Parameters
+from carryover.staleness.keys import expand
 from carryover.study.load import load_study
-from carryover.study.ppo import PPO
 from carryover.transfer.experiment import Experiment
 
 CART = Path(__file__).parents[2] / "params/two-motors.xml"

@@ -10,11 +10,11 @@ from carryover.errors import InputError
 from carryover.learners.protocol import Batch
 from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.methods.darc import ODRLClassifiers
-from carryover.pipeline.checks import check_study
-from carryover.pipeline.plan import make_plan
-from carryover.runs.keys import expand
+from carryover.staleness.keys import expand
 from carryover.study.load import load_study
 from carryover.study.study import Study
+from carryover.workflow.checks.study import check_study
+from carryover.workflow.plan import make_plan
 
 STUDY = """
 seeds: 1

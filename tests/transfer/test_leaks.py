@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from carryover.hashing import digest
-from carryover.jobs import transfer
+from carryover.methods.base import worlds
 from carryover.methods.calibrate import Calibration
-from carryover.transfer import experiment, worlds
+from carryover.transfer import experiment
+from carryover.transfer import training as transfer
 
 SHIFT = {"total_mass": "x1.3", "observation_noise": 1e-4}
 CASES = {

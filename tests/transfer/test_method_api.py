@@ -15,10 +15,10 @@ import pytest
 from ruamel.yaml import YAML
 
 import carryover
-from carryover.runs.folder import open_run
-from carryover.runs.keys import expand
-from carryover.runs.revisions import LEDGER
-from carryover.study.fingerprints import PACKAGE
+from carryover.inputs.fingerprints import PACKAGE
+from carryover.staleness.keys import expand
+from carryover.staleness.revisions import LEDGER
+from carryover.store.folder import open_run
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 

@@ -8,7 +8,7 @@ import torch
 from carryover.errors import RunError
 from carryover.methods.darc import SOURCE, TARGET, DomainClassifiers
 from carryover.methods.kickstarting import cross_entropy
-from carryover.study.shift import Robot, Shift
+from carryover.shifts.settings import Robot, Shift
 
 HEAVY = {"total_mass": "x1.5", "gear": {"leg_joint": "x0.5"}, "contact_friction": "x0.5"}
 

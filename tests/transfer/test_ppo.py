@@ -12,8 +12,8 @@ from carryover.learners.policy import Policy
 from carryover.learners.ppo.gradient import set_gradient
 from carryover.learners.ppo.loss import Samples, advantages, ppo_loss
 from carryover.learners.ppo.network import TwinNetwork
+from carryover.learners.ppo.settings import PPO
 from carryover.learners.statistics import Moments
-from carryover.study.ppo import PPO
 
 
 def extra(observations, mean, log_std):

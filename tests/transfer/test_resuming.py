@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 from safetensors.numpy import load
 
-from carryover.jobs import transfer
-from carryover.jobs.transfer import CHECKPOINT
-from carryover.runs.progress import ProgressFile
-from carryover.study.files import UserCode
+from carryover.inputs.files import UserCode
+from carryover.shifts.settings import Robot
+from carryover.store.progress import ProgressFile
 from carryover.study.methods import UserMethod
-from carryover.study.shift import Robot
+from carryover.transfer import training as transfer
+from carryover.transfer.training import CHECKPOINT
 
 CASES = {
     "scratch": {"shift": {"action_delay": 1, "observation_noise": 0.01}},

@@ -19,7 +19,7 @@ from carryover.learners.sac.agent import Agent
 from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.learners.sac.gradient import set_actor_gradient, set_critic_gradient
 from carryover.learners.sac.network import NORM_EPSILON
-from carryover.study.sac import SAC
+from carryover.learners.sac.settings import SAC
 
 LOW, HIGH = np.array([-1.0, 0.0]), np.array([3.0, 1.0])
 

@@ -1,7 +1,7 @@
 import pytest
 
-from carryover.pipeline.live import LiveCurves
-from carryover.pipeline.plan import make_plan
+from carryover.workflow.live_curves import LiveCurves
+from carryover.workflow.plan import make_plan
 
 events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
 

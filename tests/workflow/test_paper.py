@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.prepare import prepare
-from carryover.pipeline.products import Products
+from carryover.workflow.plan import make_plan
+from carryover.workflow.prepare import prepare
+from carryover.workflow.products import Products
 
 SMALLER = {
     "seeds: 5": "seeds: 1",

@@ -21,8 +21,8 @@ from hypothesis import HealthCheck, Phase, assume, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from carryover.pipeline.plan import make_plan
-from carryover.runs.folder import open_run
+from carryover.store.folder import open_run
+from carryover.workflow.plan import make_plan
 
 CARRYOVER = Path(sys.executable).with_name("carryover")
 FILES = {
@@ -76,11 +76,11 @@ PLACES = [
 # What Snakemake's jobs would do in a clean folder, without Snakemake or the store.
 CLEAN = """
 from pathlib import Path
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.retraining import retrain
+from carryover.workflow.plan import make_plan
+from carryover.verification.retraining import retrain
 plan = make_plan(Path("study.yaml"))
 retrain(plan.runs, plan.study_folder, Path("clean"))
-from carryover.jobs.tables import write_tables
+from carryover.workflow.jobs.tables import write_tables
 write_tables(plan.index, Path("clean"), Path("clean"))
 """
 done = Counter()

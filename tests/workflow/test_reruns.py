@@ -155,7 +155,9 @@ def test_snakemake_refuses_config_with_the_remedy(project):
 
 def test_the_scheduler_wakes_once_a_minute_unless_the_user_sets_its_rate(project):
     def timespan(*arguments):
-        output = project.call("python", "-m", "carryover.cli.snakemake", "--verbose", *arguments)
+        output = project.call(
+            "python", "-m", "carryover.workflow.snakemake_command", "--verbose", *arguments
+        )
         return float(re.search(r"job\(s\) over (\S+) second", output)[1])
 
     assert timespan() == 60

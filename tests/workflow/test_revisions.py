@@ -5,8 +5,8 @@ import json
 import pandas as pd
 import pytest
 
-from carryover.runs.numerics import probe_differences
-from carryover.runs.revisions import read_ledger
+from carryover.determinism.numerics import probe_differences
+from carryover.staleness.revisions import read_ledger
 
 LEARNER = "src/carryover/learners/ppo/learner.py"
 META = (

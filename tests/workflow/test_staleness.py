@@ -18,8 +18,8 @@ import pandas as pd
 import pytest
 
 from carryover import hashing
-from carryover.runs.folder import seal
-from carryover.study.files import ModelFile
+from carryover.inputs.files import ModelFile
+from carryover.store.folder import seal
 
 STUDY = """
 seeds: 1

@@ -1,7 +1,7 @@
 """The search behind MatrixRL's defaults, which is short enough to run here."""
 
 from carryover import load_results
-from carryover.study.meta import METHOD_KINDS
+from carryover.matrixrl.settings import METHOD_KINDS
 
 
 def test_default_scales_are_the_tuning_studys_winners(command, tmp_path, monkeypatch):

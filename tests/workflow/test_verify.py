@@ -84,7 +84,7 @@ def test_each_sample_is_fresh_and_its_seed_repeats_it(verify, command, monkeypat
         samples.append([run.name for run in runs])
         raise InputError("not trained")
 
-    monkeypatch.setattr("carryover.pipeline.verification.retrain", note)
+    monkeypatch.setattr("carryover.verification.verify.retrain", note)
     seeds = [re.search(r"--seed (\d+)", command("verify", "study.yaml").out)[1] for _ in range(2)]
     for seed in (*seeds, 0, 1):
         command("verify", "study.yaml", "--seed", seed)

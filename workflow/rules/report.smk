@@ -1,7 +1,7 @@
 """From runs to tables, and from tables to figures, LaTeX and the page."""
 
 MAKE_PRODUCT = (
-    "{PYTHON:q} -P -m carryover.jobs.product {output.made:q} {params.arguments:q} > {log:q} 2>&1"
+    "{PYTHON:q} -P -m carryover.workflow.jobs.product {output.made:q} {params.arguments:q} > {log:q} 2>&1"
 )
 
 
@@ -18,7 +18,7 @@ rule tables:
         mem_mb=2000,
         runtime=20,
     params:
-        arguments=["carryover.jobs.tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
+        arguments=["carryover.workflow.jobs.tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
     shell:
         MAKE_PRODUCT
 
@@ -57,7 +57,7 @@ use rule tables as latex with:
     log:
         PRODUCTS.log(PRODUCTS.latex),
     params:
-        arguments=["carryover.jobs.latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
+        arguments=["carryover.workflow.jobs.latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
 
 
 use rule tables as page with:
@@ -70,6 +70,6 @@ use rule tables as page with:
         PRODUCTS.log(PRODUCTS.page),
     params:
         arguments=[
-            *("carryover.jobs.page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page),
+            *("carryover.workflow.jobs.page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page),
             *PRODUCTS.figures,
         ],

@@ -19,7 +19,7 @@ rule source:
     params:
         order=lambda wildcards: PLAN.order_file(STUDY.run(wildcards)),
     shell:
-        "{PYTHON:q} -P -m carryover.jobs.run {params.order:q} > {log:q} 2>&1"
+        "{PYTHON:q} -P -m carryover.workflow.jobs.run {params.order:q} > {log:q} 2>&1"
 
 
 use rule source as transfer with:

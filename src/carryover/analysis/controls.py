@@ -15,7 +15,7 @@ from carryover.analysis.files import Tables
 from carryover.analysis.intervals import Interval, t_interval
 from carryover.analysis.runs import Groups, Run
 from carryover.arrays import Array
-from carryover.study.shift import Shift, apply_amount
+from carryover.shifts.settings import Shift, apply_amount
 from carryover.study.transfer import TransferPart
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"

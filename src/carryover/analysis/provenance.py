@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from carryover.runs.folder import StoredRun
+from carryover.store.folder import StoredRun
 from carryover.study.index import Entry
 from carryover.study.study import Study
 

@@ -11,7 +11,7 @@ import pandas as pd
 from carryover.analysis.names import FITTED
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.runs.folder import StoredRun
+from carryover.store.folder import StoredRun
 from carryover.study.index import SOURCE, Entry
 from carryover.study.study import Study
 

@@ -13,7 +13,7 @@ import pandas as pd
 from carryover.analysis.files import Tables
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.runs.folder import StoredRun, open_run
+from carryover.store.folder import StoredRun, open_run
 from carryover.study.index import SOURCE, Entry, Index
 from carryover.study.study import Study
 

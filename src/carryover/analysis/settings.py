@@ -7,7 +7,7 @@ import pandas as pd
 
 from carryover.analysis.runs import group_names
 from carryover.analysis.sweeps import as_text
-from carryover.runs.folder import StoredRun
+from carryover.store.folder import StoredRun
 from carryover.study.index import Entry
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import gymnasium
 
-from carryover.envs.models import quiet
 from carryover.learners.policy import Act
+from carryover.learners.ppo.settings import PPO, ROBOT_DEFAULTS
+from carryover.learners.sac.settings import SAC
+from carryover.shifts.settings import Robot
+from carryover.simulation.models import quiet
 from carryover.study.methods import Settings, settings_of
-from carryover.study.ppo import PPO, ROBOT_DEFAULTS
-from carryover.study.sac import SAC
-from carryover.study.shift import Robot
 from carryover.study.transfer import Evaluation, TransferRun
 from carryover.transfer.experiment import Experiment
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from carryover.bench.contenders import HAS_SB3, experiment
 from carryover.bench.training import race
-from carryover.envs.locomotion import LOCOMOTION
-from carryover.runs.numerics import unpinned_environment
-from carryover.study.sac import SAC
+from carryover.determinism.numerics import unpinned_environment
+from carryover.learners.sac.settings import SAC
+from carryover.simulation.locomotion import LOCOMOTION
 
 TURNS = 3
 MATCHED = SAC(critic_norm="none", actor_delay=1, warmup_steps=100)

@@ -15,10 +15,10 @@ from mujoco.rollout import Rollout as MujocoRollout
 
 from carryover.arrays import Array
 from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
-from carryover.envs.locomotion import LOCOMOTION
-from carryover.envs.models import locomotion_model
 from carryover.learners.protocol import Rollout
-from carryover.study.shift import Robot
+from carryover.shifts.settings import Robot
+from carryover.simulation.locomotion import LOCOMOTION
+from carryover.simulation.models import locomotion_model
 
 TURNS = 3
 ITERATIONS_PER_TURN = 4

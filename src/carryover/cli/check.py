@@ -3,17 +3,17 @@
 import json
 
 from carryover.cli.terminal import AsJson, StudyFile, count, duration, print_table, warn
-from carryover.jobs.processes import usable_cores
+from carryover.workflow.processes import usable_cores
 
 
 def check(study: StudyFile, as_json: AsJson = False) -> None:
     """Validate a study and show what it would do. Nothing is trained."""
-    from carryover.pipeline.plan import make_plan
+    from carryover.workflow.plan import make_plan
 
     plan = make_plan(study)
 
-    from carryover.pipeline.checks import check_study
-    from carryover.pipeline.paper_checks import check_paper
+    from carryover.workflow.checks.figures import check_paper
+    from carryover.workflow.checks.study import check_study
 
     findings = check_study(plan)
     for warning in (*findings.warnings, *check_paper(plan)):

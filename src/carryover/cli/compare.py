@@ -15,7 +15,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say what changed between two folders of results: settings, numbers and verdicts."""
-    from carryover.pipeline.comparison import Results, compare_results
+    from carryover.verification.comparison import Results, compare_results
 
     found = compare_results(Results.open(results_a, warn), Results.open(results_b, warn))
     if as_json:

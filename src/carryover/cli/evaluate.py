@@ -21,11 +21,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a run's policy. By default this gives the return that the run recorded."""
-    from carryover.envs.models import quiet
-    from carryover.jobs.policies import read_policy
-    from carryover.pipeline.stored import stored_transfer
-    from carryover.runs.global_rng import seed_globals
+    from carryover.cli.stored_run import stored_transfer
+    from carryover.determinism.global_rng import seed_globals
+    from carryover.simulation.models import quiet
     from carryover.transfer.evaluation import Evaluator
+    from carryover.transfer.policies import read_policy
 
     spec = stored_transfer(run_folder, task, study)
     seed_globals(spec.seed)

@@ -16,7 +16,7 @@ def export(
     refuse_unwritable(output, ".onnx")
 
     from carryover.exchange.onnx_out import onnx_bytes
-    from carryover.jobs.policies import read_policy
+    from carryover.transfer.policies import read_policy
 
     write_new(output, onnx_bytes(read_policy(run_folder)))
     print(output)

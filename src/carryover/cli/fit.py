@@ -22,14 +22,14 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit a robot's model to logs of its motion."""
-    from carryover.envs.models import quiet, stop_profiling
+    from carryover.fitting.logs.reading import read_logs
     from carryover.fitting.predictor import Predictor
-    from carryover.fitting.reading import read_logs
     from carryover.fitting.simulator import simulator_of, thorough_fit
     from carryover.fitting.summary import held_out, summary
+    from carryover.shifts.settings import Robot
+    from carryover.simulation.models import quiet, stop_profiling
     from carryover.study.document import Section
     from carryover.study.domains import named_robot
-    from carryover.study.shift import Robot
 
     entry = Section()
     entry.update({"robot": robot} | ({"xml_file": xml_file} if xml_file else {}))

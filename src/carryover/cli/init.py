@@ -66,8 +66,8 @@ def init(
 
 def _set_up_dvc(undo: ExitStack) -> None:
     """After a failure, `undo` removes the half-made folders, which would block the next try."""
-    from carryover.pipeline.plan import make_plan
-    from carryover.pipeline.stage import stage_text
+    from carryover.workflow.dvc_stage import stage_text
+    from carryover.workflow.plan import make_plan
 
     stage = stage_text(make_plan(STUDY), Path())
     inside = subprocess.run(["git", "rev-parse", "--show-prefix"], capture_output=True, text=True)

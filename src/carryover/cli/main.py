@@ -22,7 +22,7 @@ from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
 from carryover.cli.train import train
 from carryover.cli.verify import verify
-from carryover.jobs.processes import start_process
+from carryover.workflow.processes import start_process
 
 COMMANDS: list[Callable[..., None]] = [
     init,

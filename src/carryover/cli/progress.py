@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from carryover.cli.terminal import duration, say
-from carryover.jobs.processes import usable_cores
-from carryover.pipeline.live import LiveCurves
-from carryover.pipeline.plan import Plan
-from carryover.pipeline.scalars import ScalarCheck
-from carryover.runs.folder import MANIFEST
-from carryover.runs.keys import Run
+from carryover.staleness.keys import Run
+from carryover.store.folder import MANIFEST
+from carryover.workflow.checks.scalars import ScalarCheck
+from carryover.workflow.live_curves import LiveCurves
+from carryover.workflow.plan import Plan
+from carryover.workflow.processes import usable_cores
 
 QUIET_SECONDS = 10
 """Where there is no terminal to redraw, the least time between two lines."""

@@ -19,10 +19,10 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list.")] = False,
 ) -> None:
     """Delete the stored runs that no results use, and runs of format 1 that have been retrained."""
-    from carryover.pipeline.inventory import run_folders
-    from carryover.pipeline.ownership import Written, source_policies, source_policies_in_use
-    from carryover.pipeline.plan import RESULTS, make_plan
-    from carryover.runs.store import Store, remove_run, run_files
+    from carryover.store.store import Store, remove_run, run_files
+    from carryover.workflow.ownership import Written, source_policies, source_policies_in_use
+    from carryover.workflow.plan import RESULTS, make_plan
+    from carryover.workflow.reusable_runs import run_folders
 
     plans, store = [make_plan(study) for study in studies or []], Store.default()
     in_use = source_policies_in_use() | {
@@ -50,7 +50,7 @@ def prune(
 
 def _is_replaced(folder: Path) -> bool:
     """Whether this is a run of format 1 that its study's tables no longer name."""
-    from carryover.runs.folder import open_run
+    from carryover.store.folder import open_run
 
     with suppress(InputError, OSError):
         run, table = open_run(folder), folder.parents[3] / "tables/runs.csv"

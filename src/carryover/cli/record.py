@@ -7,7 +7,7 @@ import typer
 
 from carryover.cli.output import refuse_unwritable, write_new
 from carryover.errors import InputError
-from carryover.study.values import parse_count
+from carryover.inputs.values import parse_count
 
 
 def record(
@@ -20,7 +20,7 @@ def record(
     study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
 ) -> None:
     """Log a run's policy on the target robot, as `fit` and a task's `logs` read it."""
-    from carryover.fitting.tables import MAX_ROWS
+    from carryover.fitting.logs.formats import MAX_ROWS
 
     refuse_unwritable(output, ".csv")
     try:
@@ -30,11 +30,11 @@ def record(
     if not 0 < rows <= MAX_ROWS:
         raise InputError(f"--steps must be from 1 to the limit of {MAX_ROWS:,}, not {rows}")
 
-    from carryover.fitting.recording import recorded_csv
-    from carryover.jobs.policies import read_policy
-    from carryover.pipeline.stored import stored_transfer
-    from carryover.runs.global_rng import seed_globals
-    from carryover.transfer.context import stream
+    from carryover.cli.stored_run import stored_transfer
+    from carryover.determinism.global_rng import seed_globals
+    from carryover.fitting.logs.recording import recorded_csv
+    from carryover.methods.base.context import stream
+    from carryover.transfer.policies import read_policy
 
     spec = stored_transfer(run_folder, task, study)
     seed_globals(spec.seed)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from carryover.cli.terminal import reporting_errors
 from carryover.errors import InputError
-from carryover.jobs.processes import start_process
-from carryover.pipeline.plan import Plan, make_plan
-from carryover.pipeline.record import RECORD, describe_plan, read_record
+from carryover.workflow.plan import Plan, make_plan
+from carryover.workflow.processes import start_process
+from carryover.workflow.study_record import RECORD, describe_plan, read_record
 
 
 def redraw(study: Path) -> Path:
@@ -17,10 +17,10 @@ def redraw(study: Path) -> Path:
     plan = make_plan(study)
     _refuse_other_tables(plan)
 
-    from carryover.jobs.figures import write_group
-    from carryover.jobs.own_figure import write_own
-    from carryover.jobs.page import write_page
     from carryover.papers import figure_groups
+    from carryover.workflow.jobs.figures import write_group
+    from carryover.workflow.jobs.own_figure import write_own
+    from carryover.workflow.jobs.page import write_page
 
     tables, out = plan.results / "tables", plan.build / "from-tables"
     shutil.rmtree(out, ignore_errors=True)

@@ -25,16 +25,16 @@ def render(
     if not 0 < seconds <= 600:
         raise InputError(f"--seconds must be above 0 and at most 600, not {seconds:g}")
 
-    from carryover.envs.video import Scene, load_opengl, record
-    from carryover.runs.folder import open_run
+    from carryover.simulation.video import Scene, load_opengl, record
+    from carryover.store.folder import open_run
 
     open_run(run_folder)
     load_opengl()
 
-    from carryover.envs.models import quiet
-    from carryover.jobs.policies import read_policy
-    from carryover.pipeline.stored import stored_transfer
+    from carryover.cli.stored_run import stored_transfer
+    from carryover.simulation.models import quiet
     from carryover.transfer.evaluation import episode_seeds
+    from carryover.transfer.policies import read_policy
 
     spec = stored_transfer(run_folder, task, study)
     method = run_folder.resolve().parent

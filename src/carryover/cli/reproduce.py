@@ -11,11 +11,11 @@ import psutil
 
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors, say
-from carryover.jobs.processes import start_process
-from carryover.pipeline.plan import make_plan
-from carryover.pipeline.prepare import lock_study
-from carryover.pipeline.stage import stage_text
 from carryover.saving import write_whole
+from carryover.workflow.dvc_stage import stage_text
+from carryover.workflow.plan import make_plan
+from carryover.workflow.prepare import lock_study
+from carryover.workflow.processes import start_process
 
 DEFAULT = Path("params/quick.yaml")
 

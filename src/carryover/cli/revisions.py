@@ -3,13 +3,13 @@
 import sys
 
 from carryover.cli.terminal import reporting_errors
+from carryover.determinism.numerics import LIBRARIES, numerics_probe, probe_differences
 from carryover.errors import InputError
-from carryover.jobs.processes import start_process
-from carryover.pipeline.ledger import tiny_runs, updated
-from carryover.runs.folder import json_bytes
-from carryover.runs.numerics import LIBRARIES, numerics_probe, probe_differences
-from carryover.runs.revisions import LEDGER, read_ledger
 from carryover.saving import write_whole
+from carryover.staleness.revisions import LEDGER, read_ledger
+from carryover.store.folder import json_bytes
+from carryover.verification.ledger import tiny_runs, updated
+from carryover.workflow.processes import start_process
 
 
 def main(arguments: list[str]) -> None:

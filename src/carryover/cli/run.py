@@ -47,7 +47,7 @@ def run(
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
     gc.set_threshold(100_000)  # A large study makes many objects, and little garbage.
     from carryover.cli.running import explain, run_study
-    from carryover.pipeline.plan import make_plan
+    from carryover.workflow.plan import make_plan
 
     plan = make_plan(study).restricted(only or [])
     extra = [*shlex.split(os.environ.get(ARGS_VARIABLE, "")), *(snakemake_args or [])]

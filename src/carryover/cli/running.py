@@ -15,20 +15,20 @@ from typing import IO
 from carryover.cli.progress import follow
 from carryover.cli.terminal import count, duration, print_table, say, warn
 from carryover.errors import InputError, RunError
-from carryover.jobs.processes import stop_jobs
-from carryover.jobs.product import MADE
-from carryover.pipeline.inventory import Inventory, format_notice
-from carryover.pipeline.live import LiveCurves, require_tensorboard
-from carryover.pipeline.plan import WORKFLOW, Plan
-from carryover.pipeline.prepare import check_unless_built, lock_study, prepare
-from carryover.pipeline.products import Products
-from carryover.pipeline.publish import publish, published_warnings, refuse_changed, warn_if_edited
-from carryover.pipeline.reasons import reason
-from carryover.pipeline.reuse import reuse
-from carryover.pipeline.scalars import ScalarCheck
-from carryover.pipeline.snake import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
-from carryover.runs.folder import MANIFEST
-from carryover.runs.keys import Run
+from carryover.staleness.decision import reason
+from carryover.staleness.keys import Run
+from carryover.store.folder import MANIFEST
+from carryover.workflow.checks.scalars import ScalarCheck
+from carryover.workflow.jobs.product import MADE
+from carryover.workflow.live_curves import LiveCurves, require_tensorboard
+from carryover.workflow.plan import WORKFLOW, Plan
+from carryover.workflow.prepare import check_unless_built, lock_study, prepare
+from carryover.workflow.processes import stop_jobs
+from carryover.workflow.products import Products
+from carryover.workflow.publish import publish, published_warnings, refuse_changed, warn_if_edited
+from carryover.workflow.reusable_runs import Inventory, format_notice
+from carryover.workflow.reuse import reuse
+from carryover.workflow.snakefile import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
 
 LOG_LINES = 25
 SHOWN_FAILURES = 5
@@ -123,7 +123,7 @@ def _snakemake(
     for folder in products.all:
         products.log(folder).unlink(missing_ok=True)
     targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
-    command = [sys.executable, "-P", "-m", "carryover.cli.snakemake", *targets]
+    command = [sys.executable, "-P", "-m", "carryover.workflow.snakemake_command", *targets]
     (scalars := ScalarCheck(plan)).update()
     if scalars.first_runs and not runs_alone:
         command += ["--prioritize", *scalars.first_runs]

@@ -18,15 +18,15 @@ def train(
     retrain: Annotated[bool, typer.Option("--retrain", help="Even if it is finished.")] = False,
 ) -> None:
     """Do one run in this process, where a debugger works. `carryover run` then reuses it."""
-    from carryover.jobs.processes import in_processes
-    from carryover.jobs.run import obtain
-    from carryover.pipeline.inventory import Inventory, format_notice
-    from carryover.pipeline.ownership import claim_results
-    from carryover.pipeline.plan import make_plan
-    from carryover.pipeline.prepare import check_unless_built, lock_study
-    from carryover.pipeline.products import Products
-    from carryover.runs.store import Store, remove_run
+    from carryover.store.store import Store, remove_run
     from carryover.study.index import SOURCE
+    from carryover.workflow.jobs.run import obtain
+    from carryover.workflow.ownership import claim_results
+    from carryover.workflow.plan import make_plan
+    from carryover.workflow.prepare import check_unless_built, lock_study
+    from carryover.workflow.processes import in_processes
+    from carryover.workflow.products import Products
+    from carryover.workflow.reusable_runs import Inventory, format_notice
 
     plan = make_plan(study)
     runs = plan.runs

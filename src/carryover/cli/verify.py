@@ -29,11 +29,11 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check a study's results by retraining a few runs. Nothing in results/ is changed."""
-    from carryover.pipeline.plan import make_plan
+    from carryover.workflow.plan import make_plan
 
     plan = make_plan(study)
 
-    from carryover.pipeline.verification import verify_study
+    from carryover.verification.verify import verify_study
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     if not as_json:

@@ -7,8 +7,6 @@ import numpy as np
 from onnx import ModelProto
 
 from carryover.arrays import Array
-from carryover.envs.models import quiet
-from carryover.envs.simulator import Simulator, simulate
 from carryover.errors import InputError
 from carryover.exchange.normaliser import HOW_TO_SAVE, Normaliser, read_normaliser
 from carryover.exchange.onnx_in import for_robot, read_onnx
@@ -17,7 +15,9 @@ from carryover.exchange.sb3 import Saved
 from carryover.exchange.sb3_observations import shows_normaliser
 from carryover.exchange.visits import NOISE, far_around, visit
 from carryover.learners.policy import Policy
-from carryover.study.shift import Robot
+from carryover.shifts.settings import Robot
+from carryover.simulation.models import quiet
+from carryover.simulation.simulator import Simulator, simulate
 from carryover.study.transfer import SourceActions
 
 _STEPS = 128

@@ -19,7 +19,7 @@ from onnx import ModelProto
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.exchange.onnx_nodes import Builder
-from carryover.study.spreadsheet import MAX_BYTES
+from carryover.inputs.spreadsheet import MAX_BYTES
 
 _MODULES = (
     *(f"stable_baselines3.{name}.policies" for name in ("common", "sac", "td3")),

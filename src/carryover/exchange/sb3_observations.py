@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.simulator import Simulator
 from carryover.exchange.sb3 import Saved
 from carryover.exchange.visits import visit
 from carryover.learners.policy import Act
+from carryover.simulation.simulator import Simulator
 
 _STEPS, _RESTARTS = 1000, 100
 _TYPICAL = 20

@@ -3,9 +3,9 @@
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.simulator import Simulator, Transitions, concatenate
 from carryover.errors import InputError
 from carryover.learners.policy import Act
+from carryover.simulation.simulator import Simulator, Transitions, concatenate
 
 NOISE = np.array([[0.1], [1.0]])
 """On each robot's actions, in halves of their range. One follows the policy, and one strays."""

@@ -5,8 +5,8 @@ import io
 import numpy as np
 from matplotlib.figure import Figure
 
+from carryover.fitting.logs.reading import joint_names
 from carryover.fitting.predictor import Predictor
-from carryover.fitting.reading import joint_names
 from carryover.fitting.summary import HeldOut
 from carryover.fitting.tangent import difference
 

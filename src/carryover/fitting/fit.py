@@ -6,7 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.kalman import Variances
-from carryover.fitting.log import Pieces, split
+from carryover.fitting.logs.log import Pieces, split
 from carryover.fitting.predictor import Errors, Guess, Predictor
 from carryover.fitting.search import Search
 from carryover.fitting.selection import EVIDENCE

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.log import Pieces
+from carryover.fitting.logs.log import Pieces
 from carryover.fitting.sensors import Sensors
 
 LEAST_VARIANCE = 1e-10

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from carryover.arrays import Array
-from carryover.envs.blueprint import Blueprint, state_inertias
-from carryover.envs.making import make_unshifted
-from carryover.envs.models import quiet
-from carryover.envs.physics import Physics
-from carryover.study.shift import Robot
+from carryover.shifts.blueprint import Blueprint, state_inertias
+from carryover.shifts.physics import Physics
+from carryover.shifts.settings import Robot
+from carryover.simulation.making import make_unshifted
+from carryover.simulation.models import quiet
 
 
 def fitted_mjcf(robot: Robot, physics: Physics, vector: Array, folder: Path) -> str:

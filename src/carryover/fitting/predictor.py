@@ -7,12 +7,12 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.physics import Physics
 from carryover.fitting import kalman
 from carryover.fitting.kalman import Filtered, Variances
-from carryover.fitting.log import Log, Pieces
+from carryover.fitting.logs.log import Log, Pieces
 from carryover.fitting.sensors import sensors_of
 from carryover.fitting.tangent import difference, moved
+from carryover.shifts.physics import Physics
 
 MISS = 10.0
 """The error of a simulation that diverges."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting import kalman
-from carryover.fitting.causes import causes, rescaled
+from carryover.fitting.candidates import causes, rescaled
 from carryover.fitting.kalman import Filtered, Variances
-from carryover.fitting.log import Pieces
+from carryover.fitting.logs.log import Pieces
 from carryover.fitting.predictor import Guess, Predictor
 from carryover.fitting.selection import EVIDENCE, sparse_minimum
 from carryover.fitting.uncertainty import Information

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.log import Log
+from carryover.fitting.logs.log import Log
 from carryover.fitting.tangent import difference
 
 _MEDIAN_OF_NORMAL = 0.6745

@@ -6,17 +6,17 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.metered import Robots
-from carryover.envs.models import quiet
-from carryover.envs.physics import Physics
-from carryover.envs.simulator import Transitions, make_engine
 from carryover.errors import InputError
 from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit, judge
 from carryover.fitting.kalman import Filtered, Variances
-from carryover.fitting.log import Log, ages_of, joined, pieces_from, split
+from carryover.fitting.logs.log import Log, ages_of, joined, pieces_from, split
 from carryover.fitting.predictor import Guess, Predictor, Simulator
 from carryover.fitting.uncertainty import spread
-from carryover.study.shift import Fitted, Robot
+from carryover.shifts.physics import Physics
+from carryover.shifts.settings import Fitted, Robot
+from carryover.simulation.metered import Robots
+from carryover.simulation.models import quiet
+from carryover.simulation.simulator import Transitions, make_engine
 
 _WORK = 27_000_000
 """Physics steps times degrees of freedom for a fit of its own: some twenty seconds."""

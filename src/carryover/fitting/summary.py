@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.physics import Physics
 from carryover.fitting import kalman
 from carryover.fitting.fit import Fit
 from carryover.fitting.kalman import Filtered
 from carryover.fitting.predictor import Guess, Predictor
 from carryover.fitting.simulator import on_held_out
 from carryover.fitting.uncertainty import intervals
+from carryover.shifts.physics import Physics
 
 FORMAT = 1
 _NEGLIGIBLE = 1e-4

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.physics import Physics
-from carryover.fitting.causes import FORCES
+from carryover.fitting.candidates import FORCES
+from carryover.shifts.physics import Physics
 
 IDENTIFIED = 0.15
 """The largest deviation of a parameter that counts as identified, as a share of its prior's."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from carryover.envs.metered import Robots
-from carryover.envs.simulator import stack
 from carryover.learners.protocol import Agent, Hooks, Rollout
+from carryover.simulation.metered import Robots
+from carryover.simulation.simulator import stack
 
 
 def collect(

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from carryover.arrays import Array
-    from carryover.envs.metered import Robots
-    from carryover.envs.simulator import Transitions
     from carryover.learners.policy import Policy
+    from carryover.simulation.metered import Robots
+    from carryover.simulation.simulator import Transitions
 
 ExtraLoss = Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
 """From raw observations, the actor's means and its log standard deviations to a scalar."""

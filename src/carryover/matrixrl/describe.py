@@ -3,8 +3,8 @@
 import numpy as np
 
 from carryover.matrixrl.families import build_families
+from carryover.matrixrl.family_settings import AnyFamily
 from carryover.matrixrl.mdp import TaskFamily
-from carryover.study.meta_families import AnyFamily
 
 
 def describe(family: AnyFamily) -> dict[str, float]:

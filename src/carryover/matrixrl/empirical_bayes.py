@@ -16,7 +16,7 @@ from carryover.matrixrl.agent import Prior
 from carryover.matrixrl.estimators import Finished, isotropic
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.mdp import World
-from carryover.study.meta import TASKS_FOR_A_SPREAD
+from carryover.matrixrl.settings import TASKS_FOR_A_SPREAD
 
 CANDIDATES = np.logspace(-2, 5, 29).tolist()
 

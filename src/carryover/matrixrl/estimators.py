@@ -10,7 +10,7 @@ from carryover.matrixrl import gram
 from carryover.matrixrl.agent import Prior
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.mdp import World
-from carryover.study.meta import TASKS_FOR_A_SPREAD
+from carryover.matrixrl.settings import TASKS_FOR_A_SPREAD
 
 MAX_REGULARISATION = 1e12
 

@@ -16,7 +16,7 @@ from carryover.matrixrl.families import build_families
 from carryover.matrixrl.learner import checkpoints, score_method, train_bias
 from carryover.matrixrl.mdp import Task, TaskFamily, World
 from carryover.matrixrl.probes import Probe, probes
-from carryover.study.meta import MetaMethod, MetaRun
+from carryover.matrixrl.settings import MetaMethod, MetaRun
 
 TRAINING_STREAM, TEST_STREAM = 1, 2
 

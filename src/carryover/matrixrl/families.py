@@ -6,10 +6,10 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
+from carryover.matrixrl import family_settings as settings
 from carryover.matrixrl.features import Dense, Features, OneHot, same_features
 from carryover.matrixrl.mdp import Cores, TaskFamily, World
 from carryover.matrixrl.user_arrays import load_family
-from carryover.study import meta_families as settings
 
 LEFT, RIGHT = 0, 1
 SLIP = 0.1

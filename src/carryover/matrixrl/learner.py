@@ -10,7 +10,7 @@ from carryover.matrixrl.agent import Prior, Refresh, Score, Trial, fixed_bias, l
 from carryover.matrixrl.empirical_bayes import empirical_bayes
 from carryover.matrixrl.estimators import Finished
 from carryover.matrixrl.mdp import Task, World
-from carryover.study.meta import MetaMethod
+from carryover.matrixrl.settings import MetaMethod
 
 Estimator = Callable[[World, Sequence[Finished], float | None], Prior]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from carryover.matrixrl.agent import Trial
 from carryover.matrixrl.estimators import MAX_REGULARISATION, oracle, paper_regularisation
 from carryover.matrixrl.mdp import TaskFamily
-from carryover.study.meta import MetaMethod
+from carryover.matrixrl.settings import MetaMethod
 
 THEORY_SCALE = 1.0
 BONUS_SCALES = (3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0.1, THEORY_SCALE)

@@ -8,10 +8,10 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError, unknown
+from carryover.matrixrl.family_settings import MAX_NUMBERS, Arrays, Size
 from carryover.matrixrl.features import Dense, Features, OneHot
 from carryover.matrixrl.gram import inner
 from carryover.matrixrl.mdp import Cores, TaskFamily, World
-from carryover.study.meta_families import MAX_NUMBERS, Arrays, Size
 
 AXES = {
     "rewards": ("states", "actions"),

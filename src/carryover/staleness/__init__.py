@@ -1,1 +1,1 @@
-"""Whether a stored run is fresh. decision.py decides, from what recorder.py noted as it trained."""
+"""Whether a stored run is fresh. decision.py decides, from its key and what it read."""

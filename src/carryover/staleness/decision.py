@@ -1,192 +1,60 @@
-"""What makes a stored run stale.
+"""Why a run will train, in a few words."""
 
-A run's key (runs/keys.py) covers all that is known before it trains. What it then reads, or could
-have read unseen, is recorded with it (recorder.py). A run is reused only if its key is wanted, all
-of that is as it was, and its physics engine and source policy are the same.
-"""
+from collections.abc import Iterator
+from typing import Any
 
-import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from functools import cache, cached_property
-from importlib import metadata
-from pathlib import Path
-from typing import NamedTuple
+from carryover.staleness.keys import Run, without_blanks
+from carryover.store.store import Store
+from carryover.study.index import SOURCE
+from carryover.workflow.plan import Plan
+from carryover.workflow.reusable_runs import earlier_runs
 
-from carryover.errors import InputError
-from carryover.hashing import json_digest
-from carryover.runs.folder import READS, StoredRun
-from carryover.runs.provenance import libraries
-from carryover.staleness.nearby import MAX_ENTRIES, could_be_data, entries, is_shown
-from carryover.staleness.places import Places, content
-from carryover.staleness.variables import ALL, COMMAND, concealed, variables_now
-from carryover.study.fingerprints import read_module
-from carryover.study.mjcf import xml_digest
-
-CODE_KINDS = ("module", "script")
-ENGINE = ("gymnasium", "mujoco")
-ASSUME_UNCHANGED = "CARRYOVER_ASSUME_UNCHANGED"
-UNKNOWN = "unknown"
+_PLAIN = {"source_key": "source policy", "steps": "target_steps"}
 
 
-class Read(NamedTuple):
-    """`content` is a hash or a version, or None if the run looked for it and found nothing.
-
-    A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
-    names, and a `tree` by all data under it, but for the files that are `exempt`: the run wrote
-    them, or they count in another way. What is `unchecked`, such as the network, holds only during
-    the command that trained the run.
-    """
-
-    kind: str
-    name: str
-    content: str | None
-
-
-COMPLETE = Read("record", "format", "2")
-"""In the record of each run with users' code. Format 1 of the record missed what was unseen."""
-
-
-class Staleness:
-    """Judges the runs of one study. Each file is looked at once, however many runs read it."""
-
-    def __init__(self, study_folder: Path, variables: Mapping[str, str] | None = None) -> None:
-        self.places, self._variables = Places(study_folder), variables or variables_now()
-        self._now, self.listed = cache(self.content), cache(self._listing)
-        self._differing = cache(self._files_that_differ)
-        self._by_record: dict[str, list[Read]] = {}
-
-    def changed(self, reads: Iterable[Read]) -> list[Read]:
-        reads = list(reads)
-        exempt = {read.name for read in reads if read.kind == "exempt"}
-        found = []
-        for read in reads:
-            if read.kind == "exempt" or read == COMPLETE:
-                continue
-            if read.kind == "unchecked" and os.environ.get(ASSUME_UNCHANGED) == "1":
-                continue
-            if read.content == UNKNOWN or read.content != self._now(read.kind, read.name):
-                files = self._differing(read) if read.kind in ("folder", "tree") else None
-                if files is None:
-                    found.append(read)
-                elif others := [file for file in files if self.exempt(file) not in exempt]:
-                    name = f"current:{os.path.relpath(others[0])}"
-                    found.append(read._replace(name=name) if read.kind == "tree" else read)
-        return found
-
-    def changed_reads(self, run: StoredRun) -> list[Read]:
-        if (record := run.checksums.get(READS)) is None:
-            return []
-        if record not in self._by_record:
-            reads = [Read(**read) for read in run.json(READS)]
-            is_users = any(read.kind in (*CODE_KINDS, "package") for read in reads)
-            is_incomplete = is_users and COMPLETE not in reads
-            self._by_record[record] = [COMPLETE] if is_incomplete else self.changed(reads)
-        trained = run.libraries
-        others = (name for name in ENGINE if trained.get(name) not in (None, self._engine[name]))
-        return [*(Read("package", n, trained[n]) for n in others), *self._by_record[record]]
-
-    def reason(self, run: StoredRun, source: StoredRun | None) -> str | None:
-        """Why `run`, whose source run is now `source`, cannot be reused; or None if it can."""
-        if changed := self.changed_reads(run):
-            return self.describe(changed)
-        if run.source_digest != (source and source.digest):
-            return "source policy changed"
-        return None
-
-    def describe(self, changed: list[Read]) -> str:
-        if COMPLETE in changed:
-            return "an older release did not record all that your code read"
-        if unchecked := [read.name for read in changed if read.kind == "unchecked"]:
-            return f"it used {unchecked[0]}, which cannot be checked"
-        seen = [read for read in changed if read.kind != "tree"]
-        names = list(dict.fromkeys(self._shown(read) for read in seen or changed))
-        return ", ".join(names[:3] + ["..."] * (len(names) > 3)) + " changed"
-
-    def content(self, kind: str, name: str) -> str | None:
-        """What a read would find now."""
-        with suppress(OSError, InputError, metadata.PackageNotFoundError):
-            if kind == "package":
-                return _version(metadata.distribution(name))
-            if kind == "unchecked":
-                return self._variables[COMMAND]
-            if kind == "variable":
-                return concealed(name, self._variables.get(name))
-            if kind == "module":
-                top, _, inside = name.partition("/")
-                file = self.places.module(top)
-                return _code_digest(file.parent / inside if inside else file) if file else None
-            paths = self.places.paths(name)
-            found = {self._content_at(kind, path) for path in paths} - {None}
-            return UNKNOWN if len(found) > 1 or not paths else next(iter(found), None)
-        return None
-
-    def _listing(self, kind: str, folder: Path) -> dict[str, str]:
-        """What counts in a folder or a tree, without what runs wrote there."""
-        is_outside = not any(map(folder.is_relative_to, (self.places.study, Path.cwd())))
-        if kind == "folder":
-            paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
-        else:
-            near = entries(folder)
-            paths = [p for p in near if len(near) < MAX_ENTRIES and could_be_data(p, folder)]
-        found = {}
-        for path in paths:
-            with suppress(FileNotFoundError):
-                if self.places.output(path) or (kind == "tree" and not is_outside):
-                    mark = self.places.given(path, content(path))
-                else:
-                    # Data outside the project may be far too large to hash.
-                    mark = json_digest(signature(path)) if kind == "tree" else "there"
-                if mark:
-                    found[str(path.relative_to(folder))] = mark if kind == "tree" else ""
-        return found
-
-    def exempt(self, path: Path) -> str:
-        """The name of an exempt file: a hash, since a log's name may hold that of the machine."""
-        return json_digest(os.path.relpath(path, self.places.study))
-
-    def _content_at(self, kind: str, path: Path) -> str | None:
-        if kind in ("folder", "tree"):
-            return json_digest(self.listed(kind, path)) if path.is_dir() else None
-        if kind in ("xml", "script") and path.is_file():
-            return xml_digest(path) if kind == "xml" else _code_digest(path)
-        return self.places.given(path, content(path)) if kind == "path" else content(path)
-
-    def _files_that_differ(self, read: Read) -> list[Path] | None:
-        """None if that cannot be told: the run holds a listing's hash, and the store the rest."""
-        then = self.places.recall("listings", str(read.content))
-        folders = [path for path in self.places.paths(read.name) if path.is_dir()]
-        if then is None or len(folders) != 1:
-            return None
-        now = self.listed(read.kind, folders[0])
-        paths = (folders[0] / n for n in sorted(then | now) if then.get(n) != now.get(n))
-        # A run beside this one may have been found to write the file only later.
-        return [p for p in paths if not p.exists() or self.places.given(p, content(p))]
-
-    def _shown(self, read: Read) -> str:
-        if read.kind in ("module", "package", "variable"):
-            return "an environment variable" if read.name == ALL else f"{read.kind} {read.name}"
-        anchor, _, rest = read.name.partition(":")
-        if anchor == "outside":
-            return str(next(iter(self.places.paths(read.name)), "a file of another machine"))
-        return "a file near the study" if (read.kind, rest) == ("tree", ".") else rest
-
-    @cached_property
-    def _engine(self) -> dict[str, str]:
-        return libraries("transfer")
+def reason(plan: Plan, run: Run) -> str:
+    """Compare the run with the closest earlier one of its name in the study's results."""
+    if Store.default().partial(run.key).exists():
+        return "unfinished"
+    method, earlier = plan.folder(run).parent, list(earlier_runs(plan, run))
+    if earlier and all(each.format == 1 for each in earlier):
+        return "stored in format 1, with other arithmetic"
+    changes = [_changes(run, each.json("spec.json")) for each in earlier if each.format > 1]
+    if closest := min(filter(None, changes), key=len, default=None):
+        return closest
+    if method.exists():
+        return "new seed"
+    if method.parent.exists():
+        return "new method"
+    return "new family" if run.part == "meta" else "new task"
 
 
-def signature(path: Path) -> tuple[int, int]:
-    """Unlike the time of modification, the time of the last change cannot be set back."""
-    status = path.stat()
-    return status.st_size, status.st_ctime_ns
+def _changes(run: Run, earlier: dict[str, Any]) -> str:
+    now, then = (without_blanks(identity["run"]) for identity in (run.identity, earlier))
+    names = [_name(keys, run) for keys in _differences(now, then, ())]
+    old = earlier["code"]
+    parts = (f"{p} from {old[p]} to {new}" for p, new in run.code.items() if old.get(p, new) != new)
+    if code := ", ".join(parts):
+        names = [name for name in names if name != "source policy"]
+    changed = f"{', '.join(dict.fromkeys(names))} changed" if names else ""
+    return "; ".join(filter(None, [changed, code and f"code changed: {code}"]))
 
 
-def _version(package: metadata.Distribution) -> str:
-    """One that was installed from a folder or from git can change and keep its number."""
-    files = package.read_text("direct_url.json") and package.read_text("RECORD")
-    return f"{package.version} ({json_digest(files)})" if files else package.version
+def _name(keys: tuple[str, ...], run: Run) -> str:
+    if keys == ("steps",) and run.method == SOURCE:
+        return "source_steps"
+    if "shifts" in keys:
+        return " ".join(keys[keys.index("shifts") + 2 :]).removesuffix(" *") or "shift"
+    if keys[-1] == "digest":
+        return {"code": "the method's code"}.get(keys[-2], keys[-2])
+    return _PLAIN.get(keys[-1], keys[-1])
 
 
-def _code_digest(path: Path) -> str:
-    return read_module(path.read_bytes(), str(path)).fingerprint
+def _differences(new: Any, old: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if keys[-1:] == ("shifts",) and len(new or ()) == len(old or ()):
+        new, old = ({str(i): shift for i, shift in enumerate(side)} for side in (new, old))
+    if isinstance(new, dict) and isinstance(old, dict):
+        for key in sorted(new.keys() | old.keys()):
+            yield from _differences(new.get(key), old.get(key), (*keys, key))
+    elif new != old:
+        yield keys

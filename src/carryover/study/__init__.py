@@ -1,1 +1,1 @@
-"""Study files, read into typed settings."""
+"""A study file becomes typed settings, and then a list of runs. No torch, no MuJoCo."""

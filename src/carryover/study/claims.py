@@ -1,8 +1,8 @@
 """A claim that one method beats others, as a study or a built-in paper states it."""
 
 from carryover.hashing import json_digest
-from carryover.study.values import NonNegative, Spec
-from carryover.study.wording import Labels
+from carryover.inputs.values import NonNegative, Spec
+from carryover.inputs.wording import Labels
 
 METRICS = {
     "transfer": ("area", "final_return", "jumpstart", "steps_to_threshold"),

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from carryover.study.ppo import PPO
-from carryover.study.sac import SAC
+from carryover.learners.ppo.settings import PPO
+from carryover.learners.sac.settings import SAC
 from carryover.study.transfer import TransferRun
 
 # Microseconds on a slow core. `carryover bench` gives their scale, and benchmarks/ppo_cost.py

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, unknown
-from carryover.study.arguments import read_arguments
+from carryover.inputs.arguments import read_arguments
+from carryover.inputs.files import ModelFile, UserCode
+from carryover.inputs.values import Spec, refuse_unknown
+from carryover.shifts.settings import Robot, Shift
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, merged
-from carryover.study.files import ModelFile, UserCode
-from carryover.study.shift import Robot, Shift
-from carryover.study.values import Spec, refuse_unknown
 
 ROBOT_KEYS = ("kind", "xml_file", "kwargs")
 """Keys of a task's entry that become part of `robot`."""

@@ -4,10 +4,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
 from carryover.errors import InputError, unknown
-from carryover.study import meta
-from carryover.study.document import Section, merged
-from carryover.study.domains import ROBOT_KEYS, with_domains
-from carryover.study.files import (
+from carryover.inputs.files import (
     CODE_NAME,
     DataFile,
     Located,
@@ -16,10 +13,13 @@ from carryover.study.files import (
     UserCode,
     UserFile,
 )
+from carryover.inputs.values import refuse_unknown
+from carryover.learners.ppo.settings import METHOD_DEFAULTS, ROBOT_DEFAULTS
+from carryover.matrixrl import settings as meta
+from carryover.study.document import Section, merged
+from carryover.study.domains import ROBOT_KEYS, with_domains
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
-from carryover.study.ppo import METHOD_DEFAULTS, ROBOT_DEFAULTS
 from carryover.study.transfer import LearnerName, MethodEntry, Task
-from carryover.study.values import refuse_unknown
 
 TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "sac", "evaluation")
 _METHOD_OVERRIDES = ("target_steps", "learner", "ppo", "sac")

@@ -7,10 +7,10 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from carryover.errors import InputError, unknown
+from carryover.inputs.spreadsheet import Sheet, read_rows
+from carryover.inputs.values import Spec, Steps
 from carryover.study.document import Section
-from carryover.study.spreadsheet import Sheet, read_rows
 from carryover.study.transfer import TransferPart
-from carryover.study.values import Spec, Steps
 
 EXTERNAL = "external"
 MAX_ROWS, MAX_SEEDS, MAX_NUMBER = 200_000, 1000, 1e15

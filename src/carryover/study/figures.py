@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from carryover.study.files import UserCode, UserFile
-from carryover.study.values import Spec
-from carryover.study.wording import Caption, Labels, Name, Title
+from carryover.inputs.files import UserCode, UserFile
+from carryover.inputs.values import Spec
+from carryover.inputs.wording import Caption, Labels, Name, Title
 
 SCALARS = "scalars"
 META_FIGURES = (

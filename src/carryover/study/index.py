@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from carryover.inputs.values import Spec
 from carryover.study.study import Part, Study
-from carryover.study.values import Spec
 
 SOURCE = "source"
 """The method of the runs that train source policies."""

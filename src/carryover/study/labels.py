@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from carryover.errors import InputError
+from carryover.inputs.values import MAX_LABEL, is_label
 from carryover.study.document import Section
-from carryover.study.values import MAX_LABEL, is_label
 
 
 def check_entry(label: str, body: Any) -> None:

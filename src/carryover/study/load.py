@@ -9,19 +9,20 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter
 
 from carryover.errors import InputError, unknown
-from carryover.study import entries, meta, paper, sweeps
+from carryover.inputs.files import CODE_NAME
+from carryover.inputs.values import Count, refuse_unknown
+from carryover.inputs.wording import Labels
+from carryover.matrixrl import settings as meta
+from carryover.study import entries, paper, sweeps
 from carryover.study.document import Section, error_context, merged, read_document
 from carryover.study.external import EXTERNAL, read_external
 from carryover.study.figures import job_name
-from carryover.study.files import CODE_NAME
 from carryover.study.index import SOURCE
 from carryover.study.labels import check_entry, labelled, natural_order
 from carryover.study.origins import Origins, in_file
 from carryover.study.study import Part, Study, Swept
 from carryover.study.transfer import TransferPart
 from carryover.study.tuning import tunings
-from carryover.study.values import Count, refuse_unknown
-from carryover.study.wording import Labels
 
 MAX_RUNS = 10_000
 MAX_EXPANDED = 20_000_000

@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, JsonValue, SerializeAsAny, create_model
 
 from carryover.errors import unknown
-from carryover.study.files import UserCode
-from carryover.study.fingerprints import PACKAGE
-from carryover.study.options import Options
+from carryover.inputs.files import UserCode
+from carryover.inputs.fingerprints import PACKAGE
+from carryover.methods.base.options import Options
 
 BUILTIN_METHODS = sorted(path.stem.replace("_", "-") for path in PACKAGE.glob("methods/[a-z]*.py"))
 

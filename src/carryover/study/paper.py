@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, unknown
+from carryover.inputs.files import CODE_NAME, UserCode, UserFile
+from carryover.inputs.fingerprints import user_source
+from carryover.inputs.values import Spec, refuse_unknown
+from carryover.inputs.wording import Labels, Name
 from carryover.study.claims import METRICS, StatedClaim
 from carryover.study.document import Section
 from carryover.study.figures import META_FIGURES, SCALARS, OwnFigure
-from carryover.study.files import CODE_NAME, UserCode, UserFile
-from carryover.study.fingerprints import user_source
 from carryover.study.study import Study
-from carryover.study.values import Spec, refuse_unknown
-from carryover.study.wording import Labels, Name
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
 _READS_NAME = re.compile(

@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from carryover.inputs.values import Spec
+from carryover.inputs.wording import Title
+from carryover.matrixrl.settings import MetaPart
 from carryover.study.claims import StatedClaim
 from carryover.study.external import Curves
 from carryover.study.figures import OwnFigure
-from carryover.study.meta import MetaPart
 from carryover.study.transfer import TransferPart
-from carryover.study.values import Spec
-from carryover.study.wording import Title
 
 Part = Literal["transfer", "meta"]
 Venue = Literal["icml", "neurips", "iclr", "aistats", "aaai", "jmlr", "tmlr"]

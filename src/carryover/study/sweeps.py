@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from carryover.errors import InputError
+from carryover.inputs.values import parse_count
 from carryover.study.document import Section, merged
-from carryover.study.values import parse_count
 
 MAX_LABEL = 200
 

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from carryover.inputs.files import DataFile, PolicyFile, RunFolder, UserCode, UserFile
+from carryover.inputs.values import Count, Spec, Steps
+from carryover.learners.ppo.settings import PPO
+from carryover.learners.sac.settings import SAC, with_preset
+from carryover.shifts.settings import Robot
 from carryover.study.domains import Domains
-from carryover.study.files import DataFile, PolicyFile, RunFolder, UserCode, UserFile
 from carryover.study.methods import MethodSettings
-from carryover.study.ppo import PPO
-from carryover.study.sac import SAC, with_preset
-from carryover.study.shift import Robot
-from carryover.study.values import Count, Spec, Steps
 
 LearnerName = Literal["ppo", "sac"]
 """A package in `carryover.learners`. Its settings stand under the same name."""

@@ -1,1 +1,1 @@
-"""One transfer run: the base class of methods, what they are given, and their evaluation."""
+"""One transfer run: training a method, evaluating it, and writing the run's files."""

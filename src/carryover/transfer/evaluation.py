@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.simulator import simulate
 from carryover.errors import RunError
 from carryover.learners.policy import Act
-from carryover.study.shift import Robot
-from carryover.transfer.context import stream
+from carryover.methods.base.context import stream
+from carryover.shifts.settings import Robot
+from carryover.simulation.simulator import simulate
 
 
 class Score(NamedTuple):

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.metered import Meter
-from carryover.envs.models import quiet, stop_profiling
 from carryover.errors import RunError
-from carryover.fitting.log import Log
-from carryover.fitting.reading import read_logs
+from carryover.fitting.logs.log import Log
+from carryover.fitting.logs.reading import read_logs
 from carryover.fitting.simulator import fitted_robot
+from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
-from carryover.study.files import PolicyFile
-from carryover.study.ppo import PPO
-from carryover.study.sac import SAC
+from carryover.learners.ppo.settings import PPO
+from carryover.learners.sac.settings import SAC
+from carryover.methods.base.context import Context
+from carryover.methods.base.worlds import Source, Target
+from carryover.simulation.metered import Meter
+from carryover.simulation.models import quiet, stop_profiling
 from carryover.study.transfer import Task, TransferRun
-from carryover.transfer.context import Context
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
-from carryover.transfer.worlds import Source, Target
 
 _RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
 """Columns of the tables. A method's scalar of such a name gets an underscore after it."""

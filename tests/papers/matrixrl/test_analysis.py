@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED
+from carryover.matrixrl.family_settings import RiverSwim
+from carryover.matrixrl.settings import METHOD_KINDS, MetaPart
 from carryover.papers.matrixrl.analysis import OUR_HYPOTHESIS, claims, representatives
-from carryover.study.meta import METHOD_KINDS, MetaPart
-from carryover.study.meta_families import RiverSwim
 from carryover.study.study import Study
 
 SEEDS = range(5)

@@ -6,16 +6,16 @@ import pytest
 from matplotlib.figure import Figure
 
 from carryover.analysis.files import read_tables
-from carryover.jobs.meta import train
-from carryover.jobs.tables import write_tables
+from carryover.matrixrl.family_settings import Misaligned, RiverSwim
+from carryover.matrixrl.settings import METHOD_KINDS, MetaPart, MetaRun
+from carryover.matrixrl.training import train
 from carryover.papers.matrixrl.analysis import claims
 from carryover.papers.matrixrl.figures import figures
 from carryover.report.style import looks
-from carryover.runs.folder import seal, write_json
+from carryover.store.folder import seal, write_json
 from carryover.study.index import Entry, Index
-from carryover.study.meta import METHOD_KINDS, MetaPart, MetaRun
-from carryover.study.meta_families import Misaligned, RiverSwim
 from carryover.study.study import Study
+from carryover.workflow.jobs.tables import write_tables
 
 TINY = {"episodes": 4, "horizon": 8, "train_tasks": 2, "test_tasks": 2, "probe_tasks": 1}
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.metered import Robots
 from carryover.learners.policy import Policy, find_layers, name_layers, perceptron
 from carryover.learners.ppo.gradient import ACTOR, CRITIC
 from carryover.learners.ppo.learner import Learner
 from carryover.learners.ppo.network import TwinNetwork
+from carryover.learners.ppo.settings import PPO
 from carryover.learners.statistics import Moments
-from carryover.study.ppo import PPO
+from carryover.simulation.metered import Robots
 
 
 class Agent:

@@ -11,8 +11,8 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.learners.ppo.loss import MAX_LOG_RATIO, Samples, ppo_loss
 from carryover.learners.ppo.network import TwinNetwork
+from carryover.learners.ppo.settings import PPO
 from carryover.learners.protocol import ExtraLoss
-from carryover.study.ppo import PPO
 
 ACTOR, CRITIC = 0, 1
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.metered import Robots
 from carryover.learners.acting import collect
 from carryover.learners.adam import Adam
 from carryover.learners.ppo.gradient import set_gradient
 from carryover.learners.ppo.loss import Samples, advantages
 from carryover.learners.protocol import ExtraLoss, Hooks, Rollout
 from carryover.learners.statistics import EpisodeTotals
+from carryover.simulation.metered import Robots
 
 if TYPE_CHECKING:
     from carryover.learners.ppo.agent import Agent

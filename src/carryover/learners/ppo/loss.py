@@ -10,7 +10,7 @@ import math
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from carryover.arrays import Array
-from carryover.study.ppo import PPO
+from carryover.learners.ppo.settings import PPO
 
 if TYPE_CHECKING:
     from torch import Tensor

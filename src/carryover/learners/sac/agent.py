@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.envs.metered import Robots
 from carryover.errors import InputError
 from carryover.learners.adam import Adam, Parameters
 from carryover.learners.policy import Policy
@@ -15,8 +14,9 @@ from carryover.learners.protocol import Batch, ExtraLoss
 from carryover.learners.sac.gradient import draw, set_actor_gradient, set_critic_gradient
 from carryover.learners.sac.learner import Learner
 from carryover.learners.sac.network import Networks
+from carryover.learners.sac.settings import SAC
 from carryover.learners.statistics import Moments
-from carryover.study.sac import SAC
+from carryover.simulation.metered import Robots
 
 CRITIC_WARMUP = 1000
 """An actor that was given its weights is held still for this many updates of a new critic."""

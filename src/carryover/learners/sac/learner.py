@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from carryover.envs.metered import Robots
-from carryover.envs.simulator import concatenate
 from carryover.learners.acting import collect
 from carryover.learners.protocol import Batch, Hooks, Rollout
 from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.learners.statistics import EpisodeTotals
+from carryover.simulation.metered import Robots
+from carryover.simulation.simulator import concatenate
 
 if TYPE_CHECKING:
     from carryover.learners.sac.agent import Agent

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from carryover.analysis.baselines import of_kind
+from carryover.shifts.settings import Robot, Shift
 from carryover.study.builtin_tasks import BUILTIN_TASKS
-from carryover.study.shift import Robot, Shift
 from carryover.study.transfer import Task, TransferPart
 
 TITLE = "Adapt-to-Learn"

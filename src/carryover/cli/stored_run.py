@@ -1,0 +1,65 @@
+"""The settings of a stored run, for the commands that run its policy again."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from carryover.errors import InputError, unknown
+from carryover.hashing import digest, file_digest
+from carryover.inputs.files import ModelFile
+from carryover.shifts.settings import Robot
+from carryover.simulation.checks.agreement import refuse_disagreement
+from carryover.store.folder import MODEL_FILES, open_run
+from carryover.study.builtin_tasks import BUILTIN_TASKS
+from carryover.study.entries import builtin_task
+from carryover.study.load import load_study
+from carryover.study.transfer import Task, TransferRun
+from carryover.transfer.policies import read_policy
+from carryover.workflow.checks.study import refuse_misfit
+from carryover.workflow.checks.tasks import scored_robot
+
+
+def stored_transfer(folder: Path, task: str | None, study: Path | None) -> TransferRun:
+    """The run's spec, on its own robot or on `task`. Only `study` can lead to code being run."""
+    policy = read_policy(folder)
+    try:
+        # A policy runs without its method, whose settings may be those of another release.
+        run = open_run(folder).json("spec.json")["run"] | {"method": {"kind": "zero-shot"}}
+        spec = TransferRun.model_validate(run)
+    except ValidationError as error:
+        raise InputError(
+            f"{folder} has settings unknown here. Upgrade carryover: {error}"
+        ) from None
+    if task or study:
+        found = _task(task or folder.resolve().parents[1].name, study)
+        robots = {"source": found.source_robot, "target": found.target_robot}
+    else:
+        robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
+    refuse_misfit(policy, robots["target"])
+    if robots["target"].registered_by:
+        refuse_disagreement(robots["target"])
+    robots["target"] = scored_robot(robots["target"], found if task or study else open_run(folder))
+    return spec.model_copy(update=robots)
+
+
+def _task(name: str, study: Path | None) -> Task:
+    part = load_study(study)[0].transfer if study else None
+    tasks = part.tasks if part else {}
+    if name not in tasks and name not in BUILTIN_TASKS:
+        message = unknown("task", name, {*tasks, *BUILTIN_TASKS})
+        raise InputError(f"{message} For a study's own, give --study and --task")
+    return tasks.get(name) or builtin_task(name)
+
+
+def _own_robot(robot: Robot, folder: Path) -> Robot:
+    remedy = "Name a study that has it, with --study and --task"
+    if robot.registered_by:
+        raise InputError(f"this run's robot needs the code {robot.registered_by.name}. {remedy}")
+    if not robot.xml_file:
+        return robot
+    for name in (name for name in MODEL_FILES if (folder / name).is_file()):
+        model = ModelFile.model_validate(ModelFile.find(name, folder))
+        in_format_1 = digest(file_digest(folder / name).encode())
+        if robot.xml_file.digest in (model.digest, in_format_1):
+            return robot.model_copy(update={"xml_file": model})
+    raise InputError(f"this run's robot is made of several files. {remedy}")

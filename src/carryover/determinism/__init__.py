@@ -1,0 +1,1 @@
+"""The same bytes on every machine: pinned arithmetic, and seeded global generators."""

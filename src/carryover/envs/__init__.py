@@ -1,1 +1,0 @@
-"""MuJoCo robots, shifts of their dynamics, and simulators."""

@@ -1,0 +1,80 @@
+"""The changes that a fit chooses among: one parameter, or several that have one cause."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.shifts.physics import JOINT_FIELDS, Physics
+
+FORCES = ("gear", "mass", *JOINT_FIELDS)
+"""Scaling all of these alike changes no motion, except in a fluid or at a force's limit."""
+_SAME = 0.05
+_SHARE_OF_ROD = 0.85
+"""Roughly the part of a limb's mass and radius of gyration that follows its length."""
+
+
+def causes(physics: Physics) -> Array:
+    """A column for each, of its change to every parameter. The single parameters come first."""
+    shared = [column for column in _shared(physics) if np.count_nonzero(column) > 1]
+    return np.column_stack([np.eye(physics.size), *shared])
+
+
+def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:
+    """The same motion from fewer changes, if scaling all masses and forces alike gives that.
+
+    Weaker motors, for one, look like more of every mass, spring and damper.
+    """
+    values = physics.values(columns @ amounts)
+    is_force = np.isin(physics.quantities, FORCES)
+    ratios = values / np.where(physics.source, physics.source, np.inf)
+    groups = [ratios[(physics.quantities == name) & (physics.source != 0)] for name in FORCES]
+    groups = [group for group in groups if len(group)]
+
+    def changes(factor: float) -> int:
+        alone = (np.sum(abs(group * factor - 1) > _SAME) for group in groups)
+        shared = (1 + np.sum(abs(g - np.median(g)) * factor > _SAME) for g in groups)
+        return int(sum(map(min, alone, shared)))
+
+    factor = min([1.0, *1 / ratios[is_force & (ratios > _SAME)]], key=changes)
+    if factor == 1:
+        return amounts
+    wanted = (np.where(is_force, factor, 1) * values - physics.source) / physics.units
+    found = amounts.copy()
+    for name in FORCES:
+        own = physics.quantities == name
+        alone = np.flatnonzero(columns[own].any(axis=0) & ~columns[~own].any(axis=0))
+        found[alone] = 0
+        left = (wanted - columns @ found)[own]
+        for shared in alone[alone >= physics.size]:
+            has = columns[own, shared] != 0
+            found[shared] = np.median(left[has] / columns[own, shared][has])
+        found[np.flatnonzero(own)] = (wanted - columns @ found)[own]
+    return np.where(abs(found) > 1e-9, found, 0.0)
+
+
+def _shared(physics: Physics) -> Iterator[Array]:
+    quantities, relative = physics.quantities, physics.source / physics.units
+    for quantity in FORCES:
+        chosen = quantities == quantity
+        yield chosen * (relative if relative[chosen].any() else 1.0)
+    yield (quantities == "friction") * 1.0
+    for body in physics.limbs:
+        yield _longer(physics, body) / physics.units / 3
+
+
+def _longer(physics: Physics, body: int) -> Array:
+    """A limb of twice the length and the same density, with what it carries."""
+    model, change = physics.base, np.zeros(physics.size)
+    centres, positions = np.zeros((2, model.nbody, 3))
+    centres[body] = physics.along(body, model.body_ipos[body])
+    children = model.body_parentid == body
+    positions[children] = physics.along(body, model.body_pos[children])
+    for quantity, moves in (("centre_of_mass", centres), ("position", positions)):
+        chosen = physics.quantities == quantity
+        change[chosen] = moves.flat[physics.places[chosen]]
+    shares = {"length": 1.0, "mass": _SHARE_OF_ROD, "gyration_radius": _SHARE_OF_ROD}
+    for quantity, share in shares.items():
+        chosen = (physics.quantities == quantity) & (physics.places == body)
+        change[chosen] = share * physics.source[chosen]
+    return np.where(abs(change) > 1e-9, change, 0.0)

@@ -1,0 +1,1 @@
+"""A robot's logs: reading them from files, checking them, and recording them."""

@@ -1,0 +1,98 @@
+"""Mistakes in a log that a fit would otherwise take for physics."""
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.fitting.logs.formats import Table
+from carryover.fitting.logs.log import Log
+from carryover.fitting.tangent import difference
+from carryover.simulation.engine import Engine
+
+_RATE_TOLERANCE = 0.05
+
+
+def refuse_wrong_times(table: Table, times: Array, starts: Array, period: float) -> Array:
+    """Gives the rows that begin an episode. So does one whose clock is back at the first time."""
+    starts = starts.copy()
+    starts[1:] |= (times[1:] <= times[0]) & (times[:-1] > times[0])
+    rows = np.flatnonzero(~starts)
+    gaps = times[rows] - times[rows - 1]
+    if len(rows) and abs((usual := np.median(gaps)) / period - 1) > _RATE_TOLERANCE:
+        hint = "Give the time in seconds" if usual > 100 * period else "Log at the control rate"
+        raise table.error(
+            rows[0],
+            f"rows are {usual:.4g} s apart, but the robot's control period is {period:g} s. {hint}",
+        )
+    for at in np.flatnonzero(abs(gaps / period - 1) > 0.5)[:1]:
+        raise table.error(
+            rows[at],
+            f"there is a gap in time: it moves by {gaps[at]:.4g} s here, not {period:g} s. Begin "
+            "another `episode` at this row",
+        )
+    return starts
+
+
+def refuse_implausible(table: Table, log: Log, names: list[str], engine: Engine) -> None:
+    """`names` are those of the columns of the states, then the actions."""
+    model, margin = engine.model, engine.high - engine.low
+    beyond = (log.actions < engine.low - 4 * margin) | (log.actions > engine.high + 4 * margin)
+    for row, motor in np.argwhere(beyond)[:1]:
+        raise table.error(
+            row,
+            f"{names[motor - model.nu]} is {log.actions[row, motor]:g}, far outside its range of "
+            f"{engine.low[motor]:g} to {engine.high[motor]:g}. Log the action, not the torque",
+        )
+    for joint in range(model.njnt):
+        _refuse_wrong_angles(table, log, names, model, joint)
+    if log.has_velocities and len(log.steps) >= 20:
+        _refuse_wrong_speeds(table, log, names, engine)
+
+
+def _refuse_wrong_angles(
+    table: Table, log: Log, names: list[str], model: mujoco.MjModel, joint: int
+) -> None:
+    kind, at = model.jnt_type[joint], model.jnt_qposadr[joint]
+    if kind == mujoco.mjtJoint.mjJNT_HINGE and model.jnt_limited[joint]:
+        angles, reach = abs(log.states[:, at]), abs(model.jnt_range[joint]).max()
+        if angles[row := int(angles.argmax())] > reach + np.pi:
+            raise table.error(
+                row,
+                f"{names[at]} is {log.states[row, at]:g}, and its joint turns by at most "
+                f"{reach:.3g} radians. If the angles are in degrees, convert them to radians",
+            )
+    elif kind < int(mujoco.mjtJoint.mjJNT_SLIDE):
+        at += 3 * (kind == mujoco.mjtJoint.mjJNT_FREE)
+        norms = np.linalg.norm(log.states[:, at : at + 4], axis=1)
+        if abs(np.median(norms) - 1) > 0.2 or not norms.all():
+            raise table.error(
+                int(abs(norms - 1).argmax()),
+                f"{names[at]} to {names[at + 3]} must be a unit quaternion (w, x, y, z)",
+            )
+
+
+def _refuse_wrong_speeds(table: Table, log: Log, names: list[str], engine: Engine) -> None:
+    """Positions must move as their velocities say, which needs no `time` and no model."""
+    model, rows = engine.model, log.steps
+    moves = difference(model, log.states[rows + 1], log.states[rows])[:, : model.nv]
+    speeds = (log.states[rows + 1] + log.states[rows])[:, model.nq :] / 2
+    # Each is regressed on the other, since noise in either one biases the slope on it.
+    calm = abs(moves) <= np.quantile(abs(moves), 0.98, axis=0)
+    both, by_speed, by_move = ((calm * a).sum(0) for a in (moves * speeds, speeds**2, moves**2))
+    clear = np.flatnonzero(both > 0.8 * np.sqrt(by_speed * by_move))
+    if not len(clear):
+        return
+    least, most = np.array([both[clear] / by_speed[clear], by_move[clear] / both[clear]])
+    for at in np.flatnonzero((least > 25 * engine.period) | (most < engine.period / 25))[:1]:
+        raise table.error(
+            0,
+            f"{names[model.nq + clear[at]]} does not match its position, which moves "
+            f"{least[at] / engine.period:.3g} times as fast. If one is in degrees or millimetres, "
+            "convert it to radians or metres",
+        )
+    if np.median(least) > 1.3 * engine.period or np.median(most) < engine.period / 1.3:
+        raise table.error(
+            0,
+            f"by their positions and velocities, rows are about {np.median(least):.2g} s apart, "
+            f"but the robot's control period is {engine.period:g} s. Log at the control rate",
+        )

@@ -1,0 +1,85 @@
+"""A log's columns under the names that people give them, and the slips of a log kept as a sheet."""
+
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.errors import InputError
+from carryover.inputs.spreadsheet import Sheet, column_name, read_rows
+
+_NUMBERED = re.compile(r"(qpos|qvel|action)s?[\W_]*(\d{1,9})\W*")
+_LENGTH, _SECONDS = r"m|met(er|re)s?|rad(ian)?s?", r"s|secs?|seconds?"
+_UNITS = {
+    "qpos": (_LENGTH, "metres or radians"),
+    "qvel": (rf"({_LENGTH}|1)( ?/ ?| per )({_SECONDS})", "m/s or rad/s"),
+    "time": (_SECONDS, "seconds"),
+}
+_MEANT = {name: name for name in ("qvel", "episode", "time")} | {
+    **dict.fromkeys(("velocity", "qd", "qdot", "dq"), "qvel"),
+    **dict.fromkeys(("ep", "episode_index", "episode_number"), "episode"),
+}
+"""The optional columns, by what a mistaken name is close to."""
+
+
+def log_name(text: str) -> str:
+    """`qvel0`, `qvel[0]` and `Qvel 00` are all `qvel_0`."""
+    found = _NUMBERED.fullmatch(name := column_name(text))
+    return f"{found[1]}_{int(found[2])}" if found else name
+
+
+def refuse_misnamed(path: Path, names: list[str]) -> None:
+    """An optional column under a slightly wrong name would be passed over in silence."""
+    present = {"qvel" if name.startswith("qvel") else name for name in names}
+    absent = {word: meant for word, meant in _MEANT.items() if meant not in present}
+    for name in names:
+        for word in get_close_matches(name.rstrip("0123456789_[]."), absent, n=1, cutoff=0.75):
+            meant = absent[word].replace("qvel", "qvel_0")
+            raise InputError(
+                f"{path} has a column {name!r} and no {meant}. If it holds that, rename it. "
+                "If not, remove it"
+            )
+
+
+def read_sheet(path: Path, max_rows: int) -> Sheet:
+    sheet = read_rows(path, ["qpos*", "action*"], max_rows)
+    return replace(sheet, header=[log_name(name) for name in sheet.header])
+
+
+def numbers(sheet: Sheet, names: list[str]) -> Array:
+    """The named columns, as (rows, columns)."""
+    for name in names:
+        if unit := _UNITS.get(name.partition("_")[0]):
+            sheet.require_unit(name, *unit)
+    values = np.array(sheet.numbers(*names)).T
+    motion = values[:, [name != "time" for name in names]]
+    if len(motion) > 2 and (moves := np.ptp(motion[:-1], axis=0) > 0).sum() > 1:
+        above, last = motion[:-1, moves], motion[-1, moves]
+        margin = 0.01 * above.std(axis=0)
+        for word, total in (("sums", above.sum(axis=0)), ("means", above.mean(axis=0))):
+            # A robot that has come to rest may lie at its mean.
+            if (abs(last - total) <= margin).all() and (abs(last - above[-1]) > margin).any():
+                raise sheet.error(-1, f"this row holds the {word} of the rows above. Remove it")
+    return values
+
+
+def episodes(sheet: Sheet) -> Array:
+    """A label for each row. One that a single row has is a slip, unless it is next in number."""
+    labels = sheet.texts("episode") if "episode" in sheet.header else [""] * len(sheet.rows)
+    if any(labels) and not all(labels):
+        raise sheet.error(labels.index(""), "episode is empty. Fill it in, or remove the row")
+    stretches = [list(rows) for _, rows in groupby(range(len(labels)), labels.__getitem__)]
+    for row in (rows[0] for rows in stretches if len(rows) == 1):
+        near = labels[max(row - 1, 0) : row + 2]
+        counts = [float(label) for label in near if re.fullmatch(r"\d+(\.\d+)?(e\+\d+)?", label)]
+        if len(near) > 1 and (len(counts) < len(near) or set(np.diff(counts)) != {1}):
+            raise sheet.error(
+                row,
+                f"the episode {labels[row]!r:.40} has this row alone. Correct the label, or "
+                "remove the row",
+            )
+    return np.array(labels)

@@ -1,0 +1,1 @@
+"""What users hand over: numbers, words, files, spreadsheets and code, each checked and hashed."""

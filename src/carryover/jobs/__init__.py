@@ -1,1 +1,0 @@
-"""The programs that Snakemake's rules start."""

@@ -1,0 +1,50 @@
+"""PPO's settings."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from carryover.inputs.values import Count, Fraction, NonNegative, Positive, Real, Spec
+
+MAX_BATCH = 65_536
+
+Widths = Annotated[
+    tuple[Annotated[Count, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=4)
+]
+
+
+class PPO(Spec):
+    learning_rate: Positive = 1e-3
+    anneal: bool = True
+    gamma: Fraction = 0.99
+    gae_lambda: Fraction = 0.95
+    hidden: Widths = (64, 64)
+    environments: Annotated[Count, Field(ge=1, le=256)] = 32
+    rollout_steps: Annotated[Count, Field(ge=1)] = 64
+    minibatch: Annotated[Count, Field(ge=2, le=8192)] = 512
+    epochs: Annotated[Count, Field(ge=1, le=100)] = 8
+    clip: Positive = 0.2
+    entropy_bonus: NonNegative = 0.0
+    initial_log_std: Annotated[Real, Field(ge=-5, le=2)] = -0.5
+    max_grad_norm: Positive = 1.0
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.environments * self.rollout_steps > MAX_BATCH:
+            raise ValueError(f"environments x rollout_steps may be at most {MAX_BATCH}. Lower one")
+        return self
+
+
+ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "HalfCheetah-v5": {"epochs": 6, "gamma": 0.98, "gae_lambda": 0.92, "initial_log_std": -1.4},
+    "Hopper-v5": {
+        "learning_rate": 2e-3,
+        "minibatch": 256,
+        "gae_lambda": 0.98,
+        "entropy_bonus": 0.01,
+    },
+}
+"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
+
+METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
+"""By robot and kind of method, the winners of params/tune-ppo-*.yaml. They override the robot's."""

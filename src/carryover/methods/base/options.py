@@ -1,0 +1,32 @@
+"""A method's own settings, typed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationInfo, field_validator
+
+from carryover.inputs.values import Spec, parse_count, parse_real
+
+
+class Options(Spec):
+    """Declare each setting as `name: type = default`, with pydantic's `Field` for any limits.
+
+    Unknown names are refused, and a whole number may be written like 500k.
+    """
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_in_a_study(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if value is not None and kind in (int, int | None):
+            return parse_count(value)
+        return parse_real(value) if kind in (float, float | None) else value
+
+
+def checked_options(method: type, written: Mapping[str, Any]) -> Options | None:
+    """None for a class without `Options`. `files`, `learner` and `sac` count only if declared."""
+    kind = getattr(method, "Options", None)
+    if not (isinstance(kind, type) and issubclass(kind, Options)):
+        return None
+    foreign = {"files", "learner", "sac"} - kind.model_fields.keys()
+    return kind.model_validate({name: written[name] for name in written if name not in foreign})

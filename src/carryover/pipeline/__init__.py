@@ -1,1 +1,0 @@
-"""What surrounds Snakemake: planning, checking stored runs, publishing and DVC stages."""

@@ -1,0 +1,1 @@
+"""Changes to a robot's dynamics: their settings, and the edits to a MuJoCo model."""

@@ -1,0 +1,201 @@
+"""Every physical value of a model that a fit may change, as one vector."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.shifts import parts, softness
+from carryover.shifts.contacts import Contacts, floor_contacts
+from carryover.shifts.friction import set_contacts
+from carryover.shifts.limbs import limb_of
+from carryover.shifts.motors import Motors, gears
+from carryover.shifts.resizing import anchor
+
+JOINT_FIELDS = {
+    "damping": ("dof_damping", 5.0),
+    "armature": ("dof_armature", 0.2),
+    "stiffness": ("jnt_stiffness", 30.0),
+    "friction_loss": ("dof_frictionloss", 5.0),
+}
+"""Each one's field, and a plausible value for each kg m² of the joint's inertia."""
+CONTACT = ("friction", "grip", "contact_hardness", "contact_stiffness", "contact_damping")
+"""These change by factors, and all others by steps."""
+_CONTACT_FIELDS = (
+    *(f"geom_{name}" for name in ("priority", "condim", "friction", "solref", "solimp")),
+    *(f"pair_{name}" for name in ("dim", "friction", "solref", "solimp")),
+)
+
+
+class Parameter(NamedTuple):
+    quantity: str
+    part: str
+    place: int
+    """Its index in the model's flattened array."""
+    source: float
+    unit: float
+    """A change that is large, but plausible."""
+    least: float = -np.inf
+
+    @property
+    def name(self) -> str:
+        return f"{self.quantity}.{self.part}".strip(".")
+
+
+class Physics:
+    """An entry of a vector is a parameter's change in its `unit`, so zeros are the model as given.
+
+    A limb's `length` is that of its geoms. The next body's `position` is a parameter of its own.
+    `friction` is a geom's own, which also softens the floor. `grip` scales all, and does not.
+    """
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.base, self._data = copy.copy(model), mujoco.MjData(model)
+        self._motors, self.contacts = Motors(model), floor_contacts(model)
+        found = {body: limb_of(model, body, model) for body in range(1, model.nbody)}
+        self.limbs = {body: limb for body, limb in found.items() if limb}
+        self.parameters = [*self._of_bodies(), *self._of_joints(), *self._of_contacts()]
+        self.size = len(self.parameters)
+        columns = map(np.array, zip(*self.parameters, strict=True))
+        self.quantities, _, self.places, self.source, self.units, least = columns
+        self.least: Array = (least - self.source) / self.units
+        self._is_contact = np.isin(self.quantities, CONTACT)
+        # A fit mostly moves other entries than these.
+        self._contacts_for = lru_cache(maxsize=1)(self._changed_contacts)
+
+    def values(self, vector: Array) -> Array:
+        change = np.maximum(vector, self.least) * self.units
+        by_factor = self.source * np.exp(change.clip(-8, 8))
+        return np.asarray(np.where(self._is_contact, by_factor, self.source + change))
+
+    def named(self, vector: Array) -> dict[str, float]:
+        return {self.parameters[i].name: float(vector[i]) for i in np.flatnonzero(vector)}
+
+    def vector(self, named: Mapping[str, float]) -> Array:
+        return np.array([named.get(parameter.name, 0.0) for parameter in self.parameters])
+
+    def apply(self, vector: Array, model: mujoco.MjModel) -> None:
+        base, values = self.base, self.values(vector)
+
+        def put(quantity: str, array: Array) -> Array:
+            chosen = self.quantities == quantity
+            array.flat[self.places[chosen]] = values[chosen]
+            return array
+
+        def factors(quantity: str, size: int) -> Array:
+            chosen, found = self.quantities == quantity, np.ones(size)
+            found[self.places[chosen]] = values[chosen] / self.source[chosen]
+            return found
+
+        put("mass", model.body_mass)
+        put("centre_of_mass", model.body_ipos)
+        put("position", model.body_pos)
+        put("gravity", model.opt.gravity)
+        growth = factors("mass", base.nbody) * factors("gyration_radius", base.nbody) ** 2
+        model.body_inertia[:] = base.body_inertia * growth[:, None]
+        for quantity, (field, _) in JOINT_FIELDS.items():
+            put(quantity, getattr(model, field))
+        self._motors.scale(model, factors("gear", base.nactuator))
+        self._stretch(model, factors("length", base.nbody))
+        for field in _CONTACT_FIELDS:
+            getattr(model, field)[:] = getattr(base, field)
+        model.opt.fricmix, model.opt.solmix = base.opt.fricmix, base.opt.solmix
+        if vector[self._is_contact].any():
+            set_contacts(model, self._contacts_for(tuple(values[self._is_contact])))
+        # The compiler's shortcuts and bounding boxes hold only for the shapes that it saw.
+        for kind in ("body", "geom", "site"):
+            getattr(model, f"{kind}_sameframe")[model.body_simple[_owners(model, kind)] == 0] = 0
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)
+        mujoco.mj_setConst(model, self._data)
+
+    def along(self, body: int, points: Array) -> Array:
+        """How far points in a limb's frame move when it doubles in length, away from its joint."""
+        axis = self.limbs[body].axis
+        return np.asarray(np.multiply.outer((points - anchor(self.base, body)) @ axis, axis))
+
+    def _stretch(self, model: mujoco.MjModel, factors: Array) -> None:
+        base = self.base
+        for field in ("geom_pos", "geom_size", "geom_rbound", "geom_aabb", "site_pos"):
+            getattr(model, field)[:] = getattr(base, field)
+        for body in np.flatnonzero(factors != 1).tolist():
+            extra = factors[body] - 1
+            for kind in ("geom", "site"):
+                own, points = _owners(base, kind) == body, getattr(model, f"{kind}_pos")
+                points[own] += extra * self.along(body, points[own])
+            for rod in self.limbs[body].rods:
+                model.geom_size[rod.geom, rod.along] *= factors[body]
+                model.geom_rbound[rod.geom] += max(extra, 0) * rod.half_length
+                model.geom_aabb[rod.geom, 3:] += max(extra, 0) * rod.half_length
+
+    def _changed_contacts(self, values: tuple[float, ...]) -> Contacts:
+        *sliding, grip, hardness, stiffness, damping = values
+        contacts, chosen = self.contacts, self.quantities == "friction"
+        factors = np.ones(self.base.ngeom)
+        factors[self.places[chosen]] = sliding / self.source[chosen]
+        friction = contacts.friction.copy()
+        friction[:, :2] *= factors[contacts.geom, None]
+        raw = softness.compliance(self.base, friction[:, 0])
+        friction[:, :2] *= grip
+        softer = softness.compliance(self.base, friction[:, 0]) / raw
+        growth = hardness * np.where(contacts.dim > 1, softer, 1.0)
+        solref, solimp = softness.hardened(self.base, contacts.solref, contacts.solimp, growth)
+        solref = solref * [stiffness, damping]
+        return replace(contacts, friction=friction, solref=solref, solimp=solimp)
+
+    def _of_bodies(self) -> Iterator[Parameter]:
+        model = self.base
+        if gravity := model.opt.gravity[2]:
+            yield Parameter("gravity", "", 2, gravity, abs(gravity) / 2)
+        for name, (body,) in parts.bodies(model).items():
+            if model.body_treeid[body] < 0:
+                continue
+            mass = model.body_mass[body]
+            radius = np.sqrt(model.body_inertia[body].max() / mass)
+            yield Parameter("mass", name, body, mass, mass, mass / 20)
+            yield Parameter("gyration_radius", name, body, radius, radius / 2, radius / 5)
+            if limb := self.limbs.get(body):
+                yield Parameter("length", name, body, limb.length, limb.length / 3, limb.length / 5)
+            is_free = model.body_dofnum[body] == 6 and model.body_jntnum[body] == 1
+            for axis, letter in enumerate("xyz"):
+                part, place = f"{name}.{letter}", 3 * body + axis
+                if not model.body_simple[body]:
+                    centre = model.body_ipos[body, axis]
+                    yield Parameter("centre_of_mass", part, place, centre, radius / 2)
+                if not is_free and (model.body_parentid[body] or letter == "z"):
+                    yield Parameter("position", part, place, model.body_pos[body, axis], radius / 2)
+
+    def _of_joints(self) -> Iterator[Parameter]:
+        model = self.base
+        for name, (joint,) in parts.joints(model).items():
+            dof, body = model.jnt_dofadr[joint], model.jnt_bodyid[joint]
+            if model.jnt_type[joint] < int(mujoco.mjtJoint.mjJNT_SLIDE):
+                continue
+            # The joints that carry a floating base are no mechanism.
+            floats = not model.body_parentid[body] and model.body_dofnum[body] > 1
+            for quantity, (field, usual) in JOINT_FIELDS.items():
+                place = joint if quantity == "stiffness" else dof
+                if (value := getattr(model, field)[place]) or not floats:
+                    unit = max(value, usual / model.dof_invweight0[dof])
+                    yield Parameter(quantity, name, place, value, unit, 0.0)
+        present = gears(model)
+        for name, motors in parts.motors(model).items():
+            for motor in (each for each in motors if self._motors.scalable[each] and present[each]):
+                part = name if len(motors) == 1 else f"{name}.{motor}"
+                yield Parameter("gear", part, motor, present[motor], abs(present[motor]) / 2)
+
+    def _of_contacts(self) -> Iterator[Parameter]:
+        contacts = self.contacts
+        for name, (geom,) in parts.geoms(self.base).items():
+            if sliding := contacts.sliding[contacts.geom == geom].max(initial=0):
+                yield Parameter("friction", name, geom, sliding, 1.0)
+        for quantity in CONTACT[1:] if len(contacts.geom) else ():
+            yield Parameter(quantity, "", 0, 1.0, 2.0 if quantity == "contact_hardness" else 1.0)
+
+
+def _owners(model: mujoco.MjModel, kind: str) -> Array:
+    return np.arange(model.nbody) if kind == "body" else getattr(model, f"{kind}_bodyid")

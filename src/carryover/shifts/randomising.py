@@ -1,0 +1,71 @@
+"""A robot's masses, gravity, damping, gears and friction as one vector to fit or to randomise."""
+
+import copy
+from functools import lru_cache
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.shifts.contacts import Contacts, floor_contacts
+from carryover.shifts.friction import set_contacts, with_grip
+from carryover.shifts.motors import Motors
+
+
+class Parameters:
+    """The zero vector is the model as given.
+
+    An entry is the logarithm of a factor, but for a gear: its factor is 1 + entry, which can
+    reach 0. Mass, damping and friction each have a last entry that all of their parts share, so
+    that a part which the data never show follows the others. Gears and friction act as the
+    shifts `gear` and `contact_friction` do.
+    """
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._base = copy.copy(model)
+        self._data = mujoco.MjData(model)
+        self._bodies = np.flatnonzero(model.body_mass > 0)
+        self._joints = np.flatnonzero(model.dof_damping > 0)
+        self._motors, self._contacts = Motors(model), floor_contacts(model)
+        self._gripping = self._contacts.dim > 1
+        geoms, self._entries = np.unique(self._contacts.geom[self._gripping], return_inverse=True)
+        # A fit mostly moves other entries than the friction's.
+        self._with_friction = lru_cache(maxsize=1)(self._scaled_contacts)
+        sizes = {
+            "mass": len(self._bodies) + 1,
+            "gravity": 1,
+            "damping": len(self._joints) + 1,
+            "gear": model.nactuator,
+            "friction": len(geoms) + 1,
+        }
+        ends = np.cumsum(list(sizes.values())).tolist()
+        self.slices = {n: slice(end - sizes[n], end) for n, end in zip(sizes, ends, strict=True)}
+        self.size: int = ends[-1]
+
+    def apply(self, vector: Array, model: mujoco.MjModel) -> None:
+        base, bodies, joints = self._base, self._bodies, self._joints
+        mass, damping, friction = (
+            np.exp(vector[self.slices[name]][:-1] + vector[self.slices[name]][-1])
+            for name in ("mass", "damping", "friction")
+        )
+        model.body_mass[bodies] = base.body_mass[bodies] * mass
+        model.body_inertia[bodies] = base.body_inertia[bodies] * mass[:, None]
+        model.opt.gravity[:] = base.opt.gravity * np.exp(vector[self.slices["gravity"]])
+        model.dof_damping[joints] = base.dof_damping[joints] * damping
+        self._motors.scale(model, 1 + vector[self.slices["gear"]])
+        if len(friction):
+            set_contacts(model, self._with_friction(tuple(friction.tolist())))
+        mujoco.mj_setConst(model, self._data)
+
+    def _scaled_contacts(self, factors: tuple[float, ...]) -> Contacts:
+        sliding = self._contacts.friction[:, :2].copy()
+        sliding[self._gripping] *= np.array(factors)[self._entries, None]
+        return with_grip(self._base, self._contacts, sliding)
+
+    def draw(self, spread: float, rng: np.random.Generator) -> Array:
+        """Factors between 1/spread and spread, half of each (in logarithms) shared by its kind."""
+        vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)
+        for name in ("mass", "damping", "friction"):
+            vector[self.slices[name]] /= 2
+        vector[self.slices["gear"]] = np.expm1(vector[self.slices["gear"]])
+        return vector

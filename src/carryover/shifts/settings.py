@@ -1,0 +1,140 @@
+"""How a robot's dynamics are changed."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from carryover.inputs.arguments import Arguments
+from carryover.inputs.files import ModelFile, UserCode
+from carryover.inputs.values import Count, NonNegative, Spec
+
+MAX_DELAY = 100
+_TIMES = ("x", "X", "\N{MULTIPLICATION SIGN}")
+
+Amount = float | str
+"""A new value, or text such as "x2.5" that scales the present one."""
+
+Limits = tuple[float, float] | str
+"""A joint's new limits, or text such as "x0.5" that scales both."""
+
+
+def apply_amount(amount: Amount, present: float) -> float:
+    return present * float(amount[1:]) if isinstance(amount, str) else amount
+
+
+def _parse(value: Any, rule: str, allowed: Callable[[float], bool]) -> Amount:
+    text = str(value).strip()
+    scales = text.startswith(_TIMES)
+    try:
+        number = float(text[1:] if scales else text) + 0.0
+    except ValueError:
+        raise ValueError(
+            f"{value!r} is neither a number, such as 1.5, nor a factor, such as x1.5"
+        ) from None
+    if not math.isfinite(number) or not allowed(number):
+        raise ValueError(f"must be {rule}, not {text}")
+    return f"x{number!r}" if scales else number
+
+
+def _amount(rule: str, allowed: Callable[[float], bool]) -> PlainValidator:
+    return PlainValidator(lambda value: _parse(value, rule, allowed))
+
+
+_Any = Annotated[Amount, _amount("a finite number", lambda number: True)]
+_Positive = Annotated[Amount, _amount("above 0", lambda number: number > 0)]
+_NonNegative = Annotated[Amount, _amount("0 or more, not negative", lambda number: number >= 0)]
+
+
+def _limits(value: Any) -> Limits:
+    if str(value).strip().startswith(_TIMES):
+        return str(_parse(value, "above 0", lambda number: number > 0))
+    low, high = _numbers(value, 2, "a factor, such as x0.5, or [low, high] in radians")
+    if low >= high:
+        raise ValueError(f"write [low, high]: {low:g} is not below {high:g}")
+    return low, high
+
+
+def _ends(value: Any) -> tuple[float, ...]:
+    ends = _numbers(value, 6, "[x1, y1, z1, x2, y2, z2] in metres")
+    if math.dist(ends[:3], ends[3:]) < 1e-6:
+        raise ValueError("both ends are at the same point. Move one")
+    return ends
+
+
+def _point(value: Any) -> tuple[float, ...]:
+    return _numbers(value, 3, "[x, y, z] in metres")
+
+
+def _numbers(value: Any, count: int, form: str) -> tuple[float, ...]:
+    items = value if isinstance(value, list | tuple) else []
+    if len(items) != count or not all(type(n) in (int, float) and abs(n) < 1e9 for n in items):
+        raise ValueError(f"write {form}: {value!r:.60}")
+    return tuple(number + 0.0 for number in items)
+
+
+_FOR_ALL = BeforeValidator(lambda value: value if isinstance(value, dict) else {"*": value})
+
+
+class Shift(Spec):
+    """Changes to a robot. They apply in the order of these fields."""
+
+    length: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    radius: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    geom_fromto: dict[str, Annotated[Any, PlainValidator(_ends)]] = {}
+    body_pos: dict[str, Annotated[Any, PlainValidator(_point)]] = {}
+    gravity: _Any | None = None
+    density: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    mass: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    total_mass: _Positive | None = None
+    damping: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    armature: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    stiffness: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    friction_loss: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    joint_range: Annotated[dict[str, Annotated[Any, PlainValidator(_limits)]], _FOR_ALL] = {}
+    gear: Annotated[dict[str, _Any], _FOR_ALL] = {}
+    geom_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    contact_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] | None = None
+    observation_noise: NonNegative | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return all(value in (None, {}) for _, value in self)
+
+
+class Fitted(Spec):
+    """What a fit to a log found. It applies after a robot's shifts."""
+
+    changes: dict[str, float]
+    """Entries of a `Physics` vector, by name."""
+    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)]
+    noise: tuple[NonNegative, ...]
+
+
+class Robot(Spec):
+    """A Gymnasium environment, and the shifts that it has been given, in order."""
+
+    name: str
+    xml_file: ModelFile | None = None
+    registered_by: UserCode | None = None
+    kwargs: Arguments = {}
+    shifts: tuple[Shift, ...] = ()
+    fitted: Fitted | None = None
+
+    def shifted(self, shift: Shift) -> "Robot":
+        shifts = self.shifts if shift.is_empty else (*self.shifts, shift)
+        return self.model_copy(update={"shifts": shifts})
+
+    @property
+    def action_delay(self) -> int:
+        return self.fitted.action_delay if self.fitted else int(self._latest("action_delay"))
+
+    @property
+    def observation_noise(self) -> float:
+        return self._latest("observation_noise")
+
+    def _latest(self, field: str) -> float:
+        values: list[float | None] = [getattr(shift, field) for shift in self.shifts]
+        return next((value for value in reversed(values) if value is not None), 0.0)

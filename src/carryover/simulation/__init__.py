@@ -1,0 +1,1 @@
+"""Robots in motion: the batched and general simulators, Gymnasium wrappers and video."""

@@ -1,0 +1,1 @@
+"""What a shift really changes, and whether a robot behaves as it does in Gymnasium."""

@@ -1,0 +1,95 @@
+"""Robots as a learner gets them, with every step counted."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+
+from carryover.arrays import Array
+from carryover.errors import RunError
+from carryover.simulation.simulator import Simulator, Transitions
+
+
+class Meter:
+    """Counts steps and diverged simulations. `before` hears the total that a step will reach."""
+
+    saved = ("steps", "diverged")
+
+    def __init__(self, budget: int | None = None, before: Callable[[int], None] | None = None):
+        self.steps = self.diverged = 0
+        self._budget, self._before = budget, before
+        self.refused: RunError | None = None
+
+    def charge(self, steps: int) -> None:
+        total = self.steps + steps
+        if self._budget is not None and total > self._budget:
+            self.refused = RunError(
+                f"the method asked for {total} target steps, and its budget is {self._budget}. "
+                "Stop when context.target.remaining is too small, or raise target_steps"
+            )
+            raise self.refused
+        if self._before:
+            self._before(total)
+        self.steps = total
+
+
+class Robots:
+    """A batch of robots. It shows readings and rewards, and nothing of the model behind them."""
+
+    saved = ("_simulator",)
+
+    def __init__(self, simulator: Simulator, meter: Meter) -> None:
+        self._simulator, self._meter = simulator, meter
+        self.count = len(simulator.ages)
+
+    @property
+    def observations(self) -> Array:
+        return self._simulator.observations
+
+    @property
+    def ages(self) -> Array:
+        """The steps that each robot has taken in its present episode."""
+        return self._simulator.ages
+
+    def restart(self) -> None:
+        self._simulator.restart()
+
+    def stagger(self) -> None:
+        self._simulator.stagger()
+
+    def step(self, actions: Array, slots: Array | None = None) -> Transitions:
+        """Advance the robots in `slots`, or all. A robot whose episode ends starts a new one."""
+        shape = (self.count if slots is None else len(slots), len(self._simulator.engine.low))
+        if np.shape(actions) != shape:
+            raise RunError(f"the method gave actions of shape {np.shape(actions)}, not {shape}")
+        if not np.isfinite(actions).all():
+            raise RunError("an action is NaN or infinite. Lower the learning rate")
+        self._meter.charge(shape[0])
+        step = self._simulator.step(actions, slots)
+        self._meter.diverged += int(step.diverged.sum())
+        return step
+
+
+class Environment(gymnasium.Env[Array, Array]):
+    """One robot, for learners that expect Gymnasium's interface."""
+
+    def __init__(self, robots: Robots) -> None:
+        self._robots = robots
+        engine, self.np_random = robots._simulator.engine, robots._simulator.rng
+        self.observation_space = Box(-np.inf, np.inf, robots.observations.shape[1:], np.float64)
+        self.action_space = Box(engine.low.astype(np.float32), engine.high.astype(np.float32))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._robots._simulator.rng = self.np_random
+        self._robots.restart()
+        return self._robots.observations[0].copy(), {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        step = self._robots.step(np.asarray(action)[None])
+        ending = bool(step.terminated[0]), bool(step.truncated[0])
+        return step.next_observations[0], float(step.rewards[0]), *ending, {}

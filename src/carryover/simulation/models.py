@@ -1,0 +1,95 @@
+"""Loading a robot's MuJoCo model."""
+
+import ctypes
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import gymnasium
+import mujoco
+import mujoco._rollout
+
+from carryover.errors import InputError
+from carryover.shifts.applying import apply_shifts
+from carryover.shifts.blueprint import read_spec, state_inertias
+from carryover.shifts.physics import Physics
+from carryover.shifts.settings import Robot
+from carryover.simulation.locomotion import LOCOMOTION
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Keep MuJoCo from printing warnings, and from leaving MUJOCO_LOG.TXT in the user's folder."""
+    previous = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda message: None)
+    try:
+        yield
+    finally:
+        mujoco.set_mju_user_warning(previous)
+
+
+def stop_profiling() -> None:
+    """Stop MuJoCo from timing each stage of each step, which takes a seventh of a step's time.
+
+    Its C interface skips the timers while `mjcb_time` is null. The Python bindings install a
+    clock there, and `set_mjcb_time(None)` only puts that clock back.
+    """
+    ctypes.c_void_p.in_dll(ctypes.CDLL(mujoco._rollout.__file__), "mjcb_time").value = None
+
+
+def compile_file(path: str) -> mujoco.MjModel:
+    try:
+        with quiet(), warnings.catch_warnings(action="ignore"):
+            spec, total_mass = read_spec(path)
+            if total_mass > 0:
+                mujoco.mj_setTotalmass(scaled := spec.compile(), total_mass)
+                # Compiling again derives all that depends on the masses, as mj_setConst does not.
+                state_inertias(spec, scaled)
+            return spec.compile()
+    except ValueError as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"MuJoCo cannot load {path}: {reason}", ("xml_file",)) from None
+
+
+def locomotion_model(robot: Robot) -> mujoco.MjModel | None:
+    """The shifted model of a robot that the batched simulator can run, or else None."""
+    if robot.name not in LOCOMOTION or robot.registered_by or robot.kwargs:
+        return None
+    task = LOCOMOTION[robot.name]
+    assets = Path(gymnasium.__file__).parent / "envs" / "mujoco" / "assets"
+    path = robot.xml_file.verified() if robot.xml_file else assets / task.asset
+    model = compile_file(str(path))
+    low, high = model.actuator_ctrlrange.T
+    if has_hidden_state(model) or not (model.nu and (low < high).all()):
+        return None
+    if not (_is_free(model) if task.is_free else model.nq == model.nv >= 3):
+        return None
+    with quiet():
+        shifted = changed_model(model, str(path), robot)
+    return None if rise(model, shifted) else shifted
+
+
+def changed_model(model: mujoco.MjModel, path: str, robot: Robot) -> mujoco.MjModel:
+    """`model`, which was compiled from `path`, with the robot's shifts and its fit."""
+    model = apply_shifts(model, path, robot.shifts)
+    if robot.fitted:
+        physics = Physics(model)
+        physics.apply(physics.vector(robot.fitted.changes), model)
+    return model
+
+
+def has_hidden_state(model: mujoco.MjModel) -> bool:
+    """Whether a step depends on more than positions, velocities and the action."""
+    size = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+    sleeps = model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP
+    return bool(size > 1 + model.nq + model.nv or model.nmocap or sleeps)
+
+
+def rise(before: mujoco.MjModel, after: mujoco.MjModel) -> float:
+    """How much higher a free-floating robot starts. A planar one's height counts from its start."""
+    return float(after.qpos0[2] - before.qpos0[2]) if _is_free(before) else 0.0
+
+
+def _is_free(model: mujoco.MjModel) -> bool:
+    return bool(model.njnt and model.jnt_type[0] == mujoco.mjtJoint.mjJNT_FREE)

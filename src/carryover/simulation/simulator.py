@@ -1,0 +1,141 @@
+"""Episodes on a batch of robots: resets, time limits, delayed actions and noisy readings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.shifts.settings import Robot
+from carryover.shifts.signals import Delay, noisy
+from carryover.simulation.ant import AntEngine
+from carryover.simulation.batched import BatchedEngine
+from carryover.simulation.engine import Engine, Vary
+from carryover.simulation.locomotion import LOCOMOTION
+from carryover.simulation.models import locomotion_model
+
+
+class Transitions(NamedTuple):
+    """One row per robot. `next_*` is where the step led, even if the episode ended there."""
+
+    observations: Array
+    states: Array
+    actions: Array
+    rewards: Array
+    next_observations: Array
+    next_states: Array
+    terminated: Array
+    truncated: Array
+    diverged: Array
+
+    @property
+    def ended(self) -> Array:
+        ended: Array = self.terminated | self.truncated
+        return ended
+
+
+def stack(steps: Sequence[Transitions]) -> Transitions:
+    """Successive steps as one, with time as the first axis."""
+    return Transitions(*map(np.stack, zip(*steps, strict=True)))
+
+
+def concatenate(steps: Sequence[Transitions]) -> Transitions:
+    """Steps as one list of rows."""
+    return Transitions(*map(np.concatenate, zip(*steps, strict=True)))
+
+
+def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine | None:
+    if (model := locomotion_model(robot)) is None:
+        return None
+    task = LOCOMOTION[robot.name]
+    return (AntEngine if task.is_free else BatchedEngine)(task, model, count, vary)
+
+
+def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
+    if engine := batched_engine(robot, count, vary):
+        return engine
+    from carryover.simulation.general import GeneralEngine
+
+    return GeneralEngine(robot, count, vary)
+
+
+class Simulator:
+    """`observations` and `states` are the robots' present readings. An ended episode restarts."""
+
+    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay", "noise")
+
+    def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
+        self.engine, self.rng = engine, rng
+        self.noise: tuple[Array | float, ...] = (robot.observation_noise,) * 2
+        self._all = np.arange(count)
+        observation, state = engine.start(0, 0)
+        self.observations = np.zeros((count, len(observation)))
+        self.states = np.zeros((count, len(state)))
+        self.ages = np.zeros(count, dtype=np.int64)
+        self.limits = np.zeros(count, dtype=np.int64)
+        self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
+        self._example = observation, state
+        if robot.fitted:
+            self.set_signals(robot.fitted.action_delay, np.array(robot.fitted.noise))
+        self.restart()
+
+    def set_signals(self, delay: int, noise: Array) -> None:
+        """`noise` is that of each entry of a state, and so of an observation that shows it."""
+        self.delay = Delay(delay, len(self._all), self.engine.low, self.engine.high)
+        observation, state = self._example
+        shows = (observation[:, None] == state) & (state != 0)
+        self.noise = ((shows * noise).max(axis=1), noise) if noise.any() else (0.0, 0.0)
+
+    def restart(self, seeds: Sequence[int] | None = None) -> None:
+        """Begin a new episode on every robot."""
+        for slot in range(len(self.ages)):
+            self._start(slot, None if seeds is None else seeds[slot])
+
+    def stagger(self) -> None:
+        """Cut the present episodes at evenly spread times, so that later ones are out of phase."""
+        self.limits = -(-self.limits * (self._all + 1) // len(self._all))
+
+    def step(self, actions: Array, slots: Array | None = None) -> Transitions:
+        """Advance the robots in `slots`, or all. Actions are clipped to their bounds."""
+        slots = self._all if slots is None else slots
+        observations, states = self.observations[slots], self.states[slots]
+        actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
+        outcome = self.engine.advance(slots, self.delay.push(slots, actions))
+        next_observations, next_states = self._read(outcome.observations, outcome.states)
+        rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
+        if diverged.any():
+            # The episode ends where it stood, so that no wild number reaches a learner.
+            next_observations[diverged] = observations[diverged]
+            next_states[diverged] = states[diverged]
+            rewards[diverged], terminated[diverged] = 0.0, True
+        self.observations[slots], self.states[slots] = next_observations, next_states
+        self.ages[slots] += 1
+        truncated = outcome.truncated | (self.ages[slots] >= self.limits[slots])
+        for slot in slots[terminated | truncated]:
+            self._start(slot, None)
+        return Transitions(
+            observations,
+            states,
+            actions,
+            rewards,
+            next_observations,
+            next_states,
+            terminated,
+            truncated,
+            diverged,
+        )
+
+    def _start(self, slot: int, seed: int | None) -> None:
+        seed = int(self.rng.integers(2**62)) if seed is None else seed
+        self.observations[slot], self.states[slot] = self._read(*self.engine.start(slot, seed))
+        self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
+        self.delay.clear(slot)
+
+    def _read(self, observations: Array, states: Array) -> tuple[Array, Array]:
+        return noisy(observations, self.noise[0], self.rng), noisy(states, self.noise[1], self.rng)
+
+
+def simulate(
+    robot: Robot, count: int, rng: np.random.Generator, vary: Vary | None = None
+) -> Simulator:
+    return Simulator(robot, make_engine(robot, count, vary), count, rng)

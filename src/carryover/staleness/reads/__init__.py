@@ -1,0 +1,1 @@
+"""What a run reads as it trains: recording it, and looking at it again later."""

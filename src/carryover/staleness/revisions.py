@@ -1,0 +1,126 @@
+"""How carryover's own code counts in a run's key.
+
+The code is divided into parts. The ledger holds each part's fingerprint and its revision, which
+`make revisions` raises when a change alters a result. A key takes the revision while the code
+matches the ledger, and the fingerprint otherwise. So an edit retrains at once, and a release that
+only tidies code retrains nothing.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from carryover.hashing import json_digest
+from carryover.inputs.files import PolicyFile
+from carryover.inputs.fingerprints import PACKAGE, Module, read_module
+from carryover.matrixrl.settings import MetaRun
+from carryover.study.methods import BUILTIN_METHODS, UserMethod
+from carryover.study.transfer import TransferRun
+
+LEDGER = Path(__file__).with_name("ledger.json")
+
+_CHECKS = ("agreement", "changes", "effects", "friction_notes", "inspection", "state", "video")
+_SHIFTS = (
+    *("blueprint", "contacts", "friction", "limbs", "motors", "parts", "resizing", "shapes"),
+    *("placing", "shifts", "softness"),
+)
+PARTS: dict[str, str | None] = {
+    "determinism/numerics.py": "numerics",
+    "store/checkpoint.py": "transfer",
+    "transfer/": "transfer",
+    "transfer/training.py": "transfer",
+    "transfer/policies.py": "transfer",
+    "determinism/global_rng.py": "transfer",
+    "store/progress.py": "transfer",
+    "learners/": "transfer",
+    "learners/ppo/": "ppo",
+    "learners/sac/": "sac",
+    **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
+    "envs/": "simulator",
+    "inputs/arguments.py": "simulator",
+    **{f"envs/{name}.py": None for name in _CHECKS},
+    **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
+    "shifts/settings.py": "shifts",
+    "simulation/seeding.py": "users-robots",
+    "shifts/randomising.py": "simulator-parameters",
+    "shifts/physics.py": "fitting",
+    "fitting/": "fitting",
+    "inputs/spreadsheet.py": "logs",
+    **{f"fitting/{name}.py": "logs" for name in ("plausibility", "reading", "sheets", "tables")},
+    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
+    "exchange/": "imported-policies",
+    "exchange/onnx_out.py": None,
+    "learners/graph.py": "imported-policies",
+    "methods/base/distillation.py": "imported-policies",
+    "matrixrl/": "matrixrl",
+    "matrixrl/training.py": "matrixrl",
+    "matrixrl/settings.py": "matrixrl",
+    "matrixrl/families.py": "families",
+    "matrixrl/user_arrays.py": "families",
+    "matrixrl/empirical_bayes.py": "empirical-bayes",
+}
+"""Each file's part, by the longest match. Other code reaches a run only through its settings."""
+
+
+def part_of(file: str) -> str | None:
+    """`file` is a path inside the package."""
+    matches = (start for start in PARTS if file.startswith(start))
+    return PARTS.get(max(matches, key=len, default=""))
+
+
+def parts_of(spec: TransferRun | MetaRun) -> list[str]:
+    """The parts whose code a run may execute."""
+    kind = spec.method.kind
+    if isinstance(spec, MetaRun):
+        return [
+            *("numerics", "matrixrl", "families"),
+            *["empirical-bayes"] * (kind in ("empirical-bayes", "frozen")),
+        ]
+    is_users = isinstance(spec.method, UserMethod)
+    varies_source = is_users or kind in ("calibrate", "domain-randomisation")
+    fits = bool(is_users or kind == "calibrate" or spec.logs)
+    return [
+        *("numerics", "transfer", "simulator", spec.learner),
+        *[kind] * (not is_users),
+        *["shifts"] * bool(varies_source or fits or spec.target.shifts),
+        *["simulator-parameters"] * varies_source,
+        *["fitting"] * fits,
+        *["logs"] * bool(spec.logs),
+        *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
+        *["users-robots"] * bool(spec.source.registered_by or spec.target.registered_by),
+    ]
+
+
+def modules_of(part: str) -> dict[str, Module]:
+    starts = (PACKAGE / start for start, name in PARTS.items() if name == part)
+    paths = {path for s in starts for path in (s.rglob("*.py") if s.is_dir() else [s])}
+    files = {path.relative_to(PACKAGE).as_posix(): path for path in paths}
+    return {
+        name: read_module(files[name].read_bytes(), str(files[name]))
+        for name in sorted(files)
+        if part_of(name) == part
+    }
+
+
+def fingerprint(part: str) -> str:
+    return json_digest({name: module.fingerprint for name, module in modules_of(part).items()})
+
+
+def read_ledger() -> dict[str, Any]:
+    return dict(json.loads(LEDGER.read_bytes()))
+
+
+def revisions(parts: Iterable[str]) -> dict[str, str]:
+    """What stands for each part in a key, such as "revision 3 (1a2b3c)" or "edited (4d5e6f7a)".
+
+    Two branches can both reach revision 3, so the fingerprint that began it goes with the number.
+    """
+    ledger, found = read_ledger()["parts"], {}
+    for part in sorted(parts):
+        entry, now = ledger.get(part, {}), fingerprint(part)
+        is_known = entry.get("fingerprint") == now
+        found[part] = (
+            f"revision {entry['revision']} ({entry['since']})" if is_known else f"edited ({now})"
+        )
+    return found

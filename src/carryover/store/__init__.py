@@ -1,0 +1,1 @@
+"""Run folders and their formats, checkpoints, and the store that keeps every run by key."""

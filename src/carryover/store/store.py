@@ -1,0 +1,161 @@
+"""The store: every finished run by key, beyond the reach of git, DVC and Snakemake.
+
+Runs with one key can differ in what they read. The latest lies in `<key>`, and the others in
+`<key>.<hash>`, where a reverted edit finds them.
+"""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from carryover.hashing import json_digest, store_root
+from carryover.store.folder import MANIFEST, READS, RUN_FILES, DamagedRunError, StoredRun, open_run
+from carryover.store.locks import acquire
+
+Tell = Callable[[str], object]
+_KEYED = re.compile(r"[0-9a-f]{12}(\.[0-9a-f]{16})?(\.partial|\.copy)?")
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Store":
+        return cls(store_root())
+
+    def finished(self, key: str) -> Path:
+        return self.root / key
+
+    def partial(self, key: str) -> Path:
+        return self.root / f"{key}.partial"
+
+    def versions(self, key: str) -> Iterator[Path]:
+        """The folders of all finished runs with this key, the latest first."""
+        if self.finished(key).exists():
+            yield self.finished(key)
+            yield from sorted(self.root.glob(f"{key}.{'?' * 16}"))
+
+    def lock(self, key: str, on_wait: Callable[[], object]) -> IO[bytes]:
+        return acquire(self.root / "locks" / key, on_wait)
+
+    def verified(self, folder: Path, key: str, tell: Tell) -> StoredRun | None:
+        """The run in `folder`, if it is there and sound. A damaged one is set aside."""
+        try:
+            return open_keyed(folder, key)
+        except DamagedRunError as error:
+            tell(f"{str(error).partition('. Run')[0]}. Set aside in {self.set_aside(folder)}")
+            return None
+
+    def set_aside(self, folder: Path) -> Path:
+        (self.root / "aside").mkdir(parents=True, exist_ok=True)
+        place = Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=self.root / "aside"))
+        for path in run_files(folder):
+            shutil.move(path, place / path.name)
+        remove_run(folder)
+        return place
+
+    def finish(self, folder: Path) -> StoredRun:
+        """Make the sealed run in `folder` the latest of its key. The caller holds the lock."""
+        run = open_run(folder)
+        latest = self.finished(run.key)
+        if earlier := self.verified(latest, run.key, lambda message: None):
+            copy_run(earlier, latest.with_suffix(f".{_version(earlier)}"))
+        copy_run(run, latest)
+        remove_run(folder)
+        return open_run(latest)
+
+    def keep(self, run: StoredRun) -> None:
+        """Make sure of a sound copy of a run that lies elsewhere, such as one from `dvc pull`."""
+        with self.lock(run.key, lambda: None):
+            for folder in self.versions(run.key):
+                stored = self.verified(folder, run.key, lambda message: None)
+                if stored and _version(stored) == _version(run):
+                    return
+            latest = self.finished(run.key)
+            copy_run(run, latest.with_suffix(f".{_version(run)}") if latest.exists() else latest)
+
+    def note_user(self, results: Path) -> None:
+        """Another folder that shares this store must not prune the runs of `results`."""
+        if (whole := results.absolute()).parent != self.root.resolve().parent:
+            (self.root / "users").mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                (self.root / "users" / json_digest(str(whole))).symlink_to(whole)
+
+    def users(self, results: Path) -> set[Path]:
+        """The other folders' `results` that use this store."""
+        found = (self.root.resolve().parent / results, *self.root.glob("users/*"))
+        return {path.resolve() for path in found} - {results.resolve()}
+
+    def unused(self, keep: Collection[str]) -> list[Path]:
+        """The runs, finished or not, whose keys are not in `keep`, and all that was set aside."""
+        runs = (path for path in self.root.glob("*") if _KEYED.fullmatch(path.name))
+        # The first release put each run that it set aside one folder deeper.
+        aside = (*self.root.glob("aside/*"), *self.root.glob("aside/*/*"))
+        found = [*(path for path in runs if path.name[:12] not in keep), *aside]
+        return sorted(path for path in found if run_files(path))
+
+    def delete(self, folder: Path) -> bool:
+        """Delete one of `unused`, unless a job is at work on it."""
+        try:
+            with self.lock(folder.name[:12], _refuse_to_wait):
+                remove_run(folder)
+        except InterruptedError:
+            return False
+        return True
+
+
+def _refuse_to_wait() -> None:
+    raise InterruptedError
+
+
+def _version(run: StoredRun) -> str:
+    return json_digest([run.digest, run.source_digest, run.checksums.get(READS)])
+
+
+def run_files(folder: Path) -> list[Path]:
+    """The files in `folder` that are a run's own, the manifest first."""
+    return [folder / name for name in RUN_FILES if (folder / name).is_file()]
+
+
+def remove_run(folder: Path) -> None:
+    """Delete a run's own files, and its folder unless someone has put anything else there."""
+    for path in run_files(folder):
+        path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def open_keyed(folder: Path, key: str) -> StoredRun | None:
+    """The run `key`, or None if `folder` holds nothing of a run."""
+    try:
+        run = open_run(folder)
+    except DamagedRunError:
+        if folder.is_dir() and run_files(folder):
+            raise
+        return None
+    if run.key != key:
+        raise DamagedRunError(f"{folder / MANIFEST} belongs to another run, {run.key}")
+    return run
+
+
+def copy_run(run: StoredRun, destination: Path) -> None:
+    """Replace any run in `destination`. The manifest arrives last, and only with all the rest."""
+    staging = destination.with_name(f"{destination.name}.copy")
+    remove_run(staging)
+    staging.mkdir(parents=True, exist_ok=True)
+    names = (*run.checksums, MANIFEST)
+    for name in names:
+        shutil.copyfile(run.folder / name, staging / name)
+    remove_run(destination)
+    if destination.exists():
+        for name in names:
+            (staging / name).rename(destination / name)
+        remove_run(staging)
+    else:
+        staging.rename(destination)

@@ -1,0 +1,116 @@
+"""Train one transfer run in a folder, resuming from its checkpoint."""
+
+import gc
+import shutil
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from safetensors.numpy import save
+
+from carryover.determinism.global_rng import global_state, seed_globals, set_global_state
+from carryover.inputs.files import UserCode, located_in
+from carryover.learners.policy import Policy
+from carryover.store.checkpoint import read_checkpoint, torch_weights, write_checkpoint
+from carryover.store.folder import MODEL_FILES, DamagedRunError, write_csv, write_json
+from carryover.store.progress import ProgressFile
+from carryover.study.transfer import TransferRun
+from carryover.transfer.experiment import Experiment
+from carryover.transfer.policies import POLICY, WEIGHTS, source_policy_of
+
+CHECKPOINT = "checkpoint"
+
+
+class Conditions(Protocol):
+    """What must still hold for a checkpoint to be of use. `resume` raises if it does not."""
+
+    def state(self) -> dict[str, Any]: ...
+
+    def resume(self, state: dict[str, Any]) -> None: ...
+
+
+def train(
+    spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
+) -> tuple[list[str], dict[str, float]]:
+    """Write the run's files, and give their names and the seconds spent."""
+    seed_globals(spec.seed)
+    for named in located_in(spec):
+        if isinstance(named, UserCode):
+            named.module()
+    training = Training(spec, folder, source, conditions)
+    if (folder / CHECKPOINT).exists():
+        try:
+            training.resume()
+        # Changed code can make a checkpoint unfit in any way.
+        except Exception as error:
+            sys.stderr.write(f"Cannot resume: {error}. Starting again.\n")
+            training = Training(spec, folder, source, conditions)
+    gc.collect()  # Frees the replay buffer of a checkpoint that was read and then refused.
+    names, evaluation = training.run(), training.experiment.curve.seconds
+    return names, {"training": training.seconds - evaluation, "evaluation": evaluation}
+
+
+class Training:
+    saved = ("experiment", "progress", "seconds", "generators", "conditions")
+
+    def __init__(
+        self, spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
+    ) -> None:
+        self._spec, self._folder, self._conditions = spec, folder, conditions
+        self.progress = ProgressFile(folder / "progress.csv")
+        self.seconds = 0.0
+        self.generators: dict[str, Any] = {}
+        self.conditions: dict[str, Any] = {}
+        self._clock = self._next_checkpoint = time.perf_counter()
+        seed_globals(spec.seed)
+        self.experiment = Experiment(spec, source_policy_of(spec, source), self._log)
+
+    def resume(self) -> None:
+        before = global_state()
+        read_checkpoint(self._folder / CHECKPOINT, self)
+        if not before.items() <= global_state().items():
+            # Its episodes are restored by playing them again, which then goes another way.
+            raise DamagedRunError("the environment draws on a global random generator")
+        self._conditions.resume(self.conditions)
+        self.progress.rewrite()
+        set_global_state(self.generators)
+        sys.stderr.write(f"Resuming after {self.experiment.target_meter.steps} steps.\n")
+
+    def run(self) -> list[str]:
+        """Train, write the run's files, and give their names."""
+        self._clock = time.perf_counter()
+        self.progress.rewrite()
+        self.experiment.run()
+        self.progress.rewrite()
+        write_json(self._folder / "result.json", self.experiment.result())
+        self._tick()
+        write_csv(self._folder / "curve.csv", self.experiment.curve.rows())
+        names = ["result.json", "curve.csv"] + ["progress.csv"] * bool(self.progress.rows)
+        if isinstance(policy := self.experiment.method.policy(), Policy):
+            (self._folder / POLICY).write_bytes(save(policy.to_arrays()))
+            names.append(POLICY)
+        if weights := dict(torch_weights(self.experiment.method)):
+            (self._folder / WEIGHTS).write_bytes(save(weights))
+            names.append(WEIGHTS)
+        models = filter(None, (self._spec.target.xml_file, self._spec.source.xml_file))
+        for name, model in zip(MODEL_FILES, dict.fromkeys(models), strict=False):
+            shutil.copyfile(model.verified(), self._folder / name)
+            names.append(name)
+        return names
+
+    def _log(self, scalars: Mapping[str, float]) -> None:
+        self.progress.append(scalars)
+        now = self._tick()
+        if now >= self._next_checkpoint and self.experiment.is_resumable:
+            self.generators, self.conditions = global_state(), self._conditions.state()
+            start = time.perf_counter()
+            write_checkpoint(self._folder / CHECKPOINT, self)
+            # Every two seconds, unless that would take over 1% of the time.
+            self._next_checkpoint = now + max(2.0, 100 * (time.perf_counter() - start))
+
+    def _tick(self) -> float:
+        before, self._clock = self._clock, time.perf_counter()
+        self.seconds += self._clock - before
+        return self._clock

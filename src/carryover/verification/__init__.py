@@ -1,0 +1,1 @@
+"""Checking finished results: by retraining, against other results, and against the ledger."""

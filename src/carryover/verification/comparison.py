@@ -1,0 +1,119 @@
+"""What changed between two folders of results: settings, code, runs, numbers and verdicts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from carryover.analysis.files import read_table
+from carryover.analysis.intervals import paired_interval
+from carryover.analysis.runs import final_rows
+from carryover.errors import InputError
+from carryover.store.store import Tell
+from carryover.verification.differences import agree, changed_values
+from carryover.workflow.publish import OUTDATED
+from carryover.workflow.study_record import RECORD, read_record
+
+Row = dict[str, Any]
+_METRIC = ("part", "task", "method", "metric")
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    """That of the tables."""
+
+    @classmethod
+    def open(cls, path: Path, tell: Tell) -> "Results":
+        folder = path / "tables" if (path / "tables").is_dir() else path
+        if not (folder / "runs.csv").is_file():
+            raise InputError(f"{path} holds no tables/runs.csv. Name a folder like results/quick")
+        if (folder / OUTDATED).exists():
+            tell(f"the tables of {path} are older than its study. Run it again to update them")
+        return cls(folder)
+
+    def table(self, name: str, *columns: str) -> pd.DataFrame:
+        path = self.folder / f"{name}.csv"
+        try:
+            table = read_table(path) if path.exists() else pd.DataFrame(columns=list(columns))
+            if missing := set(columns).difference(table):
+                raise ValueError(f"it has no column {min(missing)}")
+            numbers = {"value", "transfer_regret"}.intersection(columns)
+            return table.astype(dict.fromkeys(numbers, float))
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}). Run its study again") from None
+
+    def by(self, name: str, keys: tuple[str, ...], value: str) -> dict[tuple[Any, ...], Any]:
+        rows = self.table(name, *keys, value).dropna(subset=value).to_dict("records")
+        return {tuple(row[key] for key in keys): row[value] for row in rows}
+
+    def record(self) -> Row | None:
+        """The tables of version 0.1 have none."""
+        if not (self.folder / RECORD).exists():
+            return None
+        record = read_record(self.folder)
+        return {**record["study"], "only": record["only"], "code": record["code"]}
+
+    def by_seed(self) -> "dict[tuple[Any, ...], pd.Series[float]]":
+        """Each metric of the runs that were trained here."""
+        run = ["task", "method", "seed"]
+        regrets = self.table("regret", "family", *run[1:], "tasks_seen", "transfer_regret")
+        regrets = final_rows(regrets).rename(columns={"family": "task"})[[*run, "transfer_regret"]]
+        trained = self.table("runs", *run)[run].drop_duplicates()
+        found: dict[tuple[Any, ...], pd.Series[float]] = {}
+        for part, table in (("transfer", self.table("scores", *run)), ("meta", regrets)):
+            for (task, method), rows in table.merge(trained).groupby(run[:2]):
+                columns = rows.set_index("seed").select_dtypes("number").dropna(axis="columns")
+                found |= {(part, task, method, n): c.astype(float) for n, c in columns.items()}
+        return found
+
+
+def compare_results(a: Results, b: Results) -> Row:
+    verdicts = (side.by("claims", ("claim", "task"), "verdict") for side in (a, b))
+    return {
+        "settings": [{"setting": n, "a": old, "b": new} for n, old, new in _settings(a, b)],
+        "runs": _runs(a, b),
+        "numbers": list(_numbers(a, b)),
+        "verdicts": list(_changes(("claim", "task"), *verdicts)),
+    }
+
+
+def _settings(a: Results, b: Results) -> Iterator[tuple[str, Any, Any]]:
+    records: list[Any] = [a.record(), b.record()]
+    if None in records:
+        rows = (side.by("settings", ("task", "method", "setting"), "text") for side in (a, b))
+        records = [{".".join(map(str, key)): text for key, text in each.items()} for each in rows]
+    return changed_values(*records)
+
+
+def _runs(a: Results, b: Results) -> dict[str, int]:
+    """By digest. Runs of format 1 have none, so their keys must do."""
+    run = ["task", "method", "seed"]
+    tables = [side.table("runs", *run, "key") for side in (a, b)]
+    mark = "digest" if all("digest" in table for table in tables) else "key"
+    old, new = (table.groupby(run)[mark].agg(frozenset).to_dict() for table in tables)
+    counts = Counter("same" if old[n] == new[n] else "changed" for n in old.keys() & new.keys())
+    counts.update(added=len(new.keys() - old.keys()), removed=len(old.keys() - new.keys()))
+    return {name: counts[name] for name in ("same", "changed", "added", "removed")}
+
+
+def _changes(keys: tuple[str, ...], old: dict[Any, Any], new: dict[Any, Any]) -> Iterator[Row]:
+    for place in sorted(old.keys() | new.keys(), key=lambda place: [*map(str, place)]):
+        if not agree(old.get(place), new.get(place)):
+            yield dict(zip(keys, place, strict=True)) | {"a": old.get(place), "b": new.get(place)}
+
+
+def _numbers(a: Results, b: Results) -> Iterator[Row]:
+    """`low` and `high` bound the change, where both sides ran the same seeds."""
+    old, new = a.by_seed(), b.by_seed()
+    for row in _changes(_METRIC, *(side.by("summary", _METRIC, "value") for side in (a, b))):
+        place = tuple(row[key] for key in _METRIC)
+        row["change"] = None if None in (row["a"], row["b"]) else row["b"] - row["a"]
+        row["low"] = row["high"] = None
+        if place in old and place in new and old[place].index.equals(new[place].index):
+            change = paired_interval(new[place], old[place])
+            row |= {"low": change.low, "high": change.high} if change.seeds > 1 else {}
+        yield row

@@ -1,0 +1,1 @@
+"""The checks on a study that need a simulator or a user's code."""

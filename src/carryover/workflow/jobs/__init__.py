@@ -1,0 +1,1 @@
+"""The programs that Snakemake's rules start, one for each rule."""

@@ -1,0 +1,92 @@
+"""Draw one of the `figures` of a study file.
+
+python -m carryover.workflow.jobs.own_figure LABEL INDEX.json TABLES OUT
+"""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure as Sheet
+
+from carryover.analysis.files import Tables, read_tables
+from carryover.analysis.names import Names, unmarked
+from carryover.determinism.global_rng import seed_globals
+from carryover.errors import InputError
+from carryover.papers import figure_kinds
+from carryover.report.drawing import venue_style, write_figures, write_sheet
+from carryover.report.figure import Figure
+from carryover.report.own_figures import as_asked, chosen_tables, scalars_figure
+from carryover.staleness.reads.current import Staleness
+from carryover.staleness.reads.recorder import Recorder
+from carryover.store.folder import write_json
+from carryover.study.figures import OwnFigure
+from carryover.study.index import Index, read_index
+from carryover.workflow.jobs.figures import declared, looks_of
+from carryover.workflow.jobs.product import READS
+
+
+def write_own(label: str, index: Index, tables_folder: Path, out: Path) -> None:
+    study, every = index.study, unmarked(read_tables(tables_folder))
+    own, names = study.figures[label], Names.of(study, every)
+    names = names.on(own.tasks or study.tasks())
+    tables = chosen_tables(own, study, every)
+    if own.code:
+        return _call(label, own, index, names, tables, out)
+    found: Iterable[Figure]
+    if own.scalars:
+        found = [scalars_figure(own, tables, looks_of(study.methods("transfer")))]
+    else:
+        group = declared(figure_kinds(study)[own.kind], study, tables)
+        found = (figure for figure in group if figure.is_of(own.kind))
+    if not (figures := [as_asked(figure, label, own) for figure in found if figure.panels]):
+        raise InputError(f"{own.kind} has nothing to show for these tasks and methods. Remove it")
+    write_figures(figures, index, names, out)
+
+
+def _call(
+    label: str, own: OwnFigure, index: Index, names: Names, tables: Tables, out: Path
+) -> None:
+    """Record what the user's function reads, so that an edit to any of it draws again."""
+    assert own.code
+    recorder, study = Recorder(Staleness(Path(str(own.code.path))), []), index.study
+    given = {name: table.reset_index(drop=True) for name, table in tables.items()}
+    given["names"] = _names_and_looks(names)
+    seed_globals(0)
+    with venue_style(study.venue, for_user=True):
+        with recorder.recording():
+            drawn = own.code.load()(given)
+        if not isinstance(sheet := getattr(drawn, "figure", None), Sheet):
+            raise InputError(f"{own.kind} gave {drawn!r:.60}. It must return a matplotlib figure")
+        caption = f"{own.caption or ''} {names.note(tables['summary'])}".strip()
+        write_sheet(
+            sheet, Figure(label, own.title or label, caption, (), pd.DataFrame()), index, out
+        )
+    write_json(out / READS, recorder.reads())
+
+
+def _names_and_looks(names: Names) -> pd.DataFrame:
+    """A user's figure may use mathematics, so `$` in a name is escaped as matplotlib has it."""
+    study, table = names.study, names.table()
+    looks = {**looks_of(study.methods("meta")), **looks_of(study.methods("transfer"))}
+    colours = {label: look["color"] for label, look in looks.items()}
+    colour = table["label"].map(colours).where(table["axis"] == "method")
+    return table.assign(name=table["name"].str.replace("$", r"\$"), color=colour)
+
+
+def main(label: str, index_file: str, *folders: str) -> int:
+    index, (tables, out) = read_index(Path(index_file)), map(Path, folders)
+    try:
+        write_own(label, index, tables, out)
+    except InputError as error:
+        if index.only:  # The runs that it shows may be among those left out.
+            write_figures([], index, Names(index.study), out)
+            return 0
+        sys.stderr.write(f"error: {error}\n")
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,91 @@
+"""What is made from a study's runs. Each product is one Snakemake job, and fills one folder.
+
+The folder's name holds a key of the product's inputs and of the code that makes it, so Snakemake
+builds whatever an edit has changed because it is missing.
+"""
+
+import csv
+import json
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from carryover.hashing import digest, json_digest
+from carryover.inputs.files import WITH_PATHS
+from carryover.inputs.fingerprints import PACKAGE, project_code
+from carryover.papers import figure_groups
+from carryover.staleness.reads.current import Read
+from carryover.store.folder import StoredRun
+from carryover.study.figures import job_name
+from carryover.workflow.jobs.product import MADE, READS, product_files
+from carryover.workflow.plan import Plan
+
+_KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
+
+
+class Products:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        study, listed = plan.study, plan.index.model_dump_json(exclude={"study": {"figures"}})
+        self.tables = self._folder("tables", digest(listed.encode()))
+        templates = [digest(p.read_bytes()) for p in sorted(PACKAGE.glob("report/templates/*"))]
+        groups = figure_groups(study)
+        self.own_figures = {
+            label: self._folder(
+                "own_figure",
+                [self.tables.name, label, figure.model_dump(mode="json")],
+                *(() if figure.code or figure.scalars else groups.values()),
+                name=job_name(label),
+            )
+            for label, figure in study.figures.items()
+        }
+        self.groups = {
+            group: self._folder(
+                "figures", [self.tables.name, sorted(study.figures)], module, name=group
+            )
+            for group, module in groups.items()
+        }
+        self.figures = [*self.own_figures.values(), *self.groups.values()]
+        self.latex = self._folder("latex", [self.tables.name, templates])
+        drawn = [folder.name for folder in self.figures]
+        self.page = self._folder("page", [self.tables.name, drawn, templates])
+        self.all = [self.tables, *self.figures, self.latex, self.page]
+        self.index = self.tables.with_suffix(".json")
+
+    @property
+    def are_built(self) -> bool:
+        return all((folder / MADE).exists() for folder in self.all)
+
+    def log(self, folder: Path) -> Path:
+        return self._plan.results / "logs" / f"{folder.name.rpartition('-')[0]}.log"
+
+    def write_index(self) -> None:
+        self.index.write_text(self._plan.index.model_dump_json(context=WITH_PATHS), "utf-8")
+
+    def drop_stale(self, runs: Mapping[str, StoredRun]) -> None:
+        """Remove what is damaged, or was made from other results than `runs`, given by path."""
+        is_stale = product_files(self.tables) is None
+        if not is_stale:
+            with (self.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
+                tabled = {row["path"]: row["digest"] for row in csv.DictReader(file)}
+            is_stale = tabled != {path: run.digest for path, run in runs.items()}
+        for folder in self.all:
+            if is_stale or product_files(folder) is None or self._reads_changed(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+        if not all(folder.exists() for folder in self.own_figures.values()):
+            shutil.rmtree(self.page, ignore_errors=True)
+
+    def _reads_changed(self, folder: Path) -> bool:
+        reads = json.loads((folder / READS).read_bytes()) if (folder / READS).exists() else []
+        return bool(self._plan.staleness().changed(Read(*read) for read in reads))
+
+    def drop_others(self) -> None:
+        shutil.rmtree(self._plan.build / "orders", ignore_errors=True)
+        for path in self._plan.build.iterdir():
+            if _KEYED.fullmatch(path.name) and path not in (*self.all, self.index):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def _folder(self, job: str, inputs: object, *modules: str, name: str = "") -> Path:
+        key = json_digest([inputs, project_code(f"carryover.jobs.{job}", *modules)])[:12]
+        return self._plan.build / "-".join(filter(None, [job, name, key]))

@@ -1,0 +1,102 @@
+"""`run --reuse`: keeping runs across a change of code, once a retrained one shows no difference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from carryover.staleness.keys import Run, without_blanks
+from carryover.staleness.reads.current import CODE_KINDS
+from carryover.store.folder import FORMAT, READS, StoredRun, open_run, seal, write_json
+from carryover.store.store import Store, Tell, copy_run
+from carryover.study.index import SOURCE
+from carryover.workflow.plan import Plan
+from carryover.workflow.reusable_runs import Inventory, earlier_runs
+
+Train = Callable[[list[Run]], None]
+
+
+def reuse(
+    plan: Plan, patterns: Sequence[str], excepted: set[str], train: Train, tell: Tell
+) -> None:
+    """Have `train` do one run of each task and method, and keep the others if it is the same.
+
+    Source policies go first, since the rest depend on them.
+    """
+    chosen = {run.path for run in plan.with_sources(plan.matching(patterns, "--reuse"))} - excepted
+    for is_source in (True, False):
+        inventory, groups = Inventory(plan, lambda message: None), defaultdict(list)
+        for run in inventory.missing:
+            if run.path in chosen and (run.method == SOURCE) == is_source:
+                source = inventory.found.get(run.source.path) if run.source else None
+                if earlier := _same_but_for_code(plan, run, source):
+                    # Runs that other code made, or sources with other settings, are judged apart.
+                    groups[run.task, run.method, _setup(run), _code(earlier)].append((run, earlier))
+        if not groups:
+            continue
+        digests = {group: pairs[0][1].digest for group, pairs in groups.items()}
+        train([pairs[0][0] for pairs in groups.values()])
+        for group, ((tested, _), *rest) in groups.items():
+            witness, name = open_run(plan.folder(tested)), f"{tested.task}/{tested.method}"
+            if witness.digest != digests[group]:
+                tell(f"{name}: seed {tested.spec.seed} gave another result, so all seeds retrain.")
+                continue
+            tell(f"{name}: seed {tested.spec.seed} gave the same result. Runs kept: {len(rest)}.")
+            for run, earlier in rest:
+                _adopt(plan, run, earlier, witness)
+
+
+def _same_but_for_code(plan: Plan, run: Run, source: StoredRun | None) -> StoredRun | None:
+    store, staleness = Store.default(), plan.staleness()
+    stale = (store.verified(folder, run.key, lambda _: None) for folder in store.versions(run.key))
+    for earlier in filter(None, (*stale, *earlier_runs(plan, run))):
+        if (
+            earlier.format == FORMAT
+            and _settings(earlier.json("spec.json")["run"]) == _settings(run.identity["run"])
+            and earlier.source_digest == (source and source.digest)
+            and all(read.kind in CODE_KINDS for read in staleness.changed_reads(earlier))
+        ):
+            return earlier
+    return None
+
+
+def _settings(spec: Any) -> Any:
+    """A run's spec without the hashes of users' code, and without its source run's key."""
+    if not isinstance(spec, dict):
+        return spec
+    if {"name", "digest"} <= spec.keys():
+        return "code"
+    return {
+        name: value if name in ("options", "kwargs") else _settings(value)
+        for name, value in without_blanks(spec).items()
+        if name != "source_key"
+    }
+
+
+def _setup(run: Run) -> str:
+    return repr(_settings(run.identity["run"]) | {"seed": None})
+
+
+def _code(run: StoredRun) -> str:
+    code = [read for read in run.json(READS) if read["kind"] in CODE_KINDS]
+    return repr([run.json("spec.json")["code"], code])
+
+
+def _adopt(plan: Plan, run: Run, earlier: StoredRun, witness: StoredRun) -> None:
+    """Store `earlier`'s results as `run`, which then depends on the code that `witness` read."""
+    store = Store.default()
+    reads = [read for read in earlier.json(READS) if read["kind"] not in CODE_KINDS]
+    reads += [read for read in witness.json(READS) if read not in reads]
+    how = {
+        "from_key": earlier.key,
+        "same_digest_in": f"seed{witness.json('spec.json')['run']['seed']}",
+    }
+    with store.lock(run.key, lambda: None):
+        folder = store.partial(run.key)
+        copy_run(earlier, folder)
+        write_json(folder / "spec.json", run.identity)
+        write_json(folder / READS, reads)
+        write_json(
+            folder / "provenance.json", earlier.json("provenance.json") | {"kept_by_reuse": how}
+        )
+        seal(folder, run.key, earlier.checksums, earlier.source_digest)
+        copy_run(store.finish(folder), plan.folder(run))
