@@ -35,8 +35,8 @@ def job(order, *fillings):
     start_process()
     import numpy as np
 
+    from carryover.learners.off_policy.buffer import ReplayBuffer
     from carryover.learners.protocol import Batch
-    from carryover.learners.sac.buffer import ReplayBuffer
     from carryover.transfer import training as transfer
     from carryover.workflow.jobs import run
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import load, save
 
+from carryover.learners.off_policy.buffer import ReplayBuffer
 from carryover.learners.protocol import Batch
-from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.store.checkpoint import read_checkpoint, write_checkpoint
 
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from carryover.errors import InputError
+from carryover.learners.off_policy.buffer import ReplayBuffer
 from carryover.learners.protocol import Batch
-from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.methods.darc import ODRLClassifiers
 from carryover.staleness.keys import expand
 from carryover.study.load import load_study

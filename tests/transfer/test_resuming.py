@@ -68,7 +68,7 @@ def train(spec, folder, stop_after=None):
 @pytest.fixture(autouse=True)
 def given_source(monkeypatch, source_policy):
     monkeypatch.setattr(transfer, "source_policy_of", lambda *_: source_policy)
-    monkeypatch.setattr("carryover.learners.sac.learner.STEPS_PER_ITERATION", 100)
+    monkeypatch.setattr("carryover.learners.off_policy.learner.STEPS_PER_ITERATION", 100)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from carryover.errors import InputError
+from carryover.learners.off_policy.buffer import ReplayBuffer
+from carryover.learners.off_policy.network import NORM_EPSILON
 from carryover.learners.policy import Policy
 from carryover.learners.protocol import Batch
 from carryover.learners.sac import loss
 from carryover.learners.sac.agent import Agent
-from carryover.learners.sac.buffer import ReplayBuffer
 from carryover.learners.sac.gradient import set_actor_gradient, set_critic_gradient
-from carryover.learners.sac.network import NORM_EPSILON
 from carryover.learners.sac.settings import SAC
 
 LOW, HIGH = np.array([-1.0, 0.0]), np.array([3.0, 1.0])

@@ -12,7 +12,8 @@ def of_kind(part: TransferPart, kind: str, among: list[str] | None = None) -> st
 
     def distance(label: str) -> tuple[bool, int, str]:
         entry = part.methods[label]
-        changed = len(entry.settings.model_dump(exclude_defaults=True)) + len(entry.ppo | entry.sac)
+        changed = len(entry.settings.model_dump(exclude_defaults=True))
+        changed += sum(map(len, entry.overrides.values()))
         return label != kind, changed + (entry.target_steps is not None), label
 
     labels = part.methods if among is None else among

@@ -21,7 +21,7 @@ def settings_table(runs: pd.DataFrame, stored: dict[Entry, StoredRun]) -> pd.Dat
             "robot": spec["target"]["name"],
             "steps": spec["steps"],
             "parameters": run.json("result.json")["parameters"],
-            **{part: spec.get(part) for part in ("ppo", "sac", "method", "evaluation")},
+            **{part: spec[part] for part in (spec["learner"], "method", "evaluation")},
         }
         rows += [(task, method, name, as_text(value)) for name, value in flat(settings)]
     return pd.DataFrame(rows, columns=["task", "method", "setting", "text"])

@@ -29,7 +29,7 @@ def fit(
     from carryover.shifts.settings import Robot
     from carryover.simulation.models import quiet, stop_profiling
     from carryover.study.document import Section
-    from carryover.study.domains import named_robot
+    from carryover.study.robots import named_robot
 
     entry = Section()
     entry.update({"robot": robot} | ({"xml_file": xml_file} if xml_file else {}))

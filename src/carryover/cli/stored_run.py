@@ -15,7 +15,7 @@ from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.policies import read_policy
-from carryover.workflow.checks.study import refuse_misfit
+from carryover.workflow.checks.methods import refuse_misfit
 from carryover.workflow.checks.tasks import scored_robot
 
 

@@ -14,11 +14,11 @@ from carryover.exchange.perceptrons import as_perceptron, ends_in_tanh
 from carryover.exchange.sb3 import Saved
 from carryover.exchange.sb3_observations import shows_normaliser
 from carryover.exchange.visits import NOISE, far_around, visit
+from carryover.inputs.files import SourceActions
 from carryover.learners.policy import Policy
 from carryover.shifts.settings import Robot
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import Simulator, simulate
-from carryover.study.transfer import SourceActions
 
 _STEPS = 128
 _NEAR, _FAR = 3e-5, 1e-3

@@ -22,6 +22,8 @@ from carryover.inputs.values import Spec
 
 WITH_PATHS = {"paths": True}
 CODE_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[\w./-]+")
+SourceActions = Literal["raw", "normalised"]
+"""Whether a policy's file gives the actions themselves, or ±1 for the ends of their range."""
 
 
 class Located(Spec):

@@ -1,1 +1,1 @@
-"""Reinforcement-learning algorithms, one package each, behind the protocol in protocol.py."""
+"""Reinforcement-learning algorithms, one package each. table.py lists them."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.learners.graph import graph_widths, run_graph
+from carryover.learners.table import LEARNERS, settings_class
 
 Act = Callable[[Array], Array]
 """From a batch of observations to a batch of actions."""
@@ -68,7 +69,7 @@ class Policy:
     @property
     def trained_by(self) -> str | None:
         """The learner that can go on from this policy's weights, critics and noise."""
-        return "sac" if "log_temperature" in self.training else "ppo" if self.training else None
+        return next((n for n in LEARNERS if settings_class(n).stored_array in self.training), None)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"low": self.low, "high": self.high, **name_layers("actor", self.layers)}

@@ -1,8 +1,8 @@
-"""What a learning algorithm offers to methods. Its package's agent.py defines an `Agent`.
+"""What a learning algorithm offers to methods.
 
-The agent holds what all domains share: the networks, and for an off-policy algorithm its replay
-buffers. Each `Learner` feeds it from one domain, so a method may run one on the target and one in
-the source. How often it updates within an iteration is the learner's own business.
+The agent holds what all domains share: the networks and their normalisers. Each `Learner` feeds it
+from one domain, with its own replay buffer if it has one, so a method may run one on the target and
+one in the source.
 """
 
 from __future__ import annotations
@@ -70,6 +70,8 @@ class Hooks(Protocol):
 
 
 class Learner(Protocol):
+    """It is built from an agent, the robots of one domain and a generator."""
+
     robots: Robots
     rng: Generator
     steps_per_iteration: int
@@ -88,10 +90,12 @@ class Agent(Protocol):
     environments: int
     log_std: Array
 
-    def learner(self, robots: Robots, rng: Generator) -> Learner: ...
-
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
         """Actions with exploration noise, not yet clipped, and their log-densities."""
+
+    @staticmethod
+    def sample_stored(policy: Policy, observations: Array, rng: Generator) -> Array:
+        """The actions of a policy that this algorithm trained, with its exploration noise."""
 
     def policy(self) -> Policy:
         """A copy of the deterministic policy as it is now."""

@@ -1,21 +1,11 @@
-"""The `meta` part of a study, resolved: every family carries all of its settings."""
+"""The settings of each meta-learning method, and of one run."""
 
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from carryover.inputs.values import Real, Spec
-from carryover.matrixrl.family_settings import FAMILY_KINDS, SHARED_KEYS, AnyFamily, Family, Size
-
-__all__ = [
-    "FAMILY_KINDS",
-    "METHOD_KINDS",
-    "SHARED_KEYS",
-    "Family",
-    "MetaMethod",
-    "MetaPart",
-    "MetaRun",
-]
+from carryover.matrixrl.family_settings import AnyFamily, Size
 
 BonusScale = Annotated[Real, Field(ge=0, le=1000)]
 Regularisation = Annotated[
@@ -98,18 +88,6 @@ METHOD_KINDS: dict[str, type[MetaMethod]] = {
     method.model_fields["kind"].default: method
     for method in (NoBias, Oracle, LowBias, HighBias, EmpiricalBayes, Frozen)
 }
-
-
-class MetaPart(Spec):
-    families: dict[str, AnyFamily]
-    methods: dict[str, AnyMethod]
-
-    def run(self, family: str, method: str) -> "MetaRun":
-        """That of seed 0, with the family's own settings for the method."""
-        found, settings = self.families[family], self.methods[method].model_dump()
-        own = settings | found.methods.get(method, {}) | {"kind": settings["kind"]}
-        plain = found.model_copy(update={"methods": {}})
-        return MetaRun.model_validate({"seed": 0, "family": plain, "method": own})
 
 
 class MetaRun(Spec):

@@ -6,10 +6,11 @@ from functools import cache, cached_property
 from typing import Any
 
 from carryover.hashing import json_digest
-from carryover.matrixrl.settings import MetaPart, MetaRun
+from carryover.matrixrl.settings import MetaRun
 from carryover.staleness.revisions import parts_of, revisions
 from carryover.study.cost import transfer_seconds
 from carryover.study.index import SOURCE, Entry
+from carryover.study.meta import MetaPart
 from carryover.study.methods import Settings, UserMethod, settings_of
 from carryover.study.study import Part, Study
 from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
@@ -145,7 +146,7 @@ def _source_run(task: Task, code: _Code) -> Run:
         source=robot,
         target=robot,
         steps=task.source_steps,
-        **entry.learning_on(task.model_copy(update={"tuned_ppo": {}})),
+        **entry.learning_on(task.model_copy(update={"method_defaults": {}})),
         evaluation=_SOURCE_EVALUATION,
         method=scratch,
         files=task.files,

@@ -14,48 +14,49 @@ from typing import Any
 from carryover.hashing import json_digest
 from carryover.inputs.files import PolicyFile
 from carryover.inputs.fingerprints import PACKAGE, Module, read_module
+from carryover.learners.table import LEARNERS
 from carryover.matrixrl.settings import MetaRun
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
 from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
-_CHECKS = ("agreement", "changes", "effects", "friction_notes", "inspection", "state", "video")
-_SHIFTS = (
-    *("blueprint", "contacts", "friction", "limbs", "motors", "parts", "resizing", "shapes"),
-    *("placing", "shifts", "softness"),
-)
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
-    "store/checkpoint.py": "transfer",
-    "transfer/": "transfer",
-    "transfer/training.py": "transfer",
-    "transfer/policies.py": "transfer",
     "determinism/global_rng.py": "transfer",
+    "store/checkpoint.py": "transfer",
     "store/progress.py": "transfer",
-    "learners/": "transfer",
-    "learners/ppo/": "ppo",
-    "learners/sac/": "sac",
+    "transfer/": "transfer",
+    "methods/base/": "transfer",
+    "methods/base/options.py": None,
     **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
-    "envs/": "simulator",
-    "inputs/arguments.py": "simulator",
-    **{f"envs/{name}.py": None for name in _CHECKS},
-    **{f"envs/{name}.py": "shifts" for name in _SHIFTS},
-    "shifts/settings.py": "shifts",
+    "learners/": "transfer",
+    "learners/table.py": None,
+    "learners/settings.py": None,
+    "learners/off_policy/": "sac",
+    **{f"learners/{name}/": name for name in LEARNERS},
+    **{f"learners/{name}/settings.py": None for name in (*LEARNERS, "off_policy")},
+    "simulation/": "simulator",
+    "simulation/checks/": None,
+    "simulation/video.py": None,
     "simulation/seeding.py": "users-robots",
+    "inputs/arguments.py": "simulator",
+    "shifts/": "shifts",
+    "shifts/domains.py": None,
+    "shifts/signals.py": "simulator",
     "shifts/randomising.py": "simulator-parameters",
     "shifts/physics.py": "fitting",
     "fitting/": "fitting",
+    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "logs/recording", "summary")},
+    "fitting/logs/": "logs",
+    "fitting/logs/log.py": "fitting",
     "inputs/spreadsheet.py": "logs",
-    **{f"fitting/{name}.py": "logs" for name in ("plausibility", "reading", "sheets", "tables")},
-    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "recording", "summary")},
     "exchange/": "imported-policies",
     "exchange/onnx_out.py": None,
     "learners/graph.py": "imported-policies",
     "methods/base/distillation.py": "imported-policies",
     "matrixrl/": "matrixrl",
-    "matrixrl/training.py": "matrixrl",
-    "matrixrl/settings.py": "matrixrl",
+    "matrixrl/family_settings.py": None,
     "matrixrl/families.py": "families",
     "matrixrl/user_arrays.py": "families",
     "matrixrl/empirical_bayes.py": "empirical-bayes",
@@ -82,6 +83,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
     fits = bool(is_users or kind == "calibrate" or spec.logs)
     return [
         *("numerics", "transfer", "simulator", spec.learner),
+        *["sac"] * spec.learning.has_replay_buffer,
         *[kind] * (not is_users),
         *["shifts"] * bool(varies_source or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,

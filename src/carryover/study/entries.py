@@ -1,7 +1,7 @@
 """From one labelled entry of a study file to its typed settings."""
 
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast
 
 from carryover.errors import InputError, unknown
 from carryover.inputs.files import (
@@ -14,31 +14,27 @@ from carryover.inputs.files import (
     UserFile,
 )
 from carryover.inputs.values import refuse_unknown
-from carryover.learners.ppo.settings import METHOD_DEFAULTS, ROBOT_DEFAULTS
-from carryover.matrixrl import settings as meta
+from carryover.learners.table import LEARNERS, settings_class
+from carryover.matrixrl.family_settings import FAMILY_KINDS, Family
+from carryover.matrixrl.settings import METHOD_KINDS, MetaMethod
 from carryover.study.document import Section, merged
-from carryover.study.domains import ROBOT_KEYS, with_domains
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
-from carryover.study.transfer import LearnerName, MethodEntry, Task
+from carryover.study.robots import ROBOT_KEYS, with_domains
+from carryover.study.transfer import MethodEntry, Task
 
-TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", "ppo", "sac", "evaluation")
-_METHOD_OVERRIDES = ("target_steps", "learner", "ppo", "sac")
+TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", *LEARNERS, "evaluation")
+_METHOD_OVERRIDES = ("target_steps", "learner", *LEARNERS)
 
 T = TypeVar("T")
+File = TypeVar("File", bound=UserFile)
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    derived = {"is_fitted", "learner_is_open", "tuned_ppo"}
+    derived = {"is_fitted", "learner_is_open", "method_defaults"}
     refuse_unknown(entry, [*(Task.model_fields.keys() - derived), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]
-    name, written = "" if "registered_by" in robot else robot["name"], data.get("ppo", {})
-    data["ppo"] = merged(ROBOT_DEFAULTS.get(name, {}), written)
-    if isinstance(written, dict):
-        data["tuned_ppo"] = {
-            kind: {key: value for key, value in tuned.items() if key not in written}
-            for kind, tuned in METHOD_DEFAULTS.get(name, {}).items()
-        }
+    data |= _with_defaults("" if "registered_by" in robot else robot["name"], data)
     if "source_policy" in entry:
         data["source_policy"] = _source_policy(entry, folder)
     for key in ("source_normaliser", "source_actions"):
@@ -54,6 +50,20 @@ def task(label: str, entry: Section, folder: Path) -> Task:
         if data.get("shift") is None and "target" not in data:
             data |= {"is_fitted": True, "shift": {}}
     return Task.model_validate(data | {"files": _files(data, folder)})
+
+
+def _with_defaults(robot: str, data: dict[str, Any]) -> dict[str, Any]:
+    """Each learner's settings over the robot's defaults, and those that remain for its methods."""
+    found: dict[str, Any] = {"method_defaults": {}}
+    for name in LEARNERS:
+        settings, written = settings_class(name), data.get(name, {})
+        found[name] = merged(settings.robot_defaults.get(robot, {}), written)
+        if isinstance(written, dict) and robot in settings.method_defaults:
+            found["method_defaults"][name] = {
+                kind: {key: value for key, value in tuned.items() if key not in written}
+                for kind, tuned in settings.method_defaults[robot].items()
+            }
+    return found
 
 
 def _source_policy(entry: Section, folder: Path) -> Located:
@@ -76,32 +86,21 @@ def builtin_task(name: str) -> Task:
 
 
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
-    kind, overrides = entry.get("kind"), dict(entry.only(_METHOD_OVERRIDES))
-    learners = get_args(LearnerName)
+    kind, own = entry.get("kind"), entry.without(*_METHOD_OVERRIDES, "files")
     if isinstance(kind, str) and ":" in kind:
-        # A user's method gets `files`, `learner` and `sac` too, and may mean something else by
-        # them. So its `sac` is checked only on the tasks where SAC trains it.
-        files = _files(entry, folder) if _names_files(entry.get("files")) else []
-        if entry.get("learner") not in learners:
-            overrides.pop("learner", None)
-        if not isinstance(entry.get("sac"), dict):
-            overrides.pop("sac", None)
-        learners = ("ppo",)
         code = UserCode.named_in(entry, "kind", folder)
-        settings: Settings = UserMethod(
-            code=code, options=entry.without("kind", "target_steps", "ppo")
-        )
+        settings: Settings = UserMethod(code=code, options=own.without("kind"))
     else:
         hint = "For your own, write `kind: module:Class`."
-        own = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
-        for key, remedy in getattr(own().method_class(), "refused_options", {}).items():
+        typed = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
+        for key, remedy in getattr(typed().method_class(), "refused_options", {}).items():
             if key in entry:
                 raise InputError(remedy, (key,))
-        refuse_unknown(entry, [*own.model_fields, *_METHOD_OVERRIDES, "files"])
-        settings = own.model_validate(entry.without(*_METHOD_OVERRIDES, "files"))
-        files = _files(entry, folder)
-    method = MethodEntry.model_validate({"settings": settings, "files": files, **overrides})
-    return method.model_copy(update={name: _checked(method, name) for name in learners})
+        refuse_unknown(entry, [*typed.model_fields, *_METHOD_OVERRIDES, "files"])
+        settings = typed.model_validate(own)
+    fields = {"settings": settings, "files": _files(entry, folder), **entry.only(_METHOD_OVERRIDES)}
+    method = MethodEntry.model_validate(fields)
+    return method.model_copy(update={name: _checked(method, name) for name in method.overrides})
 
 
 def _checked(method: MethodEntry, learner: str) -> dict[str, Any]:
@@ -110,13 +109,13 @@ def _checked(method: MethodEntry, learner: str) -> dict[str, Any]:
     return dict(getattr(task, learner).model_dump(mode="json", exclude_unset=True))
 
 
-def family(label: str, entry: Section, folder: Path) -> meta.Family:
-    kind = _kind("family", label, entry, meta.FAMILY_KINDS)
+def family(label: str, entry: Section, folder: Path) -> Family:
+    kind = _kind("family", label, entry, FAMILY_KINDS)
     return kind.model_validate({"kind": label, **entry}, context={"folder": folder})
 
 
-def meta_method(label: str, entry: Section, folder: Path) -> meta.MetaMethod:
-    return _kind("method", label, entry, meta.METHOD_KINDS).model_validate(entry)
+def meta_method(label: str, entry: Section, folder: Path) -> MetaMethod:
+    return _kind("method", label, entry, METHOD_KINDS).model_validate(entry)
 
 
 def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str = "") -> T:
@@ -126,22 +125,20 @@ def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str 
     return kinds[name]
 
 
-def _names_files(value: Any) -> bool:
-    names = value if isinstance(value, list) else [value]
-    return all(isinstance(name, str) for name in names)
-
-
 def _logs(entry: Section, folder: Path) -> list[DataFile]:
-    names = entry["logs"]
-    if not names or not _names_files(names):
+    if not (logs := _named_files(DataFile, entry, "logs", folder, "walk.csv")):
         raise InputError("must be a list of paths, such as [walk.csv]", ("logs",))
-    names = [names] if isinstance(names, str) else names
-    return [DataFile.named_in({"logs": name}, "logs", folder) for name in names]
+    return logs
 
 
 def _files(entry: dict[str, Any], folder: Path) -> list[UserFile]:
-    names = entry.get("files", [])
-    if not _names_files(names):
-        raise InputError("must be a list of paths, such as [data/prior.npz]", ("files",))
-    names = [names] if isinstance(names, str) else names
-    return [UserFile.named_in({"files": name}, "files", folder) for name in names]
+    return _named_files(UserFile, entry, "files", folder, "data/prior.npz")
+
+
+def _named_files(
+    kind: type[File], entry: dict[str, Any], key: str, folder: Path, example: str
+) -> list[File]:
+    names = written if isinstance(written := entry.get(key, []), list) else [written]
+    if not all(isinstance(name, str) and name for name in names):
+        raise InputError(f"must be a list of paths, such as [{example}]", (key,))
+    return [kind.named_in({key: name}, key, folder) for name in names]

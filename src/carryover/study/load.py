@@ -323,7 +323,7 @@ def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> Non
         with origins.error_context("transfer", "methods", label):
             if label not in used:
                 raise InputError("no task lists this method. Add it to one, or remove it")
-            for task in part.tasks.values() if method.ppo or method.sac else ():
+            for task in part.tasks.values() if method.overrides else ():
                 method.learning_on(task)
 
 

@@ -28,7 +28,7 @@ class Settings(Options):
 
     @property
     def tuned_as(self) -> str:
-        """The kind of method whose default settings of PPO it gets."""
+        """The kind of method whose defaults for its learner it gets."""
         return self.kind
 
     @property

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from carryover.study.domains import Domains
+from carryover.shifts.domains import Domains
 from carryover.study.odrl_tasks import FACTORS, ODRL_TASKS
 
 _RANDOM = {

@@ -6,10 +6,10 @@ from pydantic import JsonValue
 
 from carryover.inputs.values import Spec
 from carryover.inputs.wording import Title
-from carryover.matrixrl.settings import MetaPart
 from carryover.study.claims import StatedClaim
 from carryover.study.external import Curves
 from carryover.study.figures import OwnFigure
+from carryover.study.meta import MetaPart
 from carryover.study.transfer import TransferPart
 
 Part = Literal["transfer", "meta"]

@@ -4,18 +4,20 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from carryover.inputs.files import DataFile, PolicyFile, RunFolder, UserCode, UserFile
+from carryover.inputs.files import (
+    DataFile,
+    PolicyFile,
+    RunFolder,
+    SourceActions,
+    UserCode,
+    UserFile,
+)
 from carryover.inputs.values import Count, Spec, Steps
-from carryover.learners.ppo.settings import PPO
-from carryover.learners.sac.settings import SAC, with_preset
+from carryover.learners.settings import LearnerSettings
+from carryover.learners.table import LEARNERS, LearnerName, with_field_for_each_learner
+from carryover.shifts.domains import Domains
 from carryover.shifts.settings import Robot
-from carryover.study.domains import Domains
 from carryover.study.methods import MethodSettings
-
-LearnerName = Literal["ppo", "sac"]
-"""A package in `carryover.learners`. Its settings stand under the same name."""
-SourceActions = Literal["raw", "normalised"]
-"""Whether a policy's file gives the actions themselves, or ±1 for the ends of their range."""
 
 
 class Evaluation(Spec):
@@ -23,6 +25,7 @@ class Evaluation(Spec):
     episodes: Annotated[Count, Field(ge=1, le=1000)] = 5
 
 
+@with_field_for_each_learner(lambda settings: (settings, settings.model_validate({})))
 class Task(Domains):
     source_policy: RunFolder | PolicyFile | UserCode | None = None
     source_normaliser: DataFile | Literal[False] | None = None
@@ -32,10 +35,8 @@ class Task(Domains):
     learner: LearnerName = "ppo"
     learner_is_open: Literal[True] | None = None
     """Whether the study chose no learner, on a task where a method has a default of its own."""
-    ppo: PPO = PPO()
-    tuned_ppo: dict[str, dict[str, Any]] = {}
-    """For a kind of method, its defaults on this robot that the task does not set."""
-    sac: SAC = SAC()
+    method_defaults: dict[str, dict[str, dict[str, Any]]] = {}
+    """By learner and kind of method, the defaults on this robot that the task does not set."""
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
     logs: tuple[DataFile, ...] = ()
@@ -45,33 +46,39 @@ class Task(Domains):
     """The labels of the only methods that run on this task."""
 
 
+@with_field_for_each_learner(lambda settings: (dict[str, Any], {}))
 class MethodEntry(Spec):
     """A method's own settings, and those of the task that it overrides."""
 
     settings: MethodSettings
     target_steps: Steps | None = None
     learner: LearnerName | None = None
-    ppo: dict[str, Any] = {}
-    sac: dict[str, Any] = {}
     files: tuple[UserFile, ...] = ()
 
     @property
+    def overrides(self) -> dict[str, dict[str, Any]]:
+        """The settings that it gives, by learner."""
+        return {name: written for name in LEARNERS if (written := getattr(self, name))}
+
+    @property
     def default_learner(self) -> str | None:
-        """The method's own, unless the entry chooses one, by its name or by settings for PPO."""
-        chooses = self.learner or (self.ppo and not self.sac)
-        return None if chooses else getattr(self.settings, "default_learner", None)
+        """The method's own, unless the entry chooses another, by its name or by its settings."""
+        default = getattr(self.settings, "default_learner", None)
+        chooses = self.learner or (self.overrides and default not in self.overrides)
+        return None if chooses else default
+
+    def learner_on(self, task: Task) -> str:
+        return self.learner or (task.learner_is_open and self.default_learner) or task.learner
+
+    def defaults_on(self, task: Task) -> dict[str, Any]:
+        return task.method_defaults.get(self.learner_on(task), {}).get(self.settings.tuned_as, {})
 
     def learning_on(self, task: Task) -> dict[str, Any]:
         """The learner's name and its settings, as fields of a run. No other learner's count."""
-        name = self.learner or (task.learner_is_open and self.default_learner) or task.learner
-        ppo = task.tuned_ppo.get(self.settings.tuned_as, {}) | self.ppo
-        base, own = getattr(task, name), with_preset(self.sac) if name == "sac" else ppo
-        if name == "sac" and "warmup_steps" not in base.model_fields_set | own.keys():
-            # The default warm-up would leave a short run with no update.
-            steps = self.target_steps or task.target_steps
-            steps = min(steps, getattr(self.settings, "simulator_steps", steps))
-            own = own | {"warmup_steps": min(base.warmup_steps, max(steps // 5, 100))}
-        return {"learner": name, name: type(base).model_validate(base.model_dump() | own)}
+        name, steps = self.learner_on(task), self.target_steps or task.target_steps
+        steps = min(steps, getattr(self.settings, "simulator_steps", steps))
+        own = self.defaults_on(task) | getattr(self, name)
+        return {"learner": name, name: getattr(task, name).overridden(own, steps)}
 
 
 class TransferPart(Spec):
@@ -98,6 +105,7 @@ class TransferPart(Spec):
         return self.model_copy(update={"tasks": tasks})
 
 
+@with_field_for_each_learner(lambda settings: (settings | None, None))
 class TransferRun(Spec):
     """All that decides one run's result, apart from code. A source policy is a `scratch` run."""
 
@@ -106,8 +114,6 @@ class TransferRun(Spec):
     target: Robot
     steps: int
     learner: LearnerName = "ppo"
-    ppo: PPO | None = None
-    sac: SAC | None = None
     evaluation: Evaluation
     method: MethodSettings
     source_policy: RunFolder | PolicyFile | UserCode | None = None
@@ -123,7 +129,7 @@ class TransferRun(Spec):
         return self.source
 
     @property
-    def learning(self) -> PPO | SAC:
+    def learning(self) -> LearnerSettings:
         """The settings of its learner."""
-        settings: PPO | SAC = getattr(self, self.learner)
+        settings: LearnerSettings = getattr(self, self.learner)
         return settings

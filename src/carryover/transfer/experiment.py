@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 from carryover.arrays import Array
 from carryover.errors import RunError
 from carryover.fitting.logs.log import Log
@@ -12,8 +10,6 @@ from carryover.fitting.logs.reading import read_logs
 from carryover.fitting.simulator import fitted_robot
 from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
-from carryover.learners.ppo.settings import PPO
-from carryover.learners.sac.settings import SAC
 from carryover.methods.base.context import Context
 from carryover.methods.base.worlds import Source, Target
 from carryover.simulation.metered import Meter
@@ -31,17 +27,6 @@ FITTED = "fitted_simulator"
 def logs_of(spec: TransferRun | Task) -> Log | None:
     paths = [file.verified() for file in spec.logs]
     return read_logs(paths, spec.source_robot) if paths else None
-
-
-def row_by_row(function: Callable[[Array], Any]) -> Act:
-    """A function of one observation, made to take any batch of them."""
-
-    def act(observations: Array) -> Array:
-        rows = observations.reshape(-1, observations.shape[-1])
-        actions = np.array([function(row.copy()) for row in rows], dtype=float)
-        return actions.reshape(*observations.shape[:-1], -1)
-
-    return act
 
 
 def _columns(scalars: Mapping[str, Any]) -> dict[str, float]:
@@ -83,8 +68,7 @@ class Experiment:
         context = Context(
             seed=run.seed,
             learner=run.learner,
-            ppo=run.ppo or PPO(),
-            sac=run.sac or SAC(),
+            learning=run.learning,
             options=settings.written,
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,

@@ -1,7 +1,10 @@
 """Reading policies: a stored run's, and the one that a run transfers from."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load
 
@@ -11,7 +14,6 @@ from carryover.inputs.files import DataFile, PolicyFile, UserCode
 from carryover.learners.policy import Act, Policy
 from carryover.store.folder import open_run
 from carryover.study.transfer import Task, TransferRun
-from carryover.transfer.experiment import row_by_row
 
 POLICY, WEIGHTS = "policy.safetensors", "weights.safetensors"
 
@@ -55,3 +57,14 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
         return read_foreign(given.verified(), spec.source_robot, normaliser, spec.source_actions)
     folder = given.verified().parent if given else source_run
     return read_policy(folder) if folder else None
+
+
+def row_by_row(function: Callable[[Array], Any]) -> Act:
+    """A function of one observation, made to take any batch of them."""
+
+    def act(observations: Array) -> Array:
+        rows = observations.reshape(-1, observations.shape[-1])
+        actions = np.array([function(row.copy()) for row in rows], dtype=float)
+        return actions.reshape(*observations.shape[:-1], -1)
+
+    return act

@@ -7,8 +7,9 @@ import pytest
 
 from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED
 from carryover.matrixrl.family_settings import RiverSwim
-from carryover.matrixrl.settings import METHOD_KINDS, MetaPart
+from carryover.matrixrl.settings import METHOD_KINDS
 from carryover.papers.matrixrl.analysis import OUR_HYPOTHESIS, claims, representatives
+from carryover.study.meta import MetaPart
 from carryover.study.study import Study
 
 SEEDS = range(5)

@@ -7,13 +7,14 @@ from matplotlib.figure import Figure
 
 from carryover.analysis.files import read_tables
 from carryover.matrixrl.family_settings import Misaligned, RiverSwim
-from carryover.matrixrl.settings import METHOD_KINDS, MetaPart, MetaRun
+from carryover.matrixrl.settings import METHOD_KINDS, MetaRun
 from carryover.matrixrl.training import train
 from carryover.papers.matrixrl.analysis import claims
 from carryover.papers.matrixrl.figures import figures
 from carryover.report.style import looks
 from carryover.store.folder import seal, write_json
 from carryover.study.index import Entry, Index
+from carryover.study.meta import MetaPart
 from carryover.study.study import Study
 from carryover.workflow.jobs.tables import write_tables
 

@@ -9,11 +9,9 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.learners.policy import Policy, find_layers, name_layers, perceptron
 from carryover.learners.ppo.gradient import ACTOR, CRITIC
-from carryover.learners.ppo.learner import Learner
 from carryover.learners.ppo.network import TwinNetwork
 from carryover.learners.ppo.settings import PPO
 from carryover.learners.statistics import Moments
-from carryover.simulation.metered import Robots
 
 
 class Agent:
@@ -37,9 +35,6 @@ class Agent:
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()
 
-    def learner(self, robots: Robots, rng: np.random.Generator) -> Learner:
-        return Learner(self, robots, rng)
-
     def also_train(self, parameters: Sequence[Any]) -> None:
         if parameters:
             from carryover.learners.own_parameters import OwnParameters
@@ -59,6 +54,12 @@ class Agent:
         noise = rng.standard_normal(mean.shape, dtype=np.float32)
         constant = self.log_std.sum() + len(self.low) * math.log(2 * math.pi) / 2
         return mean + np.exp(self.log_std) * noise, -(noise * noise).sum(axis=-1) / 2 - constant
+
+    @staticmethod
+    def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
+        mean = policy.unclipped(observations)
+        noise = np.exp(policy.training["log_std"]) * rng.standard_normal(mean.shape)
+        return np.asarray(mean + noise)
 
     def value(self, observations: Array) -> Array:
         return perceptron(self.critic, self.observations.normalise(observations))[..., 0]

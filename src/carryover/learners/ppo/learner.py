@@ -1,21 +1,18 @@
 """PPO's loop: collect a rollout, then learn from it."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from carryover.arrays import Array
 from carryover.learners.acting import collect
 from carryover.learners.adam import Adam
+from carryover.learners.ppo.agent import Agent
 from carryover.learners.ppo.gradient import set_gradient
 from carryover.learners.ppo.loss import Samples, advantages
 from carryover.learners.protocol import ExtraLoss, Hooks, Rollout
 from carryover.learners.statistics import EpisodeTotals
 from carryover.simulation.metered import Robots
-
-if TYPE_CHECKING:
-    from carryover.learners.ppo.agent import Agent
 
 REWARD_CLIP = 10.0
 
@@ -23,7 +20,7 @@ REWARD_CLIP = 10.0
 class Learner:
     saved = ("robots", "rng", "optimiser", "discounted", "episodes")
 
-    def __init__(self, agent: "Agent", robots: Robots, rng: np.random.Generator) -> None:
+    def __init__(self, agent: Agent, robots: Robots, rng: np.random.Generator) -> None:
         self.agent, self.robots, self.ppo, self.rng = agent, robots, agent.ppo, rng
         self.steps_per_iteration = robots.count * self.ppo.rollout_steps
         self.optimiser = Adam(agent.network)

@@ -1,19 +1,46 @@
-"""PPO's settings."""
+"""PPO's settings, their defaults on each robot, and what they cost."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from carryover.inputs.values import Count, Fraction, NonNegative, Positive, Real, Spec
+from carryover.inputs.values import Count, Fraction, NonNegative, Positive, Real
+from carryover.learners.settings import (
+    PER_ACTING_CALL,
+    LearnerSettings,
+    Sizes,
+    Widths,
+    activation_bytes,
+    pass_microseconds,
+)
 
 MAX_BATCH = 65_536
 
-Widths = Annotated[
-    tuple[Annotated[Count, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=4)
-]
+_PER_MINIBATCH, _PER_SAMPLE = 600, 2
+_ROLLOUT_COPIES = 4
+"""PPO holds each step on its own, stacked, as samples, and as the method's rewards need it."""
+
+ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "HalfCheetah-v5": {"epochs": 6, "gamma": 0.98, "gae_lambda": 0.92, "initial_log_std": -1.4},
+    "Hopper-v5": {
+        "learning_rate": 2e-3,
+        "minibatch": 256,
+        "gae_lambda": 0.98,
+        "entropy_bonus": 0.01,
+    },
+}
+"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
+
+METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
+"""By robot and kind of method, the winners of params/tune-ppo-*.yaml. They override the robot's."""
 
 
-class PPO(Spec):
+class PPO(LearnerSettings):
+    stored_array = "log_std"
+    robot_defaults = ROBOT_DEFAULTS
+    method_defaults = METHOD_DEFAULTS
+
     learning_rate: Positive = 1e-3
     anneal: bool = True
     gamma: Fraction = 0.99
@@ -34,17 +61,15 @@ class PPO(Spec):
             raise ValueError(f"environments x rollout_steps may be at most {MAX_BATCH}. Lower one")
         return self
 
+    @property
+    def microseconds(self) -> float:
+        """A step's share of one call that acts for all robots, and of each epoch of the update."""
+        minibatch = min(self.minibatch, self.environments * self.rollout_steps)
+        epoch = _PER_MINIBATCH / minibatch + _PER_SAMPLE + pass_microseconds(self.hidden)
+        return PER_ACTING_CALL / self.environments + self.epochs * epoch
 
-ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
-    "HalfCheetah-v5": {"epochs": 6, "gamma": 0.98, "gae_lambda": 0.92, "initial_log_std": -1.4},
-    "Hopper-v5": {
-        "learning_rate": 2e-3,
-        "minibatch": 256,
-        "gae_lambda": 0.98,
-        "entropy_bonus": 0.01,
-    },
-}
-"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
-
-METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
-"""By robot and kind of method, the winners of params/tune-ppo-*.yaml. They override the robot's."""
+    def memory(self, sizes: Sizes, steps: Sequence[float]) -> float:
+        rollout = self.environments * self.rollout_steps * 8 * 2 * sum(sizes)
+        return _ROLLOUT_COPIES * rollout + activation_bytes(
+            self.minibatch, self.hidden, self.hidden
+        )

@@ -9,14 +9,11 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.learners.adam import Adam, Parameters
-from carryover.learners.policy import Policy
-from carryover.learners.protocol import Batch, ExtraLoss
-from carryover.learners.sac.gradient import draw, set_actor_gradient, set_critic_gradient
-from carryover.learners.sac.learner import Learner
-from carryover.learners.sac.network import Networks
+from carryover.learners.off_policy.network import Networks
+from carryover.learners.policy import Policy, perceptron
+from carryover.learners.sac.distribution import draw
 from carryover.learners.sac.settings import SAC
 from carryover.learners.statistics import Moments
-from carryover.simulation.metered import Robots
 
 CRITIC_WARMUP = 1000
 """An actor that was given its weights is held still for this many updates of a new critic."""
@@ -34,7 +31,7 @@ class Agent:
     def __init__(
         self, observation_size: int, low: Array, high: Array, sac: SAC, rng: np.random.Generator
     ) -> None:
-        self.low, self.high, self.sac, self._size = low, high, sac, len(low)
+        self.low, self.high, self.settings, self._size = low, high, sac, len(low)
         self.centre, self.radius = (((high + s * low) / 2).astype(np.float32) for s in (1, -1))
         self.gamma, self.environments = sac.gamma, sac.environments
         self.target_entropy = sac.target_entropy * len(low)
@@ -46,7 +43,7 @@ class Agent:
         self.critics.initialise(rng)
         for values in self.actor.arrays[-2:]:
             values *= 0.01  # As with PPO, the first policy stays at the middle of the range.
-        self._follow_critics(1.0)
+        self.follow_critics(1.0)
         self.log_temperature = Parameters([(1,)])
         self.log_temperature.flat[:] = math.log(sac.initial_temperature)
         self.optimisers = {
@@ -61,9 +58,6 @@ class Agent:
     @property
     def temperature(self) -> float:
         return math.exp(self.log_temperature.flat[0])
-
-    def learner(self, robots: Robots, rng: np.random.Generator) -> Learner:
-        return Learner(self, robots, rng)
 
     def also_train(self, parameters: Sequence[Any]) -> None:
         if parameters:
@@ -81,7 +75,7 @@ class Agent:
         self.actor.layers[-1].weight[..., self._size :], self.log_std[:] = 0, -1
 
     def inputs(self, observations: Array) -> Array:
-        if self.sac.normalise_observations:
+        if self.settings.normalise_observations:
             return self.observations.normalise(observations)
         return observations.astype(np.float32, copy=False)
 
@@ -98,27 +92,15 @@ class Agent:
         drawn = draw(outputs, rng.standard_normal(shape, dtype=np.float32))
         return self.centre + self.radius * drawn.actions, drawn.log_prob - scale
 
-    def update(
-        self, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
-    ) -> dict[str, float]:
-        """One step for the critics, and after every `actor_delay` of those, one for the actor."""
-        sac, shape = self.sac, batch.actions.shape
-        self.updates, self.is_new = self.updates + 1, False
-        noise = rng.standard_normal(shape, dtype=np.float32)
-        scalars = {"critic_loss": set_critic_gradient(self, batch, noise)}
-        self._step("critics")
-        self._follow_critics(sac.tau)
-        if self.updates % sac.actor_delay == 0 and self.updates > self.held_until:
-            noise = rng.standard_normal(shape, dtype=np.float32)
-            scalars["actor_loss"], scalars["entropy"] = set_actor_gradient(
-                self, batch.observations, noise, extra_loss
-            )
-            self._step("actor")
-            if sac.tune_temperature:
-                self._step("log_temperature")
-            if self.own and extra_loss:
-                self.own.step(sac.learning_rate, math.inf)
-        return scalars
+    @staticmethod
+    def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
+        """The actor has a second head, which gives the noise's size in each state."""
+        features = policy.features(observations.reshape(-1, observations.shape[-1]))
+        noise = policy.training["noise.weight"], policy.training["noise.bias"]
+        heads = [perceptron([head], features) for head in (policy.layers[-1], noise)]
+        unit = draw(np.hstack(heads), rng.standard_normal(heads[0].shape)).actions
+        actions = policy.low + (unit + 1) / 2 * (policy.high - policy.low)
+        return np.reshape(actions, (*observations.shape[:-1], -1))
 
     def policy(self) -> Policy:
         """A copy of the actor's mean, as it is now."""
@@ -126,7 +108,7 @@ class Agent:
             (layer.weight[0].T.copy(), layer.bias[0, 0].copy()) for layer in self.actor.layers
         ]
         weight, bias = layers.pop()
-        moments, is_normalised = self.observations, self.sac.normalise_observations
+        moments, is_normalised = self.observations, self.settings.normalise_observations
         training = {name: value.copy() for name, value in self._critic_arrays().items()} | {
             "noise.weight": weight[self._size :],
             "noise.bias": bias[self._size :],
@@ -149,7 +131,7 @@ class Agent:
         """Take the actor, normaliser and temperature from a policy of SAC's, and maybe more."""
         training, own = policy.training, self._critic_arrays()
         same_critics = all(n in training and training[n].shape == own[n].shape for n in own)
-        same_inputs = (policy.mean is not None) == self.sac.normalise_observations
+        same_inputs = (policy.mean is not None) == self.settings.normalise_observations
         if not same_inputs or (critic and not same_critics):
             raise InputError(
                 "this method starts from the source policy's weights, so it needs the same "
@@ -168,20 +150,20 @@ class Agent:
             self.reset_noise()
         for name, value in own.items() if critic else ():
             value[:] = training[name]
-        self._follow_critics(1.0)
+        self.follow_critics(1.0)
         self.is_new, self.held_until = False, 0 if critic else CRITIC_WARMUP
 
     def _critic_arrays(self) -> dict[str, Array]:
-        arrays = {f"critics.{self.sac.critic_norm}": self.critics.flat}
+        arrays = {f"critics.{self.settings.critic_norm}": self.critics.flat}
         for depth, layer in enumerate(self.critics.normalisers):
             arrays |= {f"critics.{depth}.{name}": getattr(layer, name) for name in layer.saved}
         return arrays
 
-    def _follow_critics(self, rate: float) -> None:
+    def follow_critics(self, rate: float) -> None:
         if self.targets:
             self.targets.flat *= 1 - rate
             self.targets.flat += rate * self.critics.flat
 
-    def _step(self, name: str) -> None:
+    def step(self, name: str) -> None:
         getattr(self, name).gradient += GRADIENT_FLOOR
-        self.optimisers[name].step(self.sac.learning_rate, math.inf)
+        self.optimisers[name].step(self.settings.learning_rate, math.inf)

@@ -1,40 +1,12 @@
 """The gradients of the losses in loss.py, by hand. A method's own loss goes through autograd."""
 
-from __future__ import annotations
-
-import math
-from typing import TYPE_CHECKING, NamedTuple
-
 import numpy as np
 
 from carryover.arrays import Array
 from carryover.learners.protocol import Batch, ExtraLoss
+from carryover.learners.sac.agent import Agent
+from carryover.learners.sac.distribution import MAX_LOG_STD, MIN_LOG_STD, SQUASH_EPSILON, draw
 from carryover.learners.sac.loss import actor_loss, critic_loss, soft_target
-
-if TYPE_CHECKING:
-    from carryover.learners.sac.agent import Agent
-
-MIN_LOG_STD, MAX_LOG_STD = -20, 2
-SQUASH_EPSILON = 1e-6
-
-
-class Draw(NamedTuple):
-    """Actions in [-1, 1]: tanh(mean + std * noise), where the actor gives mean and log std."""
-
-    outputs: Array
-    spread: Array
-    actions: Array
-    log_prob: Array
-
-
-def draw(outputs: Array, noise: Array) -> Draw:
-    size = noise.shape[-1]
-    log_std = np.minimum(np.maximum(outputs[:, size:], MIN_LOG_STD), MAX_LOG_STD)
-    spread = np.exp(log_std) * noise
-    actions = np.tanh(outputs[:, :size] + spread)
-    terms = noise * noise / 2 + log_std + np.log(1 + SQUASH_EPSILON - actions * actions)
-    log_prob = terms @ np.full(size, -1, np.float32) - size * math.log(2 * math.pi) / 2
-    return Draw(outputs, spread, actions, log_prob)
 
 
 def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:

@@ -1,62 +1,38 @@
-"""SAC's loop: step every robot once, store the steps, and update from the replay buffer."""
+"""SAC's update: the critics, and after every `actor_delay` of their steps, the actor."""
 
-from collections import defaultdict
-from typing import TYPE_CHECKING
+import math
 
 import numpy as np
 
-from carryover.learners.acting import collect
-from carryover.learners.protocol import Batch, Hooks, Rollout
-from carryover.learners.sac.buffer import ReplayBuffer
-from carryover.learners.statistics import EpisodeTotals
-from carryover.simulation.metered import Robots
-from carryover.simulation.simulator import concatenate
-
-if TYPE_CHECKING:
-    from carryover.learners.sac.agent import Agent
-
-STEPS_PER_ITERATION = 500
+from carryover.learners.off_policy.learner import OffPolicyLearner
+from carryover.learners.protocol import Batch, ExtraLoss, Hooks
+from carryover.learners.sac.agent import Agent
+from carryover.learners.sac.gradient import set_actor_gradient, set_critic_gradient
 
 
-class Learner:
-    """Each domain has its own buffer. `owed` is the part of an update that is due."""
-
-    saved = ("robots", "rng", "buffer", "episodes", "owed")
-
-    def __init__(self, agent: "Agent", robots: Robots, rng: np.random.Generator) -> None:
-        self.agent, self.robots, self.sac, self.rng = agent, robots, agent.sac, rng
-        self.steps_per_iteration = max(STEPS_PER_ITERATION // robots.count, 1) * robots.count
-        sizes = robots.observations.shape[1], len(agent.low)
-        self.buffer = ReplayBuffer(self.sac.buffer_size, *sizes)
-        self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
-        self.owed = 0.0
-        robots.stagger()
-
+class Learner(OffPolicyLearner[Agent]):
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        agent, sac, count = self.agent, self.sac, self.robots.count
-        steps, logged, counted = [], defaultdict(list), 0
-        for _ in range(min(self.steps_per_iteration, steps_left) // count):
-            steps.append(self.collect(hooks, 1).steps)
-            if self.buffer.added < max(sac.warmup_steps, 1):
-                continue
-            if not agent.observations.count:
-                agent.observations.add(concatenate(steps).observations)
-                counted = len(steps)
-            due, self.owed = divmod(self.owed + count * sac.updates_per_step, 1)
-            for _ in range(int(due)):
-                batch = hooks.replay_batch(self.buffer.sample(sac.minibatch, self.rng))
-                for name, value in agent.update(batch, hooks.loss(), self.rng).items():
-                    logged[name].append(value)
-        taken = concatenate(steps)
-        agent.observations.add(taken.observations[counted:])
-        scalars = self.episodes.add(taken.ended, taken.rewards, np.ones_like(taken.rewards))
-        means = {name: sum(values) / len(values) for name, values in logged.items()}
-        return scalars | means | {"temperature": agent.temperature}
+        scalars = super().iterate(hooks, steps_left, progress)
+        return scalars | {"temperature": self.agent.temperature}
 
-    def collect(self, hooks: Hooks, length: int) -> Rollout:
-        """Take `length` steps on each robot and store them, with no update."""
-        rollout = collect(self.agent, self.robots, hooks, length, self.rng)
-        steps, rewards = rollout.steps, hooks.reward(rollout)
-        columns = (steps.observations, rollout.sampled, rewards, steps.next_observations)
-        self.buffer.add(Batch(*(each[rollout.learnable] for each in (*columns, steps.terminated))))
-        return rollout
+    @staticmethod
+    def update(
+        agent: Agent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
+    ) -> dict[str, float]:
+        sac, shape = agent.settings, batch.actions.shape
+        agent.updates, agent.is_new = agent.updates + 1, False
+        noise = rng.standard_normal(shape, dtype=np.float32)
+        scalars = {"critic_loss": set_critic_gradient(agent, batch, noise)}
+        agent.step("critics")
+        agent.follow_critics(sac.tau)
+        if agent.updates % sac.actor_delay == 0 and agent.updates > agent.held_until:
+            noise = rng.standard_normal(shape, dtype=np.float32)
+            scalars["actor_loss"], scalars["entropy"] = set_actor_gradient(
+                agent, batch.observations, noise, extra_loss
+            )
+            agent.step("actor")
+            if sac.tune_temperature:
+                agent.step("log_temperature")
+            if agent.own and extra_loss:
+                agent.own.step(sac.learning_rate, math.inf)
+        return scalars

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from carryover.errors import InputError, unknown
-from carryover.inputs.values import Count, Fraction, Positive, Real, Spec, refuse_unknown
-from carryover.learners.ppo.settings import Widths
+from carryover.inputs.values import Positive, Real, refuse_unknown
+from carryover.learners.off_policy.settings import OffPolicySettings
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Haarnoja et al. 2018, which are also Stable-Baselines3's defaults.
@@ -30,21 +30,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 """`preset: NAME` stands for these settings. Those written beside it win."""
 
 
-class SAC(Spec):
-    learning_rate: Positive = 2e-3
+class SAC(OffPolicySettings):
+    stored_array = "log_temperature"
+    shaping = {*OffPolicySettings.shaping, "critic_norm"}
+
     momentum: Annotated[Real, Field(ge=0, lt=1)] = 0.5
-    gamma: Fraction = 0.99
-    hidden: Widths = (128, 128)
-    critic_hidden: Widths = (128, 128)
     critic_norm: Literal["none", "layer", "batch"] = "batch"
-    normalise_observations: bool = True
-    tau: Annotated[Real, Field(gt=0, le=1)] = 0.01
-    minibatch: Annotated[Count, Field(ge=2, le=8192)] = 128
-    environments: Annotated[Count, Field(ge=1, le=256)] = 8
-    updates_per_step: Annotated[Real, Field(gt=0, le=100)] = 0.5
-    actor_delay: Annotated[Count, Field(ge=1, le=100)] = 3
-    warmup_steps: Annotated[Count, Field(ge=0)] = 5000
-    buffer_size: Annotated[Count, Field(ge=256, le=10_000_000)] = 1_000_000
     initial_temperature: Positive = 1.0
     tune_temperature: bool = True
     target_entropy: Annotated[Real, Field(lt=0.69)] = -1.0
@@ -52,16 +43,12 @@ class SAC(Spec):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_preset(cls, value: Any) -> Any:
-        return with_preset(value)
-
-
-def with_preset(written: Any) -> Any:
-    if not isinstance(written, dict):
-        return written
-    refuse_unknown(written, [*SAC.model_fields, "preset"])
-    if "preset" not in written:
-        return written
-    if (name := str(written["preset"])) not in PRESETS:
-        raise InputError(unknown("preset", name, PRESETS), ("preset",))
-    return PRESETS[name] | {key: value for key, value in written.items() if key != "preset"}
+    def _with_preset(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        refuse_unknown(written, [*cls.model_fields, "preset"])
+        if "preset" not in written:
+            return written
+        if (name := str(written["preset"])) not in PRESETS:
+            raise InputError(unknown("preset", name, PRESETS), ("preset",))
+        return PRESETS[name] | {key: value for key, value in written.items() if key != "preset"}

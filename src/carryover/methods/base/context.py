@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,14 +11,15 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
-from carryover.learners.policy import Act, Policy, normalise, perceptron
-from carryover.learners.ppo.settings import PPO
-from carryover.learners.sac.settings import SAC
-from carryover.methods.base.distillation import ROBOTS, adopted
+from carryover.learners.policy import Act, Policy
+from carryover.learners.protocol import Agent
+from carryover.learners.settings import LearnerSettings
+from carryover.learners.table import LEARNERS, agent_class, settings_class
+from carryover.methods.base.distillation import ROBOTS, distilled
 from carryover.methods.base.worlds import Source, Target
 
 NO_NOISE = (
-    "the source policy has no exploration noise to sample: only one that carryover's PPO or SAC "
+    "the source policy has no exploration noise to sample: only one that carryover "
     "trained has. Use its deterministic actions, as with `source_action: deterministic`"
 )
 
@@ -31,10 +31,11 @@ def stream(seed: int, name: str) -> np.random.Generator:
 
 @dataclass(frozen=True)
 class Context:
+    """It also has each learner's settings under that learner's name, such as `ppo`."""
+
     seed: int
     learner: str
-    ppo: PPO
-    sac: SAC
+    learning: LearnerSettings
     options: Mapping[str, Any]
     """The method's own settings, from its entry in the study file."""
     observation_size: int
@@ -50,6 +51,15 @@ class Context:
     is_imported: bool = False
     """Whether the source policy is an ONNX file or one of Stable-Baselines3."""
 
+    def __post_init__(self) -> None:
+        defaults = {name: settings_class(name).model_validate({}) for name in LEARNERS}
+        vars(self).update(defaults | {self.learner: self.learning})
+
+    def new_agent(self) -> Agent:
+        spaces = self.observation_size, self.low, self.high
+        agent: Agent = agent_class(self.learner)(*spaces, self.learning, self.rng("weights"))
+        return agent
+
     def rng(self, name: str) -> np.random.Generator:
         return stream(self.seed, name)
 
@@ -58,10 +68,8 @@ class Context:
         """The source policy as weights for a learner to start from, if it can be had so."""
         if not self.is_imported:
             return self._trained
-        algorithm = import_module(f"carryover.learners.{self.learner}.agent")
-        spaces, rng = (self.observation_size, self.low, self.high), self.rng("adoption")
-        blank = algorithm.Agent(*spaces, getattr(self, self.learner), self.rng("weights")).policy()
-        return adopted(self.source_policy, blank, self.source.robots(ROBOTS, rng), rng)
+        rng, blank = self.rng("adoption"), self.new_agent().policy()
+        return distilled(self.source_policy, blank, self.source.robots(ROBOTS, rng), rng)
 
     @property
     def _trained(self) -> Policy | None:
@@ -75,25 +83,6 @@ class Context:
 
     def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
         """The source policy's actions with the exploration noise that it was trained with."""
-        network, log_std = self._trained, self.source_log_std
-        if network is None:
+        if self._trained is None or not (learner := self._trained.trained_by):
             raise InputError(NO_NOISE)
-        if log_std is None:
-            return _sample_squashed(network, observations, rng)
-        mean = network.unclipped(observations)
-        return np.asarray(mean + np.exp(log_std) * rng.standard_normal(mean.shape))
-
-
-def _sample_squashed(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
-    """SAC's actor has a second head, which gives the noise's size in each state."""
-    from carryover.learners.sac.gradient import draw
-
-    inputs = observations.reshape(-1, observations.shape[-1])
-    if policy.mean is not None and policy.std is not None:
-        inputs = normalise(inputs, policy.mean, policy.std)
-    *hidden, last = policy.layers
-    noise = policy.training["noise.weight"], policy.training["noise.bias"]
-    heads = [perceptron([*hidden, head], inputs, policy.activation) for head in (last, noise)]
-    unit = draw(np.hstack(heads), rng.standard_normal(heads[0].shape)).actions
-    actions = policy.low + (unit + 1) / 2 * (policy.high - policy.low)
-    return np.reshape(actions, (*observations.shape[:-1], -1))
+        return np.asarray(agent_class(learner).sample_stored(self._trained, observations, rng))

@@ -18,7 +18,7 @@ _WEIGHT = 100_000
 """The observations that the normaliser counts as seen, so that it drifts slowly."""
 
 
-def adopted(teacher: Act, blank: Policy, robots: Robots, rng: np.random.Generator) -> Policy:
+def distilled(teacher: Act, blank: Policy, robots: Robots, rng: np.random.Generator) -> Policy:
     """`blank`, a new agent's policy, acting as `teacher` does.
 
     Weights are copied between networks of one shape. Any other is distilled, on the states that

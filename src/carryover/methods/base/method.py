@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from carryover.errors import InputError
+from carryover.learners.table import learner_class
 from carryover.methods.base.options import checked_options
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from carryover.arrays import Array
     from carryover.learners.policy import Act
-    from carryover.learners.protocol import Agent, Batch, ExtraLoss, Learner, Rollout
+    from carryover.learners.protocol import Batch, ExtraLoss, Learner, Rollout
     from carryover.methods.base.context import Context
     from carryover.simulation.engine import Vary
     from carryover.simulation.metered import Robots
@@ -47,17 +47,14 @@ class Method:
         self.context = context
         if options := checked_options(type(self), context.options):
             self.options = options
-        algorithm = import_module(f"carryover.learners.{context.learner}.agent")
-        spaces = context.observation_size, context.low, context.high
-        agent = algorithm.Agent(*spaces, getattr(context, context.learner), context.rng("weights"))
-        self.agent: Agent = agent
-        count = min(agent.environments, context.target.budget)
-        robots = context.target.robots(count, context.rng("target"))
-        self.learner = self.agent.learner(robots, context.rng("learner"))
+        self.agent = context.new_agent()
+        count = min(self.agent.environments, context.target.budget)
+        self.learner = self._new_learner(
+            context.target.robots(count, context.rng("target")), "learner"
+        )
         self.start()
-        # Through the class, as `parameters` may be an attribute of a method's own.
-        if callable(hook := type(self).parameters) and type(self).loss is not Method.loss:
-            agent.also_train(list(hook(self)))
+        if type(self).loss is not Method.loss:
+            self.agent.also_train(list(self.parameters()))
 
     @property
     def progress(self) -> float:
@@ -108,7 +105,7 @@ class Method:
         """A second learner for the same agent, in the source. `vary` edits each episode's model."""
         context = self.context
         robots = context.source.robots(self.agent.environments, context.rng("simulator"), vary)
-        return self.agent.learner(robots, context.rng("simulator learner"))
+        return self._new_learner(robots, "simulator learner")
 
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
@@ -136,6 +133,11 @@ class Method:
                 "that the same learner trained, with the same hidden layers"
             )
         self.agent.load(policy, noise=noise, critic=critic)
+
+    def _new_learner(self, robots: Robots, stream: str) -> Learner:
+        kind = learner_class(self.context.learner)
+        learner: Learner = kind(self.agent, robots, self.context.rng(stream))
+        return learner
 
     def _log_update(self, scalars: Mapping[str, float]) -> None:
         own = self.after_update() or {}

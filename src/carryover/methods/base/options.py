@@ -24,9 +24,7 @@ class Options(Spec):
 
 
 def checked_options(method: type, written: Mapping[str, Any]) -> Options | None:
-    """None for a class without `Options`. `files`, `learner` and `sac` count only if declared."""
+    """None for a class without `Options`."""
     kind = getattr(method, "Options", None)
-    if not (isinstance(kind, type) and issubclass(kind, Options)):
-        return None
-    foreign = {"files", "learner", "sac"} - kind.model_fields.keys()
-    return kind.model_validate({name: written[name] for name in written if name not in foreign})
+    is_typed = isinstance(kind, type) and issubclass(kind, Options)
+    return kind.model_validate(dict(written)) if kind and is_typed else None

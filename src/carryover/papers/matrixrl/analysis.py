@@ -25,7 +25,7 @@ from carryover.analysis.verdicts import (
     Finding,
     judge,
 )
-from carryover.matrixrl.settings import MetaPart
+from carryover.study.meta import MetaPart
 from carryover.study.study import Study
 
 MATRIXRL = "BUC-MatrixRL"

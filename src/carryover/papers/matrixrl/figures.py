@@ -12,10 +12,10 @@ from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.runs import final_rows
-from carryover.matrixrl.settings import MetaPart
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import MOST_CURVES, SEEDS_NOTE, curves, in_sets
 from carryover.report.style import GUIDE, Looks, LooksOf
+from carryover.study.meta import MetaPart
 from carryover.study.study import Study
 
 _MOST_POINTS = 100

@@ -11,13 +11,13 @@ import mujoco
 from carryover.errors import InputError
 from carryover.shifts import parts
 from carryover.shifts.applying import QUANTITIES, amounts_of
+from carryover.shifts.domains import Domains
 from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.checks import friction_notes
 from carryover.simulation.checks.changes import Change, argument_changes, changes_of, model_changes
 from carryover.simulation.checks.effects import Trial, episodes_differ, physics_differs
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
-from carryover.study.domains import Domains
 
 __all__ = ["Change", "Inspection", "inspect_task", "inspect_tasks", "refuse_inert"]
 

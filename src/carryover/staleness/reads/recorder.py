@@ -37,7 +37,7 @@ _MACHINERY = (*_TRANSPARENT, "mujoco", "glfw", "scipy")
 """What these ask about the machine shows in the numerics probe."""
 _IMPORTS_BY_NAME = ("gymnasium.envs.registration", "carryover.inputs.files")
 _COUNTED_OTHERWISE = (
-    *("carryover.study", "carryover.hashing"),  # The study's own files are in the key.
+    *("carryover.inputs", "carryover.hashing"),  # The study's own files are in the key.
     *("importlib.metadata", "importlib_metadata", "pkg_resources", "pkgutil"),
 )
 _READERS_OF_CODE = ("importlib._", "linecache", "tokenize", "inspect")

@@ -1,32 +1,19 @@
-"""The checks on a study that need a simulator or a user's code. They come before any training."""
+"""All checks on a study's tasks, methods and families. They come before any training."""
 
 import os
 from dataclasses import dataclass, field
-from inspect import isfunction
-from itertools import product
-from typing import Any, NamedTuple
-
-import numpy as np
 
 from carryover.determinism.global_rng import seed_globals
-from carryover.errors import InputError
 from carryover.hashing import store_root
-from carryover.inputs.files import PolicyFile, has_users_code
-from carryover.learners.policy import Act, Policy
-from carryover.methods.base.context import NO_NOISE
-from carryover.methods.base.method import HOOKS, Method
-from carryover.methods.base.options import checked_options
-from carryover.shifts.settings import Robot
+from carryover.inputs.files import has_users_code
 from carryover.simulation.checks.inspection import Inspection
-from carryover.simulation.checks.state import missing_model, missing_state
-from carryover.simulation.simulator import simulate
 from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import MANIFEST
 from carryover.study.index import SOURCE
-from carryover.study.methods import Settings, UserMethod
-from carryover.study.origins import Origins
-from carryover.study.transfer import Task, TransferPart
-from carryover.transfer.policies import source_policy_of
+from carryover.study.transfer import TransferPart
+from carryover.workflow.checks.methods import (
+    check_methods,
+)
 from carryover.workflow.checks.tasks import check_tasks, scored_robot
 from carryover.workflow.plan import Plan
 
@@ -36,15 +23,6 @@ class Findings:
     tasks: dict[str, Inspection] = field(default_factory=dict)
     families: dict[str, dict[str, float]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-
-class _Weights(NamedTuple):
-    learner: str
-    settings: dict[str, Any]
-    """Those that shape its networks, as far as they are known."""
-
-
-_SHAPING = {"hidden", "critic_hidden", "critic_norm", "normalise_observations"}
 
 
 def check_study(plan: Plan) -> Findings:
@@ -67,7 +45,7 @@ def _findings(plan: Plan) -> Findings:
         findings.tasks = check_tasks(study.transfer, plan.origins)
         for label, found in findings.tasks.items():
             findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
-        _check_methods(study.transfer, plan.origins, findings.warnings)
+        check_methods(study.transfer, plan.origins, findings.warnings)
         _check_fits(plan, study.transfer)
     if study.meta:
         from carryover.matrixrl.describe import describe
@@ -87,147 +65,3 @@ def _check_fits(plan: Plan, part: TransferPart) -> None:
         if task.is_fitted and not any((folder / MANIFEST).exists() for folder in folders):
             with plan.origins.error_context("transfer", "tasks", label):
                 scored_robot(task.source_robot, task)
-
-
-def _check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
-    weights = {}
-    for label, task in part.tasks.items():
-        with origins.error_context("transfer", "tasks", label):
-            try:
-                weights[label] = _source_weights(task)
-            except InputError as error:
-                raise InputError(str(error), ("source_policy",)) from None
-    for label, method in part.methods.items():
-        with origins.error_context("transfer", "methods", label):
-            found, options = _checked_class(label, method.settings, warnings)
-            tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
-            _refuse_missing_state(label, found, tasks)
-            copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
-            samples = any(getattr(each, "samples_source", False) for each in (found, options))
-            for name, task in tasks.items():
-                learning = method.learning_on(task)
-                noted = _check_learner(label, found, learning["learner"])
-                warnings += [warning for warning in noted if warning not in warnings]
-                if getattr(options, "needs_replay", False) and learning["learner"] != "sac":
-                    raise InputError(
-                        f"with these settings {label!r} learns from replay buffers, and PPO has "
-                        "none. Set `learner: sac`"
-                    )
-                if getattr(options, "needs_logs", False) and not task.logs:
-                    raise InputError(
-                        f"{label!r} takes no step on the target, and the task {name!r} has no "
-                        "`logs` to learn from. Give it some, or raise `probe_steps`"
-                    )
-                if samples and not weights[name]:
-                    raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
-                if copies and not isinstance(task.source_policy, PolicyFile):
-                    _refuse_other_weights(label, name, weights[name], learning)
-
-
-def _check_learner(label: str, method: type, learner: str) -> list[str]:
-    """Refuse a method that cannot work with the learner, or give warnings."""
-
-    def overrides(hook: str) -> bool:
-        return getattr(method, hook, None) not in (None, getattr(Method, hook))
-
-    works_with = getattr(method, "works_with", ())
-    if works_with and learner not in works_with:
-        raise InputError(
-            f"{label!r} does not work with {learner.upper()}. Set `learner: {works_with[0]}`"
-        )
-    if works_with:
-        return []
-    if learner == "sac" and overrides("actor_advantages"):
-        raise InputError(
-            f"{label!r} has the hook `actor_advantages`, and SAC has no advantages. "
-            "Set `learner: ppo`"
-        )
-    if learner == "ppo" and overrides("replay_batch"):
-        return [f"{label}: PPO never calls `replay_batch`. For that, set `learner: sac`."]
-    return []
-
-
-def _refuse_other_weights(
-    label: str, task: str, source: _Weights | None, learning: dict[str, Any]
-) -> None:
-    learner = learning["learner"]
-    needs = f"{label!r} starts from the source policy's weights, but that of {task!r}"
-    if source is None or source.learner != learner:
-        raise InputError(
-            f"{needs} is a plain function or was not trained by {learner.upper()}. Give the task "
-            f"`learner: {learner}`, or `source_policy` such a run, or leave this method out"
-        )
-    own = learning[learner].model_dump(mode="json")
-    for key, value in source.settings.items():
-        if own[key] != value:
-            raise InputError(
-                f"{needs} has other layers. Set `{learner}: {{{key}: {str(value).lower()}}}`",
-                (learner,),
-            )
-
-
-def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> None:
-    for name, task in tasks.items():
-        reason = None
-        if getattr(method, "needs_state", False):
-            reason = missing_state(task.source_robot, task.target_robot)
-        elif getattr(method, "needs_model", False):
-            reason = missing_model(task.source_robot)
-        if reason:
-            raise InputError(
-                f"{label!r} cannot run on the task {name!r}: {reason}. Leave this method out, or "
-                "move that task to another study"
-            )
-
-
-def _source_weights(task: Task) -> _Weights | None:
-    """None unless one of carryover's learners trains the policy. A given one must fit the robot."""
-    if (policy := source_policy_of(task, None)) is None:
-        return _Weights(
-            task.learner, getattr(task, task.learner).model_dump(mode="json", include=_SHAPING)
-        )
-    refuse_misfit(policy, task.source_robot)
-    if isinstance(policy, Policy) and policy.trained_by:
-        return _Weights(policy.trained_by, {"hidden": list(policy.widths[1:-1])})
-    return None
-
-
-def refuse_misfit(policy: Act, robot: Robot) -> None:
-    simulator = simulate(robot, 1, np.random.default_rng(0))
-    sizes = simulator.observations.shape[1], len(simulator.engine.low)
-    needs = f"{robot.name} has {sizes[0]} observations and {sizes[1]} actions"
-    if isinstance(policy, Policy):
-        inputs, *_, outputs = policy.widths
-        if (inputs, outputs) != sizes:
-            raise InputError(
-                f"this policy's shape is {inputs} in and {outputs} out, which does not fit: "
-                f"{needs}. Use it on a task of its own robot"
-            )
-        return
-    try:
-        action = policy(simulator.observations)[0]
-    except Exception as error:
-        raise InputError(f"{needs}, and on one the policy raised {error!r}") from None
-    if action.shape != sizes[1:] or not np.isfinite(action).all():
-        raise InputError(f"{needs}, but the policy gave {action.tolist()}, of shape {action.shape}")
-
-
-def _checked_class(label: str, settings: Settings, warnings: list[str]) -> tuple[Any, Any]:
-    """The method's class and its options."""
-    found = settings.method_class()
-    if not (isinstance(found, type) and hasattr(found, "learn") and hasattr(found, "policy")):
-        name = settings.code.name if isinstance(settings, UserMethod) else label
-        raise InputError(f"{name} is no method. Derive it from carryover.Method", ("kind",))
-    own = {name for kind in found.__mro__ if kind is not Method for name in vars(kind)}
-    for name, hook in product(sorted(own), HOOKS):
-        is_function = isfunction(getattr(found, name, None)) and not name.startswith("_")
-        if is_function and hook not in own and _slips(name.lower()) & _slips(hook):
-            warnings.append(f"{label}: carryover never calls `{name}`. Did you mean `{hook}`?")
-    if "parameters" in own and "loss" not in own and issubclass(found, Method):
-        warnings.append(f"{label}: `parameters` are trained through `loss`, which it lacks.")
-    return found, checked_options(found, settings.written)
-
-
-def _slips(word: str) -> set[str]:
-    """Two words share one of these if a letter is added, dropped, changed or swapped."""
-    return {word[:at] + word[at + 1 :] for at in range(len(word) + 1)}

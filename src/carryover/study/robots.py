@@ -1,4 +1,4 @@
-"""A task's two domains: the source robot, and the target that differs from it."""
+"""The robots of a task's entry: its built-in task laid under it, and its files looked up."""
 
 from pathlib import Path
 from typing import Any
@@ -6,35 +6,13 @@ from typing import Any
 from carryover.errors import InputError, unknown
 from carryover.inputs.arguments import read_arguments
 from carryover.inputs.files import ModelFile, UserCode
-from carryover.inputs.values import Spec, refuse_unknown
-from carryover.shifts.settings import Robot, Shift
+from carryover.inputs.values import refuse_unknown
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, merged
 
 ROBOT_KEYS = ("kind", "xml_file", "kwargs")
 """Keys of a task's entry that become part of `robot`."""
 _TARGET_KEYS = ("robot", "xml_file", "kwargs")
-
-
-class Domains(Spec):
-    robot: Robot
-    source: Shift = Shift()
-    target: Robot | None = None
-    """What stands in the place of `robot` on the target's side."""
-    shift: Shift = Shift()
-
-    @property
-    def source_robot(self) -> Robot:
-        return self.robot.shifted(self.source)
-
-    @property
-    def target_robot(self) -> Robot:
-        return (self.target or self.robot).shifted(self.source).shifted(self.shift)
-
-    @property
-    def is_control(self) -> bool:
-        """Whether the task says `shift: {}`, and so may have the same physics on both sides."""
-        return self.shift.is_empty and (not self.target or "shift" in self.model_fields_set)
 
 
 def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:

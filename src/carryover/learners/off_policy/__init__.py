@@ -1,0 +1,1 @@
+"""What the learners with a replay buffer share: the buffer, the networks and the loop."""

@@ -1,0 +1,79 @@
+"""The off-policy loop: step every robot once, store the steps, and update from the replay buffer."""
+
+from collections import defaultdict
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.learners.acting import collect
+from carryover.learners.off_policy.buffer import ReplayBuffer
+from carryover.learners.off_policy.settings import OffPolicySettings
+from carryover.learners.protocol import Agent, Batch, ExtraLoss, Hooks, Rollout
+from carryover.learners.statistics import EpisodeTotals, Moments
+from carryover.simulation.metered import Robots
+from carryover.simulation.simulator import concatenate
+
+STEPS_PER_ITERATION = 500
+
+
+class OffPolicyAgent(Agent, Protocol):
+    low: Array
+    observations: Moments
+
+    @property
+    def settings(self) -> OffPolicySettings: ...
+
+
+AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
+
+
+class OffPolicyLearner(Generic[AnyAgent]):
+    """Each domain has its own buffer. `owed` is the part of an update that is due."""
+
+    saved = ("robots", "rng", "buffer", "episodes", "owed")
+
+    def __init__(self, agent: AnyAgent, robots: Robots, rng: np.random.Generator) -> None:
+        self.agent, self.robots, self.rng = agent, robots, rng
+        self.steps_per_iteration = max(STEPS_PER_ITERATION // robots.count, 1) * robots.count
+        sizes = robots.observations.shape[1], len(agent.low)
+        self.buffer = ReplayBuffer(agent.settings.buffer_size, *sizes)
+        self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
+        self.owed = 0.0
+        robots.stagger()
+
+    @staticmethod
+    def update(
+        agent: AnyAgent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """Learn from one batch, and give the scalars to log."""
+        raise NotImplementedError
+
+    def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
+        agent, settings, count = self.agent, self.agent.settings, self.robots.count
+        steps, logged, counted = [], defaultdict(list), 0
+        for _ in range(min(self.steps_per_iteration, steps_left) // count):
+            steps.append(self.collect(hooks, 1).steps)
+            if self.buffer.added < max(settings.warmup_steps, 1):
+                continue
+            if not agent.observations.count:
+                agent.observations.add(concatenate(steps).observations)
+                counted = len(steps)
+            due, self.owed = divmod(self.owed + count * settings.updates_per_step, 1)
+            for _ in range(int(due)):
+                batch = hooks.replay_batch(self.buffer.sample(settings.minibatch, self.rng))
+                for name, value in self.update(agent, batch, hooks.loss(), self.rng).items():
+                    logged[name].append(value)
+        taken = concatenate(steps)
+        agent.observations.add(taken.observations[counted:])
+        scalars = self.episodes.add(taken.ended, taken.rewards, np.ones_like(taken.rewards))
+        means = {name: sum(values) / len(values) for name, values in logged.items()}
+        return scalars | means
+
+    def collect(self, hooks: Hooks, length: int) -> Rollout:
+        """Take `length` steps on each robot and store them, with no update."""
+        rollout = collect(self.agent, self.robots, hooks, length, self.rng)
+        steps, rewards = rollout.steps, hooks.reward(rollout)
+        columns = (steps.observations, rollout.sampled, rewards, steps.next_observations)
+        self.buffer.add(Batch(*(each[rollout.learnable] for each in (*columns, steps.terminated))))
+        return rollout
