@@ -12,10 +12,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
-	$(BIN)/python -m carryover.cli.reproduce "params/$$STUDY.yaml"
+	$(BIN)/python -m carryover.cli.reproduce "$$STUDY"
 
 report: .venv/installed
-	$(BIN)/python -m carryover.cli.redraw "params/$$STUDY.yaml"
+	$(BIN)/python -m carryover.cli.redraw "$$STUDY"
 
 export STUDY
 

@@ -9,7 +9,7 @@ import sys
 from carryover.workflow.jobs.product import MADE
 from carryover.workflow.snakefile import open_workflow
 
-STUDY = open_workflow(workflow)
+STUDY = open_workflow(workflow.config_settings)
 PLAN, PRODUCTS = STUDY.plan, STUDY.products
 PYTHON = sys.executable
 

@@ -29,7 +29,7 @@ ROWS = {"scratch": [1_000_000], "par": [100_000, 1_000_000]}
 ROW_BYTES = 4 * (2 * 105 + 8 + 2)
 
 
-def job(order, *fillings):
+def job(job_file, *fillings):
     from carryover.workflow.processes import start_process
 
     start_process()
@@ -37,6 +37,7 @@ def job(order, *fillings):
 
     from carryover.learners.off_policy.buffer import ReplayBuffer
     from carryover.learners.protocol import Batch
+    from carryover.store.store import Store
     from carryover.transfer import training as transfer
     from carryover.workflow.jobs import run
 
@@ -54,7 +55,7 @@ def job(order, *fillings):
         os.kill(os.getpid(), signal.SIGKILL)
 
     ReplayBuffer.__init__, transfer.write_checkpoint = make_and_fill, write_and_die
-    run.main(order)
+    run.obtain(run.RunJob.read(Path(job_file)), Store.default(), print)
 
 
 def peak_megabytes(folder, *arguments):
@@ -70,16 +71,16 @@ def peak_megabytes(folder, *arguments):
 def measure(method):
     from carryover.staleness.keys import expand
     from carryover.study.load import load_study
-    from carryover.workflow.jobs.run import Order
+    from carryover.workflow.jobs.run import RunJob
     from carryover.workflow.memory import megabytes
 
     with tempfile.TemporaryDirectory() as scratch:
         folder, buffers = Path(scratch), sum(ROWS[method]) * ROW_BYTES
         (folder / "study.yaml").write_text(STUDY)
         (run,) = (r for r in expand(load_study(folder / "study.yaml")[0]) if r.method == method)
-        Order(run, folder, folder / "results").write(order := folder / "order.json")
-        writing, _ = peak_megabytes(folder, order, *ROWS[method])
-        resuming, told = peak_megabytes(folder, order)
+        RunJob(run, folder, folder / "results").write(job_file := folder / "job_file.json")
+        writing, _ = peak_megabytes(folder, job_file, *ROWS[method])
+        resuming, told = peak_megabytes(folder, job_file)
         (checkpoint,) = folder.rglob("checkpoint")
         assert "Resuming" in told and checkpoint.stat().st_size > buffers, told
     peaks = {"writing_mb": writing, "resuming_mb": resuming, "asked_mb": megabytes(run.spec)}

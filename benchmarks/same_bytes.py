@@ -8,15 +8,15 @@ the CPU that it sees. Use qemu-user 10: under 7.2, NumPy's argsort gives wrong o
 
 import ctypes
 import os
-import runpy
 import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-from carryover.workflow.processes import in_processes, start_process
+from carryover.workflow.processes import JOBS, in_processes, start_process
 
 
 def cpu_signature():
@@ -33,8 +33,7 @@ def build(study, out):
     from carryover.workflow.plan import make_plan
 
     def job(name, *arguments):
-        sys.argv[1:] = map(str, arguments)
-        runpy.run_module(f"carryover.jobs.{name}", run_name="__main__")
+        import_module(f"{JOBS}.{name}").main(*map(str, arguments))
 
     def note_cpu():
         (out / f"cpu-{os.getpid()}").write_text(cpu_signature())

@@ -19,18 +19,14 @@ FAULTS = [
     ("learners/ppo/gradient.py", "<= ppo.clip", "<= 2 * ppo.clip", "methods"),
     ("learners/ppo/learner.py", "returns[time] * ~ended[time]", "returns[time]", "shifts"),
     ("learners/adam.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
-    ("methods/atl.py", "-distance / (2 * sigma**2)", "-distance / sigma**2", "methods"),
-    (
-        "methods/jump_start.py",
-        "return actions, ~guided",
-        "return actions, guided | True",
-        "methods",
-    ),
+    ("methods/atl.py", "agreement - DOUBT", "agreement", "methods"),
+    ("methods/jump_start.py", "ages < self.guide_steps", "ages > self.guide_steps", "methods"),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
     ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "calibration"),
     ("shifts/applying.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
     ("shifts/softness.py", "squared * (1 + squared)", "squared", "shifts"),
 ]
+TINY_STUDIES = Path(__file__).parents[1] / "tests/tiny_studies"
 TINY_RUNS = (
     "import json; from carryover.verification.ledger import *; print(json.dumps(tiny_runs()))"
 )
@@ -39,14 +35,18 @@ TINY_RUNS = (
 def changed_runs(file, right, wrong, study):
     """Only the tiny study that should notice is run, to save time."""
     with tempfile.TemporaryDirectory() as folder:
-        copy = shutil.copytree(PACKAGE, Path(folder, "carryover"))
+        copy = shutil.copytree(PACKAGE, Path(folder, "src/carryover"))
+        studies = shutil.copytree(TINY_STUDIES, Path(folder, "tests/tiny_studies"))
         text = (copy / file).read_text()
         assert right in text, f"{file} no longer has {right!r}"
         (copy / file).write_text(text.replace(right, wrong, 1))
-        for other in copy.glob("runs/tiny_studies/*.yaml"):
+        for other in studies.glob("*.yaml"):
             if other.stem != study:
                 other.unlink()
-        command, variables = [sys.executable, "-c", TINY_RUNS], os.environ | {"PYTHONPATH": folder}
+        command, variables = (
+            [sys.executable, "-c", TINY_RUNS],
+            os.environ | {"PYTHONPATH": str(copy.parent)},
+        )
         runs = json.loads(subprocess.check_output(command, env=variables))
     known = read_ledger()["runs"]
     return sum(run["digest"] != known[name]["digest"] for name, run in runs.items())

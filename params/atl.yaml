@@ -1,7 +1,10 @@
 # Where Adapt-to-Learn helps and where it does not, beside tuned baselines. The last two tasks, with
 # `cheetah`, are its positive controls.
 seeds: 5
-tuned_in: [tune-options.yaml, tune-ppo-cheetah.yaml, tune-ppo-walker-hopper.yaml]
+tuned_in:
+  - tuning/tune-options.yaml
+  - tuning/tune-ppo-cheetah.yaml
+  - tuning/tune-ppo-walker-hopper.yaml
 
 transfer:
   source_steps: 300k

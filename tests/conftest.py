@@ -18,6 +18,8 @@ from types import SimpleNamespace  # noqa: E402
 
 import pytest  # noqa: E402
 
+pytest_plugins = [f"fixtures.{name}" for name in ("experiments", "projects", "robots", "tables")]
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from carryover.analysis.files import read_table
 from carryover.workflow.dvc_stage import stage_text
 from carryover.workflow.plan import make_plan
-from carryover.workflow.study_record import RECORD, describe_plan
+from carryover.workflow.study_record import RECORD, describe_plan, study_differences
 
 ROOT = Path(__file__).parents[1]
 if not (ROOT / ".git").exists():
@@ -35,7 +35,9 @@ def test_a_published_studys_keys_are_those_of_the_code(plan):
     assert set(runs["path"]) == {run.path for run in plan.runs}
     record = json.loads((plan.results / "tables" / RECORD).read_bytes())
     assert record.pop("digests") == dict(zip(runs["path"], runs["digest"], strict=True))
-    assert record == describe_plan(plan)
+    now = describe_plan(plan)
+    assert list(study_differences(record.pop("study"), now.pop("study"))) == []
+    assert record == now
 
 
 def test_git_holds_every_table_that_a_studys_lock_was_made_with(plan):

@@ -38,31 +38,12 @@ def ppo_cost():
     return markdown(["Changed setting", "µs a step", "times the defaults"], rows)
 
 
-def method_costs():
-    rows = [
-        [f"`{r['method']}`", r["microseconds_per_step"], f"{r['times_ppo']:.2f}", r["peak_mb"]]
-        for r in output("methods")
-    ]
-    return markdown(["Method", "µs a step", "times PPO", "peak MB"], rows)
-
-
 def general_path():
     rows = [
         [r["robot"], *(f"{r[name]:,}" for name in ("carryover", "physics", "sb3-matched"))]
         for r in output("general-path")
     ]
     return markdown(["Steps a second", "carryover", "bare physics", "SB3, matched"], rows)
-
-
-def time_to_return():
-    found, rows = output("time-to-return"), []
-    for name, key in (("carryover", "carryover"), ("SB3, Zoo settings", "sb3-zoo")):
-        r = found[key]
-        reached = "yes" if r["reached"] else "no"
-        rows.append([name, r["seconds"], f"{r['steps']:,}", r["return"], reached])
-    return markdown(
-        ["System", "CPU seconds", "Steps", "Return", f"Reached {found['return']}"], rows
-    )
 
 
 def start_up():
@@ -73,35 +54,9 @@ def start_up():
     ).format(**output("start-up"))
 
 
-def scaling():
-    return (
-        "Two runs of 200k steps take {seconds[one core]} s on one core and {seconds[two cores]} s "
-        "on two, start-up included: {speed_up} times as fast.\nA training process peaks at "
-        "{peak_mb[20k]} MB over 20k steps, and at {peak_mb[300k]} MB over 300k."
-    ).format(**output("scaling"))
-
-
 def no_op():
     rows = [[f"`{r['command']}`", r["runs"], r["seconds"]] for r in output("no-op")]
     return markdown(["Command", "Runs", "Seconds"], rows)
-
-
-def matrixrl_speed():
-    found = output("matrixrl-speed")
-    cases = {
-        "RiverSwim with 6 states": "{riverswim_steps_per_second:,} steps a second",
-        "3,000 episodes against 300": "{time_for_ten_times_the_episodes:g} times the time",
-        "`low-rank` with 2,000 states, 4 actions and d = 16": (
-            "{low_rank_2000_states_steps_per_second:,} steps a second, at a peak of "
-            "{peak_megabytes} MB"
-        ),
-    }
-    rows = [[case, text.format(**found)] for case, text in cases.items()]
-    return markdown(["Case", "Result"], rows, labels=2)
-
-
-def report_speed():
-    return (OUTPUTS / "report.md").read_text("utf-8")
 
 
 def verdict_errors():

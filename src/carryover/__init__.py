@@ -41,13 +41,13 @@ _HOMES = {
     "Batch": "learners.protocol",
     "EpisodeTotals": "learners.statistics",
     "InputError": "errors",
-    "Method": "transfer.method",
+    "Method": "methods.base.method",
     "Moments": "learners.statistics",
-    "Options": "study.options",
+    "Options": "methods.base.options",
     "Policy": "learners.policy",
-    "Robots": "envs.metered",
+    "Robots": "simulation.metered",
     "Rollout": "learners.protocol",
-    "Transitions": "envs.simulator",
+    "Transitions": "simulation.simulator",
 }
 
 

@@ -1,13 +1,12 @@
-import runpy
 import subprocess
 import sys
 from ctypes.util import find_library
-from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 import onnx
 import pytest
+from fixtures.made_up_runs import write_runs
 from safetensors.numpy import save_file
 
 from carryover.cli.render import render
@@ -17,7 +16,6 @@ from carryover.exchange.onnx_out import onnx_bytes
 from carryover.learners.policy import Policy
 from carryover.store.folder import open_run, seal
 
-write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 STUDY = """
 seeds: 1
 transfer:

@@ -48,7 +48,7 @@ def test_a_study_gets_the_groups_that_it_needs(write):
 
 def test_a_group_s_code_is_in_no_other_product(write):
     groups = {*figure_groups(load_study(write(EVERYTHING))[0]).values()}
-    jobs = [f"carryover.jobs.{job}" for job in ("tables", "latex", "page", "figures")]
+    jobs = [f"carryover.workflow.jobs.{job}" for job in ("tables", "latex", "page", "figures")]
     assert not groups & loaded_by(*jobs)
     for group in groups:
         assert groups & loaded_by(group) == {group}

@@ -4,7 +4,6 @@ import html
 import json
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fixtures.made_up_runs import write_runs
 
 from carryover.analysis.files import read_table, write_table
 from carryover.papers import figure_groups
@@ -20,8 +20,6 @@ from carryover.workflow.jobs.figures import write_group
 from carryover.workflow.jobs.latex import write_latex
 from carryover.workflow.jobs.page import write_page
 from carryover.workflow.jobs.tables import write_tables
-
-write_runs = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")["write_runs"]
 
 LONG = "A_very_long_label_of_a_method_WWWWWWWWWWWWWWWWWW"
 MARKUP = r"=<b>50% & $x_1$ #{\bad}~^ é"
@@ -124,14 +122,14 @@ def test_figures_embed_truetype_fonts_and_show_labels_as_written(awkward):
 @needs("pdflatex", "pdftotext")
 def test_everything_compiles_in_a_two_column_paper_with_no_overfull_box(awkward):
     floats = [path for path in sorted(awkward.glob("*/*.tex")) if path.stem != "macros"]
-    result = f"my_study 100-/{LONG}/007/target_steps"
+    result = f"my_study 100(U+0025)/{LONG}/007/target_steps"
     (awkward / "paper.tex").write_text(
         r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}"
         r"\setlength{\textwidth}{6.75in}\setlength{\columnsep}{0.25in}"
         r"\setlength{\textheight}{9in}\setlength{\topmargin}{-0.5in}"
         r"\graphicspath{{figures/}}\input{latex/macros}\begin{document}"
         rf"It took \result{{{result}}} steps. "
-        r"It is \verdict{my_study 100-/value-bound/small MDPs}."
+        r"It is \verdict{my_study 100(U+0025)/value-bound/small MDPs}."
         + "".join(rf"\input{{{path.relative_to(awkward)}}}\clearpage" for path in floats)
         + r"\end{document}"
     )
@@ -191,16 +189,22 @@ def test_the_jobs_give_the_same_bytes_again_in_new_processes(tmp_path):
     (tmp_path / "matplotlibrc").write_text("lines.solid_capstyle: butt\nsavefig.bbox: tight\n")
     shuffled = index.model_copy(update={"runs": index.runs[::-1]})
     (tmp_path / "index.json").write_text(shuffled.model_dump_json())
-    options = {"cwd": tmp_path}
-    job = (sys.executable, "-m")
-    run(*job, "carryover.workflow.jobs.tables", "index.json", "runs", "second/tables", **options)
+
+    def job(name, *arguments):
+        code = (
+            "import sys; from carryover.workflow.processes import start_process; start_process(); "
+            f"from carryover.workflow.jobs.{name} import main; main(*sys.argv[1:])"
+        )
+        run(sys.executable, "-c", code, *arguments, cwd=tmp_path)
+
+    job("tables", "index.json", "runs", "second/tables")
     inputs, groups = ("index.json", "second/tables"), ["second/_transfer", "second/_sweeps"]
     for group, folder in zip(("transfer", "sweeps"), groups, strict=True):
         (tmp_path / folder).mkdir()
-        run(*job, "carryover.workflow.jobs.figures", group, *inputs, folder, **options)
+        job("figures", group, *inputs, folder)
         shutil.copytree(tmp_path / folder / "figures", second / "figures", dirs_exist_ok=True)
-    run(*job, "carryover.workflow.jobs.latex", *inputs, "second", **options)
-    run(*job, "carryover.workflow.jobs.page", *inputs, "second", *groups, **options)
+    job("latex", *inputs, "second")
+    job("page", *inputs, "second", *groups)
 
     files = sorted(path.relative_to(first) for path in first.rglob("*.*"))
     assert files == sorted(path.relative_to(second) for path in second.rglob("*.*"))

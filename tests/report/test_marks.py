@@ -2,10 +2,9 @@
 
 import json
 import re
-import runpy
-from pathlib import Path
 
 import pytest
+from fixtures import made_up_runs
 
 from carryover.analysis.files import read_tables
 from carryover.workflow.jobs.latex import write_latex
@@ -13,7 +12,6 @@ from carryover.workflow.jobs.own_figure import write_own
 from carryover.workflow.jobs.tables import write_tables
 from carryover.workflow.plan import make_plan
 
-made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
 STUDY = """
 seeds: 3
 transfer:
@@ -26,7 +24,7 @@ figures: {main: {kind: learning-curves, tasks: [ice]}}
 
 
 def progress(run, updates):
-    for row in made_up["noisy_progress"](run, updates):
+    for row in made_up_runs.noisy_progress(run, updates):
         failed = run.name in ("ice/calibrate/seed0", "ice/calibrate/seed2")
         yield row | {"falls_back": int(failed and row["steps"] == run.spec.steps)}
 
@@ -35,7 +33,7 @@ def progress(run, updates):
 def built(tmp_path_factory):
     """Gives the folder of the tables and LaTeX of the runs that match the patterns."""
     folder, result = tmp_path_factory.mktemp("marks"), {"simulator_steps": 9}
-    made_up["write_runs"](folder, STUDY, progress=progress, updates=100, result=result)
+    made_up_runs.write_runs(folder, STUDY, progress=progress, updates=100, result=result)
 
     def build(*only):
         index = make_plan(folder / "study.yaml").restricted(only).index

@@ -2,15 +2,14 @@
 
 import html
 import json
-import runpy
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from fixtures import made_up_runs
 from matplotlib.figure import Figure
 
 from carryover.analysis.files import read_table, read_tables
@@ -27,7 +26,6 @@ from carryover.workflow.jobs.own_figure import write_own
 from carryover.workflow.jobs.page import write_page
 from carryover.workflow.jobs.tables import write_tables
 
-made_up = runpy.run_path(Path(__file__).parents[2] / "benchmarks/report_runs.py")
 NAMES = ["IDA (ours)", "50% & β_1", "<b>x</b>", "=1+1"]
 STUDY = """
 title: "Müller's <i>study</i>"
@@ -68,7 +66,7 @@ needs_latex = pytest.mark.skipif(
 def returns(run, steps):
     if run.method == "calibrate":
         return np.where(steps > 1200, 9000, 300) + run.spec.seed
-    return made_up["noisy_returns"](run, steps)
+    return made_up_runs.noisy_returns(run, steps)
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +74,7 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     (folder / "theirs.csv").write_text("task,seed,steps,return\nice,0,0,0\nice,0,5e5,900")
     (folder / "bars_of_a_paper.py").write_text(BARS)
-    index = made_up["write_runs"](folder, STUDY, returns=returns)
+    index = made_up_runs.write_runs(folder, STUDY, returns=returns)
     for entry in index.runs:
         home = folder / entry.path
         result = json.loads((home / "result.json").read_text())

@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 
 from carryover.inputs.files import UserCode
 from carryover.staleness.reads import nearby, recorder, touched
-from carryover.staleness.reads.current import Read, Staleness
+from carryover.staleness.reads.current import CurrentInputs, Read
 from carryover.workflow.processes import in_processes
 
 PAPERWORK = (
@@ -45,7 +45,7 @@ def record(code, options=(), then=lambda: None):
     put("lab.py", "import os, subprocess, sys\nfrom pathlib import Path\n" + dedent(code))
 
     def run():
-        listener = recorder.Recorder(Staleness(Path.cwd()), [Path(".store")], options)
+        listener = recorder.Recorder(CurrentInputs(Path.cwd()), [Path(".store")], options)
         with listener.recording():
             UserCode.named_in({"kind": "lab:x"}, "kind", Path()).module()
             with listener.paused():
@@ -59,7 +59,7 @@ def record(code, options=(), then=lambda: None):
 
 def reason(reads):
     assert reads
-    staleness = Staleness(Path.cwd())
+    staleness = CurrentInputs(Path.cwd())
     changed = staleness.changed(reads)
     return changed and staleness.describe(changed)
 
@@ -244,7 +244,7 @@ def test_a_cache_counts_once_the_user_replaces_it_even_after_a_kill():
 
     Path("cache").unlink()
     assert not record(code, then=lambda: os._exit(1))
-    Staleness(Path.cwd()).places.close_outputs()
+    CurrentInputs(Path.cwd()).names.close_outputs()
     assert not reason(first)
     put("cache", 2)
     assert reason(first) == "cache changed"

@@ -13,19 +13,24 @@ from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 from carryover.study.transfer import MethodEntry
+from carryover.workflow.plan import builtin_studies
 
 PARAMS = Path(__file__).parents[2] / "params"
 TUNED = {"scratch", "warm-start", "atl", "kickstarting", "jump-start"}
 
 
+def builtin(name):
+    return load_study(builtin_studies()[name])[0]
+
+
 def runs(name):
-    return expand(load_study(PARAMS / f"{name}.yaml")[0])
+    return expand(builtin(name))
 
 
-@pytest.mark.parametrize("path", sorted(PARAMS.glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(PARAMS.rglob("*.yaml")), ids=lambda path: path.stem)
 def test_tuning_studies_alone_use_the_tuning_seeds(path):
     seeds = load_study(path)[0].seeds
-    assert {seed >= 1000 for seed in seeds} == {path.stem.startswith("tune-")}
+    assert {seed >= 1000 for seed in seeds} == {path.parent.name == "tuning"}
 
 
 @pytest.mark.parametrize(
@@ -34,11 +39,6 @@ def test_tuning_studies_alone_use_the_tuning_seeds(path):
         ("standard", "extended", lambda run: run.part == "meta"),
         ("families", "standard", lambda run: False),
         ("misfit", "extended", lambda run: False),
-        ("extended-fat-cheetah", "extended", lambda run: False),
-        ("extended-crippled-icy", "extended", lambda run: False),
-        ("paper-cheetahs", "paper", lambda run: False),
-        ("paper-hopper", "paper", lambda run: False),
-        ("paper-walker", "paper", lambda run: False),
         ("calibration", "standard", lambda run: run.method == "scratch"),
     ],
 )
@@ -63,7 +63,7 @@ def test_the_papers_networks_have_the_weights_of_its_table_ii():
 
 def winners(name, task):
     """Each sweep's winner on a task, or over all for "*", from the search's committed summary."""
-    study = load_study(PARAMS / f"{name}.yaml")[0]
+    study = builtin(name)
     tried = (study.transfer or study.meta).methods
     best = (PARAMS.parent / f"benchmarks/results/{name}.csv").read_text(encoding="utf-8")
     rows = [row for row in csv.DictReader(best.splitlines()) if row["task"] == task]
@@ -117,14 +117,13 @@ def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(writ
 
 
 def test_quick_on_other_seeds_differs_in_its_seeds_alone():
-    first, again = (load_study(PARAMS / f"{n}.yaml")[0] for n in ("quick", "quick-other-seeds"))
+    first, again = (builtin(n) for n in ("quick", "quick-other-seeds"))
     assert list(again.seeds) == [5, 6, 7, 8, 9]
     assert (again.transfer, again.meta) == (first.transfer, first.meta)
 
 
 def test_standard_on_other_seeds_has_its_robots_and_all_but_calibrate():
-    path = PARAMS / "standard-other-seeds.yaml"
-    first, again = load_study(PARAMS / "standard.yaml")[0], load_study(path)[0]
+    first, again = builtin("standard"), builtin("standard-other-seeds")
     assert list(again.seeds) == [5, 6, 7, 8, 9]
     expected = first.transfer.model_dump(exclude={"methods": {"calibrate"}})
     assert again.transfer.model_dump() == expected
@@ -146,6 +145,6 @@ def test_the_controls_hold_every_method():
     ("name", "builtin"), [("tune-cheetah", "fat-cheetah"), ("tune-hopper", "grippy-hopper")]
 )
 def test_a_robots_ppo_defaults_are_in_its_search(name, builtin):
-    part = load_study(PARAMS / f"{name}.yaml")[0].transfer
+    part = builtin(name).transfer
     (task,) = part.tasks.values()
     assert builtin_task(builtin).ppo in [m.learning_on(task)["ppo"] for m in part.methods.values()]

@@ -162,14 +162,6 @@ def test_check_refuses_with_the_line(write, command, old, new, message):
     assert done.status == 2 and re.search(message, done.err), done.err
 
 
-@pytest.mark.parametrize("use", ["s.context.options['name']", "dict(**s.context.options)"])
-def test_a_method_that_reads_an_option_called_name_still_gets_it(write, command, use):
-    write(f"import carryover\nclass Mine(carryover.Method):\n def start(s): {use}", "mine.py")
-    path = write("transfer: {tasks: [icy-cheetah], methods: {m: {kind: 'mine:Mine', name: 7}}}")
-    assert load_study(path)[0].transfer.methods["m"].settings.written == {"name": 7}
-    assert "give the option another key" in command("check", path).err
-
-
 def test_the_manuals_study_loads(load, write):
     page = (Path(__file__).parents[2] / "docs/paper.md").read_text("utf-8")
     write("", "method.py"), write("", "plots.py")

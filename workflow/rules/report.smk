@@ -1,7 +1,8 @@
 """From runs to tables, and from tables to figures, LaTeX and the page."""
 
 MAKE_PRODUCT = (
-    "{PYTHON:q} -P -m carryover.workflow.jobs.product {output.made:q} {params.arguments:q} > {log:q} 2>&1"
+    "{PYTHON:q} -P -m carryover.workflow.jobs.product {output.made:q} {log:q} "
+    "{params.arguments:q} > {log:q} 2>&1"
 )
 
 
@@ -18,7 +19,7 @@ rule tables:
         mem_mb=2000,
         runtime=20,
     params:
-        arguments=["carryover.workflow.jobs.tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
+        arguments=["tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
     shell:
         MAKE_PRODUCT
 
@@ -41,7 +42,7 @@ for job, label, folder in DRAWN:
         log:
             PRODUCTS.log(folder),
         params:
-            arguments=[f"carryover.jobs.{job}", label, PRODUCTS.index, PRODUCTS.tables, folder],
+            arguments=[job, label, PRODUCTS.index, PRODUCTS.tables, folder],
         resources:
             mem_mb=2000,
             runtime=20,
@@ -57,7 +58,7 @@ use rule tables as latex with:
     log:
         PRODUCTS.log(PRODUCTS.latex),
     params:
-        arguments=["carryover.workflow.jobs.latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
+        arguments=["latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
 
 
 use rule tables as page with:
@@ -69,7 +70,4 @@ use rule tables as page with:
     log:
         PRODUCTS.log(PRODUCTS.page),
     params:
-        arguments=[
-            *("carryover.workflow.jobs.page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page),
-            *PRODUCTS.figures,
-        ],
+        arguments=["page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page, *PRODUCTS.figures],

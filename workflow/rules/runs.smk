@@ -17,9 +17,9 @@ rule source:
         mem_mb=STUDY.megabytes,
         runtime=STUDY.minutes,
     params:
-        order=lambda wildcards: PLAN.order_file(STUDY.run(wildcards)),
+        job=lambda wildcards: PLAN.job_file(STUDY.run(wildcards)),
     shell:
-        "{PYTHON:q} -P -m carryover.workflow.jobs.run {params.order:q} > {log:q} 2>&1"
+        "{PYTHON:q} -P -m carryover.workflow.jobs.run {params.job:q} {log:q} > {log:q} 2>&1"
 
 
 use rule source as transfer with:

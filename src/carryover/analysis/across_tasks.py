@@ -10,10 +10,10 @@ from carryover.analysis.baselines import baselines
 from carryover.analysis.intervals import LEVEL
 from carryover.analysis.metrics import normalised
 from carryover.arrays import Array
+from carryover.study.metrics import COMPARED
 from carryover.study.study import Study
 
 RESAMPLES = 2000
-METRICS = ("area", "final_return")
 ACROSS_TABLES = ("iqm", "improvement", "profiles")
 _PROFILE_POINTS = 41
 
@@ -75,7 +75,7 @@ def across_tasks(
     """The tables `iqm`, `improvement` and `profiles`, from scores sorted by task and seed."""
     tasks = scores["task"].nunique()
     means, chances, profiles = [], [], []
-    for metric in METRICS:
+    for metric in COMPARED:
         scaled = normalised(scores, metric)
         arrays = {
             str(method): np.asarray(values, dtype=np.float64).reshape(tasks, -1)

@@ -25,16 +25,7 @@ from carryover.analysis.verdicts import (
     judge,
 )
 from carryover.study.claims import StatedClaim
-
-_WORDS = {
-    "area": ("learns faster than", "mean return over training"),
-    "final_return": ("ends above", "final return"),
-    "jumpstart": ("starts above", "return before any target step"),
-    "steps_to_threshold": ("reaches the threshold sooner than", "target steps saved"),
-    "transfer_regret": ("has less regret than", "regret saved"),
-    "early_regret": ("has less early regret than", "early regret saved"),
-}
-"""For each metric, what the better method does, and what its lead is in."""
+from carryover.study.metrics import METRICS
 
 
 @dataclass(frozen=True)
@@ -114,7 +105,7 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
     for label, claim in sorted(study.claims.items()):
         findings = {task: evidence.finding(claim, task) for task in study.tasks_of_claim(claim)}
         names = evidence.names.on(findings)
-        quantity, statement = _WORDS[claim.metric][1], f"{_clause(claim, names)}."
+        quantity, statement = METRICS[claim.metric].lead, f"{_clause(claim, names)}."
         tasks = study.whole_claims.get(label, len(findings))
         controls = evidence.tables.get("controls")
         for row in judge(label, findings, OWN_PAPER, statement, controls, tasks - len(findings)):
@@ -140,7 +131,7 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
 def _clause(claim: StatedClaim, names: Names) -> str:
     rivals = _listed([*map(names.method, claim.beats)])
     margin = f" by more than {brief(claim.by)}" if claim.by else ""
-    return f"{names.method(claim.method)} {_WORDS[claim.metric][0]} {rivals}{margin}"
+    return f"{names.method(claim.method)} {METRICS[claim.metric].better} {rivals}{margin}"
 
 
 def _verdict_on(clause: str, row: Claim) -> str:

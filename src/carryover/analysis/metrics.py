@@ -13,14 +13,13 @@ from carryover.analysis.run_tables import COSTS, LOGGED
 from carryover.analysis.runs import Groups, Run
 from carryover.analysis.significance import Lead
 from carryover.arrays import Array
+from carryover.study.metrics import COMPARED, METRICS, metrics_of
 from carryover.study.odrl import reference_returns
 from carryover.study.transfer import TransferPart
 
 THRESHOLD = 0.9
 SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
 COMPARISON = ["task", "method", "baseline", "metric", "steps"]
-_COMPARED = ("area", "final_return")
-_SCORES = ("final_return", "area", "jumpstart", "steps_to_threshold")
 
 
 def final_returns(runs: Sequence[Run]) -> Array:
@@ -62,13 +61,13 @@ def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[Array, 
 def advantages(runs: Sequence[Run], baseline: Sequence[Run]) -> tuple[int, dict[str, Array]]:
     """Each seed's lead over `baseline` at equal budgets: that budget, and the lead by metric."""
     grid, ours, theirs = on_shared_grid(runs, baseline)
-    return int(grid[-1]), {metric: _measured(ours - theirs, metric) for metric in _COMPARED}
+    return int(grid[-1]), {metric: _measured(ours - theirs, metric) for metric in COMPARED}
 
 
 def _measured(returns: Array, metric: str) -> Array:
-    if metric == "area":
-        return np.asarray(returns.mean(axis=1))
-    return returns[:, 0 if metric == "jumpstart" else -1]
+    of_curve = METRICS[metric].of_curve
+    assert of_curve
+    return np.asarray(of_curve(returns))
 
 
 def _difference(
@@ -146,7 +145,7 @@ def scores_table(
         for row in rows:
             row[column.name] = values.get(tuple(row[label] for label in labels), np.nan)
     costs = [*COSTS, *[LOGGED] * any(row.get(LOGGED) for row in rows)]
-    columns = [*labels, *_SCORES, *names, *costs, "censored", "random_return"]
+    columns = [*labels, *metrics_of("transfer"), *names, *costs, "censored", "random_return"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(costs, "Int64"))
 
 
@@ -157,7 +156,9 @@ def _scores(
     for at, run in enumerate(runs):
         row = run.row | {"final_return": run.returns[-1]}
         if not run.steps[0]:
-            row["area"] = run.returns[run.on_grid].mean()
+            curve = run.returns[run.on_grid]
+            row |= {name: each.of_curve(curve) for name, each in METRICS.items() if each.of_curve}
+            start = row.pop("jumpstart")  # It is reported as a lead over the baseline.
             if scratch:
                 steps, censored = steps_to(threshold(scratch), run)
                 row |= {"steps_to_threshold": steps, "censored": int(censored)}
@@ -166,7 +167,7 @@ def _scores(
                     _starts(baseline),
                     runs is baseline or are_paired(runs, baseline),
                 )
-                row["jumpstart"] = run.returns[0] - (starts[at] if is_paired else starts.mean())
+                row["jumpstart"] = start - (starts[at] if is_paired else starts.mean())
         yield row
 
 
@@ -210,7 +211,7 @@ def comparison_tables(groups: Groups, pairs: Iterable[tuple[str, str]]) -> dict[
             continue
         if not are_paired(groups[task, method], groups[task, baseline]):
             grid, ours, theirs = on_shared_grid(groups[task, method], groups[task, baseline])
-            for metric in _COMPARED if len(grid) else ():
+            for metric in COMPARED if len(grid) else ():
                 found = welch_interval([_measured(ours, metric), -_measured(theirs, metric)])
                 unpaired.append((task, method, baseline, metric, grid[-1], *astuple(found)))
             continue

@@ -25,12 +25,13 @@ def timed_run(
     robot: str, steps: int, method: Settings | None = None, ppo: dict[str, Any] | None = None
 ) -> TransferRun:
     """A run on the unshifted robot, with the default settings but for those in `ppo`."""
+    learning: dict[str, Any] = {"ppo": defaults(robot, **(ppo or {}))}
     return TransferRun(
         seed=1000,
         source=Robot(name=robot),
         target=Robot(name=robot),
         steps=steps,
-        ppo=defaults(robot, **(ppo or {})),
+        **learning,
         evaluation=Evaluation(points=1, episodes=1),
         method=method or settings_of("scratch")(kind="scratch"),
     )

@@ -12,11 +12,10 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
 
     plan = make_plan(study)
 
-    from carryover.workflow.checks.figures import check_paper
     from carryover.workflow.checks.study import check_study
 
     findings = check_study(plan)
-    for warning in (*findings.warnings, *check_paper(plan)):
+    for warning in findings.warnings:
         warn(warning)
     if as_json:
         print(json.dumps(plan.study.model_dump(mode="json"), indent=2, sort_keys=True))

@@ -9,7 +9,7 @@ from carryover.cli.terminal import reporting_errors
 from carryover.errors import InputError
 from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.processes import start_process
-from carryover.workflow.study_record import RECORD, describe_plan, read_record
+from carryover.workflow.study_record import RECORD, describe_plan, read_record, study_differences
 
 
 def redraw(study: Path) -> Path:
@@ -41,7 +41,8 @@ def redraw(study: Path) -> Path:
 def _refuse_other_tables(plan: Plan) -> None:
     tables = plan.results / "tables"
     record = read_record(tables) if (tables / RECORD).exists() else {}
-    if record.get("only") or record.get("study") != describe_plan(plan)["study"]:
+    changes = study_differences(record.get("study"), describe_plan(plan)["study"])
+    if record.get("only") or any(changes):
         raise InputError(
             f"{tables} does not have the tables of {plan.origins.path}. "
             f"Make them with `make reproduce STUDY={plan.name}`"

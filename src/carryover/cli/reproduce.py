@@ -13,7 +13,7 @@ from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors, say
 from carryover.saving import write_whole
 from carryover.workflow.dvc_stage import stage_text
-from carryover.workflow.plan import make_plan
+from carryover.workflow.plan import find_study, make_plan
 from carryover.workflow.prepare import lock_study
 from carryover.workflow.processes import start_process
 
@@ -21,6 +21,7 @@ DEFAULT = Path("params/quick.yaml")
 
 
 def reproduce(study: Path) -> int:
+    study = Path(os.path.relpath(find_study(study)))
     if not (Path(".git").exists() and Path(".dvc").is_dir()):
         run(study)
         return 0

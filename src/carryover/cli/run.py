@@ -46,7 +46,7 @@ def run(
 ) -> None:
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
     gc.set_threshold(100_000)  # A large study makes many objects, and little garbage.
-    from carryover.cli.running import explain, run_study
+    from carryover.cli.running.study import explain, run_study
     from carryover.workflow.plan import make_plan
 
     plan = make_plan(study).restricted(only or [])

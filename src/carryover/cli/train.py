@@ -26,7 +26,7 @@ def train(
     from carryover.workflow.prepare import check_unless_built, lock_study
     from carryover.workflow.processes import in_processes
     from carryover.workflow.products import Products
-    from carryover.workflow.reusable_runs import Inventory, format_notice
+    from carryover.workflow.reusable_runs import ReusableRuns
 
     plan = make_plan(study)
     runs = plan.runs
@@ -46,19 +46,17 @@ def train(
     apart(check_unless_built, plan, Products(plan), warn)
     with lock_study(plan, say):
         claim_results(plan)
-        store, inventory = Store.default(), Inventory(plan, warn)
-        for notice in format_notice(plan, [run for run in runs if run in inventory.missing]):
-            warn(notice)
-        inventory.gather()
+        store, reusable = Store.default(), ReusableRuns(plan, warn)
+        reusable.gather()
         for run in runs:
-            if run.source and run.source in inventory.missing:
+            if run.source and run.source in reusable.missing:
                 say(f"Source policy: {run.source.name}")
-                apart(obtain, plan.order(run.source), store, say)
+                apart(obtain, plan.job(run.source), store, say)
             if retrain:
                 with store.lock(run.key, partial(say, f"Waiting for {run.name}.")):
                     remove_run(store.partial(run.key))
-            if retrain or run in inventory.missing:
-                obtain(plan.order(run), store, say, retrain)
+            if retrain or run in reusable.missing:
+                obtain(plan.job(run), store, say, retrain)
             else:
                 say(f"{run.name} is finished already. --retrain trains it again.")
             print(plan.folder(run))

@@ -61,12 +61,6 @@ def user_code(module: str, folders: Sequence[str]) -> str:
     return digest(repr(sorted(found.items())).encode())
 
 
-def user_source(module: str, folders: Sequence[str]) -> bytes:
-    """The text of a user's module, or nothing if there is none."""
-    paths = (_locate(module, (place,)) for place in [*folders, *sys.path])
-    return next((path.read_bytes() for path in paths if path), b"")
-
-
 def _closure(modules: Sequence[str], folders: tuple[str, ...], only: str | None) -> dict[str, str]:
     """Follow imports inside the package `only`, or inside any but carryover."""
     found: dict[str, str] = {}

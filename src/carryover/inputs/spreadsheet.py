@@ -25,7 +25,7 @@ _MISSING = re.compile(r"#.+|n/?a|null", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvFile:
     path: Path
     header: list[str]
     """The columns' names, as `column_name` gives them."""
@@ -39,7 +39,7 @@ class Sheet:
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}: line {self.lines[row]}: {message}")
 
-    def only(self, rows: Sequence[int]) -> "Sheet":
+    def only(self, rows: Sequence[int]) -> "CsvFile":
         return replace(self, rows=[self.rows[r] for r in rows], lines=[self.lines[r] for r in rows])
 
     def texts(self, name: str) -> list[str]:
@@ -110,7 +110,7 @@ def column_name(text: str) -> str:
     return "_".join(text.lower().split())
 
 
-def read_rows(path: Path, required: Sequence[str], max_rows: int = 1_000_000) -> Sheet:
+def read_rows(path: Path, required: Sequence[str], max_rows: int = 1_000_000) -> CsvFile:
     """The rows under the first line that has the `required` columns, which may be globs."""
     if not path.is_file():
         raise InputError(f"there is no file {path}")
@@ -157,7 +157,7 @@ def _ends_with_totals(rows: list[list[str]]) -> bool:
     return bool(_TOTAL.fullmatch(text)) and all(row[column] != text for row in rows[:-1])
 
 
-def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, Sheet]:
+def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, CsvFile]:
     """Its line, and a sheet with no rows yet."""
     missing = list(required)
     for number, line in enumerate(lines[:MAX_TITLE_LINES], start=1):
@@ -170,7 +170,7 @@ def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int,
             if not absent:
                 while not names[-1]:
                     names.pop()
-                return number, Sheet(path, names, [unit for _, unit in titles], [], [], delimiter)
+                return number, CsvFile(path, names, [unit for _, unit in titles], [], [], delimiter)
             missing = min(missing, absent, key=len)
     raise InputError(
         f"{path} has no column {' or '.join(missing)}. It needs a header with "

@@ -18,7 +18,7 @@ TASKS_FOR_A_SPREAD = 2
 
 
 class MetaMethod(Spec):
-    """Each default `bonus_scale` is the winner of params/tune-meta.yaml."""
+    """Each default `bonus_scale` is the winner of params/tuning/tune-meta.yaml."""
 
     learns_bias: ClassVar[bool] = True
 

@@ -12,7 +12,7 @@ from carryover.analysis.names import Names
 from carryover.analysis.settings import flat
 from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.latex import table_floats
-from carryover.report.latex_text import breakable, escape, keys
+from carryover.report.latex_text import breakable, escape, key_of
 from carryover.report.style import sizes
 from carryover.report.table import ABSENT, Table, plain
 from carryover.study.index import SOURCE, Index
@@ -35,7 +35,7 @@ def appendix(
     versions = _versions(origins["software"])
 
     def refer(*shown: Table) -> str:
-        each = (f"\\ref{{tab:{keys(index.name, f'appendix-{t.name}')[0]}}}" for t in shown)
+        each = (f"\\ref{{tab:{key_of(index.name, f'appendix-{t.name}')}}}" for t in shown)
         return f"Table{'s' * (len(shown) > 1)}~{', '.join(each)}"
 
     minutes = plain(sum(map(sum, seconds.values())) / 60, 2)

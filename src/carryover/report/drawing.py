@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 import seaborn
-from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import Figure as Canvas
 from matplotlib.transforms import Bbox
 from PIL import Image
 
@@ -43,7 +43,7 @@ def write_figures(figures: Iterable[Figure], index: Index, names: Names, out: Pa
     (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 
 
-def write_sheet(sheet: Sheet, figure: Figure, index: Index, out: Path) -> None:
+def write_sheet(sheet: Canvas, figure: Figure, index: Index, out: Path) -> None:
     """Write what a user's function drew, with the name and the words of `figure`."""
     (folder := out / "figures").mkdir()
     sheet.savefig(png := folder / f"{figure.name}.png", dpi=DPI, metadata={"Software": None})
@@ -101,7 +101,7 @@ def _stem(figure: Figure, part: int) -> str:
     return f"{figure.name}-part-{part + 1}" if part else figure.name
 
 
-def _float(sheet: Sheet, figure: Figure, part: int, index: Index, folder: Path) -> str:
+def _float(sheet: Canvas, figure: Figure, part: int, index: Index, folder: Path) -> str:
     """Save the PDF, and give the LaTeX that shows it."""
     stem, size = _stem(figure, part), sizes(index.study.venue)
     undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))

@@ -12,7 +12,7 @@ from carryover.analysis.names import Names
 from carryover.analysis.settings import flat
 from carryover.analysis.sweeps import as_text
 from carryover.analysis.verdicts import OWN_PAPER
-from carryover.report.latex_text import breakable, caption, escape, keys, labels
+from carryover.report.latex_text import breakable, caption, escape, key_of, labels
 from carryover.report.printed_tables import verdict_word
 from carryover.report.style import Sizes
 from carryover.report.table import ABSENT, Table, estimate, rounded
@@ -23,8 +23,6 @@ _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval
 % \claimsentence, \claimlead and \claimevidence take a verdict's key. \studytext{study/title} gives
 % the title, and its other keys names and settings.
 \providecommand{\carryoverset}[2]{\expandafter\def\csname carryover/\detokenize{#1}\endcsname{#2}}
-\providecommand{\carryoveralias}[2]{\ifcsname carryover/\detokenize{#1}\endcsname
-  \else\carryoverset{#1}{#2}\fi}
 \providecommand{\carryoverget}[1]{\ifcsname carryover/\detokenize{#1}\endcsname
   \csname carryover/\detokenize{#1}\endcsname
   \else\PackageError{carryover}{There is no \detokenize{#1}}{See macros.tex.}\fi}
@@ -85,9 +83,7 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
                 values[kind, study, row["claim"]] = text
     head = _MACROS + _NO_OVERALL_VERDICT * is_partial
     return head + "".join(
-        f"\\carryover{command}{{{key}}}{{{escape(text)}}}\n"
-        for path, text in values.items()
-        for command, key in zip(("set", "alias"), keys(*path), strict=False)
+        f"\\carryoverset{{{key_of(*path)}}}{{{escape(text)}}}\n" for path, text in values.items()
     )
 
 

@@ -91,10 +91,10 @@ def caption(title: str, text: str, part: int) -> str:
     return f"\\emergencystretch=6em\n\\caption{{{breakable(text)}}}"
 
 
-def keys(*parts: str) -> list[str]:
-    """The name of a macro or a label, which no other parts share, and then any alias.
+def key_of(*parts: str) -> str:
+    """The name of a macro or a label, which no other parts share.
 
-    What LaTeX would not read as typed is written as `(U+0025)`. The alias has `-` for it.
+    What LaTeX would not read as typed is written as `(U+0025)`.
     """
 
     def spell(match: re.Match[str]) -> str:
@@ -102,10 +102,8 @@ def keys(*parts: str) -> list[str]:
         return match[0] if is_typed else f"(U+{ord(match[0]):04X})"
 
     odd = re.compile(rf"{_UNSAFE}|/|\((?=U\+)|(?<= ) ")
-    key = "/".join(odd.sub(spell, unicodedata.normalize("NFC", part)) for part in parts)
-    alias = re.sub(_UNSAFE, "-", "/".join(parts))
-    return [key, alias] if alias != key and "".join(parts).isascii() else [key]
+    return "/".join(odd.sub(spell, unicodedata.normalize("NFC", part)) for part in parts)
 
 
 def labels(kind: str, *parts: str) -> str:
-    return "".join(f"\\label{{{kind}:{key}}}" for key in keys(*parts))
+    return f"\\label{{{kind}:{key_of(*parts)}}}"

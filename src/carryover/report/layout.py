@@ -10,7 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.textpath import text_to_path
@@ -50,7 +50,7 @@ def sheets(
     size: Sizes,
     legend_names: Mapping[str, str] | None = None,
     columns: int | None = None,
-) -> Iterator[Sheet]:
+) -> Iterator[Canvas]:
     """As many matplotlib figures as the panels need, each at most a page high.
 
     The lines whose labels are in `legend_names` come first in the legend, in that order.
@@ -66,7 +66,7 @@ def sheets(
     plot = width / columns - margin, plot_height if rows else min(1.5, 0.6 * width / columns)
     per_sheet = columns * max(1, int(_PAGE_HEIGHT / (plot[1] + 0.55)))
     for first in range(0, len(panels), per_sheet):
-        shown, sheet = panels[first : first + per_sheet], Sheet((1, 1), dpi=DPI)
+        shown, sheet = panels[first : first + per_sheet], Canvas((1, 1), dpi=DPI)
         FigureCanvasAgg(sheet)
         grid = sheet.add_gridspec(math.ceil(len(shown) / columns), columns)
         lines = max(
@@ -81,7 +81,7 @@ def sheets(
         yield sheet
 
 
-def pin_labels(sheet: Sheet) -> None:
+def pin_labels(sheet: Canvas) -> None:
     """Keep the axis labels where they were last measured, so that no draw measures again."""
     for axes in sheet.axes:
         for axis in (axes.xaxis, axes.yaxis):
@@ -113,7 +113,7 @@ def _fill(axes: Axes, panel: Panel, width: float, height: float, size: Sizes) ->
 
 
 def _simplify_ticks(axis: Axis, most: int) -> None:
-    """Few and short labels, such as 250k and 1e−5. Places that the panel chose are kept."""
+    """Few and short labels, such as 250k and 1e−5. FileNames that the panel chose are kept."""
     locator, (low, high) = axis.get_major_locator(), sorted(axis.get_view_interval())
     if isinstance(locator, ticker.AutoLocator) or (0 < high < 10 * low and axis.isDefault_majloc):
         axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
@@ -129,7 +129,7 @@ def _simplify_ticks(axis: Axis, most: int) -> None:
     axis.offsetText.set_visible(False)
 
 
-def _legend(sheet: Sheet, room: float, size: Sizes, names: Mapping[str, str]) -> float:
+def _legend(sheet: Canvas, room: float, size: Sizes, names: Mapping[str, str]) -> float:
     """Put one legend under all the panels, where it covers no data, and give its height."""
     found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in sheet.axes)
     lines = {label: handle for entries in found for handle, label in entries}

@@ -11,19 +11,13 @@ from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.verdicts import NOT_REPRODUCED, OWN_PAPER, REPRODUCED
 from carryover.report.table import ABSENT, Table, estimate, plain, plus_minus, with_ends
+from carryover.study.metrics import COMPARED, metrics_of
 from carryover.study.study import Study
 
 MEANS = "Means over seeds, ± half of the 95% t interval."
-_RESULTS = (
-    "final_return",
-    "normalised_score",
-    "area",
-    "jumpstart",
-    "transfer_ratio",
-    "steps_to_threshold",
-)
+_FIRST = ("final_return", "normalised_score", "area", "jumpstart", "transfer_ratio")
+_RESULTS = tuple(dict.fromkeys([*_FIRST, *metrics_of("transfer")]))
 _COSTS = ("target_steps", "logged_steps", "simulator_steps", "diverged")
-_COMPARED = ("area", "final_return")
 _TASKS_ACROSS = 4
 _OWN_WORDS = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
@@ -133,7 +127,7 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
     if "comparisons" in tables:
         leads = tables["comparisons"].sort_values(["task", "baseline"], kind="stable")
         caption = f"Each method minus a baseline with the same seed, at the smaller budget. {MEANS}"
-        cells = _wide(leads, ["task", "baseline", "method"], _COMPARED)
+        cells = _wide(leads, ["task", "baseline", "method"], COMPARED)
         yield Table("comparisons", "Paired differences", caption, *cells)
     if "iqm" in tables:
         found = [tables["iqm"].assign(statistic="IQM")]
@@ -149,7 +143,7 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
             "best method at 1, and the probability of improvement. Brackets hold 95% stratified "
             "bootstrap intervals."
         )
-        cells = _wide(pd.concat(found), ["statistic", "method"], _COMPARED, with_ends)
+        cells = _wide(pd.concat(found), ["statistic", "method"], COMPARED, with_ends)
         yield Table("across-tasks", "All tasks together", caption, *cells)
 
 

@@ -1,6 +1,5 @@
-"""A study as a list of runs, each named by a key of all that decides its result."""
+"""A run's key: a hash of all that is known to decide its result before it trains."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -9,15 +8,10 @@ from carryover.hashing import json_digest
 from carryover.matrixrl.settings import MetaRun
 from carryover.staleness.revisions import parts_of, revisions
 from carryover.study.cost import transfer_seconds
-from carryover.study.index import SOURCE, Entry
-from carryover.study.meta import MetaPart
-from carryover.study.methods import Settings, UserMethod, settings_of
+from carryover.study.index import Entry
+from carryover.study.runs import ListedRun, list_runs
 from carryover.study.study import Part, Study
-from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
-
-_Code = Callable[[TransferRun | MetaRun], dict[str, str]]
-
-_SOURCE_EVALUATION = Evaluation(points=4)
+from carryover.study.transfer import TransferRun
 
 
 @dataclass(frozen=True)
@@ -99,63 +93,9 @@ def expand(study: Study) -> list[Run]:
     """Every run once; a source policy comes before the runs that need it."""
     revision = cache(lambda part: revisions([part])[part])
 
-    def code(spec: TransferRun | MetaRun) -> dict[str, str]:
-        return {part: revision(part) for part in parts_of(spec)}
+    def keyed(run: ListedRun) -> Run:
+        code = {part: revision(part) for part in parts_of(run.spec)}
+        return Run(run.task, run.method, run.spec, code, keyed(run.source) if run.source else None)
 
-    transfer = _transfer_runs(study.transfer, code) if study.transfer else ()
-    meta = _meta_runs(study.meta, code) if study.meta else ()
-    of_one_seed = {run.path: run for run in (*transfer, *meta)}.values()
+    of_one_seed = {run.path: run for run in map(keyed, list_runs(study))}.values()
     return [run.with_seed(seed) for seed in study.seeds for run in of_one_seed]
-
-
-def _transfer_runs(part: TransferPart, code: _Code) -> Iterator[Run]:
-    for label, task in part.tasks.items():
-        source, methods = None, part.on(label).methods
-        if not task.source_policy and any(m.settings.uses_source_policy for m in methods.values()):
-            source = _source_run(task, code)
-            yield source
-        for name, method in methods.items():
-            uses = method.settings.uses_source_policy
-            spec = TransferRun(
-                seed=0,
-                source=task.source_robot,
-                target=task.target_robot,
-                steps=method.target_steps or task.target_steps,
-                **method.learning_on(task),
-                evaluation=task.evaluation,
-                method=method.settings,
-                source_policy=task.source_policy if uses else None,
-                source_normaliser=task.source_normaliser if uses else None,
-                source_actions=task.source_actions if uses else None,
-                files=(*task.files, *method.files),
-                logs=task.logs if task.is_fitted or _uses_logs(method.settings) else (),
-                is_fitted=task.is_fitted,
-            )
-            yield Run(label, name, spec, code(spec), source if uses else None)
-
-
-def _uses_logs(settings: Settings) -> bool:
-    return isinstance(settings, UserMethod) or hasattr(settings.method_class(), "uses_logs")
-
-
-def _source_run(task: Task, code: _Code) -> Run:
-    robot, scratch = task.source_robot, settings_of("scratch")(kind="scratch")
-    entry = MethodEntry(settings=scratch, target_steps=task.source_steps)
-    spec = TransferRun(
-        seed=0,
-        source=robot,
-        target=robot,
-        steps=task.source_steps,
-        **entry.learning_on(task.model_copy(update={"method_defaults": {}})),
-        evaluation=_SOURCE_EVALUATION,
-        method=scratch,
-        files=task.files,
-    )
-    return Run(robot.name.replace("/", "_"), SOURCE, spec, code(spec))
-
-
-def _meta_runs(part: MetaPart, code: _Code) -> Iterator[Run]:
-    for label in part.families:
-        for name in part.methods:
-            spec = part.run(label, name)
-            yield Run(label, name, spec, code(spec))

@@ -95,9 +95,7 @@ class Store:
     def unused(self, keep: Collection[str]) -> list[Path]:
         """The runs, finished or not, whose keys are not in `keep`, and all that was set aside."""
         runs = (path for path in self.root.glob("*") if _KEYED.fullmatch(path.name))
-        # The first release put each run that it set aside one folder deeper.
-        aside = (*self.root.glob("aside/*"), *self.root.glob("aside/*/*"))
-        found = [*(path for path in runs if path.name[:12] not in keep), *aside]
+        found = [*(path for path in runs if path.name[:12] not in keep), *self.root.glob("aside/*")]
         return sorted(path for path in found if run_files(path))
 
     def delete(self, folder: Path) -> bool:

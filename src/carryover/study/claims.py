@@ -3,12 +3,7 @@
 from carryover.hashing import json_digest
 from carryover.inputs.values import NonNegative, Spec
 from carryover.inputs.wording import Labels
-
-METRICS = {
-    "transfer": ("area", "final_return", "jumpstart", "steps_to_threshold"),
-    "meta": ("transfer_regret", "early_regret"),
-}
-"""What a claim on each part's methods can be about. The first is the default."""
+from carryover.study.metrics import METRICS
 
 
 class StatedClaim(Spec):
@@ -27,7 +22,7 @@ class StatedClaim(Spec):
 
     @property
     def part(self) -> str:
-        return next(part for part, metrics in METRICS.items() if self.metric in metrics)
+        return METRICS[self.metric].part
 
     @property
     def digest(self) -> str:

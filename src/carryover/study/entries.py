@@ -93,7 +93,9 @@ def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
     else:
         hint = "For your own, write `kind: module:Class`."
         typed = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
-        for key, remedy in getattr(typed().method_class(), "refused_options", {}).items():
+        for key, remedy in getattr(
+            typed.model_validate({}).method_class(), "refused_options", {}
+        ).items():
             if key in entry:
                 raise InputError(remedy, (key,))
         refuse_unknown(entry, [*typed.model_fields, *_METHOD_OVERRIDES, "files"])

@@ -1,13 +1,12 @@
 """`kind: external`: another codebase's learning curves, read onto each task's grid of steps."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 from carryover.errors import InputError, unknown
-from carryover.inputs.spreadsheet import Sheet, read_rows
+from carryover.inputs.spreadsheet import CsvFile, read_rows
 from carryover.inputs.values import Spec, Steps
 from carryover.study.document import Section
 from carryover.study.transfer import TransferPart
@@ -59,7 +58,7 @@ def read_external(
         raise InputError(str(error), ("curves",)) from None
 
 
-def _own_rows(sheet: Sheet, names: list[str], method: str | None) -> Sheet:
+def _own_rows(sheet: CsvFile, names: list[str], method: str | None) -> CsvFile:
     """A file may hold several methods. Without `method`, the first of `names` in it is taken."""
     if not (column := next((name for name in _METHOD_COLUMNS if name in sheet.header), None)):
         if method:
@@ -88,7 +87,7 @@ def _own_rows(sheet: Sheet, names: list[str], method: str | None) -> Sheet:
     return sheet.only(rows[own])
 
 
-def _mistyped(sheet: Sheet, rows: Mapping[str, list[int]], own: str, is_named: bool) -> list[int]:
+def _mistyped(sheet: CsvFile, rows: Mapping[str, list[int]], own: str, is_named: bool) -> list[int]:
     """The rows of another method that fill gaps in the curves of `own`, or that look like its."""
     columns = (sheet.texts(name) for name in ("task", "seed", "steps") if name in sheet.header)
     points = [tuple(map(str.lower, cells)) for cells in zip(*columns, strict=True)]
@@ -105,7 +104,7 @@ def _mistyped(sheet: Sheet, rows: Mapping[str, list[int]], own: str, is_named: b
     return []
 
 
-def _points(sheet: Sheet, labels: list[str]) -> dict[str, dict[int, _Points]]:
+def _points(sheet: CsvFile, labels: list[str]) -> dict[str, dict[int, _Points]]:
     tasks = sheet.texts("task") if "task" in sheet.header else labels * len(sheet.rows)
     known = {label.lower(): label for label in labels}
     sheet.require_unit("steps", _STEPS, "single steps")
@@ -134,7 +133,7 @@ def _points(sheet: Sheet, labels: list[str]) -> dict[str, dict[int, _Points]]:
     return found
 
 
-def _refuse_strays(sheet: Sheet, seeds: Mapping[int, _Points]) -> None:
+def _refuse_strays(sheet: CsvFile, seeds: Mapping[int, _Points]) -> None:
     """A mistyped seed or step, or a row of means, would bend a curve when it is interpolated."""
     shared = Counter(steps for points in seeds.values() for steps in points)
     for seed, points in seeds.items() if len(seeds) > 1 else ():
@@ -177,14 +176,7 @@ def _on_grid(
 
 
 def _between(points: _Points, grid: list[int]) -> tuple[float, ...]:
-    """Linear interpolation."""
-    steps, values = sorted(points), []
-    for at in grid:
-        after = bisect_left(steps, at)
-        high, low = steps[after], steps[after - 1]
-        if high == at:
-            values.append(points[at][0])
-        else:
-            share = (at - low) / (high - low)
-            values.append(points[low][0] + share * (points[high][0] - points[low][0]))
-    return tuple(values)
+    import numpy as np  # Most studies need none to be read.
+
+    steps = sorted(points)
+    return tuple(np.interp(grid, steps, [points[at][0] for at in steps]).tolist())

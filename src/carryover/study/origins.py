@@ -1,7 +1,7 @@
 """Where each entry of a study was written, so that an error can name its file and line."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,11 +17,15 @@ class Origins:
     is_part_of_another: bool = False
     written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
 
+    def entry_context(self, part: str, group: str, label: str) -> AbstractContextManager[None]:
+        """Gives errors their line."""
+        entry, line = self.written[part, group, label]
+        return error_context(entry, *filter(None, (part, group, label)), line=line)
+
     @contextmanager
     def error_context(self, part: str, group: str, label: str) -> Iterator[None]:
-        entry, line = self.written[part, group, label]
-        place = filter(None, (part, group, label))
-        with in_file(self.path), error_context(entry, *place, line=line):
+        """Gives errors their file and line."""
+        with in_file(self.path), self.entry_context(part, group, label):
             yield
 
 

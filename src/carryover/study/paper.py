@@ -1,24 +1,20 @@
 """The keys that make a report a user's own paper: names, the baseline, claims and figures."""
 
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError, unknown
-from carryover.inputs.files import CODE_NAME, UserCode, UserFile
-from carryover.inputs.fingerprints import user_source
+from carryover.inputs.files import UserCode, UserFile
 from carryover.inputs.values import Spec, refuse_unknown
 from carryover.inputs.wording import Labels, Name
-from carryover.study.claims import METRICS, StatedClaim
+from carryover.study.claims import StatedClaim
 from carryover.study.document import Section
 from carryover.study.figures import META_FIGURES, SCALARS, OwnFigure
+from carryover.study.metrics import DEFAULT_METRICS, metrics_of
 from carryover.study.study import Study
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
-_READS_NAME = re.compile(
-    rb"""(\[|\.get\(|\.pop\()["']name["']|options\.name\b|\*\*[\w.]*options\b"""
-)
 
 
 class _Named(Spec):
@@ -27,14 +23,6 @@ class _Named(Spec):
 
 class _Files(Spec):
     files: Labels
-
-
-def name_is_an_option(entry: Section, folder: Path) -> bool:
-    """A method written for release 0.1 may read `name` as an option, and must keep getting it."""
-    if "name" not in entry or not CODE_NAME.fullmatch(kind := str(entry.get("kind"))):
-        return False
-    places = [str(folder.absolute()), str(Path.cwd())]
-    return bool(_READS_NAME.search(user_source(kind.partition(":")[0], places)))
 
 
 def name_of(entry: Section) -> str | None:
@@ -55,11 +43,12 @@ def check_baseline(study: Study) -> None:
 def claim(entry: Section, study: Study) -> StatedClaim:
     refuse_unknown(entry, StatedClaim.model_fields)
     method, metric = entry.get("method"), entry.get("metric")
-    parts = [part for part in METRICS if method in study.methods(part)] or list(METRICS)
-    metrics = [name for part in parts for name in METRICS[part]]
-    stated = StatedClaim.model_validate({"metric": metrics[0], **entry})
+    parts = [part for part in DEFAULT_METRICS if method in study.methods(part)] or [
+        *DEFAULT_METRICS
+    ]
+    stated = StatedClaim.model_validate({"metric": DEFAULT_METRICS[parts[0]], **entry})
     _refuse_others("method", [stated.method], study.methods(), "method")
-    _refuse_others("metric", [stated.metric], metrics, "metric")
+    _refuse_others("metric", [stated.metric], metrics_of(*parts), "metric")
     _refuse_others("method", stated.beats, study.methods(stated.part), "beats")
     if stated.method in stated.beats:
         raise InputError("a method cannot beat itself. Name another", ("beats",))

@@ -6,13 +6,14 @@ import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from safetensors.numpy import save
 
 from carryover.determinism.global_rng import global_state, seed_globals, set_global_state
 from carryover.inputs.files import UserCode, located_in
 from carryover.learners.policy import Policy
+from carryover.staleness.conditions import Conditions
 from carryover.store.checkpoint import read_checkpoint, torch_weights, write_checkpoint
 from carryover.store.folder import MODEL_FILES, DamagedRunError, write_csv, write_json
 from carryover.store.progress import ProgressFile
@@ -21,14 +22,6 @@ from carryover.transfer.experiment import Experiment
 from carryover.transfer.policies import POLICY, WEIGHTS, source_policy_of
 
 CHECKPOINT = "checkpoint"
-
-
-class Conditions(Protocol):
-    """What must still hold for a checkpoint to be of use. `resume` raises if it does not."""
-
-    def state(self) -> dict[str, Any]: ...
-
-    def resume(self, state: dict[str, Any]) -> None: ...
 
 
 def train(

@@ -11,11 +11,12 @@ import pandas as pd
 from carryover.analysis.files import read_table
 from carryover.analysis.intervals import paired_interval
 from carryover.analysis.runs import final_rows
+from carryover.differences import Difference
 from carryover.errors import InputError
 from carryover.store.store import Tell
-from carryover.verification.differences import agree, changed_values
+from carryover.verification.tables import agree
 from carryover.workflow.publish import OUTDATED
-from carryover.workflow.study_record import RECORD, read_record
+from carryover.workflow.study_record import RECORD, read_record, study_differences
 
 Row = dict[str, Any]
 _METRIC = ("part", "task", "method", "metric")
@@ -51,7 +52,7 @@ class Results:
         return {tuple(row[key] for key in keys): row[value] for row in rows}
 
     def record(self) -> Row | None:
-        """The tables of version 0.1 have none."""
+        """The tables of runs of format 1 have none."""
         if not (self.folder / RECORD).exists():
             return None
         record = read_record(self.folder)
@@ -74,19 +75,19 @@ class Results:
 def compare_results(a: Results, b: Results) -> Row:
     verdicts = (side.by("claims", ("claim", "task"), "verdict") for side in (a, b))
     return {
-        "settings": [{"setting": n, "a": old, "b": new} for n, old, new in _settings(a, b)],
+        "settings": [{"setting": d.place, "a": d.old, "b": d.new} for d in _settings(a, b)],
         "runs": _runs(a, b),
         "numbers": list(_numbers(a, b)),
         "verdicts": list(_changes(("claim", "task"), *verdicts)),
     }
 
 
-def _settings(a: Results, b: Results) -> Iterator[tuple[str, Any, Any]]:
+def _settings(a: Results, b: Results) -> Iterator[Difference]:
     records: list[Any] = [a.record(), b.record()]
     if None in records:
         rows = (side.by("settings", ("task", "method", "setting"), "text") for side in (a, b))
         records = [{".".join(map(str, key)): text for key, text in each.items()} for each in rows]
-    return changed_values(*records)
+    return study_differences(*records)
 
 
 def _runs(a: Results, b: Results) -> dict[str, int]:

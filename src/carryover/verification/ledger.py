@@ -9,11 +9,11 @@ from typing import Any
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.keys import without_blanks
-from carryover.staleness.revisions import LEDGER, PARTS, fingerprint, modules_of
+from carryover.staleness.revisions import PARTS, fingerprint, modules_of
 from carryover.verification.retraining import retrain
 from carryover.workflow.plan import make_plan
 
-TINY_STUDIES = LEDGER.with_name("tiny_studies")
+TINY_STUDIES = PACKAGE.parents[1] / "tests/tiny_studies"
 
 
 def tiny_runs() -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ from carryover.errors import InputError, RunError
 from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST, StoredRun, open_run
 from carryover.store.store import Store
-from carryover.workflow.jobs.run import Order, obtain
+from carryover.workflow.jobs.run import RunJob, obtain
 from carryover.workflow.processes import in_processes
 
 
@@ -20,7 +20,7 @@ def retrain(runs: Sequence[Run], study_folder: Path, scratch: Path) -> dict[str,
         # What a method prints must not mix with a command's own output.
         sys.stdout = sys.stderr
         try:
-            obtain(Order(run, study_folder, scratch), Store(scratch / "store"), lambda _: None)
+            obtain(RunJob(run, study_folder, scratch), Store(scratch / "store"), lambda _: None)
         except (InputError, RunError) as error:
             sys.exit(f"error: {run.name}: {error}")
 

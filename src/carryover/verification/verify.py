@@ -14,17 +14,26 @@ from carryover.analysis.external import external_curves
 from carryover.analysis.files import read_table
 from carryover.analysis.names import MARKS, Names
 from carryover.analysis.run_tables import RUN_TABLES, run_tables
+from carryover.analysis.tables import headlines
 from carryover.determinism.numerics import probe_differences
+from carryover.differences import differences
 from carryover.errors import InputError
 from carryover.staleness.keys import Run
 from carryover.store.store import Tell
 from carryover.study.index import SOURCE
-from carryover.verification.differences import table_differences, value_differences
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
-from carryover.workflow.jobs.tables import derived_tables, headlines
+from carryover.verification.tables import table_differences
+from carryover.workflow.jobs.tables import derived_tables
 from carryover.workflow.plan import Plan
-from carryover.workflow.study_record import RECORD, NewerRecordError, describe_plan, read_record
+from carryover.workflow.study_record import (
+    DEFAULTS,
+    RECORD,
+    NewerRecordError,
+    describe_plan,
+    read_record,
+    study_differences,
+)
 
 Tables = dict[str, pd.DataFrame]
 
@@ -65,11 +74,17 @@ def verify_study(
             "depends on the CPU. `carryover run` trains them again"
         )
     elif not found.problems and (record := _read_record(folder, found)):
-        found.problems += (
-            f"the study file differs from the one that made the tables at {difference}"
-            for difference in value_differences(record["study"], describe_plan(plan)["study"])
-        )
-        if not found.problems:
+        now = describe_plan(plan)
+        if changes := list(study_differences(record["study"], now["study"])):
+            # Another release may have other settings for the same file.
+            shared = (record["code"].keys() & now["code"].keys()) - {DEFAULTS}
+            codes = ({part: each["code"][part] for part in shared} for each in (record, now))
+            found.obstacles += _other_code(*codes)
+            found.problems += (
+                f"the study file differs from the one that made the tables at {difference}"
+                for difference in (() if found.obstacles else changes)
+            )
+        else:
             plan = plan.restricted(record["only"])
             if plan.only:
                 tell(f"These tables cover only the runs that match {' or '.join(plan.only)}.")
@@ -87,11 +102,7 @@ def _compare(
     found: Verification,
     tell: Tell,
 ) -> None:
-    found.obstacles += (
-        f"the tables were made by other code, which gives other results: {difference}. Install "
-        "the version of carryover that made them"
-        for difference in value_differences(record["code"], describe_plan(plan)["code"])
-    )
+    found.obstacles += _other_code(record["code"], describe_plan(plan)["code"])
     if found.obstacles:
         return
     try:
@@ -125,8 +136,16 @@ def _compare(
         found.runs.append(labels | {"expected": expected, "got": got})
         for name in RUN_TABLES:
             theirs, ours = (_rows_of(run, each.get(name)) for each in (tables, fresh))
-            differences = table_differences(theirs, ours, tolerance=0, ignored=ignored)
-            found.problems += (f"{name}.csv: {each} on retraining" for each in differences)
+            cells = table_differences(theirs, ours, tolerance=0, ignored=ignored)
+            found.problems += (f"{name}.csv: {each} on retraining" for each in cells)
+
+
+def _other_code(then: dict[str, str], now: dict[str, str]) -> list[str]:
+    return [
+        f"the tables were made by other code, which gives other results: {difference}. Install "
+        "the version of carryover that made them"
+        for difference in differences(then, now)
+    ]
 
 
 def _chosen(plan: Plan, sample: int | None, only: Sequence[str], draw: int) -> list[Run]:
@@ -194,8 +213,8 @@ def _underived(plan: Plan, tables: Tables) -> Iterator[str]:
             yield f"{name}.csv: {difference} by the per-run tables"
     path = plan.results / "tables/metrics.json"
     published = json.loads(path.read_bytes()) if path.exists() else {}
-    for difference in value_differences(published, headlines(derived)):
-        yield f"metrics.json differs from the per-run tables at {difference}"
+    for number in differences(published, headlines(derived)):
+        yield f"metrics.json differs from the per-run tables at {number}"
 
 
 def _rows_of(run: Run, table: pd.DataFrame | None) -> pd.DataFrame:

@@ -12,10 +12,9 @@ from carryover.errors import InputError
 from carryover.inputs.files import RunFolder, located_in
 from carryover.saving import write_whole
 from carryover.store.folder import json_bytes
-from carryover.workflow.plan import RESULTS, WORKFLOW, Plan
+from carryover.workflow.plan import BUILTINS, RESULTS, WORKFLOW, Plan, builtin_studies
 
 WRITTEN = "written.json"
-_BUILTINS = WORKFLOW / "params"
 
 
 class Written(BaseModel):
@@ -50,9 +49,10 @@ class Written(BaseModel):
 def refuse_rival(plan: Plan) -> None:
     """A study file that has been moved or renamed is no rival: it is no longer there."""
     owner, own = Written.read(plan.results).study, plan.origins.path.absolute()
-    rival = Path(owner) if owner and "/" in owner else _BUILTINS / f"{owner}.yaml"
+    rival = builtin_studies().get(owner or "") or Path(owner or "")
     if owner and rival.is_file() and not rival.samefile(own):
-        if _BUILTINS in (rival.parent, own.parent) and rival.read_bytes() == own.read_bytes():
+        has_builtin = plan.is_builtin or rival.is_relative_to(BUILTINS)
+        if has_builtin and rival.read_bytes() == own.read_bytes():
             return  # A checkout's copy of a built-in study, beside an installed carryover.
         raise InputError(
             f"{plan.results} holds the results of {rival}, and {plan.origins.path} would "
@@ -64,7 +64,7 @@ def claim_results(plan: Plan) -> None:
     """Note the study and the runs that it is about to put there. The caller holds its lock."""
     refuse_rival(plan)
     path, written = plan.origins.path.absolute(), Written.read(plan.results)
-    is_builtin = path.parent == _BUILTINS and Path.cwd() != WORKFLOW
+    is_builtin = plan.is_builtin and Path.cwd() != WORKFLOW
     written.study = plan.name if is_builtin else f"./{os.path.relpath(path)}"
     written.runs = sorted({*written.runs, *(run.path for run in plan.runs)})
     written.source_policies = source_policies(plan)

@@ -7,24 +7,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import product
 from pathlib import Path
-from typing import Any
 
 from carryover.errors import InputError, unknown
 from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.keys import Run, expand
-from carryover.staleness.reads.current import Staleness
+from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import variables_now
-from carryover.study.index import SOURCE, Index
-from carryover.study.load import load_study, refuse_too_many
+from carryover.study.index import Index
+from carryover.study.load import load_study
 from carryover.study.origins import Origins
+from carryover.study.outline import refuse_too_many
 from carryover.study.study import Study
-from carryover.workflow.jobs.run import Order
+from carryover.study.subset import subset
+from carryover.workflow.jobs.run import RunJob
 
 RESULTS = Path("results")
 WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 """The folder of the Snakefile and of `params/`: inside a wheel, or the checkout."""
+BUILTINS = WORKFLOW / "params"
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,28 @@ class Plan:
     def study_folder(self) -> Path:
         return self.origins.path.absolute().parent
 
+    @property
+    def is_builtin(self) -> bool:
+        return self.study_folder.is_relative_to(BUILTINS)
+
     def folder(self, run: Run) -> Path:
         return self.results / run.path
 
     def log(self, run: Run) -> Path:
         return self.results / "logs" / f"{run.name}-{run.key}.log"
 
-    def staleness(self) -> Staleness:
-        return Staleness(self.study_folder, self.variables)
+    def inputs(self) -> CurrentInputs:
+        return CurrentInputs(self.study_folder, self.variables)
 
-    def order(self, run: Run) -> Order:
-        return Order(run, self.study_folder, self.results, self._claims, self.variables)
+    def job(self, run: Run) -> RunJob:
+        return RunJob(run, self.study_folder, self.results, self._claims, self.variables)
 
     @cached_property
     def _claims(self) -> tuple[str, ...]:
         return tuple(sorted(claim.digest for claim in self.study.claims.values()))
 
-    def order_file(self, run: Run) -> Path:
-        return self.build / "orders" / f"{run.name}-{run.key}.json"
+    def job_file(self, run: Run) -> Path:
+        return self.build / "jobs" / f"{run.name}-{run.key}.json"
 
     @cached_property
     def index(self) -> Index:
@@ -80,7 +85,7 @@ class Plan:
             entries, key=lambda e: (e.part != "transfer", e.task, e.method, e.seed, e.key)
         )
         file = os.path.relpath(path := self.origins.path)
-        if self.study_folder == WORKFLOW / "params":
+        if self.is_builtin:
             file = self.name
         elif file.startswith(os.pardir):  # No report gives a path of this machine.
             file = path.name
@@ -108,53 +113,20 @@ class Plan:
         if not patterns:
             return self
         runs = self.with_sources(self.matching(patterns, "--only"))
-        targets = [run for run in runs if run.method != SOURCE]
-        return Plan(_cut_down(self, targets), self.origins, runs, tuple(patterns), self)
+        study = subset(self.study, *([run.entry for run in each] for each in (self.runs, runs)))
+        return Plan(study, self.origins, runs, tuple(patterns), self)
 
 
-def _cut_down(whole: Plan, runs: list[Run]) -> Study:
-    study, exist = whole.study, {(run.task, run.method, run.spec.seed) for run in whole.runs}
-    seeds = tuple(sorted({run.spec.seed for run in runs}))
-    parts: dict[str, Any] = {}
-    labels: set[tuple[object, ...]] = set()
-    for name, group in (("transfer", "tasks"), ("meta", "families")):
-        own = {(run.task, run.method, run.spec.seed) for run in runs if run.part == name}
-        tasks, methods = ({each[at] for each in own} for at in (0, 1))
-        if absent := exist.intersection(product(tasks, methods, seeds)) - own:
-            raise InputError(
-                "tables need each chosen method on each chosen task and seed, and --only leaves "
-                "out {}/{}/seed{}. Add it, or give one pattern to a command".format(*min(absent))
-            )
-        parts[name] = None
-        if own:
-            part = getattr(study, name)
-            kept = {
-                key: {
-                    label: entry for label, entry in getattr(part, key).items() if label in chosen
-                }
-                for key, chosen in ((group, tasks), ("methods", methods))
-            }
-            parts[name] = part.model_copy(update=kept)
-        labels |= {*product([name], ["task"], tasks), *product([name], ["method"], methods)}
-    swept = tuple(one for one in study.swept if (one.part, one.axis, one.label) in labels)
-    external = {
-        label: shown
-        for label, curves in study.external.items()
-        if (shown := {t: c for t, c in curves.items() if ("transfer", "task", t) in labels})
-    }
-    if len(runs) < sum(run.method != SOURCE for run in whole.runs):
-        sizes = {label: len(study.tasks_of_claim(claim)) for label, claim in study.claims.items()}
-        left_out = len(study.seeds) - len(seeds)
-        parts |= {"is_partial": True, "seeds_left_out": left_out, "whole_claims": sizes}
-    return study.model_copy(update=parts | {"seeds": seeds, "swept": swept, "external": external})
+def builtin_studies() -> dict[str, Path]:
+    return {file.stem: file for file in BUILTINS.rglob("*.yaml")}
 
 
 def find_study(path: Path) -> Path:
     """`path`, or the built-in study of that bare name."""
-    if path.is_file() or len(path.parts) != 1 or path.suffix:
+    if path.is_file() or len(path.parts) != 1:
         return path
-    builtins = {file.stem: file for file in (WORKFLOW / "params").glob("*.yaml")}
-    if path.name not in builtins and not path.exists():
+    builtins = builtin_studies()
+    if not (path.name in builtins or path.suffix or path.exists()):
         nearest = unknown("built-in study", path.name, builtins)
         raise InputError(f"{path}: there is no such file, and it is an {nearest}")
     return builtins.get(path.name, path)

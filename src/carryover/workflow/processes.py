@@ -13,6 +13,8 @@ from typing import Any
 from carryover.determinism.numerics import pin_numerics
 from carryover.inputs.fingerprints import distrust_bytecode
 
+JOBS = "carryover.workflow.jobs"
+
 
 def start_process() -> None:
     """The first thing that each command and job does."""
@@ -69,6 +71,6 @@ def stop_jobs() -> None:
 
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if any("carryover.jobs." in word for word in child.cmdline()):
+            if any(JOBS in word for word in child.cmdline()):
                 for process in (*child.children(recursive=True), child):
                     process.kill()

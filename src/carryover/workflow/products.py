@@ -20,6 +20,7 @@ from carryover.store.folder import StoredRun
 from carryover.study.figures import job_name
 from carryover.workflow.jobs.product import MADE, READS, product_files
 from carryover.workflow.plan import Plan
+from carryover.workflow.processes import JOBS
 
 _KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
 
@@ -63,13 +64,18 @@ class Products:
     def write_index(self) -> None:
         self.index.write_text(self._plan.index.model_dump_json(context=WITH_PATHS), "utf-8")
 
+    def run_rows(self) -> list[dict[str, str]]:
+        """Those of runs.csv. A study with nothing to do should not wait for pandas to load."""
+        with (self.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def digests(self) -> dict[str, str]:
+        return {row["path"]: row["digest"] for row in self.run_rows()}
+
     def drop_stale(self, runs: Mapping[str, StoredRun]) -> None:
         """Remove what is damaged, or was made from other results than `runs`, given by path."""
-        is_stale = product_files(self.tables) is None
-        if not is_stale:
-            with (self.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
-                tabled = {row["path"]: row["digest"] for row in csv.DictReader(file)}
-            is_stale = tabled != {path: run.digest for path, run in runs.items()}
+        digests = {path: run.digest for path, run in runs.items()}
+        is_stale = product_files(self.tables) is None or self.digests() != digests
         for folder in self.all:
             if is_stale or product_files(folder) is None or self._reads_changed(folder):
                 shutil.rmtree(folder, ignore_errors=True)
@@ -78,14 +84,14 @@ class Products:
 
     def _reads_changed(self, folder: Path) -> bool:
         reads = json.loads((folder / READS).read_bytes()) if (folder / READS).exists() else []
-        return bool(self._plan.staleness().changed(Read(*read) for read in reads))
+        return bool(self._plan.inputs().changed(Read(*read) for read in reads))
 
     def drop_others(self) -> None:
-        shutil.rmtree(self._plan.build / "orders", ignore_errors=True)
+        shutil.rmtree(self._plan.build / "jobs", ignore_errors=True)
         for path in self._plan.build.iterdir():
             if _KEYED.fullmatch(path.name) and path not in (*self.all, self.index):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _folder(self, job: str, inputs: object, *modules: str, name: str = "") -> Path:
-        key = json_digest([inputs, project_code(f"carryover.jobs.{job}", *modules)])[:12]
+        key = json_digest([inputs, project_code(f"{JOBS}.{job}", *modules)])[:12]
         return self._plan.build / "-".join(filter(None, [job, name, key]))

@@ -1,6 +1,5 @@
 """The last step: copy the products to their stable names, and clear away what they replace."""
 
-import csv
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -8,14 +7,14 @@ from pathlib import Path, PurePosixPath
 
 from carryover.errors import InputError, RunError
 from carryover.saving import write_whole
-from carryover.store.folder import checksum, open_run
+from carryover.store.folder import checksum, open_run, write_json
 from carryover.store.store import Store, Tell, remove_run
 from carryover.workflow.jobs.product import product_files
 from carryover.workflow.ownership import Written, source_policies_in_use
 from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.products import Products
-from carryover.workflow.reusable_runs import Inventory
-from carryover.workflow.study_record import RECORD, write_record
+from carryover.workflow.reusable_runs import ReusableRuns
+from carryover.workflow.study_record import RECORD, describe_plan
 
 OUTDATED = "OUTDATED.txt"
 _WARNING = (
@@ -37,7 +36,7 @@ def mark_outdated(plan: Plan) -> None:
 
 def refuse_changed(plan: Plan) -> None:
     """Runs that trained before and after an edit do not belong in one table."""
-    if reasons := Inventory(plan, lambda message: None).reasons:
+    if reasons := ReusableRuns(plan, lambda message: None).reasons:
         raise RunError(
             f"{min(reasons.values())} while the study ran, so the tables and figures were not "
             "updated. Run the same command again. If your own code writes that file, move it away "
@@ -47,7 +46,8 @@ def refuse_changed(plan: Plan) -> None:
 
 def publish(plan: Plan, products: Products, tell: Tell) -> None:
     built = dict(_built_files(products))
-    built[f"tables/{RECORD}"] = write_record(plan, products.tables, plan.build / RECORD)
+    write_json(plan.build / RECORD, describe_plan(plan) | {"digests": products.digests()})
+    built[f"tables/{RECORD}"] = plan.build / RECORD
     new = {name: str(checksum(path)) for name, path in built.items()}
     written = Written.read(plan.results)
     ours = set(written.files)
@@ -86,13 +86,12 @@ def warn_if_edited(plan: Plan, tell: Tell) -> None:
 
 def published_warnings(products: Products) -> list[str]:
     """Those of the tables' warnings that only the runs could reveal."""
-    with (products.tables / "runs.csv").open(encoding="utf-8", newline="") as file:
-        return [
-            f"{row['path']}: {text.format(row[column])}"
-            for row in csv.DictReader(file)
-            for column, text in _RUN_WARNINGS.items()
-            if float(row.get(column) or 0)
-        ]
+    return [
+        f"{row['path']}: {text.format(row[column])}"
+        for row in products.run_rows()
+        for column, text in _RUN_WARNINGS.items()
+        if float(row.get(column) or 0)
+    ]
 
 
 def _built_files(products: Products) -> Iterator[tuple[str, Path]]:

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from carryover.errors import InputError
+from carryover.staleness.decision import Stale, why_stale
 from carryover.staleness.keys import Run
 from carryover.store.folder import DamagedRunError, StoredRun, open_run
 from carryover.store.provenance import libraries
@@ -20,23 +21,16 @@ def run_folders() -> Iterator[tuple[str, Path]]:
         yield folder.name.rpartition("-")[2], folder
 
 
-def earlier_runs(plan: Plan, run: Run) -> Iterator[StoredRun]:
-    """The sound runs in the study's results that have this run's task, method and seed."""
-    for folder in sorted(plan.folder(run).parent.glob(f"seed{run.spec.seed}-*")):
-        with suppress(InputError):
-            yield open_run(folder)
-
-
-class Inventory:
+class ReusableRuns:
     """A run is looked for in the study's results, in the store, then in any other results.
 
     `found` holds the runs that can be reused, and `reasons` why a stored one cannot, by path.
-    Making an inventory changes nothing.
+    Only `gather` changes any file.
     """
 
     def __init__(self, plan: Plan, tell: Tell, retrain: Collection[str] = ()) -> None:
         self._plan, self._tell, self._store = plan, tell, Store.default()
-        self._staleness = plan.staleness()
+        self._inputs = plan.inputs()
         self._damaged: list[Path] = []
         self.found: dict[str, StoredRun] = {}
         self.reasons: dict[str, str] = {}
@@ -52,7 +46,7 @@ class Inventory:
         """Leave in the study's results each wanted run that can be reused, and no other."""
         self._store.note_user(RESULTS)
         if self.missing:
-            self._staleness.places.close_outputs()
+            self._inputs.names.close_outputs()
         for folder in self._damaged:
             self._tell(f"{folder} was set aside in {self._store.set_aside(folder)}")
         for run in self._retrained:
@@ -72,8 +66,34 @@ class Inventory:
             if found and not self._store.finished(run.key).exists():
                 self._store.keep(found)
 
+    def near_misses(self, run: Run) -> Iterator[tuple[StoredRun, Stale]]:
+        """The stale runs with its key, and those with its name in the study's results."""
+        folders = self._plan.folder(run).parent.glob(f"seed{run.spec.seed}-*")
+        for folder in (*self._store.versions(run.key), *sorted(folders)):
+            with suppress(InputError):
+                stored = open_run(folder)
+                if stale := why_stale(run, stored, self._source(run), self._inputs):
+                    yield stored, stale
+
+    def reason(self, run: Run) -> str:
+        """Why a missing run will train, in a few words."""
+        if run.path in self.reasons:
+            return self.reasons[run.path]
+        if self._store.partial(run.key).exists():
+            return "unfinished"
+        if reasons := [stale.reason for _, stale in self.near_misses(run)]:
+            return min(reasons, key=len)
+        if (method := self._plan.folder(run).parent).exists():
+            return "new seed"
+        if method.parent.exists():
+            return "new method"
+        return "new family" if run.part == "meta" else "new task"
+
+    def _source(self, run: Run) -> StoredRun | None:
+        return self.found.get(run.source.path) if run.source else None
+
     def _find(self, run: Run) -> None:
-        source = self.found.get(run.source.path) if run.source else None
+        source = self._source(run)
         for place in self._places(run):
             try:
                 stored = open_keyed(place, run.key)
@@ -84,11 +104,8 @@ class Inventory:
                 if place == self._plan.folder(run) or place.parent == self._store.root:
                     self._damaged += [place] * (place not in self._damaged)
                 continue
-            if stored and (reason := self._staleness.reason(stored, source)):
-                is_open = run.source and not source and not self._staleness.changed_reads(stored)
-                self.reasons.setdefault(
-                    run.path, "if its source policy changes" if is_open else reason
-                )
+            if stored and (stale := why_stale(run, stored, source, self._inputs)):
+                self.reasons.setdefault(run.path, stale.reason)
             elif stored:
                 self.found[run.path] = stored
                 return
@@ -118,16 +135,4 @@ def version_warnings(found: Iterable[StoredRun]) -> Iterator[str]:
         yield (
             f"{count} reused runs were trained with {name} {version}, and {installed[name]} is "
             "installed. `carryover run --retrain '*'` trains them again"
-        )
-
-
-def format_notice(plan: Plan, missing: list[Run]) -> Iterator[str]:
-    """Runs of format 1 cannot be reused, which a user who has them should hear beforehand."""
-    earlier = (list(earlier_runs(plan, run)) for run in missing)
-    old = [run for runs in earlier if all(each.format == 1 for each in runs) for run in runs]
-    if old:
-        yield (
-            f"{len(old)} stored runs have format 1. They were computed with arithmetic that "
-            "depends on the CPU, so they are trained again, with arithmetic that does not. The old "
-            "runs stay where they are, and still open, until `carryover prune` deletes them"
         )

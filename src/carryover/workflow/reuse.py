@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from carryover.staleness.keys import Run, without_blanks
+from carryover.staleness.decision import without_code
+from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import CODE_KINDS
-from carryover.store.folder import FORMAT, READS, StoredRun, open_run, seal, write_json
+from carryover.store.folder import READS, StoredRun, open_run, seal, write_json
 from carryover.store.store import Store, Tell, copy_run
 from carryover.study.index import SOURCE
 from carryover.workflow.plan import Plan
-from carryover.workflow.reusable_runs import Inventory, earlier_runs
+from carryover.workflow.reusable_runs import ReusableRuns
 
 Train = Callable[[list[Run]], None]
 
@@ -24,11 +24,11 @@ def reuse(
     """
     chosen = {run.path for run in plan.with_sources(plan.matching(patterns, "--reuse"))} - excepted
     for is_source in (True, False):
-        inventory, groups = Inventory(plan, lambda message: None), defaultdict(list)
-        for run in inventory.missing:
+        reusable, groups = ReusableRuns(plan, lambda message: None), defaultdict(list)
+        for run in reusable.missing:
             if run.path in chosen and (run.method == SOURCE) == is_source:
-                source = inventory.found.get(run.source.path) if run.source else None
-                if earlier := _same_but_for_code(plan, run, source):
+                near = (old for old, stale in reusable.near_misses(run) if stale.is_code_alone)
+                if earlier := next(near, None):
                     # Runs that other code made, or sources with other settings, are judged apart.
                     groups[run.task, run.method, _setup(run), _code(earlier)].append((run, earlier))
         if not groups:
@@ -45,35 +45,8 @@ def reuse(
                 _adopt(plan, run, earlier, witness)
 
 
-def _same_but_for_code(plan: Plan, run: Run, source: StoredRun | None) -> StoredRun | None:
-    store, staleness = Store.default(), plan.staleness()
-    stale = (store.verified(folder, run.key, lambda _: None) for folder in store.versions(run.key))
-    for earlier in filter(None, (*stale, *earlier_runs(plan, run))):
-        if (
-            earlier.format == FORMAT
-            and _settings(earlier.json("spec.json")["run"]) == _settings(run.identity["run"])
-            and earlier.source_digest == (source and source.digest)
-            and all(read.kind in CODE_KINDS for read in staleness.changed_reads(earlier))
-        ):
-            return earlier
-    return None
-
-
-def _settings(spec: Any) -> Any:
-    """A run's spec without the hashes of users' code, and without its source run's key."""
-    if not isinstance(spec, dict):
-        return spec
-    if {"name", "digest"} <= spec.keys():
-        return "code"
-    return {
-        name: value if name in ("options", "kwargs") else _settings(value)
-        for name, value in without_blanks(spec).items()
-        if name != "source_key"
-    }
-
-
 def _setup(run: Run) -> str:
-    return repr(_settings(run.identity["run"]) | {"seed": None})
+    return repr(without_code(run.identity["run"]) | {"seed": None})
 
 
 def _code(run: StoredRun) -> str:

@@ -27,7 +27,7 @@ STUDY_VARIABLE = "CARRYOVER_STUDY"
 ONLY_VARIABLE = "CARRYOVER_ONLY"
 """The patterns of `--only`, as JSON in hexadecimal, which no cluster's shell can mangle."""
 PREPARED_VARIABLE = "CARRYOVER_PREPARED"
-"""Set by `carryover run`, which has locked, checked and prepared the study, and publishes it."""
+"""Set by the process that has locked, checked and prepared the study, and that publishes it."""
 SHORT_SECONDS = 60
 
 
@@ -40,7 +40,7 @@ class WorkflowStudy:
     @property
     def environment(self) -> list[str]:
         """The variables that a job on a cluster needs."""
-        names = (STUDY_VARIABLE, ONLY_VARIABLE, "CARRYOVER_STORE")
+        names = (STUDY_VARIABLE, ONLY_VARIABLE, PREPARED_VARIABLE, "CARRYOVER_STORE")
         return [name for name in names if name in os.environ]
 
     def publish(self) -> None:
@@ -90,18 +90,22 @@ def _rule(run: Run) -> str:
     return SOURCE if run.method == SOURCE else run.part
 
 
-def open_workflow(workflow: Any) -> WorkflowStudy:
-    """Load the study whole. Snakemake's own `config` merges files and misreads `1e-5`."""
+def open_workflow(settings: Any) -> WorkflowStudy:
+    """Load the study whole. Snakemake's own `config` merges files and misreads `1e-5`.
+
+    `settings` are Snakemake's `ConfigSettings`, the only place that has the file's path.
+    """
     with _reporting_errors():
         only = json.loads(bytes.fromhex(os.environ.get(ONLY_VARIABLE, "")) or "[]")
-        plan, lock = make_plan(_study_file(workflow)).restricted(only), None
+        plan, lock = make_plan(_study_file(settings)).restricted(only), None
         products = Products(plan)
-        if workflow.is_main_process and PREPARED_VARIABLE not in os.environ:
+        if PREPARED_VARIABLE not in os.environ:
             distrust_bytecode()
             check_unless_built(plan, products, _tell)
             # Also for `snakemake -n`, which would otherwise take a stale run for a finished one.
             lock = lock_study(plan, _tell)
             prepare(plan, products, _tell)
+            os.environ[PREPARED_VARIABLE] = "1"
     return WorkflowStudy(plan, products, lock)
 
 
@@ -116,11 +120,11 @@ def _reporting_errors() -> Iterator[None]:
         os._exit(2 if isinstance(error, InputError) else 1)
 
 
-def _study_file(workflow: Any) -> Path:
-    files = [*workflow.config_settings.configfiles]
+def _study_file(settings: Any) -> Path:
+    files = [*settings.configfiles]
     if STUDY_VARIABLE in os.environ:
         files.append(os.environ[STUDY_VARIABLE])
-    if workflow.config_settings.config:
+    if settings.config:
         raise InputError("--config is not supported. Edit the study file, or use `dvc exp run -S`")
     if len(files) > 1:
         raise InputError("a study is one file. Name one only")

@@ -1,18 +1,24 @@
 """tables/study.json: the study and the code that a set of tables came from, for `verify`."""
 
-import csv
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from carryover.differences import Difference, differences
 from carryover.errors import InputError
+from carryover.hashing import json_digest
+from carryover.learners.table import LEARNERS
 from carryover.staleness.keys import without_blanks
-from carryover.store.folder import write_json
+from carryover.study.transfer import TransferPart
 from carryover.workflow.plan import Plan
 
 RECORD = "study.json"
 RECORD_FORMAT = 1
-_NOT_RECORDED = {"title", "figures", "tuning", "is_partial", "seeds_left_out", "whole_claims"}
+DEFAULTS = "the methods' defaults"
+_NOT_RECORDED: Any = dict.fromkeys(
+    ("title", "figures", "tuning", "is_partial", "seeds_left_out", "whole_claims"), True
+) | {"transfer": {"tasks": {"__all__": {"method_defaults"}}}}
 """These reach no table, or follow from the study's file and `only`."""
 
 
@@ -21,20 +27,34 @@ class NewerRecordError(InputError):
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
-    study = (plan.whole or plan).study.model_dump(mode="json", exclude=_NOT_RECORDED)
+    """The methods' defaults count as code, since the study's file does not show them."""
+    study = (plan.whole or plan).study
+    code = {part: mark for run in plan.runs for part, mark in run.code.items()}
+    if (part := plan.study.transfer) and (defaults := _method_defaults(part)):
+        code[DEFAULTS] = json_digest(defaults)
     return {
         "format": RECORD_FORMAT,
-        "study": without_blanks(study),
+        "study": without_blanks(study.model_dump(mode="json", exclude=_NOT_RECORDED)),
         "only": list(plan.only),
-        "code": {part: mark for run in plan.runs for part, mark in run.code.items()},
+        "code": code,
     }
 
 
-def write_record(plan: Plan, tables: Path, path: Path) -> Path:
-    with (tables / "runs.csv").open(encoding="utf-8", newline="") as file:
-        digests = {row["path"]: row["digest"] for row in csv.DictReader(file)}
-    write_json(path, describe_plan(plan) | {"digests": digests})
-    return path
+def _method_defaults(part: TransferPart) -> dict[str, Any]:
+    return {
+        f"{label}/{name}": defaults
+        for label, task in part.tasks.items()
+        for name, method in part.on(label).methods.items()
+        if (defaults := method.defaults_on(task))
+    }
+
+
+def study_differences(old: Any, new: Any) -> Iterator[Difference]:
+    """Every task has settings for each learner, so a release that adds one changes no study."""
+    for found in differences(old, new):
+        is_of_a_task = found.keys[:2] == ("transfer", "tasks") and len(found.keys) == 4
+        if not (is_of_a_task and found.keys[3] in LEARNERS):
+            yield found
 
 
 def read_record(tables: Path) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.formats import MAX_ROWS, Table, read_table
 from carryover.fitting.logs.log import Log, ages_of, joined
-from carryover.fitting.logs.plausibility import refuse_implausible, refuse_wrong_times
+from carryover.fitting.logs.plausibility import refuse_implausible
 from carryover.fitting.logs.sheets import log_name
+from carryover.fitting.logs.time_column import refuse_wrong_times
 from carryover.fitting.tangent import difference
 from carryover.shifts import parts
 from carryover.shifts.settings import Robot

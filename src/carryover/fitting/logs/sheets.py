@@ -10,7 +10,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.inputs.spreadsheet import Sheet, column_name, read_rows
+from carryover.inputs.spreadsheet import CsvFile, column_name, read_rows
 
 _NUMBERED = re.compile(r"(qpos|qvel|action)s?[\W_]*(\d{1,9})\W*")
 _LENGTH, _SECONDS = r"m|met(er|re)s?|rad(ian)?s?", r"s|secs?|seconds?"
@@ -45,12 +45,12 @@ def refuse_misnamed(path: Path, names: list[str]) -> None:
             )
 
 
-def read_sheet(path: Path, max_rows: int) -> Sheet:
+def read_sheet(path: Path, max_rows: int) -> CsvFile:
     sheet = read_rows(path, ["qpos*", "action*"], max_rows)
     return replace(sheet, header=[log_name(name) for name in sheet.header])
 
 
-def numbers(sheet: Sheet, names: list[str]) -> Array:
+def numbers(sheet: CsvFile, names: list[str]) -> Array:
     """The named columns, as (rows, columns)."""
     for name in names:
         if unit := _UNITS.get(name.partition("_")[0]):
@@ -67,7 +67,7 @@ def numbers(sheet: Sheet, names: list[str]) -> Array:
     return values
 
 
-def episodes(sheet: Sheet) -> Array:
+def episodes(sheet: CsvFile) -> Array:
     """A label for each row. One that a single row has is a slip, unless it is next in number."""
     labels = sheet.texts("episode") if "episode" in sheet.header else [""] * len(sheet.rows)
     if any(labels) and not all(labels):

@@ -1,4 +1,4 @@
-"""The off-policy loop: step every robot once, store the steps, and update from the replay buffer."""
+"""The off-policy loop: step every robot once, store the steps, and update from the buffer."""
 
 from collections import defaultdict
 from typing import Generic, Protocol, TypeVar

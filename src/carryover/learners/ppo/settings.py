@@ -30,10 +30,10 @@ ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
         "entropy_bonus": 0.01,
     },
 }
-"""Where a robot's settings differ: see params/tune-cheetah.yaml and params/tune-hopper.yaml."""
+"""Where a robot's settings differ: the winners of the studies tune-cheetah and tune-hopper."""
 
 METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
-"""By robot and kind of method, the winners of params/tune-ppo-*.yaml. They override the robot's."""
+"""By robot and kind of method, the winners of the studies tune-ppo-*. They override the robot's."""
 
 
 class PPO(LearnerSettings):

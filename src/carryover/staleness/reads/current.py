@@ -1,9 +1,4 @@
-"""What makes a stored run stale.
-
-A run's key (staleness/keys.py) covers all that is known before it trains. What it then reads, or could
-have read unseen, is recorded with it (recorder.py). A run is reused only if its key is wanted, all
-of that is as it was, and its physics engine and source policy are the same.
-"""
+"""What a run would find now, if it read again what it read when it trained."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -17,7 +12,7 @@ from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import read_module
 from carryover.inputs.mjcf import xml_digest
-from carryover.staleness.reads.file_names import Places, content
+from carryover.staleness.reads.file_names import FileNames, content
 from carryover.staleness.reads.nearby import MAX_ENTRIES, could_be_data, entries, is_shown
 from carryover.staleness.reads.variables import ALL, COMMAND, concealed, variables_now
 from carryover.store.folder import READS, StoredRun
@@ -44,14 +39,14 @@ class Read(NamedTuple):
 
 
 COMPLETE = Read("record", "format", "2")
-"""In the record of each run with users' code. Format 1 of the record missed what was unseen."""
+"""In the record of each run with users' code. A record without it may lack what was unseen."""
 
 
-class Staleness:
-    """Judges the runs of one study. Each file is looked at once, however many runs read it."""
+class CurrentInputs:
+    """For the runs of one study. Each file is looked at once, however many runs read it."""
 
     def __init__(self, study_folder: Path, variables: Mapping[str, str] | None = None) -> None:
-        self.places, self._variables = Places(study_folder), variables or variables_now()
+        self.names, self._variables = FileNames(study_folder), variables or variables_now()
         self._now, self.listed = cache(self.content), cache(self._listing)
         self._differing = cache(self._files_that_differ)
         self._by_record: dict[str, list[Read]] = {}
@@ -86,14 +81,6 @@ class Staleness:
         others = (name for name in ENGINE if trained.get(name) not in (None, self._engine[name]))
         return [*(Read("package", n, trained[n]) for n in others), *self._by_record[record]]
 
-    def reason(self, run: StoredRun, source: StoredRun | None) -> str | None:
-        """Why `run`, whose source run is now `source`, cannot be reused; or None if it can."""
-        if changed := self.changed_reads(run):
-            return self.describe(changed)
-        if run.source_digest != (source and source.digest):
-            return "source policy changed"
-        return None
-
     def describe(self, changed: list[Read]) -> str:
         if COMPLETE in changed:
             return "an older release did not record all that your code read"
@@ -114,16 +101,16 @@ class Staleness:
                 return concealed(name, self._variables.get(name))
             if kind == "module":
                 top, _, inside = name.partition("/")
-                file = self.places.module(top)
+                file = self.names.module(top)
                 return _code_digest(file.parent / inside if inside else file) if file else None
-            paths = self.places.paths(name)
+            paths = self.names.paths(name)
             found = {self._content_at(kind, path) for path in paths} - {None}
             return UNKNOWN if len(found) > 1 or not paths else next(iter(found), None)
         return None
 
     def _listing(self, kind: str, folder: Path) -> dict[str, str]:
         """What counts in a folder or a tree, without what runs wrote there."""
-        is_outside = not any(map(folder.is_relative_to, (self.places.study, Path.cwd())))
+        is_outside = not any(map(folder.is_relative_to, (self.names.study, Path.cwd())))
         if kind == "folder":
             paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
         else:
@@ -132,8 +119,8 @@ class Staleness:
         found = {}
         for path in paths:
             with suppress(FileNotFoundError):
-                if self.places.output(path) or (kind == "tree" and not is_outside):
-                    mark = self.places.given(path, content(path))
+                if self.names.output(path) or (kind == "tree" and not is_outside):
+                    mark = self.names.given(path, content(path))
                 else:
                     # Data outside the project may be far too large to hash.
                     mark = json_digest(signature(path)) if kind == "tree" else "there"
@@ -143,32 +130,32 @@ class Staleness:
 
     def exempt(self, path: Path) -> str:
         """The name of an exempt file: a hash, since a log's name may hold that of the machine."""
-        return json_digest(os.path.relpath(path, self.places.study))
+        return json_digest(os.path.relpath(path, self.names.study))
 
     def _content_at(self, kind: str, path: Path) -> str | None:
         if kind in ("folder", "tree"):
             return json_digest(self.listed(kind, path)) if path.is_dir() else None
         if kind in ("xml", "script") and path.is_file():
             return xml_digest(path) if kind == "xml" else _code_digest(path)
-        return self.places.given(path, content(path)) if kind == "path" else content(path)
+        return self.names.given(path, content(path)) if kind == "path" else content(path)
 
     def _files_that_differ(self, read: Read) -> list[Path] | None:
         """None if that cannot be told: the run holds a listing's hash, and the store the rest."""
-        then = self.places.recall("listings", str(read.content))
-        folders = [path for path in self.places.paths(read.name) if path.is_dir()]
+        then = self.names.recall("listings", str(read.content))
+        folders = [path for path in self.names.paths(read.name) if path.is_dir()]
         if then is None or len(folders) != 1:
             return None
         now = self.listed(read.kind, folders[0])
         paths = (folders[0] / n for n in sorted(then | now) if then.get(n) != now.get(n))
         # A run beside this one may have been found to write the file only later.
-        return [p for p in paths if not p.exists() or self.places.given(p, content(p))]
+        return [p for p in paths if not p.exists() or self.names.given(p, content(p))]
 
     def _shown(self, read: Read) -> str:
         if read.kind in ("module", "package", "variable"):
             return "an environment variable" if read.name == ALL else f"{read.kind} {read.name}"
         anchor, _, rest = read.name.partition(":")
         if anchor == "outside":
-            return str(next(iter(self.places.paths(read.name)), "a file of another machine"))
+            return str(next(iter(self.names.paths(read.name)), "a file of another machine"))
         return "a file near the study" if (read.kind, rest) == ("tree", ".") else rest
 
     @cached_property

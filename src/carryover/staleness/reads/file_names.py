@@ -17,7 +17,7 @@ _START_PATH = tuple(sys.path)
 
 
 @dataclass(frozen=True)
-class Places:
+class FileNames:
     """Files by names that hold when a project moves, such as `study:data/prior.npz`.
 
     A file outside the project is named by a hash. Its path stays in the store's notes, which are

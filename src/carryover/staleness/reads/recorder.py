@@ -23,7 +23,7 @@ from typing import Any
 
 from carryover.inputs.fingerprints import read_module
 from carryover.inputs.mjcf import model_files
-from carryover.staleness.reads.current import COMPLETE, Read, Staleness
+from carryover.staleness.reads.current import COMPLETE, CurrentInputs, Read
 from carryover.staleness.reads.hooks import FILE_EVENTS, PROCESS_EVENTS, listening, replaced
 from carryover.staleness.reads.texts import code_texts, script_texts, texts_in, words
 from carryover.staleness.reads.touched import INSTALLED, LIBRARIES, Touched, is_under
@@ -49,10 +49,10 @@ class Recorder:
     """`settings` may name files, and `ignored` are those that count in other ways."""
 
     def __init__(
-        self, staleness: Staleness, ignored: Sequence[Path], settings: object = ()
+        self, inputs: CurrentInputs, ignored: Sequence[Path], settings: object = ()
     ) -> None:
-        self._staleness, self._places = staleness, staleness.places
-        self._files = Touched(staleness, ignored)
+        self._inputs, self._names = inputs, inputs.names
+        self._files = Touched(inputs, ignored)
         self._contents = self._files.contents
         self._imported: set[str] = set()
         self._packages: set[str] = set()
@@ -182,7 +182,7 @@ class Recorder:
             return False
         # If a cluster did not pass the variable on, the run is not what the command asked for.
         is_set = name == ALL or name in self._at_start
-        found = self._staleness.content("variable", name) if is_set else None
+        found = self._inputs.content("variable", name) if is_set else None
         self._contents["variable", name] = found
         return True
 
@@ -206,7 +206,7 @@ class Recorder:
             return
         file = getattr(module, "__file__", None)
         place = file or next(iter(getattr(module, "__path__", ())), None)
-        if top not in sys.modules and self._places.module(top) is None:
+        if top not in sys.modules and self._names.module(top) is None:
             if top not in self._packages:
                 self._contents.setdefault(("module", top), None)
         elif place and is_under(place, INSTALLED):
@@ -219,12 +219,12 @@ class Recorder:
     def _note_package(self, top: str) -> None:
         for name in {*_distributions().get(top, ())} - {"carryover"}:
             if ("package", name) not in self._contents:
-                self._contents["package", name] = self._staleness.content("package", name)
+                self._contents["package", name] = self._inputs.content("package", name)
 
     def _become_opaque(self) -> None:
         if not self._is_opaque:
             self._is_opaque = True
-            for folder in (Path.cwd(), self._places.study):
+            for folder in (Path.cwd(), self._names.study):
                 self._files.reach(folder)
             self._name(self._texts)
 
@@ -239,7 +239,7 @@ class Recorder:
             self._named.add((text, is_handed))
             for word in words(text):
                 self._files.match(word)
-                for folder in (Path(), self._places.study):
+                for folder in (Path(), self._names.study):
                     self._files.name(str(folder / os.path.expanduser(word)), is_handed)  # noqa: PTH111
 
     def _start_process(self, command: list[str], where: str | None) -> None:
@@ -296,12 +296,12 @@ class Recorder:
 
     def _module_place(self, name: str, file: str) -> tuple[str, str]:
         """By its name if an import finds it, so that a change of PYTHONPATH shows too."""
-        found = self._places.module(top := _top(name))
+        found = self._names.module(top := _top(name))
         if found and found.samefile(file):
             return "module", top
         if found and found.stem == "__init__" and Path(file).is_relative_to(found.parent):
             return "module", f"{top}/{Path(file).relative_to(found.parent)}"
-        return "script", self._places.name(file)
+        return "script", self._names.name(file)
 
 
 def _callers(skipped: Sequence[str] = ()) -> Iterator[FrameType]:

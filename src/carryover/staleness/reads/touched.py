@@ -14,7 +14,7 @@ from pathlib import Path
 
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import PACKAGE
-from carryover.staleness.reads.current import Staleness, signature
+from carryover.staleness.reads.current import CurrentInputs, signature
 from carryover.staleness.reads.file_names import WRITING, content
 from carryover.staleness.reads.nearby import LOGS, MAX_ENTRIES, entries
 
@@ -34,8 +34,8 @@ _SYSTEM = (
 class Touched:
     """`ignored` are files and folders that carryover itself reads, and that count in other ways."""
 
-    def __init__(self, staleness: Staleness, ignored: Sequence[Path]) -> None:
-        self._staleness, self._places = staleness, staleness.places
+    def __init__(self, inputs: CurrentInputs, ignored: Sequence[Path]) -> None:
+        self._current, self._names = inputs, inputs.names
         self._ignored = [str(_whole(path)) for path in ignored]
         self.contents: dict[tuple[str, str], str | None] = {}
         self._inputs: dict[tuple[str, Path], str] = {}
@@ -46,7 +46,7 @@ class Touched:
         self._too_large: list[str] = []
         self._new: set[Path] = set()
         self._start = time.time()
-        homes = [str(self._places.study), ".", str(Path.home()), tempfile.gettempdir(), *LIBRARIES]
+        homes = [str(self._names.study), ".", str(Path.home()), tempfile.gettempdir(), *LIBRARIES]
         self._above = {p for home in map(_whole, homes) for p in (home, *home.parents)}
         self._above |= {path.resolve() for path in self._above}
 
@@ -59,18 +59,18 @@ class Touched:
             return
         if whole in self._outputs and kind not in ("folder", "tree"):
             if kind == "file" and whole in self._appended:
-                self.contents["path", self._places.name(path)] = self._outputs[whole]
+                self.contents["path", self._names.name(path)] = self._outputs[whole]
             return
         if is_under(whole, self._ignored) or (not anywhere and self._is_foreign(whole)):
             return
         if kind == "path" and whole in self._above:
             return
-        name = self._inputs[kind, whole] = self._places.name(path)
-        found = self.contents.setdefault((kind, name), self._staleness.content(kind, name))
+        name = self._inputs[kind, whole] = self._names.name(path)
+        found = self.contents.setdefault((kind, name), self._current.content(kind, name))
         with suppress(OSError):
             if kind in ("folder", "tree"):
-                listing = self._staleness.listed(kind, self._places.paths(name)[0])
-                self._places.note("listings", json_digest(listing), listing)
+                listing = self._current.listed(kind, self._names.paths(name)[0])
+                self._names.note("listings", json_digest(listing), listing)
             if found and whole.stat().st_ctime >= self._start:
                 self._new.add(whole)
 
@@ -96,7 +96,7 @@ class Touched:
                     self.name(str(path), is_handed=False)
 
     def unchecked(self, what: str) -> None:
-        self.contents["unchecked", what] = self._staleness.content("unchecked", what)
+        self.contents["unchecked", what] = self._current.content("unchecked", what)
 
     def reach(self, folder: Path) -> None:
         """Native code may open or create anything under `folder`."""
@@ -119,17 +119,17 @@ class Touched:
         before = None
         if self._forget("file", whole) and whole not in self._new:
             self.read("path", path)
-            before = self._places.given(whole, content(whole))
+            before = self._names.given(whole, content(whole))
         else:
             self._exempt(whole)
         self._outputs[whole] = before
-        self._places.note_output(whole, before, WRITING)
+        self._names.note_output(whole, before, WRITING)
 
     def settle(self, is_over: bool) -> None:
         """Note what the run has written, seen or not, so that no run takes it for an input."""
         for path in self._written_unseen():
             self._outputs.setdefault(path, None)
-            self._places.note_output(path, None, WRITING)
+            self._names.note_output(path, None, WRITING)
             self._exempt(path)
         # A comment in a model is no change, though its file was asked about or lies near the study.
         models = [path for kind, path in self._inputs if kind == "xml"]
@@ -137,9 +137,9 @@ class Touched:
             self._exempt(path) if self._trees else self._forget("path", path)
         if is_over:
             for path, before in self._outputs.items():
-                self._places.note_output(path, before, left := content(path))
+                self._names.note_output(path, before, left := content(path))
                 if not left:
-                    self.contents.pop(("exempt", self._staleness.exempt(path)), None)
+                    self.contents.pop(("exempt", self._current.exempt(path)), None)
         # What appeared during the run and has gone again was a temporary file.
         for kind, path in [place for place in self._inputs if place[1] in self._new]:
             if not path.exists():
@@ -154,12 +154,12 @@ class Touched:
         for path in self._handed - self._outputs.keys():
             name = self._inputs.get(("path", path))
             was_missing = name and self.contents.get(("path", name)) is None
-            if was_missing and self._places.given(path, content(path)):
+            if was_missing and self._names.given(path, content(path)):
                 yield path
 
     def _is_output(self, path: Path, is_new: bool) -> bool:
         """Whether native code changed this file during the run, and not the user."""
-        if (known := self._places.output(path)) and known[0] is None:
+        if (known := self._names.output(path)) and known[0] is None:
             return True
         is_log, is_handed = path.suffix in LOGS, path in self._handed
         looks = {("path", path), ("file", path), ("folder", path.parent)}
@@ -178,13 +178,13 @@ class Touched:
         """That the run found no such file still counts: it would use one that the user supplies."""
         if self.contents.get(("path", self._inputs.get(("path", path), ""))):
             self._forget("path", path)
-        self.contents["exempt", self._staleness.exempt(path)] = None
+        self.contents["exempt", self._current.exempt(path)] = None
 
     def _forget(self, kind: str, path: Path) -> str | None:
         return self.contents.pop((kind, self._inputs.pop((kind, path), "")), None)
 
     def _is_outside(self, path: Path) -> bool:
-        return not is_under(path, [str(_whole(self._places.study)), str(Path.cwd())])
+        return not is_under(path, [str(_whole(self._names.study)), str(Path.cwd())])
 
     def _is_foreign(self, path: Path) -> bool:
         is_systems = is_under(path, _SYSTEM) and not is_under(path, ["/dev/shm"])

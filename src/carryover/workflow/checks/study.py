@@ -1,6 +1,8 @@
-"""All checks on a study's tasks, methods and families. They come before any training."""
+"""All checks on a study's tasks, methods, families and figures. They come before any training."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from carryover.determinism.global_rng import seed_globals
@@ -11,6 +13,7 @@ from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import MANIFEST
 from carryover.study.index import SOURCE
 from carryover.study.transfer import TransferPart
+from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.checks.methods import (
     check_methods,
 )
@@ -26,13 +29,19 @@ class Findings:
 
 
 def check_study(plan: Plan) -> Findings:
+    with _apart(plan) if has_users_code(plan.study.transfer) else nullcontext():
+        findings = _findings(plan)
+    check_figures(plan)
+    return findings
+
+
+@contextmanager
+def _apart(plan: Plan) -> Iterator[None]:
     """What users' code writes here is no input of a run, and what it sets reaches no job."""
-    if not has_users_code(plan.study.transfer):
-        return _findings(plan)
     variables = dict(os.environ)
     try:
-        with Recorder(plan.staleness(), [store_root()]).recording():
-            return _findings(plan)
+        with Recorder(plan.inputs(), [store_root()]).recording():
+            yield
     finally:
         os.environ.clear()
         os.environ.update(variables)

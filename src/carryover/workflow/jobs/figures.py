@@ -1,10 +1,4 @@
-"""Draw a group of figures: `python -m carryover.workflow.jobs.figures GROUP INDEX.json TABLES OUT`."""
-
-import sys
-
-if __name__ == "__main__":
-    # seaborn treats these as optional. No figure uses them, and they take a second to import.
-    sys.modules.update(dict.fromkeys(("scipy.stats", "scipy.cluster")))  # type: ignore[arg-type]
+"""Draw a group of figures."""
 
 from collections.abc import Iterable, Iterator
 from importlib import import_module
@@ -36,5 +30,5 @@ def write_group(group: str, index: Index, tables_folder: Path, out: Path) -> Non
     write_figures(figures, index, Names.of(study, tables), out)
 
 
-if __name__ == "__main__":
-    write_group(sys.argv[1], read_index(Path(sys.argv[2])), *map(Path, sys.argv[3:]))
+def main(group: str, index: str, tables: str, out: str) -> None:
+    write_group(group, read_index(Path(index)), Path(tables), Path(out))

@@ -1,7 +1,6 @@
-"""Write a paper's tables and macros: `python -m carryover.workflow.jobs.latex INDEX.json TABLES OUT`."""
+"""Write a paper's tables, macros and appendix."""
 
 import json
-import sys
 from pathlib import Path
 
 from carryover.analysis.files import PROVENANCE, SECONDS, Tables, read_tables, write_table
@@ -43,5 +42,5 @@ def write_latex(index: Index, tables_folder: Path, out: Path) -> None:
     (folder / "appendix.tex").write_bytes(appendix(index, tables, printed, *records).encode())
 
 
-if __name__ == "__main__":
-    write_latex(read_index(Path(sys.argv[1])), *map(Path, sys.argv[2:]))
+def main(index: str, tables: str, out: str) -> None:
+    write_latex(read_index(Path(index)), Path(tables), Path(out))

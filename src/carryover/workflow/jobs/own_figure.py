@@ -1,14 +1,10 @@
-"""Draw one of the `figures` of a study file.
+"""Draw one of the `figures` of a study file."""
 
-python -m carryover.workflow.jobs.own_figure LABEL INDEX.json TABLES OUT
-"""
-
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure as Sheet
+from matplotlib.figure import Figure as Canvas
 
 from carryover.analysis.files import Tables, read_tables
 from carryover.analysis.names import Names, unmarked
@@ -18,7 +14,7 @@ from carryover.papers import figure_kinds
 from carryover.report.drawing import venue_style, write_figures, write_sheet
 from carryover.report.figure import Figure
 from carryover.report.own_figures import as_asked, chosen_tables, scalars_figure
-from carryover.staleness.reads.current import Staleness
+from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import write_json
 from carryover.study.figures import OwnFigure
@@ -50,14 +46,14 @@ def _call(
 ) -> None:
     """Record what the user's function reads, so that an edit to any of it draws again."""
     assert own.code
-    recorder, study = Recorder(Staleness(Path(str(own.code.path))), []), index.study
+    recorder, study = Recorder(CurrentInputs(Path(str(own.code.path))), []), index.study
     given = {name: table.reset_index(drop=True) for name, table in tables.items()}
     given["names"] = _names_and_looks(names)
     seed_globals(0)
     with venue_style(study.venue, for_user=True):
         with recorder.recording():
             drawn = own.code.load()(given)
-        if not isinstance(sheet := getattr(drawn, "figure", None), Sheet):
+        if not isinstance(sheet := getattr(drawn, "figure", None), Canvas):
             raise InputError(f"{own.kind} gave {drawn!r:.60}. It must return a matplotlib figure")
         caption = f"{own.caption or ''} {names.note(tables['summary'])}".strip()
         write_sheet(
@@ -75,18 +71,11 @@ def _names_and_looks(names: Names) -> pd.DataFrame:
     return table.assign(name=table["name"].str.replace("$", r"\$"), color=colour)
 
 
-def main(label: str, index_file: str, *folders: str) -> int:
-    index, (tables, out) = read_index(Path(index_file)), map(Path, folders)
+def main(label: str, index_file: str, tables: str, out: str) -> None:
+    index = read_index(Path(index_file))
     try:
-        write_own(label, index, tables, out)
-    except InputError as error:
-        if index.only:  # The runs that it shows may be among those left out.
-            write_figures([], index, Names(index.study), out)
-            return 0
-        sys.stderr.write(f"error: {error}\n")
-        return 2
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+        write_own(label, index, Path(tables), Path(out))
+    except InputError:
+        if not index.only:  # Else the runs that it shows may be among those left out.
+            raise
+        write_figures([], index, Names(index.study), Path(out))

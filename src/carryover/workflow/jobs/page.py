@@ -1,7 +1,6 @@
-"""Write report.html: `python -m carryover.workflow.jobs.page INDEX.json TABLES OUT [FIGURES_OUT ...]`."""
+"""Write report.html."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -52,5 +51,5 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
     )
 
 
-if __name__ == "__main__":
-    write_page(read_index(Path(sys.argv[1])), *map(Path, sys.argv[2:]))
+def main(index: str, *folders: str) -> None:
+    write_page(read_index(Path(index)), *map(Path, folders))

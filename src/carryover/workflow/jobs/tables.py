@@ -1,7 +1,6 @@
-"""Write a study's tables: `python -m carryover.workflow.jobs.tables INDEX.json RESULTS OUT`."""
+"""Write a study's tables, from its runs."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,15 +15,12 @@ from carryover.analysis.runs import open_runs
 from carryover.analysis.settings import settings_table
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.determinism.global_rng import seed_globals
-from carryover.errors import InputError
 from carryover.papers.atl import analysis as atl
 from carryover.papers.matrixrl import analysis as matrixrl
 from carryover.store.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
-
-__all__ = ["derived_tables", "headlines", "main", "physical_tables", "write_tables"]
 
 _EVEN_IF_EMPTY = ("runs", "curves", "regret", "episodes", "summary", "claims", "warnings")
 
@@ -81,16 +77,5 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
     write_json(out / SECONDS, training_seconds(stored))
 
 
-def main(arguments: list[str]) -> int:
-    index, results, out = map(Path, arguments)
-    try:
-        write_tables(read_index(index), results, out)
-    except InputError as error:
-        sys.stderr.write(f"{error}\n")
-        return 2
-    return 0
-
-
-if __name__ == "__main__":
-    status = main(sys.argv[1:])
-    sys.exit(status)
+def main(index: str, results: str, out: str) -> None:
+    write_tables(read_index(Path(index)), Path(results), Path(out))

@@ -1,0 +1,29 @@
+# `quick` again on five other seeds, to see which of its verdicts change.
+seeds: [5, 6, 7, 8, 9]
+
+transfer:
+  source_steps: 250k
+  target_steps: 60k
+  evaluation: {points: 3, episodes: 2}
+  tasks:
+    rewired-cheetah:
+    fat-cheetah:
+    cheetah:
+      robot: HalfCheetah-v5
+      shift: {}
+      target_steps: 30k
+      evaluation: {points: 2, episodes: 1}
+      methods: [scratch, warm-start, atl]
+  methods: [zero-shot, scratch, warm-start, atl]
+
+meta:
+  episodes: 100
+  horizon: 20
+  train_tasks: 6
+  test_tasks: 8
+  probe_tasks: 2
+  families:
+    close-rivers: {kind: riverswim, concentration: 200}
+    bridges:
+    identical-rivers: {kind: misaligned, misalignment: 0, train_tasks: 3, test_tasks: 4, probe_tasks: 0}
+  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

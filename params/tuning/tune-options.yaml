@@ -1,0 +1,28 @@
+# The search for four methods' own settings: four for each, under a mild shift and a large one.
+# `scratch` has none. params/tuning/tune-ppo-*.yaml then tune PPO for all five.
+seeds: [1000, 1001]
+
+transfer:
+  source_steps: 300k
+  target_steps: 100k
+  evaluation: {points: 5, episodes: 2}
+  tasks:
+    heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
+    fat-cheetah:
+  methods:
+    atl:
+      beta: {sweep: [0.03, 0.1]}
+      beta_rate: {sweep: [0.25, 0.5]}
+      ppo: &ppo {learning_rate: 3e-3, initial_log_std: -0.9}
+    warm-start:
+      noise: {sweep: [source, reset]}
+      critic: {sweep: [source, reset]}
+      ppo: *ppo
+    kickstarting:
+      weight: {sweep: [0.1, 1]}
+      until: {sweep: [0.1, 0.3]}
+      ppo: *ppo
+    jump-start:
+      guide_steps: {sweep: [300, 1000]}
+      until: {sweep: [0.15, 0.3]}
+      ppo: *ppo

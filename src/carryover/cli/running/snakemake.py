@@ -1,0 +1,85 @@
+"""Starting Snakemake on a prepared study, and stopping it."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from carryover.cli.running.failures import (
+    report_failure,
+)
+from carryover.cli.running.progress import follow
+from carryover.cli.terminal import say
+from carryover.errors import InputError
+from carryover.staleness.keys import Run
+from carryover.store.folder import MANIFEST
+from carryover.workflow.checks.scalars import ScalarCheck
+from carryover.workflow.jobs.outcome import forget_job
+from carryover.workflow.live_curves import LiveCurves
+from carryover.workflow.plan import WORKFLOW, Plan
+from carryover.workflow.processes import stop_jobs
+from carryover.workflow.products import Products
+from carryover.workflow.snakefile import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
+
+
+def call_snakemake(
+    plan: Plan,
+    products: Products,
+    arguments: Sequence[str],
+    lock: IO[bytes],
+    tensorboard: bool,
+    missing: list[Run],
+    runs_alone: bool = False,
+) -> None:
+    logs = plan.results / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    for folder in products.all:
+        forget_job(products.log(folder))
+    targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
+    command = [sys.executable, "-P", "-m", "carryover.workflow.snakemake_command", *targets]
+    (scalars := ScalarCheck(plan)).update()
+    if scalars.first_runs and not runs_alone:
+        command += ["--prioritize", *scalars.first_runs]
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    variables = {
+        STUDY_VARIABLE: str(plan.origins.path.absolute()),
+        ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
+        PREPARED_VARIABLE: "1",
+    }
+    if live := LiveCurves(plan, missing) if tensorboard else None:
+        say(f"For live curves: {shlex.join(['tensorboard', '--logdir', str(live.folder)])}")
+    with (logs / "snakemake.log").open("wb") as log:
+        # Snakemake shares the lock, so that it holds even if this process alone is killed.
+        process = subprocess.Popen(
+            command, env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
+        )
+        try:
+            follow(process, plan, missing, live, scalars)
+        except InputError:
+            _stop(process)
+            raise
+        except KeyboardInterrupt:
+            _stop(process)
+            say("Interrupted. The same command resumes.")
+            sys.exit(130)
+        finally:
+            if live:
+                live.close()
+    if process.returncode:
+        report_failure(plan, products, missing, process.returncode)
+
+
+def _stop(snakemake: "subprocess.Popen[bytes]") -> None:
+    """Snakemake cancels a cluster's jobs, and waits for local ones: a terminal would stop those."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    snakemake.send_signal(signal.SIGINT)
+    while snakemake.poll() is None:
+        stop_jobs()
+        with suppress(subprocess.TimeoutExpired):
+            snakemake.wait(0.2)

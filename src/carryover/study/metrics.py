@@ -1,0 +1,41 @@
+"""The metrics that runs are scored by, and that a claim can be about.
+
+A row with `of_curve` is all that a metric of the learning curve needs: it then has a column in
+the scores, the summary and the printed results.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Metric(NamedTuple):
+    part: str
+    better: str
+    """What the better method does, in a claim's sentence."""
+    lead: str
+    """What its lead is in."""
+    of_curve: Callable[[Any], Any] | None = None
+    """From returns on the even grid of steps, along the last axis. Higher is better."""
+
+
+METRICS = {
+    "final_return": Metric("transfer", "ends above", "final return", lambda r: r[..., -1]),
+    "area": Metric(
+        "transfer", "learns faster than", "mean return over training", lambda r: r.mean(axis=-1)
+    ),
+    "jumpstart": Metric(
+        "transfer", "starts above", "return before any target step", lambda r: r[..., 0]
+    ),
+    "steps_to_threshold": Metric(
+        "transfer", "reaches the threshold sooner than", "target steps saved"
+    ),
+    "transfer_regret": Metric("meta", "has less regret than", "regret saved"),
+    "early_regret": Metric("meta", "has less early regret than", "early regret saved"),
+}
+DEFAULT_METRICS = {"transfer": "area", "meta": "transfer_regret"}
+COMPARED = ("area", "final_return")
+"""Every method is compared with the baselines in these, on each task and over all."""
+
+
+def metrics_of(*parts: str) -> list[str]:
+    return [name for name, metric in METRICS.items() if metric.part in parts]
