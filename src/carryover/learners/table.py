@@ -12,7 +12,7 @@ from pydantic import BaseModel, create_model
 
 from carryover.learners.settings import LearnerSettings
 
-LEARNERS = ("ppo", "sac")
+LEARNERS = ("ppo", "sac", "td3")
 
 if TYPE_CHECKING:
     LearnerName = str
