@@ -19,12 +19,12 @@ class Metric(NamedTuple):
 
 
 METRICS = {
-    "final_return": Metric("transfer", "ends above", "final return", lambda r: r[..., -1]),
+    "final_return": Metric("transfer", "ends above", "final return", lambda r: r.take(-1, axis=-1)),
     "area": Metric(
         "transfer", "learns faster than", "mean return over training", lambda r: r.mean(axis=-1)
     ),
     "jumpstart": Metric(
-        "transfer", "starts above", "return before any target step", lambda r: r[..., 0]
+        "transfer", "starts above", "return before any target step", lambda r: r.take(0, axis=-1)
     ),
     "steps_to_threshold": Metric(
         "transfer", "reaches the threshold sooner than", "target steps saved"
