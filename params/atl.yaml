@@ -39,3 +39,4 @@ transfer:
     atl-source: {kind: atl, start: source}
     kickstarting:
     jump-start:
+    residual:

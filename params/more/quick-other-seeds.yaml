@@ -24,6 +24,13 @@ meta:
   probe_tasks: 2
   families:
     close-rivers: {kind: riverswim, concentration: 200}
-    bridges:
+    bridges:  # with each method's best settings, from the study `tune-ridge`
+      methods:
+        no-bias: {bonus_scale: 1e-4, regularisation: 0.001}
+        oracle: {bonus_scale: 1e-4, regularisation: 10}
+        low-bias: {bonus_scale: 1e-4, regularisation: 0.1}
+        high-bias: {bonus_scale: 3e-5, regularisation: 0.1}
+        empirical-bayes: {bonus_scale: 5e-4, regularisation: 10}
+        frozen: {bonus_scale: 5e-4, regularisation: auto}
     identical-rivers: {kind: misaligned, misalignment: 0, train_tasks: 3, test_tasks: 4, probe_tasks: 0}
   methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]

@@ -93,6 +93,16 @@ def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, builtin):
     }
 
 
+@pytest.mark.parametrize("name", ["tuned-families", "quick"])
+def test_a_familys_own_settings_won_equal_searches(name):
+    part = builtin(name).meta
+    tuned = [label for label, family in part.families.items() if family.methods]
+    assert "bridges" in tuned
+    for family in tuned:
+        used = {method: part.run(family, method).method for method in part.methods}
+        assert used == winners("tune-ridge", family)
+
+
 def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(write):
     write("import carryover\nclass Mine(carryover.Method): pass", "mine.py")
     study = """
