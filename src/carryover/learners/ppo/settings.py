@@ -32,7 +32,15 @@ ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 """Where a robot's settings differ: the winners of the studies tune-cheetah and tune-hopper."""
 
-METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {}
+_TUNED = ("scratch", "warm-start", "atl", "kickstarting", "jump-start")
+METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
+    "HalfCheetah-v5": {kind: {"learning_rate": 3e-3, "initial_log_std": -0.9} for kind in _TUNED},
+    "Walker2d-v5": {kind: {"learning_rate": 3e-3} for kind in _TUNED},
+    "Hopper-v5": {
+        kind: {"learning_rate": 1e-3 if kind in ("scratch", "warm-start") else 3e-3}
+        for kind in _TUNED
+    },
+}
 """By robot and kind of method, the winners of the studies tune-ppo-*. They override the robot's."""
 
 
