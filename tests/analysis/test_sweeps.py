@@ -10,7 +10,7 @@ def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns
     gains = {"fat-cheetah": {1: 5000, 2: 4500}, "grippy-hopper": {1: 20, 2: 100}}
 
     def returns(run, steps):
-        gain = 0 if run.method == "source" else gains[run.task][run.spec.method.sigma]
+        gain = 0 if run.method == "source" else gains[run.task][run.spec.method.beta_rate]
         return np.full(len(steps), gain - 100.0)
 
     study = f"seeds: 2\ntransfer:\n  tasks: {list(gains)}\n  methods:\n"

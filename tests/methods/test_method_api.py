@@ -17,10 +17,10 @@ from ruamel.yaml import YAML
 import carryover
 from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.keys import expand
-from carryover.staleness.revisions import LEDGER
 from carryover.store.folder import open_run
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
+from carryover.verification.ledger import TINY_STUDIES
 
 ROOT = Path(__file__).parents[2]
 STUDY = """
@@ -66,7 +66,7 @@ def test_a_built_in_method_uses_public_names_alone(kind):
 @pytest.mark.parametrize("kind", BUILTIN_METHODS)
 def test_a_copy_of_a_built_in_method_gives_its_digest(kind, write, train):
     name = "sac.yaml" if kind in ("par", "sac-tune") else "methods.yaml"
-    study = YAML().load(LEDGER.with_name("tiny_studies") / name)
+    study = YAML().load(TINY_STUDIES / name)
     settings = dict(study["transfer"]["methods"][kind] or {})
     shutil.copy(PACKAGE / f"methods/{kind.replace('-', '_')}.py", "mine.py")
     copy = settings | {"kind": f"mine:{settings_of(kind)().method_class().__name__}"}

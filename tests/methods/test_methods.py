@@ -18,7 +18,7 @@ def weights(run):
 
 
 def distance_to(policy, run):
-    seen = run.method.learner.collect(run.method, 8).steps.observations
+    seen = run.method.learner.robots.observations
     return abs(run.method.policy()(seen) - policy(seen)).mean()
 
 

@@ -53,7 +53,8 @@ def test_runs_and_tables_of_format_2_open_whole_and_unchanged_runs_are_reused(co
     assert done.status == 3 and "other code" in done.out
 
 
-def test_a_study_retrains_them_says_why_and_keeps_them(command):
+def test_a_study_retrains_runs_of_format_1_says_why_and_keeps_them(command):
+    shutil.rmtree("results/second")
     old = {path: path.read_bytes() for path in RUNS.rglob("*.*")}
     summary = Path("results/old/tables/summary.csv").read_bytes()
     assert command("run", "old.yaml", "--dry-run").out.count("stored in format 1") == 4

@@ -55,7 +55,7 @@ def test_the_papers_networks_have_the_weights_of_its_table_ii():
         "crippled-cheetah": (17, 6, 26250),
     }
     tasks = load_study(PARAMS / "paper.yaml")[0].transfer.tasks
-    assert tasks.keys() == table.keys()
+    assert {name for name, task in tasks.items() if not task.is_control} == table.keys()
     for name, (inputs, outputs, weights) in table.items():
         widths = (inputs, *tasks[name].ppo.hidden, outputs)
         assert sum(n * m for n, m in pairwise(widths)) == weights
@@ -79,15 +79,15 @@ def test_the_methods_own_defaults_won_equal_searches():
 
 
 @pytest.mark.parametrize(
-    ("search", "task", "builtin"),
+    ("search", "task", "robot"),
     [
         ("tune-ppo-cheetah", "*", "rewired-cheetah"),
         ("tune-ppo-walker-hopper", "fat-walker", "fat-walker"),
         ("tune-ppo-walker-hopper", "grippy-hopper", "slippery-hopper"),
     ],
 )
-def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, builtin):
-    won, task = winners(search, task), builtin_task(builtin)
+def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, robot):
+    won, task = winners(search, task), builtin_task(robot)
     assert {kind: entry.learning_on(task) for kind, entry in won.items()} == {
         kind: MethodEntry(settings=settings_of(kind)()).learning_on(task) for kind in TUNED
     }
@@ -97,7 +97,7 @@ def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, builtin):
 def test_a_familys_own_settings_won_equal_searches(name):
     part = builtin(name).meta
     tuned = [label for label, family in part.families.items() if family.methods]
-    assert "bridges" in tuned
+    assert tuned == (["bridges"] if name == "quick" else [*builtin("tune-ridge").meta.families])
     for family in tuned:
         used = {method: part.run(family, method).method for method in part.methods}
         assert used == winners("tune-ridge", family)
@@ -139,11 +139,8 @@ def test_standard_on_other_seeds_has_its_robots_and_all_but_calibrate():
     assert again.transfer.model_dump() == expected
 
 
-def test_each_familys_tuned_settings_won_equal_searches():
-    part = load_study(PARAMS / "tuned-families.yaml")[0].meta
-    for family in load_study(PARAMS / "tune-ridge.yaml")[0].meta.families:
-        ours = {method: part.run(family, method).method for method in METHOD_KINDS}
-        assert ours == winners("tune-ridge", family)
+def test_matrixrls_default_scales_won_equal_searches():
+    assert winners("tune-meta", "*") == {kind: method() for kind, method in METHOD_KINDS.items()}
 
 
 def test_the_controls_hold_every_method():
@@ -152,9 +149,9 @@ def test_the_controls_hold_every_method():
 
 
 @pytest.mark.parametrize(
-    ("name", "builtin"), [("tune-cheetah", "fat-cheetah"), ("tune-hopper", "grippy-hopper")]
+    ("name", "robot"), [("tune-cheetah", "fat-cheetah"), ("tune-hopper", "grippy-hopper")]
 )
-def test_a_robots_ppo_defaults_are_in_its_search(name, builtin):
+def test_a_robots_ppo_defaults_are_in_its_search(name, robot):
     part = builtin(name).transfer
     (task,) = part.tasks.values()
-    assert builtin_task(builtin).ppo in [m.learning_on(task)["ppo"] for m in part.methods.values()]
+    assert builtin_task(robot).ppo in [m.learning_on(task)["ppo"] for m in part.methods.values()]

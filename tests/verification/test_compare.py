@@ -6,7 +6,7 @@ from fixtures.made_up_runs import write_runs
 
 from carryover.workflow.jobs.tables import write_tables
 from carryover.workflow.plan import make_plan
-from carryover.workflow.study_record import write_record
+from carryover.workflow.study_record import describe_plan
 
 ROOT = Path(__file__).parents[2]
 STUDY = """
@@ -25,7 +25,8 @@ def results(folder, weight):
     index, tables = write_runs(folder, STUDY % weight, returns=returns), folder / "tables"
     tables.mkdir()
     write_tables(index, folder, tables)
-    write_record(make_plan(folder / "study.yaml"), tables, tables / "study.json")
+    record = describe_plan(make_plan(folder / "study.yaml")) | {"digests": {}}
+    (tables / "study.json").write_text(json.dumps(record))
     return folder
 
 

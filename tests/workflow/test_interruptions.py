@@ -1,5 +1,6 @@
 """Kills, failures and full disks lose nothing."""
 
+import fcntl
 import os
 import resource
 import signal
@@ -8,9 +9,10 @@ from functools import partial
 
 import psutil
 
-# It waits at its second update for as long as the file `hold` exists.
+# It waits at its second update for as long as the file `hold` is locked.
 HELD = """
 import os, pathlib, random, sys, time
+import fcntl
 import carryover
 import numpy as np
 import torch
@@ -19,10 +21,14 @@ class Held(carryover.Method):
     saved = ()
 
     def after_update(self):
-        if self.progress > 0.25 and pathlib.Path("hold").exists():
-            pathlib.Path("held").touch()
-            while pathlib.Path("hold").exists():
-                time.sleep(0.05)
+        # Whether a file exists would be an input of the run. Whether it is locked is not.
+        with open("hold") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if self.progress > 0.25:
+                    pathlib.Path("held").touch()
+                    fcntl.flock(file, fcntl.LOCK_SH)
         return {}
 
     def reward(self, rollout):
@@ -44,12 +50,16 @@ class Broken(carryover.Method):
 
 def add_method(project, name):
     (project.folder / "lab.py").write_text(HELD)
+    (project.folder / "hold").touch()
     entry = f"{name.lower()}: {{kind: 'lab:{name}', target_steps: 1024}}"
     project.edit(project.study, "    atl:", f"    atl:\n    {entry}")
 
 
 def start_and_hold(project, command=("carryover", "run")):
-    (project.folder / "hold").touch()
+    if hasattr(project, "hold"):
+        project.hold.close()
+    project.hold = (project.folder / "hold").open()
+    fcntl.flock(project.hold, fcntl.LOCK_EX)
     (project.folder / "held").unlink(missing_ok=True)
     # A shell that starts the tests in the background has them ignore Ctrl-C.
     as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
@@ -92,7 +102,7 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
     first = start_and_hold(project)
     second = project.start("carryover", "run", project.study)
     assert "another command is running" in second.stdout.readline()
-    (project.folder / "hold").unlink()
+    project.hold.close()
     assert "1 trained" in first.communicate()[0]
     assert "0 trained" in second.communicate()[0]
     assert "Resuming after 256 steps" in next(project.results.glob("logs/moon/held/*")).read_text()

@@ -21,6 +21,7 @@ from hypothesis import HealthCheck, Phase, assume, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from carryover.staleness.decision import why_stale
 from carryover.store.folder import open_run
 from carryover.workflow.plan import make_plan
 
@@ -170,7 +171,7 @@ class Researcher(RuleBasedStateMachine):
                 plan = make_plan(Path("study.yaml"))
                 run = plan.runs[-1]
                 stored = (open_run(plan.folder(each)) for each in (run, run.source))
-                assert bool(plan.staleness().reason(*stored)) == bool(name), name
+                assert bool(why_stale(run, *stored, plan.inputs())) == bool(name), name
 
     def edit(self, name):
         self.history.append(self.history[-1] | {name: 3 - self.history[-1][name]})

@@ -179,7 +179,9 @@ class AdaptToLearn(carryover.Method):
         rows = (each[known] for each in (observations, rollout.sampled, taught, deviation))
         intrinsic, learnable = self.intrinsic_advantages(*rows)
         z = agreement(learnable, advantages[known])
-        self.beta.update(z)
+        # Until a sparse reward is found, the source is the only guide.
+        is_silent = not (np.ptp(rollout.steps.rewards) or rollout.steps.terminated.any())
+        self.beta.update(math.inf if is_silent else z)
         self._scalars = {"agreement": z, **self._closeness(rollout, deviation, known)}
         mixed = (1 - self.beta.value) * advantages
         mixed[known] += self.beta.value * advantages.std() * standardised(intrinsic)

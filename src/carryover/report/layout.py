@@ -113,7 +113,7 @@ def _fill(axes: Axes, panel: Panel, width: float, height: float, size: Sizes) ->
 
 
 def _simplify_ticks(axis: Axis, most: int) -> None:
-    """Few and short labels, such as 250k and 1e−5. FileNames that the panel chose are kept."""
+    """Few and short labels, such as 250k and 1e−5. Places that the panel chose are kept."""
     locator, (low, high) = axis.get_major_locator(), sorted(axis.get_view_interval())
     if isinstance(locator, ticker.AutoLocator) or (0 < high < 10 * low and axis.isDefault_majloc):
         axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
