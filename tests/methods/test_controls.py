@@ -109,30 +109,23 @@ def balancer(seen):
     return seen @ np.array([[0], [2.2], [0], [0.3]])
 
 
-SOURCE_USERS = {
-    "zero-shot": "",
-    "warm-start": "",
-    "residual": "",
-    "kickstarting": "",
-    "jump-start": "",
-    "atl": "",
-}
+SOURCE_USERS = dict.fromkeys(("zero-shot", "warm-start", "residual"), 1024)
+# These teach the agent by degrees, which takes longer.
+SOURCE_USERS |= dict.fromkeys(("kickstarting", "jump-start", "atl"), 2048)
 
 
 @pytest.mark.parametrize("kind", SOURCE_USERS)
 def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
-    methods = {"scratch": "", kind: SOURCE_USERS[kind]}
-    # These two teach the agent by degrees, which takes longer.
-    steps = {"kickstarting": 2048, "jump-start": 2048}.get(kind, 1024)
-    task = f"{TRACK}, target_steps: {steps}"
+    methods, task = {"scratch": "", kind: ""}, f"{TRACK}, target_steps: {SOURCE_USERS[kind]}"
     assert control(task, methods, driver([1, -1]))[0] == "passed"
     assert control(task, methods, driver([-1, 1]))[0] == "failed"
 
 
 @pytest.mark.parametrize(("reading", "outcome"), [("consistent", "passed"), ("printed", "failed")])
 def test_atl_as_printed_fails_because_it_pays_for_deviating(control, reading, outcome):
-    own = f"{{beta_horizon: 8, intrinsic: consistent, mix: {reading}}}"
-    assert control(TRACK, {"scratch": "", "atl-printed": own}, driver([1, -1]))[0] == outcome
+    own = f"{{beta_rate: 0, intrinsic: consistent, mix: {reading}, source_action: deterministic}}"
+    task, methods = f"{TRACK}, target_steps: 2048", {"scratch": "", "atl-printed": own}
+    assert control(task, methods, driver([1, -1]))[0] == outcome
 
 
 def test_scratch_ties_with_itself_on_other_seeds(control):

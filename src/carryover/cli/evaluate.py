@@ -1,20 +1,17 @@
 """carryover evaluate"""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from carryover.cli.terminal import AsJson, count, warn
+from carryover.cli.terminal import AsJson, OtherTask, RunFolder, TaskStudy, count, warn
 
 
 def evaluate(
-    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
-    task: Annotated[
-        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
-    ] = None,
-    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+    run_folder: RunFolder,
+    task: OtherTask = None,
+    study: TaskStudy = None,
     episodes: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Default: as many as the run used.")
     ] = None,

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from carryover.cli.output import refuse_unwritable, write_new
+from carryover.cli.terminal import RunFolder
 
 
 def export(
-    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    run_folder: RunFolder,
     output: Annotated[Path, typer.Option(help="The .onnx file to write.")],
 ) -> None:
     """Write a run's policy as ONNX: from `obs` to `actions`, with its normaliser and bounds."""

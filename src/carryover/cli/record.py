@@ -6,18 +6,17 @@ from typing import Annotated
 import typer
 
 from carryover.cli.output import refuse_unwritable, write_new
+from carryover.cli.terminal import OtherTask, RunFolder, TaskStudy
 from carryover.errors import InputError
 from carryover.inputs.values import parse_count
 
 
 def record(
-    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    run_folder: RunFolder,
     steps: Annotated[str, typer.Option(metavar="N", help="The rows to log, such as 2000 or 2k.")],
     output: Annotated[Path, typer.Option(help="The .csv file to write.")],
-    task: Annotated[
-        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
-    ] = None,
-    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+    task: OtherTask = None,
+    study: TaskStudy = None,
 ) -> None:
     """Log a run's policy on the target robot, as `fit` and a task's `logs` read it."""
     from carryover.fitting.logs.formats import MAX_ROWS

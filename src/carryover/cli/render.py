@@ -6,17 +6,15 @@ from typing import Annotated
 import typer
 
 from carryover.cli.output import refuse_unwritable, write_new
-from carryover.cli.terminal import warn
+from carryover.cli.terminal import OtherTask, RunFolder, TaskStudy, warn
 from carryover.errors import InputError
 
 
 def render(
-    run_folder: Annotated[Path, typer.Argument(help="A finished transfer run.")],
+    run_folder: RunFolder,
     output: Annotated[Path, typer.Option(help="The .mp4 file to write.")],
-    task: Annotated[
-        str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
-    ] = None,
-    study: Annotated[Path | None, typer.Option(help="The study file that defines --task.")] = None,
+    task: OtherTask = None,
+    study: TaskStudy = None,
     seconds: Annotated[float, typer.Option(help="The longest that the video may be.")] = 10,
     alone: Annotated[bool, typer.Option("--alone", help="Leave out the source policy.")] = False,
 ) -> None:

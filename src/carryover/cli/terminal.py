@@ -11,6 +11,11 @@ import typer
 from carryover.errors import InputError, RunError
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file, or the name of a built-in study.")]
+RunFolder = Annotated[Path, typer.Argument(help="A finished transfer run.")]
+OtherTask = Annotated[
+    str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
+]
+TaskStudy = Annotated[Path | None, typer.Option(help="The study file that defines --task.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 
 

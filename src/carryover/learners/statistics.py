@@ -3,7 +3,7 @@
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.policy import normalise
+from carryover.learners.policy import Policy, normalise
 
 
 class Moments:
@@ -26,6 +26,11 @@ class Moments:
         within = (1 - share) * self.variance + share * rows.var(axis=0)
         self.variance = np.asarray(within + share * (1 - share) * gap**2)
         self.mean = np.asarray(self.mean + share * gap)
+
+    def load(self, policy: Policy) -> None:
+        """Go on from the normaliser of a policy that a learner stored."""
+        self.count, self.mean = int(policy.training["counts"][0]), np.array(policy.mean)
+        self.variance = np.array(policy.training["observation_variance"])
 
     @property
     def std(self) -> Array:

@@ -71,7 +71,8 @@ def episodes(sheet: CsvFile) -> Array:
     """A label for each row. One that a single row has is a slip, unless it is next in number."""
     labels = sheet.texts("episode") if "episode" in sheet.header else [""] * len(sheet.rows)
     if any(labels) and not all(labels):
-        raise sheet.error(labels.index(""), "episode is empty. Fill it in, or remove the row")
+        blank = labels.index("")
+        raise sheet.error(blank, "episode is empty. Fill it in, or remove the row")
     stretches = [list(rows) for _, rows in groupby(range(len(labels)), labels.__getitem__)]
     for row in (rows[0] for rows in stretches if len(rows) == 1):
         near = labels[max(row - 1, 0) : row + 2]

@@ -1,28 +1,19 @@
 """The off-policy loop: step every robot once, store the steps, and update from the buffer."""
 
 from collections import defaultdict
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from carryover.arrays import Array
 from carryover.learners.acting import collect
+from carryover.learners.off_policy.agent import OffPolicyAgent
 from carryover.learners.off_policy.buffer import ReplayBuffer
-from carryover.learners.off_policy.settings import OffPolicySettings
-from carryover.learners.protocol import Agent, Batch, ExtraLoss, Hooks, Rollout
-from carryover.learners.statistics import EpisodeTotals, Moments
+from carryover.learners.protocol import Batch, ExtraLoss, Hooks, Rollout
+from carryover.learners.statistics import EpisodeTotals
 from carryover.simulation.metered import Robots
 from carryover.simulation.simulator import concatenate
 
 STEPS_PER_ITERATION = 500
-
-
-class OffPolicyAgent(Agent, Protocol):
-    low: Array
-    observations: Moments
-
-    @property
-    def settings(self) -> OffPolicySettings: ...
 
 
 AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)

@@ -85,9 +85,7 @@ class Agent:
         """Take the actor and its normaliser from a policy that PPO trained, and maybe more."""
         training = policy.training
         pairs = list(zip(self.actor, policy.layers, strict=True))
-        self.observations.count = int(training["counts"][0])
-        self.observations.mean = np.array(policy.mean)
-        self.observations.variance = np.array(training["observation_variance"])
+        self.observations.load(policy)
         if noise:
             self.log_std[:] = training["log_std"]
         if critic:

@@ -24,7 +24,7 @@ class Learner(OffPolicyLearner[Agent]):
         noise = rng.standard_normal(shape, dtype=np.float32)
         scalars = {"critic_loss": set_critic_gradient(agent, batch, noise)}
         agent.step("critics")
-        agent.follow_critics(sac.tau)
+        agent.move_targets(sac.tau)
         if agent.updates % sac.actor_delay == 0 and agent.updates > agent.held_until:
             noise = rng.standard_normal(shape, dtype=np.float32)
             scalars["actor_loss"], scalars["entropy"] = set_actor_gradient(

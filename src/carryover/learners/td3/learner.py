@@ -9,26 +9,21 @@ from carryover.learners.off_policy.learner import OffPolicyLearner
 from carryover.learners.protocol import Batch, ExtraLoss
 from carryover.learners.td3.agent import Agent
 
-GRADIENT_FLOOR = 1e-15
-"""Added to gradients. Adam's moments of a dead unit would else become denormal, which is slow."""
-
 
 class Learner(OffPolicyLearner[Agent]):
     @staticmethod
     def update(
         agent: Agent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
     ) -> dict[str, float]:
-        td3, (actor_adam, critic_adam) = agent.settings, agent.optimisers
+        td3 = agent.settings
         agent.updates, agent.is_new = agent.updates + 1, False
         noise = rng.standard_normal(batch.actions.shape, dtype=np.float32)
         scalars = {"critic_loss": set_critic_gradient(agent, batch, noise)}
-        agent.critics.gradient += GRADIENT_FLOOR
-        critic_adam.step(td3.learning_rate, math.inf)
+        agent.step("critics")
         if agent.updates % td3.actor_delay == 0:
             if agent.updates > agent.held_until:
                 scalars["actor_loss"] = set_actor_gradient(agent, batch.observations, extra_loss)
-                agent.actor.gradient += GRADIENT_FLOOR
-                actor_adam.step(td3.learning_rate, math.inf)
+                agent.step("actor")
                 if agent.own and extra_loss:
                     agent.own.step(td3.learning_rate, math.inf)
             agent.move_targets(td3.tau)
@@ -42,8 +37,8 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
     next_actions = (np.tanh(agent.target_actor.forward(following)[0]) + smoothing).clip(-1, 1)
     next_q = agent.target_critics.forward(np.hstack([following, next_actions])).min(axis=0)[:, 0]
     target = batch.rewards + td3.gamma * (1 - batch.terminated) * next_q
-    actions = ((batch.actions - agent.centre) / agent.radius).clip(-1, 1)
-    pairs = np.hstack([agent.inputs(batch.observations), actions], dtype=np.float32)
+    actions = agent.to_unit(batch.actions).clip(-1, 1)
+    pairs = np.hstack([agent.inputs(batch.observations), actions])
     errors = agent.critics.forward(pairs, training=True) - target[:, None]
     agent.critics.backward(errors / len(target), training=True)
     return float(np.square(errors).mean())
@@ -60,7 +55,7 @@ def set_actor_gradient(agent: Agent, observations: Array, extra_loss: ExtraLoss 
     if extra_loss:
         import torch
 
-        mean = torch.tensor(agent.centre + agent.radius * actions, dtype=torch.float32)
+        mean = torch.tensor(agent.centre + agent.radius * actions)
         seen, log_std = mean.new_tensor(observations), mean.new_tensor(agent.log_std)
         loss = extra_loss(seen, mean.requires_grad_(), log_std) + 0 * mean.sum()
         torch.autograd.backward(loss, inputs=[mean, *(agent.own.tensors if agent.own else [])])

@@ -1,0 +1,123 @@
+"""What the agents with a replay buffer share: a squashed actor, its normaliser and their state."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.errors import InputError
+from carryover.learners.adam import Adam
+from carryover.learners.off_policy.network import Networks
+from carryover.learners.off_policy.settings import OffPolicySettings
+from carryover.learners.policy import Layers, Policy
+from carryover.learners.statistics import Moments
+
+CRITIC_WARMUP = 1000
+"""An actor that was given its weights is held still for this many updates of a new critic."""
+ADAM_EPSILON = 1e-8
+GRADIENT_FLOOR = 1e-15
+"""Added to gradients. Adam's moments of a dead unit would else become denormal, which is slow."""
+
+
+class OffPolicyAgent:
+    saved: tuple[str, ...] = (
+        *("actor", "critics", "optimisers", "observations"),
+        *("own", "updates", "held_until", "is_new"),
+    )
+    actor: Networks
+    critics: Networks
+    optimisers: dict[str, Adam]
+    """By the name of the attribute that each one trains."""
+
+    def __init__(
+        self, observation_size: int, low: Array, high: Array, settings: OffPolicySettings
+    ) -> None:
+        self.low, self.high, self.settings, self._size = low, high, settings, len(low)
+        self.centre, self.radius = (((high + s * low) / 2).astype(np.float32) for s in (1, -1))
+        self.gamma, self.environments = settings.gamma, settings.environments
+        self.observations = Moments(observation_size)
+        self.own: Any = None
+        self.updates, self.held_until, self.is_new = 0, 0, True
+
+    def also_train(self, parameters: Sequence[Any]) -> None:
+        if parameters:
+            from carryover.learners.own_parameters import OwnParameters
+
+            self.own = OwnParameters(parameters)
+
+    def zero_actions(self) -> None:
+        last = self.actor.layers[-1]
+        last.weight[..., : self._size] = 0
+        last.bias[..., : self._size] = np.arctanh(self.to_unit(0 * self.low).clip(-0.999, 0.999))
+        self._start_from_weights(has_critic=False)
+
+    def inputs(self, observations: Array) -> Array:
+        if self.settings.normalise_observations:
+            return self.observations.normalise(observations)
+        return observations.astype(np.float32, copy=False)
+
+    def to_unit(self, actions: Array) -> Array:
+        return np.asarray((actions - self.centre) / self.radius, np.float32)
+
+    def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Uniform until the first update, unless the actor was given its weights."""
+        shape, scale = (len(observations), self._size), float(np.log(self.radius).sum())
+        if self.is_new:
+            uniform = np.full(len(observations), -scale - self._size * math.log(2))
+            return rng.uniform(self.low, self.high, shape), uniform
+        outputs = self.actor.forward(self.inputs(observations))[0]
+        actions, log_prob = self._explore(outputs, rng.standard_normal(shape, dtype=np.float32))
+        return self.centre + self.radius * actions, log_prob - scale
+
+    def step(self, name: str) -> None:
+        getattr(self, name).gradient += GRADIENT_FLOOR
+        self.optimisers[name].step(self.settings.learning_rate, math.inf)
+
+    def move_targets(self, rate: float) -> None:
+        raise NotImplementedError
+
+    def _explore(self, outputs: Array, noise: Array) -> tuple[Array, Array]:
+        """Actions on the scale of [-1, 1], and their log-densities."""
+        raise NotImplementedError
+
+    def _actor_layers(self) -> list[tuple[Array, Array]]:
+        return [(layer.weight[0].T.copy(), layer.bias[0, 0].copy()) for layer in self.actor.layers]
+
+    def _as_policy(self, layers: Layers, training: dict[str, Array]) -> Policy:
+        moments, is_normalised = self.observations, self.settings.normalise_observations
+        kept = {"observation_variance": moments.variance, "counts": np.array([moments.count])}
+        return Policy(
+            layers,
+            self.low,
+            self.high,
+            "relu",
+            squash=True,
+            mean=moments.mean.copy() if is_normalised else None,
+            std=moments.std if is_normalised else None,
+            training={name: value.copy() for name, value in (training | kept).items()},
+        )
+
+    def _load(self, policy: Policy, layers: Layers, critics: dict[str, Array]) -> None:
+        """Take these layers and the policy's normaliser, and fill any `critics` from its own."""
+        training = policy.training
+        same_critics = all(
+            n in training and training[n].shape == a.shape for n, a in critics.items()
+        )
+        if not same_critics or (policy.mean is not None) != self.settings.normalise_observations:
+            raise InputError(
+                "this method starts from the source policy's weights, so its learner needs the "
+                f"same {', '.join(f'`{name}`' for name in sorted(self.settings.shaping))}"
+            )
+        for layer, (weight, bias) in zip(self.actor.layers, layers, strict=True):
+            layer.weight[0], layer.bias[0, 0] = weight.T, bias
+        if policy.mean is not None:
+            self.observations.load(policy)
+        for name, value in critics.items():
+            value[:] = training[name]
+        self._start_from_weights(has_critic=bool(critics))
+
+    def _start_from_weights(self, has_critic: bool) -> None:
+        self.move_targets(1.0)
+        self.is_new, self.held_until = False, 0 if has_critic else CRITIC_WARMUP
