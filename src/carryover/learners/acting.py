@@ -1,19 +1,24 @@
 """Stepping robots with an agent's actions, as every learner does."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from carryover.learners.protocol import Agent, Hooks, Rollout
+from carryover.arrays import Array
+from carryover.learners.protocol import Hooks, Rollout
 from carryover.simulation.metered import Robots
 from carryover.simulation.simulator import stack
 
+Sample = Callable[[Array, np.random.Generator], tuple[Array, Array]]
+
 
 def collect(
-    agent: Agent, robots: Robots, hooks: Hooks, length: int, rng: np.random.Generator
+    sample: Sample, robots: Robots, hooks: Hooks, length: int, rng: np.random.Generator
 ) -> Rollout:
     steps, choices = [], []
     learnable = np.empty((length, robots.count), dtype=bool)
     for time in range(length):
-        choices.append(agent.sample(robots.observations, rng))
+        choices.append(sample(robots.observations, rng))
         actions, learnable[time] = hooks.act(robots, choices[-1][0])
         steps.append(robots.step(actions))
     sampled, log_probs = map(np.array, zip(*choices, strict=True))

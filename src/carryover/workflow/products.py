@@ -18,6 +18,7 @@ from carryover.papers import figure_groups
 from carryover.staleness.reads.current import Read
 from carryover.store.folder import StoredRun
 from carryover.study.figures import job_name
+from carryover.workflow.jobs.outcome import OUTCOMES
 from carryover.workflow.jobs.product import MADE, READS, product_files
 from carryover.workflow.plan import Plan
 from carryover.workflow.processes import JOBS
@@ -87,7 +88,8 @@ class Products:
         return bool(self._plan.inputs().changed(Read(*read) for read in reads))
 
     def drop_others(self) -> None:
-        shutil.rmtree(self._plan.build / "jobs", ignore_errors=True)
+        for name in ("jobs", OUTCOMES):
+            shutil.rmtree(self._plan.build / name, ignore_errors=True)
         for path in self._plan.build.iterdir():
             if _KEYED.fullmatch(path.name) and path not in (*self.all, self.index):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -65,12 +65,12 @@ def run_study(
         if products.are_built:
             if is_working:
                 refuse_changed(plan)
+            trained = sum(read_outcome(plan.log(run))[0] == TRAINED for run in missing)
             publish(plan, products, warn)
             if is_working:
                 warn_if_edited(plan, warn)
             for warning in published_warnings(products):
                 warn(warning)
-            trained = sum(read_outcome(plan.log(run))[0] == TRAINED for run in missing)
             scope = " It covers only the runs that --only chose." if plan.only else ""
             page = plan.results / "report.html"
             print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")

@@ -63,7 +63,7 @@ class OffPolicyLearner(Generic[AnyAgent]):
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
         """Take `length` steps on each robot and store them, with no update."""
-        rollout = collect(self.agent, self.robots, hooks, length, self.rng)
+        rollout = collect(self.agent.sample, self.robots, hooks, length, self.rng)
         steps, rewards = rollout.steps, hooks.reward(rollout)
         columns = (steps.observations, rollout.sampled, rewards, steps.next_observations)
         self.buffer.add(Batch(*(each[rollout.learnable] for each in (*columns, steps.terminated))))

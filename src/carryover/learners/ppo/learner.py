@@ -45,7 +45,7 @@ class Learner:
         return scalars
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
-        return collect(self.agent, self.robots, hooks, length, self.rng)
+        return collect(self.agent.sample, self.robots, hooks, length, self.rng)
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
         """Rewards over the running deviation of the discounted return."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from carryover.errors import InputError, RunError
 
 TRAINED, DONE, BAD_INPUT, FAILED = "trained", "done", "bad input", "failed"
+OUTCOMES = "outcomes"
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
@@ -25,6 +26,7 @@ def run_job(work: Callable[[], str], log: Path) -> int:
         message = f"cannot write: {error}. Make room and run again; finished runs are safe"
     finally:
         with suppress(OSError):
+            outcome_file(log).parent.mkdir(parents=True, exist_ok=True)
             outcome_file(log).write_text(f"{outcome}\n{message}", "utf-8")
     if message:
         sys.stderr.write(f"error: {message}\n")
@@ -32,7 +34,8 @@ def run_job(work: Callable[[], str], log: Path) -> int:
 
 
 def outcome_file(log: Path) -> Path:
-    return log.with_name(f".{log.stem}.outcome")
+    """`log` lies under results/STUDY/logs."""
+    return Path(*log.parts[:2], ".build", OUTCOMES, *log.parts[3:])
 
 
 def read_outcome(log: Path) -> tuple[str, str]:
