@@ -13,7 +13,7 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.exchange.normaliser import Normaliser
 from carryover.exchange.onnx_nodes import OPSET, Builder
-from carryover.learners.graph import graph_widths
+from carryover.learners.onnx_graph import graph_widths
 
 _REFUSED = ("Loop", "Scan", "Random", "Multinomial", "Bernoulli")
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)

@@ -1,1 +1,1 @@
-"""Reinforcement-learning algorithms, one package each. table.py lists them."""
+"""Reinforcement-learning algorithms, one package each. registry.py lists them."""

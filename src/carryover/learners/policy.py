@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.graph import graph_widths, run_graph
-from carryover.learners.table import LEARNERS, settings_class
+from carryover.learners.onnx_graph import graph_widths, run_graph
+from carryover.learners.registry import LEARNERS, settings_class
 
 Act = Callable[[Array], Array]
 """From a batch of observations to a batch of actions."""

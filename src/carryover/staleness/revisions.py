@@ -14,7 +14,7 @@ from typing import Any
 from carryover.hashing import json_digest
 from carryover.inputs.files import PolicyFile
 from carryover.inputs.fingerprints import PACKAGE, Module, read_module
-from carryover.learners.table import LEARNERS
+from carryover.learners.registry import LEARNERS
 from carryover.matrixrl.settings import MetaRun
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
 from carryover.study.transfer import TransferRun
@@ -31,7 +31,7 @@ PARTS: dict[str, str | None] = {
     "methods/base/options.py": None,
     **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
     "learners/": "transfer",
-    "learners/table.py": None,
+    "learners/registry.py": None,
     "learners/settings.py": None,
     "learners/off_policy/": "sac",
     **{f"learners/{name}/": name for name in LEARNERS},
@@ -53,7 +53,7 @@ PARTS: dict[str, str | None] = {
     "inputs/spreadsheet.py": "logs",
     "exchange/": "imported-policies",
     "exchange/onnx_out.py": None,
-    "learners/graph.py": "imported-policies",
+    "learners/onnx_graph.py": "imported-policies",
     "methods/base/distillation.py": "imported-policies",
     "matrixrl/": "matrixrl",
     "matrixrl/family_settings.py": None,

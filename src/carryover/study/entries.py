@@ -14,7 +14,7 @@ from carryover.inputs.files import (
     UserFile,
 )
 from carryover.inputs.values import refuse_unknown
-from carryover.learners.table import LEARNERS, settings_class
+from carryover.learners.registry import LEARNERS, settings_class
 from carryover.matrixrl.family_settings import FAMILY_KINDS, Family
 from carryover.matrixrl.settings import METHOD_KINDS, MetaMethod
 from carryover.study.document import Section, merged

@@ -13,8 +13,8 @@ from carryover.inputs.files import (
     UserFile,
 )
 from carryover.inputs.values import Count, Spec, Steps
+from carryover.learners.registry import LEARNERS, LearnerName, with_field_for_each_learner
 from carryover.learners.settings import LearnerSettings
-from carryover.learners.table import LEARNERS, LearnerName, with_field_for_each_learner
 from carryover.shifts.domains import Domains
 from carryover.shifts.settings import Robot
 from carryover.study.methods import MethodSettings

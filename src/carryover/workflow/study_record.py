@@ -8,7 +8,7 @@ from typing import Any
 from carryover.differences import Difference, differences
 from carryover.errors import InputError
 from carryover.hashing import json_digest
-from carryover.learners.table import LEARNERS
+from carryover.learners.registry import LEARNERS
 from carryover.staleness.keys import without_blanks
 from carryover.study.transfer import TransferPart
 from carryover.workflow.plan import Plan

@@ -15,7 +15,7 @@ from carryover.workflow.prepare import check_unless_built, lock_study, prepare
 from carryover.workflow.products import Products
 from carryover.workflow.publish import publish, published_warnings, refuse_changed, warn_if_edited
 from carryover.workflow.reusable_runs import ReusableRuns
-from carryover.workflow.reuse import reuse
+from carryover.workflow.reuse_option import reuse
 
 
 def explain(plan: Plan, retrain: Sequence[str], kept: Sequence[str]) -> None:

@@ -37,9 +37,9 @@ class Agent:
 
     def also_train(self, parameters: Sequence[Any]) -> None:
         if parameters:
-            from carryover.learners.own_parameters import OwnParameters
+            from carryover.learners.method_parameters import MethodParameters
 
-            self.own = OwnParameters(parameters)
+            self.own = MethodParameters(parameters)
 
     def zero_actions(self) -> None:
         weight, bias = self.actor[-1]

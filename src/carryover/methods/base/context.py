@@ -13,8 +13,8 @@ from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
 from carryover.learners.policy import Act, Policy
 from carryover.learners.protocol import Agent
+from carryover.learners.registry import LEARNERS, agent_class, settings_class
 from carryover.learners.settings import LearnerSettings
-from carryover.learners.table import LEARNERS, agent_class, settings_class
 from carryover.methods.base.distillation import ROBOTS, distilled
 from carryover.methods.base.worlds import Source, Target
 

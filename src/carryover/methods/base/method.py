@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from carryover.errors import InputError
-from carryover.learners.table import learner_class
+from carryover.learners.registry import learner_class
 from carryover.methods.base.options import checked_options
 
 if TYPE_CHECKING:

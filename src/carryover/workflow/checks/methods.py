@@ -9,7 +9,7 @@ import numpy as np
 from carryover.errors import InputError
 from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
-from carryover.learners.table import settings_class
+from carryover.learners.registry import settings_class
 from carryover.methods.base.context import NO_NOISE
 from carryover.methods.base.method import HOOKS, Method
 from carryover.methods.base.options import checked_options

@@ -8,7 +8,7 @@ from carryover.errors import RunError
 from carryover.learners.adam import EPSILON
 
 
-class OwnParameters:
+class MethodParameters:
     saved = ("tensors", "optimiser")
 
     def __init__(self, tensors: Sequence[torch.Tensor]) -> None:
