@@ -9,6 +9,8 @@ transfer:
   tasks:
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
     fat-cheetah:
+    # Its control: at full speed, a robot that is handed over too early flips.
+    cheetah: {robot: HalfCheetah-v5, shift: {}, methods: [jump-start]}
   methods:
     atl:
       beta: {sweep: [0.03, 0.1]}

@@ -15,7 +15,7 @@ import carryover
 
 class JumpStart(carryover.Method):
     class Options(carryover.Options):
-        guide_steps: int = Field(300, ge=0)
+        guide_steps: int = Field(1000, ge=0)
         until: float = Field(0.3, gt=0, le=1)
 
     options: Options
@@ -36,6 +36,9 @@ class JumpStart(carryover.Method):
         self._guided.append(guided)
         if guided.any():
             guide = self.context.source_policy(robots.observations)
+            if self.context.learner == "ppo":
+                # The guide explores as the agent does, so that it shows how to recover from a slip.
+                guide = guide + actions - self.agent.policy().unclipped(robots.observations)
             actions = np.where(guided[:, None], guide, actions)
         return actions, self.context.learner == "ppo" or ~guided
 
