@@ -1,6 +1,7 @@
 """What Adapt-to-Learn adds to a study's tables: the final β, the ablation and the verdicts."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -77,9 +78,16 @@ def _beta_rises(trial: Trial) -> Outcome | None:
     return all_above_zero({"Mean β minus the first": rise}) if len(rise) else None
 
 
+def _must_rise(settings: Any) -> bool:
+    """An agent that starts from the source's weights has nothing left to learn from it."""
+    if settings.kind not in KINDS:
+        return False
+    return bool(settings.start == "random" and settings.beta_rate > 0 and 0 < settings.beta < 1)
+
+
 _BETA_RISES = Rule(
     "β rises with no shift",
-    lambda settings: settings.kind in KINDS and settings.beta_rate > 0 and 0 < settings.beta < 1,
+    _must_rise,
     "a task with no shift",
     _beta_rises,
 )
