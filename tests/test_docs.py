@@ -33,7 +33,7 @@ def test_a_changed_result_makes_its_pages_stale(tmp_path):
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():
             shutil.copyfile(path, copy)
-    claims = tmp_path / "results/quick/tables/claims.csv"
+    claims = tmp_path / "results/atl/tables/claims.csv"
     claims.write_bytes(claims.read_bytes().replace(b"not reproduced", b"reproduced"))
     done = check(tmp_path)
     assert (done.returncode, "results.md." in done.stderr) == (1, True)

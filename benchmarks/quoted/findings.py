@@ -25,8 +25,10 @@ def _verdict(claim):
 
 
 def _verdicts(claims):
-    claims = claims[claims["task"] != "all"].groupby("statement", sort=False)
-    return markdown(["Claim", "Verdict"], [[text, _verdict(own)] for text, own in claims], labels=2)
+    overall = claims[claims["task"] == "all"].set_index("statement")["verdict"]
+    by_task = claims[claims["task"] != "all"].groupby("statement", sort=False)
+    rows = [[text, overall.get(text, ""), _verdict(own)] for text, own in by_task]
+    return markdown(["Claim", "Over all tasks", "On each"], rows, labels=3)
 
 
 def _tested_claims(study):
@@ -35,11 +37,11 @@ def _tested_claims(study):
 
 
 def atl_verdicts():
-    return _verdicts(_tested_claims("atl").query("task not in ('cheetah', 'walker', 'hopper')"))
+    return _verdicts(_tested_claims("atl"))
 
 
 def matrixrl_verdicts():
-    return _verdicts(_tested_claims("tuned-families").query("task != 'identical-rivers'"))
+    return _verdicts(_tested_claims("tuned-families"))
 
 
 def control_outcomes():
