@@ -40,7 +40,7 @@ def test_results_without_their_runs_keep_the_table_of_progress(tmp_path):
     shutil.copytree(Path(__file__).parents[2] / "results/quick/tables", tmp_path / "tables")
     stored = read_table(tmp_path / "tables/progress.csv")
     loaded = carryover.load_results(tmp_path)["progress"]
-    assert loaded["key"].nunique() == 15
+    assert loaded["key"].nunique() == stored.groupby(["task", "method", "seed"]).ngroups > 0
     pd.testing.assert_frame_equal(loaded.drop(columns="key"), stored)
     (tmp_path / "tables/progress.csv").unlink()
     assert carryover.load_results(tmp_path)["progress"].shape == (0, 4)

@@ -71,7 +71,10 @@ def test_cross_entropy_is_kl_plus_the_teachers_entropy():
 def test_jump_start_lets_the_source_open_ever_less_of_an_episode(experiment, source_policy):
     run = experiment("jump-start", guide_steps=10, until=1.0, steps=4000)
     rollout = run.method.learner.collect(run.method, 12)
-    guided = source_policy(rollout.steps.observations)
+    seen = rollout.steps.observations
+    guided = (source_policy(seen) + rollout.sampled - run.method.policy().unclipped(seen)).clip(
+        -1, 1
+    )
     np.testing.assert_allclose(rollout.steps.actions[:9], guided[:9], atol=1e-6)
     np.testing.assert_array_equal(rollout.steps.actions[9:], rollout.sampled[9:].clip(-1, 1))
     run = experiment("jump-start", guide_steps=10, until=1.0, steps=4000)
