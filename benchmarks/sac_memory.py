@@ -55,7 +55,7 @@ def job(job_file, *fillings):
         os.kill(os.getpid(), signal.SIGKILL)
 
     ReplayBuffer.__init__, transfer.write_checkpoint = make_and_fill, write_and_die
-    run.obtain(run.RunJob.read(Path(job_file)), Store.default(), print)
+    run.obtain(run.RunJob.read(Path(job_file)), Store.default(), lambda message: None)
 
 
 def peak_megabytes(folder, *arguments):

@@ -22,7 +22,7 @@ FAULTS = [
     ("methods/atl.py", "agreement - DOUBT", "agreement", "methods"),
     ("methods/jump_start.py", "ages < self.guide_steps", "ages > self.guide_steps", "methods"),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
-    ("methods/calibrate.py", "self.in_source.robots.stagger()", "pass", "calibration"),
+    ("methods/calibrate.py", "self.fitted.match(self.in_source.robots)", "pass", "calibration"),
     ("shifts/applying.py", "model.body_inertia[where] *= factor", "pass", "shifts"),
     ("shifts/softness.py", "squared * (1 + squared)", "squared", "shifts"),
 ]

@@ -7,6 +7,7 @@ from scipy import stats
 from carryover.analysis.runs import open_runs
 from carryover.analysis.tables import headlines
 from carryover.errors import InputError
+from carryover.study.metrics import METRICS, Metric
 
 STUDY = """
 seeds: 3
@@ -141,3 +142,17 @@ def test_a_tasks_methods_must_match_the_studys(tables_of, listed, cause):
     study = STUDY.lstrip() % "[scratch, warm-start]"
     with pytest.raises(InputError, match=cause):
         tables_of(study.replace("[fat-cheetah]", f"{{fat-cheetah: {{methods: [{listed}]}}}}"))
+
+
+def test_a_metric_of_the_curve_takes_one_row(tables_of, monkeypatch):
+    peak = Metric("transfer", "peaks above", "best return", lambda returns: returns.max(axis=-1))
+    monkeypatch.setitem(METRICS, "peak", peak)
+
+    def returns(run, steps):
+        return (steps == steps[-2]) * (run.method == "atl") * (500.0 + run.spec.seed)
+
+    study = "seeds: 5\ntransfer: {tasks: [fat-cheetah], methods: [scratch, atl]}\n"
+    claim = "claims: {higher: {method: atl, beats: scratch, metric: peak}}"
+    tables = tables_of(study + claim, returns=returns)
+    assert tables["summary"].query("metric == 'peak'")["value"].tolist() == [502, 0]
+    assert "Peak of atl minus that of scratch" in tables["claims"]["evidence"][0]

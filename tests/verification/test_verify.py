@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from carryover import InputError
+from carryover.learners.ppo.settings import METHOD_DEFAULTS
 
 STUDY = """\
 seeds: 2
@@ -191,3 +192,17 @@ def test_only_trains_and_reports_on_the_matching_runs(published, write, command)
     assert "7 of 10 runs would train" in command("run", "study.yaml", "--dry-run").out
     ragged = command("run", "study.yaml", "--only", "scratch/seed0", "--only", "zero-shot/seed1")
     assert (ragged.status, "leaves out moon/scratch/seed1" in ragged.err) == (2, True)
+
+
+def test_tables_made_with_other_defaults_are_not_comparable(verify, monkeypatch):
+    monkeypatch.setitem(METHOD_DEFAULTS["Hopper-v5"]["scratch"], "learning_rate", 0.5)
+    status, told = verify()
+    assert (status, told["runs"]) == (3, [])
+    assert "the methods' defaults" in told["problems"][0]
+
+
+def test_tables_from_before_a_learner_was_added_are_the_same(verify):
+    record = json.loads((TABLES / "study.json").read_text())
+    del record["study"]["transfer"]["tasks"]["moon"]["td3"]
+    (TABLES / "study.json").write_text(json.dumps(record))
+    assert verify("--sample", "1")[0] == 0
