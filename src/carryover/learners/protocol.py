@@ -7,7 +7,7 @@ one in the source.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from carryover.arrays import Array
+    from carryover.learners.method_parameters import MethodParameters
     from carryover.learners.policy import Policy
     from carryover.simulation.metered import Robots
     from carryover.simulation.simulator import Transitions
@@ -89,6 +90,8 @@ class Agent(Protocol):
     gamma: float
     environments: int
     log_std: Array
+    own: MethodParameters | None
+    """The method sets these. They are trained too, by the gradient of its own loss."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
         """Actions with exploration noise, not yet clipped, and their log-densities."""
@@ -107,6 +110,3 @@ class Agent(Protocol):
 
     def zero_actions(self) -> None:
         """Make the deterministic action 0 everywhere."""
-
-    def also_train(self, parameters: Sequence[Tensor]) -> None:
-        """Train these too, by the gradient of the method's own loss."""

@@ -42,8 +42,9 @@ class Group(NamedTuple):
         return "method" if self.key == "methods" else "task"
 
 
+_TRANSFER_METHODS = Group("transfer", "methods")
 _PARTS = {
-    "transfer": (Group("transfer", "tasks", TASK_SHARED_KEYS), Group("transfer", "methods")),
+    "transfer": (Group("transfer", "tasks", TASK_SHARED_KEYS), _TRANSFER_METHODS),
     "meta": (Group("meta", "families", SHARED_KEYS), Group("meta", "methods")),
 }
 
@@ -106,7 +107,7 @@ def _take_names(written: dict[str, dict[Group, Section]], axis: str) -> dict[str
 
 def _take_external(written: dict[str, dict[Group, Section]], document: Section) -> Section:
     """Remove the methods that are not run here, and give them."""
-    methods = written.get("transfer", {}).get(_PARTS["transfer"][1], Section())
+    methods = written.get("transfer", {}).get(_TRANSFER_METHODS, Section())
     external = methods.only(k for k, entry in methods.items() if entry.get("kind", k) == EXTERNAL)
     for label in external:
         del methods[label]
@@ -184,7 +185,7 @@ def _entries(document: Section, group: Group) -> Section:
     with error_context(part[group.key], group.part, group.key, line=part.lines[group.key]):
         found = labelled(part[group.key], part.lines[group.key])
         for label, body in found.items():
-            if group == _PARTS["transfer"][1] and CODE_NAME.fullmatch(label):
+            if group == _TRANSFER_METHODS and CODE_NAME.fullmatch(label):
                 raise InputError(f'give your method a label: `mine: {{kind: "{label}"}}`', (label,))
             check_entry(label, body)
             if label.lower() == SOURCE and group.axis == "method":

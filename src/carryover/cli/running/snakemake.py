@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
-from carryover.cli.running.failures import (
-    report_failure,
-)
+from carryover.cli.running.failures import report_failure
 from carryover.cli.running.progress import follow
 from carryover.cli.terminal import say
 from carryover.errors import InputError

@@ -1,7 +1,6 @@
 """What the agents with a replay buffer share: a squashed actor, its normaliser and their state."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,12 +39,6 @@ class OffPolicyAgent:
         self.observations = Moments(observation_size)
         self.own: Any = None
         self.updates, self.held_until, self.is_new = 0, 0, True
-
-    def also_train(self, parameters: Sequence[Any]) -> None:
-        if parameters:
-            from carryover.learners.method_parameters import MethodParameters
-
-            self.own = MethodParameters(parameters)
 
     def zero_actions(self) -> None:
         last = self.actor.layers[-1]

@@ -1,7 +1,6 @@
 """A Gaussian actor and its critic, with the normalisers that their weights depend on."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,12 +33,6 @@ class Agent:
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()
-
-    def also_train(self, parameters: Sequence[Any]) -> None:
-        if parameters:
-            from carryover.learners.method_parameters import MethodParameters
-
-            self.own = MethodParameters(parameters)
 
     def zero_actions(self) -> None:
         weight, bias = self.actor[-1]

@@ -53,8 +53,10 @@ class Method:
             context.target.robots(count, context.rng("target")), "learner"
         )
         self.start()
-        if type(self).loss is not Method.loss:
-            self.agent.also_train(list(self.parameters()))
+        if type(self).loss is not Method.loss and (parameters := list(self.parameters())):
+            from carryover.learners.method_parameters import MethodParameters
+
+            self.agent.own = MethodParameters(parameters)
 
     @property
     def progress(self) -> float:

@@ -26,5 +26,6 @@ class Options(Spec):
 def checked_options(method: type, written: Mapping[str, Any]) -> Options | None:
     """None for a class without `Options`."""
     kind = getattr(method, "Options", None)
-    is_typed = isinstance(kind, type) and issubclass(kind, Options)
-    return kind.model_validate(dict(written)) if kind and is_typed else None
+    if isinstance(kind, type) and issubclass(kind, Options):
+        return kind.model_validate(dict(written))
+    return None

@@ -14,9 +14,7 @@ from carryover.store.folder import MANIFEST
 from carryover.study.index import SOURCE
 from carryover.study.transfer import TransferPart
 from carryover.workflow.checks.figures import check_figures
-from carryover.workflow.checks.methods import (
-    check_methods,
-)
+from carryover.workflow.checks.methods import check_methods
 from carryover.workflow.checks.tasks import check_tasks, scored_robot
 from carryover.workflow.plan import Plan
 
