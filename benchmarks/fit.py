@@ -1,4 +1,4 @@
-"""`carryover fit` on robots that were edited by hand: its error, CPU time, memory and intervals.
+"""`carryover fit` on robots that were edited as text: its error, CPU time, memory and intervals.
 
 python benchmarks/fit.py errors > benchmarks/results/fit.json
 OMP_NUM_THREADS=1 python benchmarks/fit.py intervals > benchmarks/results/fit-intervals.json
@@ -15,10 +15,10 @@ import mujoco
 import numpy as np
 from edited_robots import ROBOTS, edited, logged, save, true_values
 
-from carryover.fitting.logs.reading import read_logs
-from carryover.fitting.predictor import Predictor
-from carryover.fitting.simulator import simulator_of, thorough_fit
-from carryover.fitting.summary import held_out, summary
+from carryover.fitting.identification import identify
+from carryover.fitting.settings import FitSettings
+from carryover.fitting.subject import subject_of
+from carryover.fitting.summary import summary
 from carryover.shifts.settings import Robot
 from carryover.simulation.models import quiet, stop_profiling
 
@@ -95,6 +95,7 @@ def errors(*names):
         yield {
             "case": name,
             **{key: short(value) for key, value in told["error"].items()},
+            "rollout_error": {key: short(value) for key, value in told["rollout_error"].items()},
             "robot_xml_against_truth": short(
                 error_in_mujoco(robot, model, logged(robot, true, 400, 99))
             ),
@@ -107,12 +108,9 @@ def errors(*names):
 
 def summary_of(path):
     """What the command would write in fit.json, with no new process and no figure."""
-    robot = Robot(name=CHEETAH)
-    predictor = Predictor(simulator_of(robot), read_logs([path], robot))
     stop_profiling()
     with quiet():
-        found = thorough_fit(predictor)
-        return summary(predictor, found, held_out(predictor, found))
+        return summary(identify(subject_of(Robot(name=CHEETAH), [path], FitSettings())))
 
 
 def intervals(first=0, count=20, rows=600):

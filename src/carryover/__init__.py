@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from carryover.methods.base.method import Method
     from carryover.methods.base.options import Options
     from carryover.simulation.metered import Robots
+    from carryover.simulation.robot import Robot, State
     from carryover.simulation.simulator import Transitions
 
 __all__ = [
@@ -27,8 +28,10 @@ __all__ = [
     "Moments",
     "Options",
     "Policy",
+    "Robot",
     "Robots",
     "Rollout",
+    "State",
     "Transitions",
     "load_policy",
     "load_results",
@@ -45,6 +48,8 @@ _HOMES = {
     "Moments": "learners.statistics",
     "Options": "methods.base.options",
     "Policy": "learners.policy",
+    "Robot": "simulation.robot",
+    "State": "simulation.robot",
     "Robots": "simulation.metered",
     "Rollout": "learners.protocol",
     "Transitions": "simulation.simulator",

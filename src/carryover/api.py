@@ -26,7 +26,7 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
     Other arguments, such as `render_mode` and `xml_file`, go to `gymnasium.make`.
     """
     entry = Section()
-    is_task = name in BUILTIN_TASKS or "-v" not in name
+    is_task = name in BUILTIN_TASKS or not ("-v" in name or ":" in name)
     entry.update({"kind" if is_task else "robot": name, "shift": dict(shift or {})})
     if "xml_file" in kwargs:
         entry["xml_file"] = str(kwargs.pop("xml_file"))

@@ -142,7 +142,7 @@ def test_profiling_can_be_stopped():
     engine = simulate(ROBOTS["Hopper-v5"], 1, rng()).engine
     stop_profiling()
     engine.advance(np.arange(1), np.ones((1, 3)))
-    assert engine._data[0].timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
+    assert engine._stepper.data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
 
 
 def follow(simulator, envs, steps):

@@ -1,10 +1,5 @@
 """From runs to tables, and from tables to figures, LaTeX and the page."""
 
-MAKE_PRODUCT = (
-    "{PYTHON:q} -P -m carryover.workflow.jobs.product {output.made:q} {log:q} "
-    "{params.arguments:q} > {log:q} 2>&1"
-)
-
 
 rule tables:
     input:

@@ -12,9 +12,10 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
 
     plan = make_plan(study)
 
-    from carryover.workflow.checks.study import check_study
+    from carryover.workflow.checks.study import check_fits, check_study
 
     findings = check_study(plan)
+    check_fits(plan)
     for warning in findings.warnings:
         warn(warning)
     if as_json:

@@ -16,8 +16,9 @@ def export(
     """Write a run's policy as ONNX: from `obs` to `actions`, with its normaliser and bounds."""
     refuse_unwritable(output, ".onnx")
 
+    from carryover.cli.stored_run import stored_interface
     from carryover.exchange.onnx_out import onnx_bytes
     from carryover.transfer.policies import read_policy
 
-    write_new(output, onnx_bytes(read_policy(run_folder)))
+    write_new(output, onnx_bytes(read_policy(run_folder), stored_interface(run_folder)))
     print(output)

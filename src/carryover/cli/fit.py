@@ -2,71 +2,98 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from carryover.cli.terminal import AsJson, count, print_table, warn
 from carryover.errors import InputError
-from carryover.hashing import digest, file_digest
+from carryover.hashing import file_digest
 from carryover.saving import write_whole
 
-SUMMARY, MODEL, FIGURE = "fit.json", "robot.xml", "fit.png"
+if TYPE_CHECKING:
+    from carryover.fitting.settings import FitSettings
+
+_COLUMN = "The log's own names for time, qpos, qvel, action or episode, such as qpos=pos1,pos2."
 
 
 def fit(
-    logs: Annotated[list[Path], typer.Argument(help="CSV, NPZ or HDF5 files of one robot.")],
-    robot: Annotated[str, typer.Option(help="A MuJoCo robot of Gymnasium, such as Hopper-v5.")],
+    logs: Annotated[list[Path], typer.Argument(help="CSV, JSON, NPZ or HDF5 files of one robot.")],
     output: Annotated[Path, typer.Option(help="The folder for robot.xml, fit.json and fit.png.")],
-    xml_file: Annotated[Path | None, typer.Option(help="Your own model of the robot.")] = None,
+    xml_file: Annotated[Path | None, typer.Option(help="The robot's MJCF or URDF file.")] = None,
+    robot: Annotated[
+        str | None, typer.Option(help="A robot as a study names it, such as Hopper-v5.")
+    ] = None,
+    period: Annotated[
+        float | None, typer.Option(help="The control period in seconds. Default: the log's.")
+    ] = None,
+    column: Annotated[list[str] | None, typer.Option(metavar="GROUP=A,B", help=_COLUMN)] = None,
+    test: Annotated[list[Path] | None, typer.Option(help="A log that is only scored.")] = None,
+    settings: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a robot's model to logs of its motion."""
-    from carryover.fitting.logs.reading import read_logs
-    from carryover.fitting.predictor import Predictor
-    from carryover.fitting.simulator import simulator_of, thorough_fit
-    from carryover.fitting.summary import held_out, summary
+    from carryover.fitting.folder import MODEL, SUMMARY, doubts, fit_files
+    from carryover.fitting.freedom import Freedom
+    from carryover.fitting.subject import subject_of
+    from carryover.shifts.physics import Physics
     from carryover.shifts.settings import Robot
-    from carryover.simulation.models import quiet, stop_profiling
     from carryover.study.document import Section
     from carryover.study.robots import named_robot
 
-    entry = Section()
-    entry.update({"robot": robot} | ({"xml_file": xml_file} if xml_file else {}))
-    source = Robot.model_validate(named_robot(entry, Path()))
+    source: Robot | Path | None = xml_file
+    if robot:
+        entry = Section()
+        entry.update({"robot": robot} | ({"xml_file": xml_file} if xml_file else {}))
+        source = Robot.model_validate(named_robot(entry, Path()))
+    if not source:
+        raise InputError("name the robot's model with --xml-file, or a robot with --robot")
     if xml_file and xml_file.resolve() == (output / MODEL).resolve():
         raise InputError(
             f"the fit would replace its own source, {xml_file}. Choose another --output"
         )
     _refuse_other_files(output)
-    log = read_logs(logs, source)
+    subject = subject_of(source, logs, _settings(settings, period, column or [], test or []))
+    Freedom.of(Physics(subject.model), subject.settings)
     _make(output)
-    stop_profiling()
-    predictor = Predictor(simulator_of(source), log)
-    with quiet():
-        found = thorough_fit(predictor)
-        predictions = held_out(predictor, found)
-
-    from carryover.fitting.figure import motion_png
-    from carryover.fitting.mjcf import fitted_mjcf
-
-    model = fitted_mjcf(source, predictor.simulator.physics, found.guess.vector, output)
-    files = {MODEL: model.encode(), FIGURE: motion_png(predictor, predictions)}
-    told = summary(predictor, found, predictions)
-    told["files"] = {name: digest(content) for name, content in files.items()}
-    text = json.dumps(told, indent=2)
+    files = fit_files(subject)
     _refuse_other_files(output)
-    files[SUMMARY] = f"{text}\n".encode()
     write_whole({output / name: content for name, content in files.items()})
-    if not told["explained"]:
+    told = json.loads(files[SUMMARY])
+    if abs(told["log_period"] / told["control_period"] - 1) > 0.01:
         warn(
-            "no parameters explain this log, so do not trust their values. The robot may feel a "
-            f"force that its model lacks, or the columns may be in another order. See {FIGURE}"
+            f"the log's rate is not the control rate: its rows are {told['log_period']:.4g} s "
+            f"apart, and the control period is {told['control_period']:g} s. The fit follows the "
+            "log's own times"
         )
+    if not told["explained"]:
+        warn(f"no parameters explain this log, so do not trust their values: {doubts(told)}")
     if as_json:
-        print(text)
+        print(files[SUMMARY].decode(), end="")
     else:
         _print(told, output)
+
+
+def _settings(
+    file: Path | None, period: float | None, columns: list[str], tests: list[Path]
+) -> "FitSettings":
+    """The flags override the file."""
+    from carryover.fitting.settings import FitSettings
+    from carryover.study.document import Section, error_context, merged, read_document
+
+    flags: dict[str, Any] = {"period": period} if period is not None else {}
+    for group, equals, names in (each.partition("=") for each in columns):
+        if not (equals and names):
+            raise InputError(f"--column {group}: write GROUP=NAMES, as in qpos=pos1,pos2")
+        flags.setdefault("columns", {})[group.strip()] = [n.strip() for n in names.split(",")]
+    flags |= {"test": [str(path.absolute()) for path in tests]} if tests else {}
+    try:
+        written = read_document(file, "a fit's settings") if file else Section()
+        with error_context(written, line=None):
+            context = {"folder": file.parent if file else Path()}
+            return FitSettings.model_validate(merged(written, flags), context=context)
+    except InputError as error:
+        raise InputError(f"{file}: {error}" if file else str(error)) from None
 
 
 def _make(folder: Path) -> None:
@@ -80,13 +107,14 @@ def _make(folder: Path) -> None:
 
 def _refuse_other_files(folder: Path) -> None:
     """An earlier fit's files may be replaced, unless they were edited."""
+    from carryover.fitting.folder import FILES, SUMMARY
+
     try:
-        ours = {SUMMARY: file_digest(folder / SUMMARY)}
         listed = json.loads((folder / SUMMARY).read_bytes())["files"]
-        ours |= {name: listed[name] for name in (MODEL, FIGURE)}
+        ours = {**listed, SUMMARY: file_digest(folder / SUMMARY)} if "robot.xml" in listed else {}
     except (OSError, ValueError, KeyError, TypeError):
         ours = {}
-    for path in (folder / name for name in (SUMMARY, MODEL, FIGURE)):
+    for path in (folder / name for name in FILES):
         if path.exists() and (path.is_dir() or file_digest(path) != ours.get(path.name)):
             raise InputError(
                 f"{path} is not as a fit wrote it. Move it, or choose another --output"
@@ -94,13 +122,20 @@ def _refuse_other_files(folder: Path) -> None:
 
 
 def _print(told: dict[str, Any], output: Path) -> None:
-    error, parameters = told["error"], told["parameters"]
+    error, parameters = told["rollout_error"], told["parameters"]
     print(
-        f"Error on held-out rows: {error['source']:.2g} with the source model, "
-        f"{error['fitted']:.2g} with the fitted one, and {error['noise']:.2g} from noise alone."
+        f"RMS error of held-out rollouts of {told['rollout_seconds']:g} s: {error['source']:.3g} "
+        f"with the source model, {error['fitted']:.3g} with the fitted one, and "
+        f"{error['hold']:.3g} for never moving."
     )
-    print(f"Action delay: {count(told['action_delay'], 'step')}.")
+    print(f"Explained: {'yes' if told['explained'] else 'no'}.")
     changed = {name: each for name, each in parameters.items() if each["changed"]}
+    if not (changed or told["action_delay"]):
+        print("No fit was better than the source model, so robot.xml is the source.")
+    milliseconds = 1000 * told["control_period"]
+    for name in ("action_delay", *["velocity_delay"] * bool(told["velocity_delay"])):
+        late = f"{told[name] * milliseconds:.3g} ms ({told[name]:g} periods of {milliseconds:g} ms)"
+        print(f"{name.replace('_', ' ').capitalize()}: {late}.")
     print(f"Changed: {len(changed)} of {count(len(parameters), 'parameter')}.")
     rows = [
         (
@@ -116,4 +151,4 @@ def _print(told: dict[str, Any], output: Path) -> None:
         print(f"The log cannot tell these apart: {', '.join(group)}.")
     if changed and told["relative_to"]:
         print(f"Masses and forces are relative to {', '.join(told['relative_to'])}.")
-    print(f"Wrote {MODEL}, {SUMMARY} and {FIGURE} in {output}.")
+    print(f"Wrote robot.xml, fit.json and fit.png in {output}.")

@@ -1,5 +1,6 @@
 """carryover init"""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from contextlib import ExitStack, chdir
 from importlib.resources import files
 from pathlib import Path
+from string import Template
 from typing import Annotated
 
 import typer
@@ -21,6 +23,7 @@ PAPER = {
     "method.py": "starter_paper/method.py.txt",
     "paper.tex": "starter_paper/paper.tex",
 }
+ROBOT = {STUDY.name: "starter_robot/study.yaml", "my_robot.py": "starter_robot/robot.py.txt"}
 MADE_BY_LATEX = ("/paper.aux", "/paper.log", "/paper.pdf")
 IGNORED = (
     ".snakemake/",
@@ -37,14 +40,21 @@ def init(
     paper: Annotated[
         bool, typer.Option("--paper", help="Write a method, a claim and a LaTeX paper too.")
     ] = False,
+    robot: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Write a carryover.Robot for this URDF or MJCF file."),
+    ] = None,
     dvc: Annotated[bool, typer.Option("--dvc", help="Set up git and DVC too.")] = False,
 ) -> None:
     """Write a commented starter study. No file is ever overwritten."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder")
-    starters = PAPER if paper else {STUDY.name: "starter.yaml"}
+    if paper and robot:
+        raise InputError("--paper and --robot each write a study. Choose one")
+    facts = _facts(robot, folder) if robot else {}
+    starters = PAPER if paper else ROBOT if robot else {STUDY.name: "starter.yaml"}
     # With --dvc alone, a study that is there already is kept and used.
-    for name in (*["dvc.yaml"] * dvc, *(starters if paper or not dvc else ())):
+    for name in (*["dvc.yaml"] * dvc, *(starters if paper or robot or not dvc else ())):
         if (taken := folder / name).exists() or taken.is_symlink():
             raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -54,6 +64,11 @@ def init(
             for name, starter in starters.items()
             if not Path(name).exists()
         }
+        if robot:
+            new = {
+                path: Template(text.decode()).substitute(facts).encode()
+                for path, text in new.items()
+            }
         write_whole(new | _with_lines(".gitignore", *IGNORED, *(MADE_BY_LATEX if paper else ())))
         for path in new:
             undo.callback(path.unlink)
@@ -62,6 +77,25 @@ def init(
         undo.pop_all()
     command = "dvc repro" if dvc else f"carryover run {STUDY}"
     say(f"Next, in {folder.absolute()}: {command}{', then pdflatex paper.tex' * paper}")
+
+
+def _facts(path: Path, folder: Path) -> dict[str, str]:
+    """What the starter says of a model. Names are quoted, so that none can end a comment."""
+    from carryover.inputs.hardware import Hardware
+    from carryover.shifts import parts
+    from carryover.simulation.loading import load_spec
+    from carryover.simulation.models import quiet
+
+    with quiet():
+        model = load_spec(path, Hardware()).compile()
+    low, high = model.actuator_ctrlrange.T
+    own = "    action_range = (-1, 1)  # the model states none: put your motors' here\n"
+    return {
+        "model": json.dumps(os.path.relpath(path, folder), ensure_ascii=False),
+        "positions": ", ".join(map(repr, parts.entry_names(model, model.jnt_qposadr, model.nq))),
+        "actions": ", ".join(map(repr, parts.motor_names(model))),
+        "action_range": "" if (low < high).all() else own,
+    }
 
 
 def _set_up_dvc(undo: ExitStack) -> None:

@@ -1,15 +1,18 @@
 """The settings of a stored run, for the commands that run its policy again."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from carryover.cli.terminal import warn
 from carryover.errors import InputError, unknown
 from carryover.hashing import digest, file_digest
 from carryover.inputs.files import ModelFile
 from carryover.shifts.settings import Robot
 from carryover.simulation.checks.agreement import refuse_disagreement
-from carryover.store.folder import MODEL_FILES, open_run
+from carryover.simulation.interface import interface_of
+from carryover.store.folder import INTERFACE, MODEL_FILES, open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
@@ -40,6 +43,18 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
         refuse_disagreement(robots["target"])
     robots["target"] = scored_robot(robots["target"], found if task or study else open_run(folder))
     return spec.model_copy(update=robots)
+
+
+def stored_interface(folder: Path) -> dict[str, Any]:
+    """Empty for a run of a user's robot that did not store it."""
+    if INTERFACE in (run := open_run(folder)).checksums:
+        return dict(run.json(INTERFACE))
+    try:
+        target = Robot.model_validate(run.json("spec.json")["run"]["target"])
+        return interface_of(_own_robot(target, folder))
+    except (InputError, ValidationError):
+        warn("this run does not describe its robot, so the file has no metadata. Train it again")
+        return {}
 
 
 def _task(name: str, study: Path | None) -> Task:

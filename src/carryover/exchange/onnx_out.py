@@ -1,5 +1,9 @@
 """A policy as an ONNX model that takes and gives float32."""
 
+import json
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import onnx
 
@@ -7,10 +11,13 @@ from carryover.exchange.onnx_nodes import Builder
 from carryover.learners.policy import OBSERVATION_CLIP, Policy
 
 
-def onnx_bytes(policy: Policy) -> bytes:
+def onnx_bytes(policy: Policy, metadata: Mapping[str, Any] | None = None) -> bytes:
+    """Each value of `metadata` is stored as JSON."""
     builder = Builder()
     sizes = policy.widths[0], policy.widths[-1]
-    return bytes(builder.finish(_act(builder, policy), sizes).SerializeToString())
+    model = builder.finish(_act(builder, policy), sizes)
+    onnx.helper.set_model_props(model, {k: json.dumps(v) for k, v in (metadata or {}).items()})
+    return bytes(model.SerializeToString())
 
 
 def _act(builder: Builder, policy: Policy) -> str:

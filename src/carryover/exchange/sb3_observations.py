@@ -35,7 +35,7 @@ def shows_normaliser(saved: Saved, policy: Act, simulator: Simulator) -> bool:
     if original is not None and (saved.is_on_policy or original.dtype != last.dtype):
         return True
     exact = simulator.observations
-    if not np.any(simulator.noise[0]) and (exact != exact.astype(np.float32)).any():
+    if not simulator.sensors.noise and (exact != exact.astype(np.float32)).any():
         # Gymnasium's NormalizeObservation rounds a robot's doubles to float32 too.
         return True
     steps, starts = visit(policy, simulator, _STEPS), []

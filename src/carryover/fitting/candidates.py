@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.fitting.freedom import Freedom
 from carryover.shifts.physics import JOINT_FIELDS, Physics
 
 FORCES = ("gear", "mass", *JOINT_FIELDS)
@@ -14,10 +15,15 @@ _SHARE_OF_ROD = 0.85
 """Roughly the part of a limb's mass and radius of gyration that follows its length."""
 
 
-def causes(physics: Physics) -> Array:
-    """A column for each, of its change to every parameter. The single parameters come first."""
-    shared = [column for column in _shared(physics) if np.count_nonzero(column) > 1]
-    return np.column_stack([np.eye(physics.size), *shared])
+def causes(freedom: Freedom) -> Array:
+    """A column for each, of its change to every parameter. The single parameters come first.
+
+    One that is not free has an empty column.
+    """
+    physics, free = freedom.physics, freedom.free
+    shared = [column * free for column in _shared(physics)]
+    shared += [c for body in physics.limbs if not (c := _longer(physics, body))[~free].any()]
+    return np.column_stack([np.diag(free * 1.0), *(c for c in shared if np.count_nonzero(c) > 1)])
 
 
 def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:
@@ -55,12 +61,11 @@ def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:
 
 def _shared(physics: Physics) -> Iterator[Array]:
     quantities, relative = physics.quantities, physics.source / physics.units
-    for quantity in FORCES:
+    for quantity in (*FORCES, "kp", "kd"):
         chosen = quantities == quantity
         yield chosen * (relative if relative[chosen].any() else 1.0)
-    yield (quantities == "friction") * 1.0
-    for body in physics.limbs:
-        yield _longer(physics, body) / physics.units / 3
+    for quantity in ("friction", "torque_limit"):
+        yield (quantities == quantity) * 1.0
 
 
 def _longer(physics: Physics, body: int) -> Array:
@@ -77,4 +82,4 @@ def _longer(physics: Physics, body: int) -> Array:
     for quantity, share in shares.items():
         chosen = (physics.quantities == quantity) & (physics.places == body)
         change[chosen] = share * physics.source[chosen]
-    return np.where(abs(change) > 1e-9, change, 0.0)
+    return np.where(abs(change) > 1e-9, change / physics.units / 3, 0.0)

@@ -1,47 +1,52 @@
-"""Predicted against logged motion, on rows that the fit never saw."""
+"""Open-loop rollouts against the log, on rows that the fit never saw."""
 
 import io
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from carryover.fitting.logs.reading import joint_names
-from carryover.fitting.predictor import Predictor
-from carryover.fitting.summary import HeldOut
-from carryover.fitting.tangent import difference
+from carryover.fitting.identification import Identified
+from carryover.shifts.parts import entry_names
 
-_ROWS, _PANELS, _ACROSS = 60, 12, 3
+_ROLLOUTS, _PANELS, _ACROSS = 8, 12, 3
 
 
-def motion_png(predictor: Predictor, predictions: HeldOut) -> bytes:
-    """Each joint's velocity, or its mean over the step if none was logged, one step ahead."""
-    model, log, period = predictor.simulator.model, predictor.log, predictor.simulator.period
-    pieces, scale = predictions.fitted.pieces.first(_ROWS), predictor.sensors.scale
-    after = log.states[pieces.rows + 1]
-    logged, entries = after[:, model.nq :], slice(model.nv, None)
-    if not log.has_velocities:
-        logged = difference(model, after, log.states[pieces.rows])[:, : model.nv] / period
-        entries, scale = slice(model.nv), scale / period
-    source, fitted = (logged + (each.errors * scale)[:_ROWS, entries] for each in predictions)
-    worst = np.sort(np.argsort(-abs(source - logged).mean(axis=0), kind="stable")[:_PANELS])
-    names, down = joint_names(model, model.jnt_dofadr, model.nv), -(-len(worst) // _ACROSS)
-    figure = Figure(figsize=(10, 0.8 + 2 * down), layout="constrained")
-    steps, breaks = np.arange(len(pieces), dtype=float), np.flatnonzero(pieces.ages == 0)[1:]
-    for panel, dof in enumerate(worst, start=1):
-        axes = figure.add_subplot(down, min(_ACROSS, len(worst)), panel, title=names[dof])
-        axes.plot(
-            steps, logged[:, dof], "o", color="black", markersize=2.5, label="logged", zorder=3
-        )
-        for values, label, look in (
-            (source, "source model", {"color": "#D55E00", "linestyle": "--"}),
-            (fitted, "fitted model", {"color": "#0072B2", "linestyle": "-"}),
-        ):
-            line = (np.insert(column, breaks, np.nan) for column in (steps, values[:, dof]))
-            axes.plot(*line, label=label, linewidth=1, c=look["color"], ls=look["linestyle"])
+def motion_png(found: Identified) -> bytes:
+    """The positions in a few rollouts. Of many joints, those that the source misses most."""
+    log, model, windows = found.rollouts.log, found.subject.model, found.windows
+    apart = [0]
+    for at, first in enumerate(windows.firsts):
+        apart += [at] * int(first >= windows.firsts[apart[-1]] + windows.length)
+    shown = np.array(apart)[np.unique(np.linspace(0, len(apart) - 1, _ROLLOUTS).astype(int))]
+    # A free or ball joint's angles are shown as turns from the rollout's start.
+    logged = -found.rollouts.holding(windows)[shown]
+    dofs = np.arange(log.unread, model.nv)
+    is_plain = model.jnt_type[joints := model.dof_jntid[dofs]] >= 2
+    logged += is_plain * log.states[windows.firsts[shown, None], model.jnt_qposadr[joints]][:, None]
+    worst = np.sort(
+        np.argsort(-abs(found.source.errors).mean(axis=(0, 1)), kind="stable")[:_PANELS]
+    )
+    names, across = entry_names(model, model.jnt_dofadr, model.nv), _ACROSS if len(worst) > 4 else 1
+    down = -(-len(worst) // across)
+    figure = Figure(figsize=(10, 1.2 + 2.2 * down), layout="constrained")
+    length = windows.length
+    times = (np.arange(len(shown))[:, None] * 1.1 * length + np.arange(length)) * found.subject.step
+    lines = (
+        (0, "logged", "black", "-", 2.2),
+        (found.source.errors[shown], "source model", "#D55E00", "--", 1.1),
+        (found.fitted.errors[shown], "fitted model", "#56B4E9", "-", 1.1),
+    )
+    for panel, entry in enumerate(worst, start=1):
+        axes = figure.add_subplot(down, across, panel)
+        axes.set_title(names[dofs[entry]], parse_math=False)
+        for errors, label, colour, style, width in lines:
+            values = (logged + errors)[..., entry]
+            drawn = axes.plot(times.T, values.T, color=colour, linestyle=style, linewidth=width)
+            drawn[0].set_label(label)
         axes.spines[["top", "right"]].set_visible(False)
     legend = axes.get_legend_handles_labels()
     figure.legend(*legend, loc="outside upper center", ncols=3, frameon=False)
-    figure.supxlabel("Held-out rows, each predicted from the rows before it")
-    figure.supylabel("Velocity (m/s or rad/s)")
+    figure.supxlabel("Held-out open-loop rollouts, side by side (s)")
+    figure.supylabel("Position (rad or m)")
     figure.savefig(file := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
     return file.getvalue()

@@ -1,4 +1,4 @@
-"""Fitting a simulator to a log within a number of simulator steps."""
+"""The filter-error fit, within a number of simulator steps. It is exact on simulated logs."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from carryover.fitting.logs.log import Pieces, split
 from carryover.fitting.predictor import Errors, Guess, Predictor
 from carryover.fitting.search import Search
 from carryover.fitting.selection import EVIDENCE
-from carryover.fitting.tangent import moved
 from carryover.fitting.uncertainty import Information
 
 FIRST_ROWS = 120
@@ -30,14 +29,18 @@ class Fit(NamedTuple):
     guess: Guess
     variances: Variances
     noise: Array
-    """The deviation of the readings of each position and velocity."""
+    """The deviation of the readings, with an entry for each velocity twice."""
     information: Information | None
     errors: Errors
     """On held-out rows."""
 
 
 def fit(
-    predictor: Predictor, steps: int, aim: float, start: tuple[Array, int] | None = None
+    predictor: Predictor,
+    steps: int,
+    aim: float,
+    start: tuple[Array, int] | None = None,
+    is_held_out: Array | None = None,
 ) -> Fit:
     """It stops once the readings, as they are, are predicted with an error below `aim`.
 
@@ -46,7 +49,7 @@ def fit(
     search = Search(predictor)
     if start:
         search.amounts, search.delay = start
-    usable, held_out = split(predictor.log)
+    usable, held_out = split(predictor.log, is_held_out)
     per_error = 2 * predictor.size + 1
     held_out = held_out.first(min(HELD_OUT_ROWS, max(steps // (8 * per_error), 8), steps))
     limit = predictor.steps + steps - per_error * len(held_out)
@@ -62,8 +65,7 @@ def _noise(predictor: Predictor, variances: Variances) -> Array:
     noise = np.sqrt(variances.sensor) * predictor.sensors.scale
     if not predictor.log.has_velocities:
         noise[model.nv :] = np.sqrt(2) * noise[: model.nv] / period
-    rest = np.concatenate([model.qpos0, np.zeros(model.nv)])[None]
-    return np.asarray(abs(moved(model, rest, noise[None]) - rest)[0])
+    return np.asarray(noise)
 
 
 def judge(

@@ -1,30 +1,62 @@
-"""A fitted model as an MJCF file."""
+"""A fitted model as one MJCF file, which needs no other."""
 
-import os
-from pathlib import Path
-from typing import Any
+import mujoco
+import numpy as np
 
 from carryover.arrays import Array
-from carryover.shifts.blueprint import Blueprint, state_inertias
+from carryover.fitting.logs.log import Log
+from carryover.shifts.blueprint import rotate
 from carryover.shifts.physics import Physics
-from carryover.shifts.settings import Robot
-from carryover.simulation.making import make_unshifted
-from carryover.simulation.models import quiet
+from carryover.simulation.loading import timestep_for
 
 
-def fitted_mjcf(robot: Robot, physics: Physics, vector: Array, folder: Path) -> str:
-    """For a file in `folder`. Its meshes and textures stay where the source's are."""
-    inner: Any = make_unshifted(robot).unwrapped
-    with quiet():
-        spec = Blueprint(inner.fullpath, physics.base).spec
-        state_inertias(spec, physics.base)
-        if any(asset.file for asset in (*spec.meshes, *spec.textures, *spec.hfields)):
-            home, folder = Path(inner.fullpath).parent.resolve(), folder.resolve()
-            spec.modelfiledir = str(folder)
-            spec.meshdir = os.path.relpath(home / spec.meshdir, folder)
-            spec.texturedir = os.path.relpath(home / spec.texturedir, folder)
-        model = spec.compile()
-        physics.apply(vector, model)
-        model.opt.disableflags = physics.base.opt.disableflags
-        spec.copy_back(model)
-        return str(spec.to_xml())
+def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: float) -> str:
+    spec, timestep = spec.copy(), spec.option.timestep
+    _embed_assets(spec, spec.compile())
+    model = spec.compile()
+    physics.apply(vector, model)
+    model.opt.disableflags = physics.base.opt.disableflags
+    model.opt.timestep = timestep_for(period, timestep)
+    for actuator in spec.actuators:
+        actuator.inheritrange, actuator.ctrlrange = 0, model.actuator_ctrlrange[actuator.id]
+    spec.copy_back(model)
+    for actuator in spec.actuators:
+        if model.actuator_forcelimited[actuator.id]:
+            actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_TRUE
+    return str(spec.to_xml())
+
+
+def bound_actions(spec: mujoco.MjSpec, log: Log) -> None:
+    """Give a motor that has no range that of its logged actions."""
+    for actuator, actions in zip(spec.actuators, log.actions.T, strict=False):
+        if not (actuator.inheritrange or actuator.ctrlrange.any()) and (most := abs(actions).max()):
+            actuator.ctrlrange, actuator.ctrllimited = (
+                [-most, most],
+                mujoco.mjtLimited.mjLIMITED_FALSE,
+            )
+
+
+def _embed_assets(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Meshes and height fields are written out. Pictures only show, and are left out."""
+    for mesh in (mesh for mesh in spec.meshes if mesh.file):
+        at = mesh.id
+        vertices = model.mesh_vert[model.mesh_vertadr[at] :][: model.mesh_vertnum[at]]
+        faces = model.mesh_face[model.mesh_faceadr[at] :][: model.mesh_facenum[at]]
+        # The compiler has moved them to the mesh's centre and principal axes.
+        axes = np.array([rotate(axis, model.mesh_quat[at]) for axis in np.eye(3)])
+        mesh.name, mesh.file, mesh.content_type = model.mesh(at).name, "", ""
+        mesh.uservert = (vertices @ axes + model.mesh_pos[at]).ravel().tolist()
+        mesh.userface = faces.ravel().tolist()
+        mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
+    for field in (field for field in spec.hfields if field.file):
+        compiled = model.hfield(field.id)
+        field.name, field.file, field.content_type = compiled.name, "", ""
+        field.nrow, field.ncol = compiled.data.shape
+        field.userdata = compiled.data.ravel().tolist()
+    pictures = [texture for texture in spec.textures if texture.file or any(texture.cubefiles)]
+    lost = {model.texture(texture.id).name for texture in pictures}
+    for material in spec.materials:
+        material.textures = ["" if name in lost else name for name in material.textures]
+    for asset in (*pictures, *spec.skins):
+        spec.delete(asset)
+    spec.meshdir = spec.texturedir = ""

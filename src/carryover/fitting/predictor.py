@@ -1,6 +1,8 @@
 """A simulator's predictions of a log, for any parameters and delay."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import mujoco
@@ -8,11 +10,13 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting import kalman
+from carryover.fitting.freedom import Freedom
 from carryover.fitting.kalman import Filtered, Variances
 from carryover.fitting.logs.log import Log, Pieces
 from carryover.fitting.sensors import sensors_of
 from carryover.fitting.tangent import difference, moved
 from carryover.shifts.physics import Physics
+from carryover.simulation.batched import Stepper
 
 MISS = 10.0
 """The error of a simulation that diverges."""
@@ -24,21 +28,45 @@ _SETTLING = 3
 _NUDGE = 1e-5
 
 
-class Simulator(NamedTuple):
-    """`predict` gives the next states under `model`, which `physics` edits."""
+@dataclass(frozen=True)
+class Simulator:
+    """`model` is the one that it edits. `charge` hears of each control step that it takes."""
 
-    physics: Physics
+    freedom: Freedom
     model: mujoco.MjModel
-    predict: Callable[[Array, Array], Array]
-    rest: Array
-    """The action that acts until the first one arrives."""
     period: float
-    """The seconds of a control step."""
+    charge: Callable[[int], None] = lambda steps: None
+
+    @property
+    def physics(self) -> Physics:
+        return self.freedom.physics
+
+    @cached_property
+    def rest(self) -> Array:
+        """The action that acts until the first one arrives."""
+        return np.asarray(np.zeros(self.model.nu).clip(*self.model.actuator_ctrlrange.T))
+
+    def without(self, fixed: Array) -> "Simulator":
+        return replace(self, freedom=self.freedom.without(fixed))
+
+    def apply(self, changes: Array) -> None:
+        self.physics.apply(self.freedom.allowed(changes), self.model)
+
+    def paths(self, states: Array, actions: Array) -> Array:
+        """The states after each of the actions, as (robots, steps, ...)."""
+        self.charge(actions.shape[0] * actions.shape[1])
+        return self._stepper.paths(self.model, states, actions)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self.model, self.period)
 
 
 class Guess(NamedTuple):
+    """`vector` holds changes for `Freedom.allowed`, and `delay` counts rows."""
+
     vector: Array
-    delay: int
+    delay: float
 
 
 class Errors(NamedTuple):
@@ -68,16 +96,17 @@ class Predictor:
 
     def step(self, guess: Guess, pieces: Pieces) -> kalman.Step:
         """It holds until the next call, which edits the model again."""
-        physics, model, predict, rest, _ = self.simulator
-        scale = self.sensors.scale
-        physics.apply(guess.vector, model)
+        simulator, scale = self.simulator, self.sensors.scale
+        model, rest = simulator.model, simulator.rest
+        simulator.apply(guess.vector)
         states, actions = self.log.states, self.log.acting(pieces.rows, guess.delay, rest)
 
         def step(at: Array, offsets: Array) -> Array:
             self.steps += len(at)
             rows = pieces.rows[at]
-            after = predict(moved(model, states[rows], offsets * scale), actions[at])
-            errors = difference(model, after, states[rows + 1]) / scale
+            after = simulator.paths(moved(model, states[rows], offsets * scale), actions[at, None])
+            errors = difference(model, after[:, 0], states[rows + 1]) / scale
+            errors[:, : self.log.unread] = 0
             return np.asarray(np.nan_to_num(errors, nan=MISS).clip(-MISS, MISS))
 
         return step
@@ -93,11 +122,14 @@ class Predictor:
     def slopes(self, guess: Guess, filtered: Filtered, here: Array, directions: Array) -> Array:
         """Of the whitened errors along each column of `directions`. `here` is `after(guess)`."""
         where = filtered.pieces, filtered.linear.origin
-        start = np.maximum(guess.vector, self.simulator.physics.least)
+        low, high = self.simulator.freedom.room
+        start = guess.vector.clip(low, high)
         changes = np.zeros((*here.shape, directions.shape[1]))
-        for column, direction in enumerate(directions.T):
-            nudged = Guess(start + _NUDGE * direction, guess.delay)
-            changes[..., column] = (self.after(nudged, *where) - here) / _NUDGE
+        for column in np.flatnonzero(directions.any(axis=0)):
+            direction = directions[:, column]
+            nudge = -_NUDGE if (start + _NUDGE * direction > high).any() else _NUDGE
+            nudged = Guess(start + nudge * direction, guess.delay)
+            changes[..., column] = (self.after(nudged, *where) - here) / nudge
         return filtered.response(changes)
 
     def plain_error(self, guess: Guess, pieces: Pieces) -> float:

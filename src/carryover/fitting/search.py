@@ -30,8 +30,9 @@ class Search:
 
     def __init__(self, predictor: Predictor) -> None:
         self.predictor, physics = predictor, predictor.simulator.physics
-        self.causes = causes(physics)
-        self._is_one_sided = (abs(self.causes.T) @ (physics.least != 0)) == 0
+        freedom = predictor.simulator.freedom
+        self.causes = causes(freedom)
+        self._is_one_sided = (abs(self.causes.T) @ (freedom.room[0] != 0)) == 0
         self.amounts, self.delay = np.zeros(self.causes.shape[1]), 0
         self.sensors, self._is_new = predictor.sensors, True
         self.variances = Variances(
@@ -41,7 +42,7 @@ class Search:
         self.information: Information | None = None
         heights = (physics.quantities == "position") & (physics.places % 3 == 2)
         heights &= physics.base.body_parentid[physics.places // 3 * heights] == 0
-        self._heights = np.flatnonzero(heights)
+        self._heights = np.flatnonzero(heights & freedom.free)
         self.broad = np.ones(len(self.amounts), dtype=bool)
         """The causes that change the whole robot or a whole limb."""
         self.broad[: physics.size] = heights | np.isin(
@@ -56,7 +57,7 @@ class Search:
     def cost_per_row(self) -> int:
         """The simulator steps that a `round` takes, but for its refinements."""
         leaps = MAX_DELAY + 2 + len(self._heights) * len(_LEAPS)
-        return 2 * self.predictor.size + len(self.amounts) + leaps + _TRIALS + 3
+        return 2 * self.predictor.size + int(self.causes.any(axis=0).sum()) + leaps + _TRIALS + 3
 
     def follow(self, pieces: Pieces) -> Filtered:
         """Filter the pieces with the present guess, and update the variances."""
@@ -81,7 +82,8 @@ class Search:
 
     def _survey(self, filtered: Filtered, here: Array) -> Array:
         """The slopes of the whitened errors along every parameter."""
-        slopes = self.predictor.slopes(self.guess, filtered, here, np.eye(len(self.causes)))
+        singles = self.causes[:, : len(self.causes)]
+        slopes = self.predictor.slopes(self.guess, filtered, here, singles)
         errors = filtered.whitened
         terms = (slopes * (_weights(errors)[:, None] * errors)[..., None]).sum(axis=1)
         equations = _normal_equations(slopes, errors)
@@ -118,8 +120,8 @@ class Search:
     def _simplify(self, filtered: Filtered, here: Array) -> None:
         amounts = rescaled(self.predictor.simulator.physics, self.causes, self.amounts)
         if amounts is not self.amounts:
-            misfit = self._try(amounts, filtered, here)[0] - _prior(amounts)
-            if misfit < _misfit(filtered.whitened) + EVIDENCE:
+            cost = self._try(amounts, filtered, here)[0] - _prior(amounts)
+            if cost < misfit(filtered.whitened) + EVIDENCE:
                 self.amounts = amounts
 
     def _choose_delay(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
@@ -138,7 +140,7 @@ class Search:
         gram, gradient = _normal_equations(effects, unmoved)
         strengths = (-gradient / (gram.diagonal() + 1e-12)).clip(0, 4)
         costs = [
-            min(_misfit(unmoved + strength * effect), _misfit(unmoved + effect))
+            min(misfit(unmoved + strength * effect), misfit(unmoved + effect))
             for strength, effect in zip(strengths, np.moveaxis(effects, -1, 0), strict=True)
         ]
         best = int(np.argmin(costs))
@@ -149,7 +151,7 @@ class Search:
 
     def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
         """Try other heights of the base. A foot that misses the floor gives no slope toward it."""
-        before = lowest = _misfit(filtered.whitened) + _prior(self.amounts)
+        before = lowest = misfit(filtered.whitened) + _prior(self.amounts)
         start, best = self.amounts, here
         for height, leap in product(self._heights, _LEAPS):
             amounts = start + leap * (np.arange(len(start)) == height)
@@ -166,7 +168,7 @@ class Search:
         """One step in the `free` causes, damped until it is an improvement."""
         errors, start = filtered.whitened, self.amounts[free]
         gram, gradient = _normal_equations(slopes, errors)
-        before = _misfit(errors) + _prior(self.amounts)
+        before = misfit(errors) + _prior(self.amounts)
         for damping in _DAMPINGS:
             damped = gram + damping * np.diag(gram.diagonal())
             amounts = np.zeros_like(self.amounts)
@@ -194,7 +196,7 @@ class Search:
         guess = Guess(self.causes @ amounts, self.delay)
         after = self.predictor.after(guess, filtered.pieces, filtered.linear.origin)
         change = filtered.response((after - here)[..., None])[..., 0]
-        return _misfit(filtered.whitened + change) + _prior(amounts), after
+        return misfit(filtered.whitened + change) + _prior(amounts), after
 
     def _moved(self, filtered: Filtered, change: Array) -> Filtered:
         linear = filtered.linear._replace(mean=filtered.linear.mean + change)
@@ -218,7 +220,7 @@ def _normal_equations(slopes: Array, errors: Array) -> tuple[Array, Array]:
     return flat.T @ flat, flat.T @ (root * errors).ravel()
 
 
-def _misfit(errors: Array) -> float:
+def misfit(errors: Array) -> float:
     return float(2 * errors.shape[1] * np.log1p((errors**2).mean(axis=1)).sum())
 
 

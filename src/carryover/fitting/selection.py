@@ -8,17 +8,22 @@ EVIDENCE = 25.0
 """The fall in chi-square that a change must bring: five standard deviations."""
 
 
-def sparse_minimum(gram: Array, pull: Array, chosen: Array, is_one_sided: Array) -> Array:
-    """A minimum of x'(gram)x - 2(pull)'x + EVIDENCE for each entry that is not 0.
+def sparse_minimum(
+    gram: Array, pull: Array, chosen: Array, is_one_sided: Array, evidence: Array | float = EVIDENCE
+) -> Array:
+    """A minimum of x'(gram)x - 2(pull)'x + evidence for each entry that is not 0.
 
     Entries are added and dropped one at a time, starting from those `chosen` and from none.
     """
-    best, lowest = _stepwise(gram, pull, chosen, is_one_sided)
-    fresh, cost = _stepwise(gram, pull, np.zeros_like(chosen), is_one_sided)
+    evidence = np.broadcast_to(evidence, pull.shape)
+    best, lowest = _stepwise(gram, pull, chosen, is_one_sided, evidence)
+    fresh, cost = _stepwise(gram, pull, np.zeros_like(chosen), is_one_sided, evidence)
     return fresh if cost < lowest else best
 
 
-def _stepwise(gram: Array, pull: Array, chosen: Array, is_one_sided: Array) -> tuple[Array, float]:
+def _stepwise(
+    gram: Array, pull: Array, chosen: Array, is_one_sided: Array, evidence: Array
+) -> tuple[Array, float]:
     chosen = chosen.copy()
     for _ in range(4 * len(pull)):
         inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
@@ -29,10 +34,11 @@ def _stepwise(gram: Array, pull: Array, chosen: Array, is_one_sided: Array) -> t
         left = pull - gram @ found
         gains = left**2 / (gram.diagonal() - (across @ inverse * across).sum(axis=1)).clip(1e-9)
         gains[chosen | (is_one_sided & (left < 0))] = 0
-        if losses.min(initial=np.inf) < EVIDENCE:
+        losses, gains = losses - evidence[chosen], gains - evidence
+        if losses.min(initial=np.inf) < 0:
             chosen[np.flatnonzero(chosen)[losses.argmin()]] = False
-        elif gains.max(initial=0) > EVIDENCE:
+        elif gains.max(initial=0) > 0:
             chosen[gains.argmax()] = True
         else:
             break
-    return found, float(EVIDENCE * np.count_nonzero(found) - pull @ found)
+    return found, float(evidence @ (found != 0) - pull @ found)

@@ -12,6 +12,7 @@ from carryover.fitting.tangent import difference
 _MEDIAN_OF_NORMAL = 0.6745
 """Of its absolute value."""
 _MARGIN = 1.3
+_LONGEST_LAG = 0.06
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> Sensors:
     rows, half = log.steps, model.nv
     changes = difference(model, log.states[rows + 1], log.states[rows])
     scale = np.sqrt((changes**2).mean(axis=0)) + 1e-6
+    scale[: log.unread] = scale[log.unread]
     # Motion only adds to these differences, so each bounds the noise.
     deviation = scale.copy()
     if (whole := rows[2:] - rows[:-2] == 2).any():
@@ -39,8 +41,10 @@ def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> Sensors:
         drift = _deviation(changes[:, :half] - period * speeds) / np.sqrt(2)
         deviation[:half] = np.minimum(deviation[:half], drift)
         deviation[half:] = np.minimum(deviation[half:], 2 * drift / period)
+    deviation[: log.unread] = deviation[half : half + log.unread] = np.inf
     alike = _alike(model)
     most = (_MARGIN * np.where(alike, deviation, np.inf).min(axis=1) + 1e-9) ** 2 / scale**2
+    most = np.where(np.isinf(most), 1.0, most)
     if not log.has_velocities:
         most[half:] = 1.0
     return Sensors(scale, alike, most)
@@ -59,3 +63,23 @@ def _alike(model: mujoco.MjModel) -> Array:
     kinds = slides + 2 * (model.body_parentid[bodies] == 0)
     kinds = np.concatenate([kinds, 4 + kinds])
     return np.asarray(kinds[:, None] == kinds)
+
+
+def velocity_delay(log: Log, model: mujoco.MjModel, period: float) -> float:
+    """The rows by which logged velocities lag behind the positions' changes, if they clearly do."""
+    longest = round(_LONGEST_LAG / period)
+    rows = np.flatnonzero((log.ages[1:] > longest + 2) & log.is_whole[:-1])
+    if not log.has_velocities or longest < 2 or len(rows) < 50:
+        return 0.0
+    slopes = (
+        difference(model, log.states[2:], log.states[:-2])[:, log.unread : model.nv] / period / 2
+    )
+    logged, lags = log.states[rows, model.nq + log.unread :], np.arange(0, longest, 0.1)
+
+    def miss(lag: float) -> float:
+        early, late = slopes[rows - 1 - int(lag)], slopes[rows - 2 - int(lag)]
+        return float(np.mean(abs(logged - early - lag % 1 * (late - early))))
+
+    best = min(lags, key=miss)
+    # Mixing two rows also averages their noise, which must not pass for a lag.
+    return float(best) if best >= 1 and miss(best) < 0.8 * miss(0.5) else 0.0

@@ -1,87 +1,69 @@
 """A simulator that follows a robot: the rows seen so far, the fit to them, and robots like it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.errors import InputError
-from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit, judge
-from carryover.fitting.kalman import Filtered, Variances
-from carryover.fitting.logs.log import Log, ages_of, joined, pieces_from, split
+from carryover.fitting.fit import fit, judge
+from carryover.fitting.folder import StoredFit
+from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
+from carryover.fitting.kalman import Variances
+from carryover.fitting.logs.log import Log, ages_of, joined, pieces_of
 from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.settings import FitSettings
+from carryover.fitting.tangent import per_entry
 from carryover.fitting.uncertainty import spread
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Fitted, Robot
 from carryover.simulation.metered import Robots
-from carryover.simulation.models import quiet
 from carryover.simulation.simulator import Transitions, make_engine
 
-_WORK = 27_000_000
-"""Physics steps times degrees of freedom for a fit of its own: some twenty seconds."""
-_EXACT = 1e-5
 
-
-def simulator_of(robot: Robot, charge: Callable[[int], None] = lambda steps: None) -> Simulator:
+def simulator_of(
+    robot: Robot,
+    charge: Callable[[int], None] = lambda steps: None,
+    settings: FitSettings | None = None,
+) -> Simulator:
+    """For the filter-error fit."""
     engine = make_engine(robot, 1)
-
-    def predict(states: Array, actions: Array) -> Array:
-        charge(len(states))
-        return engine.predict(states, actions.clip(engine.low, engine.high))
-
-    rest = np.zeros(len(engine.low)).clip(engine.low, engine.high)
-    return Simulator(Physics(engine.model), engine.model, predict, rest, engine.period)
-
-
-def thorough_fit(predictor: Predictor) -> Fit:
-    """As many steps as take about the same time on any small robot."""
-    model, period = predictor.simulator.model, predictor.simulator.period
-    stages = 4 if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4 else 1
-    work = round(period / model.opt.timestep) * stages * model.nv
-    return fit(predictor, int(np.clip(_WORK // work, 200_000, 600_000)), _EXACT)
-
-
-def on_held_out(predictor: Predictor, found: Fit) -> Filtered:
-    """The fitted model's predictions of the rows that the fit never saw."""
-    pieces = split(predictor.log)[1].first(HELD_OUT_ROWS)
-    return predictor.filtered(found.guess, pieces, found.variances)
-
-
-def fitted_robot(robot: Robot, log: Log) -> Robot:
-    predictor = Predictor(simulator := simulator_of(robot), log)
-    with quiet():
-        found = thorough_fit(predictor)
-        errors = predictor.errors(on_held_out(predictor, found))
-    if not errors.is_explained:
-        raise InputError(
-            f"no parameters explain the logs: the fit's error is {errors.error:.2g}, and noise "
-            f"accounts for {errors.noise:.2g}. So returns in the fitted simulator would not be "
-            "your robot's. See where it fails with `carryover fit`, and correct the model or the "
-            "logs, or give the task a `shift` or `target`"
-        )
-    fitted = Fitted(
-        changes=simulator.physics.named(found.guess.vector),
-        action_delay=found.guess.delay,
-        noise=tuple(found.noise.tolist()),
-    )
-    return robot.model_copy(update={"fitted": fitted})
+    freedom = Freedom.of(physics := Physics(engine.model), settings)
+    freedom = freedom.without(np.isin(physics.quantities, ROLLOUTS_ONLY))
+    return Simulator(freedom, engine.model, engine.period, charge)
 
 
 class FittedSimulator:
-    """It learns of the target from the rows that it is given, and cannot reach it."""
+    """It learns of the target from the rows that it is given, and cannot reach it.
 
-    saved = ("_logs", "_amounts", "_vector", "_spread", "_variances", "_noise", "action_delay")
+    `shared` is the study's fit of `log`. It stands until `fit` has further rows to work on.
+    """
 
-    def __init__(self, simulator: Simulator, log: Log | None) -> None:
-        self._simulator, size = simulator, simulator.physics.size
-        self._logs = [log] if log else []
+    saved = (
+        *("_logs", "_amounts", "_vector", "_spread", "_variances", "_noise"),
+        *("action_delay", "_velocity_delay", "_is_shared"),
+    )
+
+    def __init__(self, simulator: Simulator, log: Log | None, shared: StoredFit | None) -> None:
+        self._simulator, self._shared, physics = simulator, shared, simulator.physics
+        model = simulator.model
+        is_alike = log and (log.states.shape[1], log.actions.shape[1]) == (
+            model.nq + model.nv,
+            model.nu,
+        )
+        self._logs = [log] if log and is_alike else []
         self._amounts: Array | None = None
-        self._vector: Array = np.zeros(size)
-        self._spread: Array = np.zeros((size, 0))
-        self._variances = Variances(*np.full((2, 2 * simulator.model.nv), 1e-6))
-        self._noise: Array = np.zeros(simulator.model.nq + simulator.model.nv)
-        self.action_delay = 0
+        self._vector: Array = np.zeros(physics.size)
+        self._spread: Array = np.zeros((physics.size, 0))
+        self._variances = Variances(*np.full((2, 2 * model.nv), 1e-6))
+        self._noise: Array = np.zeros(model.nq + model.nv)
+        self.action_delay, self._velocity_delay, self._is_shared = 0.0, 0.0, bool(shared)
+        if shared:
+            fitted = shared.for_simulator(physics, simulator.period)
+            self._vector, self._noise = shared.vector(physics), np.array(fitted.noise)
+            self._spread = spread(physics, shared.information(physics), self._vector)
+            self.action_delay, self._velocity_delay = fitted.action_delay, fitted.velocity_delay
 
     def restored(self) -> None:
         self._logs = [Log(*log) for log in self._logs]
@@ -98,7 +80,7 @@ class FittedSimulator:
                 states += [steps.states[times[:1], robot], steps.next_states[whole, robot]]
                 actions.append(steps.actions[[*whole, times[-1]], robot])
                 starts.append(np.arange(len(whole) + 1) == 0)
-        ages = ages_of(np.concatenate(starts))
+        ages, self._is_shared = ages_of(np.concatenate(starts)), False
         self._logs.append(Log(np.concatenate(states), np.concatenate(actions), ages))
 
     def fit(self, steps: int, aim: float) -> float:
@@ -106,12 +88,20 @@ class FittedSimulator:
 
         Gives the error on held-out rows that noise does not explain.
         """
-        if len((log := joined(self._logs)).steps) < 2:
+        if self._shared and self._is_shared:
+            errors = self._shared.told["rollout_error"]
+            return 0.0 if self._shared.told["explained"] else errors["fitted"] / errors["hold"]
+        if not self._logs or len((log := joined(self._logs)).steps) < 2:
             return np.inf
-        start = None if self._amounts is None else (self._amounts, self.action_delay)
+        start = None if self._amounts is None else (self._amounts, int(self.action_delay))
         found = fit(Predictor(self._simulator, log), steps, aim, start)
-        self._amounts, (self._vector, self.action_delay) = found.amounts, found.guess
-        self._variances, self._noise = found.variances, found.noise
+        self._amounts, self.action_delay = found.amounts, found.guess.delay
+        self._vector = self._simulator.freedom.allowed(found.guess.vector)
+        self._variances, self._noise = (
+            found.variances,
+            per_entry(self._simulator.model, found.noise),
+        )
+        self._velocity_delay = 0.0
         if found.information:
             self._spread = spread(self._simulator.physics, found.information, self._vector)
         return found.errors.unexplained
@@ -119,9 +109,11 @@ class FittedSimulator:
     def error(self, steps: int, aim: float) -> float:
         """The same error on the rows that were added last, with no new fit."""
         log = joined(self._logs)
-        if not len(rows := pieces_from(log, len(log.ages) - len(self._logs[-1].ages))):
+        first = len(log.ages) - len(self._logs[-1].ages)
+        if not len(rows := pieces_of(log.steps[log.steps >= first])):
             return np.inf
-        guess, predictor = Guess(self._vector, self.action_delay), Predictor(self._simulator, log)
+        unbound = replace(self._simulator, freedom=Freedom.of(self._simulator.physics))
+        guess, predictor = Guess(self._vector, self.action_delay), Predictor(unbound, log)
         return judge(predictor, guess, self._variances, rows, steps, aim).unexplained
 
     def vary(self, model: mujoco.MjModel, rng: np.random.Generator) -> None:
@@ -131,6 +123,7 @@ class FittedSimulator:
 
     def match(self, robots: Robots) -> None:
         """Restart robots of the source with the fit's delay and noise."""
-        robots._simulator.set_signals(self.action_delay, self._noise)
+        delays = {"action_delay": self.action_delay, "velocity_delay": self._velocity_delay}
+        robots._simulator.set_signals(Fitted(changes={}, noise=tuple(self._noise), **delays))
         robots.restart()
         robots.stagger()

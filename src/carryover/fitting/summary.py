@@ -1,49 +1,30 @@
 """A finished fit as `fit.json` tells it."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting import kalman
-from carryover.fitting.fit import Fit
+from carryover.fitting.identification import Identified
 from carryover.fitting.kalman import Filtered
-from carryover.fitting.predictor import Guess, Predictor
-from carryover.fitting.simulator import on_held_out
+from carryover.fitting.predictor import Guess
+from carryover.fitting.sensors import velocity_delay
+from carryover.fitting.tangent import per_entry
 from carryover.fitting.uncertainty import intervals
-from carryover.shifts.physics import Physics
 
 FORMAT = 1
 _NEGLIGIBLE = 1e-4
 """A change below this share of a parameter's unit is rounding."""
 
 
-class HeldOut(NamedTuple):
-    source: Filtered
-    fitted: Filtered
-
-
-def held_out(predictor: Predictor, found: Fit) -> HeldOut:
-    """Both models' predictions of the rows that the fit never saw, with the same sensors."""
-    fitted = source = on_held_out(predictor, found)
-    if found.guess.vector.any() or found.guess.delay:
-        pieces = fitted.pieces
-        variances = found.variances._replace(model=np.full(predictor.size, 0.05))
-        source = predictor.filtered(Guess(0 * found.guess.vector, 0), pieces, variances)
-        source = kalman.settled(source, replace(predictor.sensors, most=variances.sensor), 8)
-    return HeldOut(source, fitted)
-
-
-def summary(predictor: Predictor, found: Fit, predictions: HeldOut) -> dict[str, Any]:
-    physics, log, errors = (
-        predictor.simulator.physics,
-        predictor.log,
-        predictor.errors(predictions.fitted),
-    )
-    assert found.information
-    ranges, vector = intervals(physics, found.information, found.guess.vector), found.guess.vector
-    fitted, low, high = map(physics.values, (vector, ranges.low, ranges.high))
+def summary(found: Identified) -> dict[str, Any]:
+    subject, predictor, freedom = found.subject, found.predictor, found.freedom
+    physics, log, guess = freedom.physics, predictor.log, found.fitted.guess
+    assert found.fitted.information
+    ranges = intervals(freedom, found.fitted.information, guess.vector)
+    fitted, low, high = map(physics.values, (guess.vector, ranges.low, ranges.high))
     parameters = {
         parameter.name: {
             "source": float(parameter.source),
@@ -51,30 +32,57 @@ def summary(predictor: Predictor, found: Fit, predictions: HeldOut) -> dict[str,
             "low": float(low[i]),
             "high": float(high[i]),
             "identified": bool(ranges.is_identified[i]),
-            "changed": bool(abs(max(vector[i], physics.least[i])) > _NEGLIGIBLE),
+            "changed": bool(abs(guess.vector[i]) > _NEGLIGIBLE),
         }
         for i, parameter in enumerate(physics.parameters)
     }
-    positions, velocities = np.split(found.noise, [physics.base.nq])
+    noise = per_entry(physics.base, found.filtered.noise)
+    positions, velocities = np.split(noise, [physics.base.nq])
+    errors = predictor.errors(_one_step(found, guess))
+
+    def in_periods(rows: float) -> float:
+        periods = round(rows * subject.step / subject.period, 3)
+        return round(periods) if periods == round(periods) else periods
+
+    def names(entries: Array) -> list[str]:
+        return [physics.names[i] for i in entries]
+
     return {
         "format": FORMAT,
-        "explained": errors.is_explained,
-        "action_delay": found.guess.delay,
+        "explained": found.is_explained,
+        "rollout_error": found.errors,
+        "rollout_upper_quartile": found.upper_quartile,
+        "rollout_seconds": round(found.windows.length * subject.step, 6),
+        "control_period": subject.period,
+        "log_period": round(subject.recordings.period, 9),
+        "action_delay": in_periods(guess.delay),
+        "velocity_delay": 0
+        if found.is_within_noise
+        else in_periods(velocity_delay(log, physics.base, subject.step)),
         "error": {
-            "source": predictor.error(predictions.source),
+            "source": predictor.error(_one_step(found, found.source.guess)),
             "fitted": errors.error,
             "noise": errors.noise,
         },
-        "rows": {"logged": len(log.ages), "held_out": len(predictions.fitted.pieces)},
+        "rows": {
+            "logged": subject.recordings.length,
+            "held_out": len(np.unique(found.windows.rows)),
+        },
         "sensor_noise": {
             "qpos": positions.tolist(),
             "qvel": velocities.tolist() if log.has_velocities else None,
         },
-        "confounded": [_names(physics, group) for group in ranges.confounded],
-        "relative_to": _names(physics, ranges.relative_to),
+        "confounded": [names(group) for group in ranges.confounded],
+        "relative_to": names(ranges.relative_to),
         "parameters": parameters,
     }
 
 
-def _names(physics: Physics, entries: Array) -> list[str]:
-    return [physics.parameters[i].name for i in entries]
+def _one_step(found: Identified, guess: Guess) -> Filtered:
+    """A model's predictions of the held-out steps, with the sensors that the filter found."""
+    predictor, variances, own = found.predictor, found.filtered.variances, found.filtered.guess
+    if guess.delay == own.delay and np.array_equal(guess.vector, found.freedom.allowed(own.vector)):
+        return predictor.filtered(guess, found.pieces, variances)
+    variances = variances._replace(model=np.full(predictor.size, 0.05))
+    filtered = predictor.filtered(guess, found.pieces, variances)
+    return kalman.settled(filtered, replace(predictor.sensors, most=variances.sensor), 8)

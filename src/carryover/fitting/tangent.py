@@ -24,3 +24,9 @@ def difference(model: mujoco.MjModel, states: Array, origins: Array) -> Array:
     for turn, state, origin in zip(turns, states, origins, strict=True):
         mujoco.mj_differentiatePos(model, turn, 1.0, origin[: model.nq], state[: model.nq])
     return np.hstack([turns, (states - origins)[:, model.nq :]])
+
+
+def per_entry(model: mujoco.MjModel, deviations: Array) -> Array:
+    """From the deviations of changes to those of a state's own entries."""
+    rest = np.concatenate([model.qpos0, np.zeros(model.nv)])[None]
+    return np.asarray(abs(moved(model, rest, deviations[None]) - rest)[0])

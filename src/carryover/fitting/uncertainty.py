@@ -6,6 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.candidates import FORCES
+from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.shifts.physics import Physics
 
 IDENTIFIED = 0.15
@@ -39,30 +40,36 @@ def spread(physics: Physics, information: Information, vector: Array) -> Array:
     prior = np.where(vector != 0, 0.2, _UNCHANGED)
     variances, axes = np.linalg.eigh(information.gram + np.diag(prior**-2))
     # What the model lacks stays absent. The least friction loss would slow every step.
-    is_present = physics.values(vector) != 0
+    is_present = (physics.values(vector) != 0) & ~np.isin(physics.quantities, ROLLOUTS_ONLY)
     return np.asarray(is_present[:, None] * axes / np.sqrt(np.maximum(variances, 1)))
 
 
-def intervals(physics: Physics, information: Information, vector: Array) -> Intervals:
-    """At 95%, with every parameter free: the sandwich estimate, widened to hold `vector`."""
-    reference = _reference(physics, information.gram, vector)
+def intervals(freedom: Freedom, information: Information, vector: Array) -> Intervals:
+    """At 95%, as all free parameters vary: the sandwich estimate, widened to hold `vector`."""
+    physics, changes = freedom.physics, vector - freedom.start
+    reference = _reference(freedom, information.gram, vector)
     mean = reference / max(reference.sum(), 1)
     prior = np.eye(physics.size)
     inverse = np.linalg.inv(information.gram + prior + 1e8 * np.outer(mean, mean))
     centre = information.vector - inverse @ (information.gradient + information.vector)
     covariance = inverse @ (information.scatter + prior) @ inverse
     deviation = np.sqrt(np.maximum(covariance.diagonal(), inverse.diagonal()))
-    low = np.minimum(centre - 1.96 * deviation, vector)
-    high = np.maximum(centre + 1.96 * deviation, vector)
+    low = freedom.allowed(np.minimum(centre - 1.96 * deviation, changes))
+    high = freedom.allowed(np.maximum(centre + 1.96 * deviation, changes))
     is_identified = (deviation < IDENTIFIED) & ~(reference & (reference.sum() == 1))
     is_seen = information.gram.diagonal() > IDENTIFIED**-2
     groups = _confounded(inverse, is_seen & (deviation >= IDENTIFIED))
-    return Intervals(low, high, is_identified, groups, np.flatnonzero(reference))
+    return Intervals(low, high, is_identified[freedom.leaders], groups, np.flatnonzero(reference))
 
 
-def _reference(physics: Physics, gram: Array, vector: Array) -> Array:
+def _reference(freedom: Freedom, gram: Array, vector: Array) -> Array:
     """Scaling all masses and forces alike changes no motion, so some must be taken as known."""
-    scaling = np.isin(physics.quantities, FORCES) * physics.values(vector) / physics.units
+    physics = freedom.physics
+    scaling = (
+        (np.isin(physics.quantities, FORCES) & freedom.free)
+        * physics.values(vector)
+        / physics.units
+    )
     if scaling @ gram @ scaling < 1 + 1e-4 * scaling**2 @ gram.diagonal():
         for quantity in FORCES:
             chosen = (physics.quantities == quantity) & (vector == 0) & (physics.source != 0)

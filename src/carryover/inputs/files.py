@@ -88,12 +88,20 @@ class ModelFile(UserFile):
 
 
 class DataFile(UserFile):
-    """A log, a policy or its normaliser: a file that carryover itself reads."""
+    """A policy or its normaliser: a file that carryover itself reads."""
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB")
+        return file_digest(path)
+
+
+class LogFile(DataFile):
+    """It may be larger, as only stretches of it are read."""
+
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
         return file_digest(path)
 
 

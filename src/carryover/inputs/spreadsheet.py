@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from pathlib import Path
@@ -110,16 +110,27 @@ def column_name(text: str) -> str:
     return "_".join(text.lower().split())
 
 
-def read_rows(path: Path, required: Sequence[str], max_rows: int = 1_000_000) -> CsvFile:
-    """The rows under the first line that has the `required` columns, which may be globs."""
+def read_rows(
+    path: Path,
+    required: Sequence[str],
+    max_rows: int = 1_000_000,
+    *,
+    sample: Callable[[int], Iterable[int]] = range,
+    max_bytes: int = MAX_BYTES,
+) -> CsvFile:
+    """The rows under the first line that has the `required` columns, which may be globs.
+
+    `sample` chooses among that many lines.
+    """
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Shorten it")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes // 10**6} MB. Shorten it")
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
         start, sheet = _header(path, lines, required)
-        body, width = (f"{line}\n" for line in lines[start:]), len(sheet.header)
+        chosen, width = set(sample(len(lines) - start)), len(sheet.header)
+        body = (f"{line}\n" if at in chosen else "\n" for at, line in enumerate(lines[start:]))
         reader = csv.reader(body, delimiter=sheet.delimiter, skipinitialspace=True)
         has_units = False
         for cells in (cells for cells in reader if "".join(cells).strip()):

@@ -11,7 +11,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts import friction, limbs, motors, parts, placing
-from carryover.shifts.blueprint import Blueprint
+from carryover.shifts.blueprint import Blueprint, Origin
 from carryover.shifts.resizing import resized
 from carryover.shifts.settings import Amount, Limits, Shift, apply_amount
 from carryover.shifts.shapes import body_volumes
@@ -82,9 +82,13 @@ def amounts_of(shift: Shift, field: str) -> dict[str, Any]:
     return amounts if isinstance(amounts, dict) else {"": amounts}
 
 
-def apply_shifts(model: mujoco.MjModel, path: str, shifts: Iterable[Shift]) -> mujoco.MjModel:
-    """Shift `model`, which was compiled from `path`. Use the result: it may be a new model."""
-    blueprint = Blueprint(path, model)
+def apply_shifts(model: mujoco.MjModel, origin: Origin, shifts: Iterable[Shift]) -> mujoco.MjModel:
+    """Shift `model`, which was compiled from `origin`. Use the result: it may be a new model."""
+    return shifted_by(Blueprint(origin, model), shifts)
+
+
+def shifted_by(blueprint: Blueprint, shifts: Iterable[Shift]) -> mujoco.MjModel:
+    model = blueprint.original
     for shift in shifts:
         for field, quantity in QUANTITIES.items():
             if amounts := amounts_of(shift, field):

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import mujoco
 import numpy as np
@@ -17,16 +17,20 @@ _KEPT = {
     "geom": ("friction",),
 }
 
+Origin: TypeAlias = str | mujoco.MjSpec
+"""What a model was compiled from: a file's path, or a spec."""
+
 
 class Blueprint:
     """`spec` has every position relative to its body, and is read only if a shift needs it."""
 
-    def __init__(self, path: str, original: mujoco.MjModel) -> None:
-        self._path, self.original = path, original
+    def __init__(self, origin: Origin, original: mujoco.MjModel) -> None:
+        self._origin, self.original = origin, original
 
     @cached_property
     def spec(self) -> mujoco.MjSpec:
-        spec, _ = read_spec(self._path)
+        origin = self._origin
+        spec = read_spec(origin)[0] if isinstance(origin, str) else origin.copy()
         _flatten(spec, spec.compile())
         self._compiled = spec.compile()
         return spec
@@ -75,6 +79,15 @@ def read_spec(path: str) -> tuple[mujoco.MjSpec, float]:
         spec = mujoco.MjSpec.from_file(name, include={name: Path(path).read_bytes()})
     mass, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
     return spec, mass
+
+
+def with_total_mass(spec: mujoco.MjSpec, mass: float) -> mujoco.MjSpec:
+    """What `read_spec` gives, as one spec that compiles to the file's model."""
+    if mass > 0:
+        mujoco.mj_setTotalmass(scaled := spec.compile(), mass)
+        # Compiling again derives all that depends on the masses, as mj_setConst does not.
+        state_inertias(spec, scaled)
+    return spec
 
 
 def state_inertias(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:

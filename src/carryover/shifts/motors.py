@@ -14,6 +14,17 @@ def gears(model: mujoco.MjModel) -> Array:
     return np.asarray(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])
 
 
+def servos(model: mujoco.MjModel) -> Array:
+    """The position servos on a hinge or a slide: kp (action - position) - kd velocity."""
+    kp = model.actuator_gainprm[:, 0]
+    is_servo = (model.actuator_gaintype == _Gain.mjGAIN_FIXED) & (kp > 0) & (gears(model) != 0)
+    is_servo &= (model.actuator_biastype == _Bias.mjBIAS_AFFINE) & (model.actuator_plugin < 0)
+    is_servo &= np.isclose(model.actuator_biasprm[:, 1], -kp)
+    on_joint = np.flatnonzero(is_servo & (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT))
+    kinds = model.jnt_type[model.actuator_trnid[on_joint, 0]]
+    return np.compress(kinds >= int(_Joint.mjJNT_SLIDE), on_joint)
+
+
 class Motors:
     """Scales the motors of a model like the one given, from the strength that they have there."""
 

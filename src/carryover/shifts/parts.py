@@ -46,6 +46,22 @@ def motors(model: mujoco.MjModel) -> Parts:
     return _named("motor", ((part.name, i) for i, part in enumerate(driven)))
 
 
+def entry_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
+    """The entries of a ball or free joint are numbered after its name."""
+    return [
+        name if width == 1 else f"{name}_{i}"
+        for name, width in zip(joints(model), np.diff([*starts, size]), strict=True)
+        for i in range(width)
+    ]
+
+
+def motor_names(model: mujoco.MjModel) -> list[str]:
+    alone = {ids[0]: name for name, ids in motors(model).items() if len(ids) == 1}
+    return [
+        alone.get(i, str(i)) if model.nu == model.nactuator else str(i) for i in range(model.nu)
+    ]
+
+
 def geoms(model: mujoco.MjModel) -> Parts:
     return _named("geom", ((model.geom(i).name, i) for i in range(model.ngeom)))
 

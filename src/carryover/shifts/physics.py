@@ -14,7 +14,7 @@ from carryover.shifts import parts, softness
 from carryover.shifts.contacts import Contacts, floor_contacts
 from carryover.shifts.friction import set_contacts
 from carryover.shifts.limbs import limb_of
-from carryover.shifts.motors import Motors, gears
+from carryover.shifts.motors import Motors, gears, servos
 from carryover.shifts.resizing import anchor
 
 JOINT_FIELDS = {
@@ -25,6 +25,7 @@ JOINT_FIELDS = {
 }
 """Each one's field, and a plausible value for each kg m² of the joint's inertia."""
 CONTACT = ("friction", "grip", "contact_hardness", "contact_stiffness", "contact_damping")
+_BY_FACTOR = (*CONTACT, "torque_limit")
 """These change by factors, and all others by steps."""
 _CONTACT_FIELDS = (
     *(f"geom_{name}" for name in ("priority", "condim", "friction", "solref", "solimp")),
@@ -59,19 +60,31 @@ class Physics:
         self._motors, self.contacts = Motors(model), floor_contacts(model)
         found = {body: limb_of(model, body, model) for body in range(1, model.nbody)}
         self.limbs = {body: limb for body, limb in found.items() if limb}
-        self.parameters = [*self._of_bodies(), *self._of_joints(), *self._of_contacts()]
+        self.parameters = [
+            *self._of_bodies(),
+            *self._of_joints(),
+            *self._of_motors(),
+            *self._of_contacts(),
+        ]
         self.size = len(self.parameters)
         columns = map(np.array, zip(*self.parameters, strict=True))
         self.quantities, _, self.places, self.source, self.units, least = columns
         self.least: Array = (least - self.source) / self.units
         self._is_contact = np.isin(self.quantities, CONTACT)
+        self._is_factor = np.isin(self.quantities, _BY_FACTOR)
+        self.names = [parameter.name for parameter in self.parameters]
         # A fit mostly moves other entries than these.
         self._contacts_for = lru_cache(maxsize=1)(self._changed_contacts)
 
     def values(self, vector: Array) -> Array:
         change = np.maximum(vector, self.least) * self.units
         by_factor = self.source * np.exp(change.clip(-8, 8))
-        return np.asarray(np.where(self._is_contact, by_factor, self.source + change))
+        return np.asarray(np.where(self._is_factor, by_factor, self.source + change))
+
+    def vector_of(self, values: Array) -> Array:
+        ratios = np.divide(values, self.source, out=np.ones(self.size), where=self._is_factor)
+        change = np.where(self._is_factor, np.log(ratios.clip(1e-9)), values - self.source)
+        return np.asarray(change / self.units)
 
     def named(self, vector: Array) -> dict[str, float]:
         return {self.parameters[i].name: float(vector[i]) for i in np.flatnonzero(vector)}
@@ -100,7 +113,24 @@ class Physics:
         model.body_inertia[:] = base.body_inertia * growth[:, None]
         for quantity, (field, _) in JOINT_FIELDS.items():
             put(quantity, getattr(model, field))
-        self._motors.scale(model, factors("gear", base.nactuator))
+        put("offset", model.qpos0)
+        put("range", model.jnt_range)
+        strengths = factors("gear", base.nactuator)
+        self._motors.scale(model, strengths)
+        if len(at := servos(base)):
+            kp = put("kp", base.actuator_gainprm[:, 0].copy())[at]
+            kd = put("kd", -base.actuator_biasprm[:, 2])[at]
+            limit = put("torque_limit", np.zeros(base.nactuator))[at]
+            model.actuator_gainprm[at, 0] = kp
+            # As in `Motors.scale`, the gear must not move the set point.
+            divisors = np.where(strengths[at], strengths[at], 1)
+            model.actuator_biasprm[at, 1:3] = np.column_stack([-kp, -kd]) / divisors[:, None]
+            is_new = (factors("torque_limit", base.nactuator) != 1)[at]
+            ranges = np.where(
+                is_new[:, None], np.outer(limit, [-1, 1]), base.actuator_forcerange[at]
+            )
+            model.actuator_forcerange[at] = ranges
+            model.actuator_forcelimited[at] = base.actuator_forcelimited[at] | is_new
         self._stretch(model, factors("length", base.nbody))
         for field in _CONTACT_FIELDS:
             getattr(model, field)[:] = getattr(base, field)
@@ -182,11 +212,27 @@ class Physics:
                 if (value := getattr(model, field)[place]) or not floats:
                     unit = max(value, usual / model.dof_invweight0[dof])
                     yield Parameter(quantity, name, place, value, unit, 0.0)
-        present = gears(model)
+            if not floats:
+                unit, at = 0.1 if model.jnt_type[joint] == 3 else 0.01, model.jnt_qposadr[joint]
+                yield Parameter("offset", name, at, model.qpos0[at], unit)
+                for end, word in enumerate(("low", "high") * int(model.jnt_limited[joint])):
+                    limit = model.jnt_range[joint, end]
+                    yield Parameter("range", f"{name}.{word}", 2 * joint + end, limit, 10 * unit)
+
+    def _of_motors(self) -> Iterator[Parameter]:
+        model = self.base
+        present, servo_ids = gears(model), servos(model)
         for name, motors in parts.motors(model).items():
             for motor in (each for each in motors if self._motors.scalable[each] and present[each]):
                 part = name if len(motors) == 1 else f"{name}.{motor}"
                 yield Parameter("gear", part, motor, present[motor], abs(present[motor]) / 2)
+                if motor in servo_ids:
+                    kp, kd = model.actuator_gainprm[motor, 0], 0 - model.actuator_biasprm[motor, 2]
+                    # A servo with no limit gets one that it never reaches.
+                    limit = model.actuator_forcerange[motor, 1] or kp * 2 * np.pi
+                    yield Parameter("kp", part, motor, kp, kp / 2, kp / 20)
+                    yield Parameter("kd", part, motor, kd, max(kd, kp / 50), 0.0)
+                    yield Parameter("torque_limit", part, motor, limit, 1.0)
 
     def _of_contacts(self) -> Iterator[Parameter]:
         contacts = self.contacts

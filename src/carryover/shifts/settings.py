@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import Field, PlainValidator
 
 from carryover.inputs.arguments import Arguments
 from carryover.inputs.files import ModelFile, UserCode
+from carryover.inputs.hardware import FOR_ALL
 from carryover.inputs.values import Count, NonNegative, Spec
 
 MAX_DELAY = 100
@@ -74,28 +75,25 @@ def _numbers(value: Any, count: int, form: str) -> tuple[float, ...]:
     return tuple(number + 0.0 for number in items)
 
 
-_FOR_ALL = BeforeValidator(lambda value: value if isinstance(value, dict) else {"*": value})
-
-
 class Shift(Spec):
     """Changes to a robot. They apply in the order of these fields."""
 
-    length: Annotated[dict[str, _Positive], _FOR_ALL] = {}
-    radius: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    length: Annotated[dict[str, _Positive], FOR_ALL] = {}
+    radius: Annotated[dict[str, _Positive], FOR_ALL] = {}
     geom_fromto: dict[str, Annotated[Any, PlainValidator(_ends)]] = {}
     body_pos: dict[str, Annotated[Any, PlainValidator(_point)]] = {}
     gravity: _Any | None = None
-    density: Annotated[dict[str, _Positive], _FOR_ALL] = {}
-    mass: Annotated[dict[str, _Positive], _FOR_ALL] = {}
+    density: Annotated[dict[str, _Positive], FOR_ALL] = {}
+    mass: Annotated[dict[str, _Positive], FOR_ALL] = {}
     total_mass: _Positive | None = None
-    damping: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
-    armature: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
-    stiffness: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
-    friction_loss: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
-    joint_range: Annotated[dict[str, Annotated[Any, PlainValidator(_limits)]], _FOR_ALL] = {}
-    gear: Annotated[dict[str, _Any], _FOR_ALL] = {}
-    geom_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
-    contact_friction: Annotated[dict[str, _NonNegative], _FOR_ALL] = {}
+    damping: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
+    armature: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
+    stiffness: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
+    friction_loss: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
+    joint_range: Annotated[dict[str, Annotated[Any, PlainValidator(_limits)]], FOR_ALL] = {}
+    gear: Annotated[dict[str, _Any], FOR_ALL] = {}
+    geom_friction: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
+    contact_friction: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
     action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] | None = None
     observation_noise: NonNegative | None = None
 
@@ -109,8 +107,10 @@ class Fitted(Spec):
 
     changes: dict[str, float]
     """Entries of a `Physics` vector, by name."""
-    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)]
+    action_delay: NonNegative
     noise: tuple[NonNegative, ...]
+    velocity_delay: NonNegative = 0.0
+    """Like `action_delay` it counts control periods, and parts of one."""
 
 
 class Robot(Spec):
@@ -128,8 +128,8 @@ class Robot(Spec):
         return self.model_copy(update={"shifts": shifts})
 
     @property
-    def action_delay(self) -> int:
-        return self.fitted.action_delay if self.fitted else int(self._latest("action_delay"))
+    def action_delay(self) -> float:
+        return self.fitted.action_delay if self.fitted else self._latest("action_delay")
 
     @property
     def observation_noise(self) -> float:

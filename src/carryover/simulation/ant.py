@@ -11,23 +11,23 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.simulation.locomotion import Locomotion
+from carryover.simulation.locomotion import Ant
 
 
 class AntEngine(BatchedEngine):
     saved = ("warm_starts", "distances")
 
-    def __init__(
-        self, task: Locomotion, model: mujoco.MjModel, count: int, vary: Vary | None = None
-    ) -> None:
-        super().__init__(task, model, count, vary)
-        self.warm_starts = np.zeros((count, model.nv))
+    robot: Ant
+
+    def __init__(self, robot: Ant, rest: Array, count: int, vary: Vary | None = None) -> None:
+        super().__init__(robot, rest, count, vary)
+        self.warm_starts = np.zeros((count, self.model.nv))
         # The torso's x as MuJoCo last computed it, which is within the step, not at its end.
         self.distances = np.zeros(count)
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         _, state = super().start(slot, seed)
-        model, data = self._models[slot], self._data[0]
+        model, data = self._models[slot], self._stepper.data
         mujoco.mj_resetData(model, data)
         data.qpos, data.qvel = state[: model.nq], state[model.nq :]
         mujoco.mj_forward(model, data)
@@ -35,7 +35,7 @@ class AntEngine(BatchedEngine):
         return np.concatenate([state[2:], data.cfrc_ext[1:].clip(-1, 1).ravel()]), state
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
-        task, data, split = self.task, self._data[0], self.model.nq
+        task, data, split = self.robot, self._stepper.data, self.model.nq
         states, warm_starts = self.states[slots], self.warm_starts[slots]
         positions, velocities = states[:, :split], states[:, split:]
         forces = np.empty((len(slots), *data.cfrc_ext.shape))
@@ -52,10 +52,9 @@ class AntEngine(BatchedEngine):
         self.states[slots], self.warm_starts[slots] = states, warm_starts
         self.distances[slots] = distances
         forces = forces.clip(-1, 1).reshape(len(slots), -1)
-        low, high = task.healthy_height
-        healthy = (low <= states[:, 2]) & (states[:, 2] <= high)
-        rewards = task.reward(speeds, actions, healthy) - task.contact_cost * (forces**2).sum(1)
+        ended = task.ended(self._state(states))
+        rewards = task.pay(speeds, actions, ended) - task.contact_cost * (forces**2).sum(1)
         # The first six forces are those on the world.
         observations = np.concatenate([states[:, 2:], forces[:, 6:]], axis=1)
         sane = (abs(times - CLOCK - self.period) < 1e-9) & is_sane(observations)
-        return Outcome(observations, states, rewards, ~healthy, np.zeros_like(sane), ~sane)
+        return Outcome(observations, states, rewards, ended, np.zeros_like(sane), ~sane)

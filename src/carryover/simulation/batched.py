@@ -8,47 +8,81 @@ from mujoco.rollout import Rollout
 
 from carryover.arrays import Array
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.simulation.locomotion import Locomotion
+from carryover.simulation.robot import Robot, State, first_state, observations
+
+
+class Stepper:
+    """The physics of one or more control steps, from any states."""
+
+    def __init__(self, model: mujoco.MjModel, period: float) -> None:
+        self.frames = round(period / model.opt.timestep)
+        self.period: float = model.opt.timestep * self.frames
+        self.data, self._rollout = mujoco.MjData(model), Rollout(nthread=0)
+        self._width = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+
+    def __call__(
+        self, models: list[mujoco.MjModel], states: Array, actions: Array
+    ) -> tuple[Array, Array]:
+        """The state after each of `actions`, as (robots, steps, ...), and whether it is sane."""
+        (count, size), frames = states.shape, self.frames
+        start = np.zeros((count, self._width))
+        start[:, 0], start[:, 1 : size + 1] = CLOCK, states
+        controls = actions.repeat(frames, axis=1).astype(float, copy=False)
+        path = np.empty((count, length := controls.shape[1], self._width))
+        self._rollout.rollout(
+            models, [self.data], start, controls, nstep=length, state=path, skip_checks=True
+        )
+        path = path[:, frames - 1 :: frames]
+        after = path[..., 1 : size + 1].copy()
+        # A rollout also stops early at any other warning, such as one for a NaN control.
+        due = CLOCK + self.period * np.arange(1, path.shape[1] + 1)
+        return after, (abs(path[..., 0] - due) < 1e-9) & is_sane(after)
+
+    def paths(self, model: mujoco.MjModel, states: Array, actions: Array) -> Array:
+        """The same under one model, with NaN where it diverges."""
+        after, sane = self([model] * len(states), states, actions)
+        after[~sane] = np.nan
+        return after
 
 
 class BatchedEngine:
     saved: tuple[str, ...] = ("states", "seeds")
     is_mujoco = True
 
-    def __init__(
-        self, task: Locomotion, model: mujoco.MjModel, count: int, vary: Vary | None = None
-    ) -> None:
-        self.task, self.model, self.vary = task, model, vary
+    def __init__(self, robot: Robot, rest: Array, count: int, vary: Vary | None = None) -> None:
+        """`rest` holds the positions around which episodes start."""
+        self.robot, self.model, self.vary, self._rest = robot, robot.mj_model, vary, rest
+        model = self.model
         self.low, self.high = model.actuator_ctrlrange.astype(np.float32).astype(float).T
-        self.time_limit = task.time_limit
+        self.time_limit = robot.time_limit
         self.states = np.zeros((count, model.nq + model.nv))
         self.seeds = np.zeros(count, dtype=np.int64)
         self._models = [copy.copy(model) if vary else model for _ in range(count)]
-        self._data = [mujoco.MjData(model)]
-        self._rollout = Rollout(nthread=0)
-        self.period = model.opt.timestep * task.frame_skip
-        self._width = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+        self._stepper, self._split = Stepper(model, robot.period), model.nq
+        self.period = self._stepper.period
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot] = seed
         self._vary(slot)
-        state = self.states[slot] = self.task.start(self.model.qpos0, self.model.nv, seed)
-        return self.task.observe(state), state
+        state = self.states[slot] = first_state(self.robot, self._rest, np.random.default_rng(seed))
+        return self.observe(state[None])[0], state
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
         before = self.states[slots]
         models = [self._models[i] for i in slots] if self.vary else [self.model] * len(slots)
-        after, sane = self._physics(models, before, actions)
-        self.states[slots] = after
-        healthy = self.task.is_healthy(after)
-        rewards = self.task.reward((after[:, 0] - before[:, 0]) / self.period, actions, healthy)
-        never = np.zeros(len(slots), dtype=bool)
-        return Outcome(self.task.observe(after), after, rewards, ~healthy, never, ~sane)
+        path, sane = self._stepper(models, before, actions[:, None])
+        after = self.states[slots] = path[:, 0]
+        state = self._state(after)
+        rewards = np.array(self.robot.reward(self._state(before), actions, state), dtype=float)
+        seen, ended = observations(self.robot, state), np.array(self.robot.ended(state), dtype=bool)
+        is_sound = sane[:, 0] & np.isfinite(rewards + seen.sum(axis=1))
+        return Outcome(seen, after, rewards, ended, np.zeros_like(ended), ~is_sound)
+
+    def observe(self, states: Array) -> Array:
+        return observations(self.robot, self._state(states))
 
     def predict(self, states: Array, actions: Array) -> Array:
-        after, sane = self._physics([self.model] * len(states), states, actions)
-        after[~sane] = np.nan
-        return after
+        return self._stepper.paths(self.model, states, actions[:, None])[:, 0]
 
     def restored(self) -> None:
         for slot in range(len(self.seeds)):
@@ -58,19 +92,5 @@ class BatchedEngine:
         if self.vary:
             self.vary(self._models[slot], np.random.default_rng([self.seeds[slot], 1]))
 
-    def _physics(
-        self, models: list[mujoco.MjModel], states: Array, actions: Array
-    ) -> tuple[Array, Array]:
-        (count, size), frames = states.shape, self.task.frame_skip
-        start = np.zeros((count, self._width))
-        start[:, 0], start[:, 1 : size + 1] = CLOCK, states
-        controls = np.empty((count, frames, self.model.nu))
-        controls[:] = actions[:, None]
-        path = np.empty((count, frames, self._width))
-        self._rollout.rollout(
-            models, self._data, start, controls, nstep=frames, state=path, skip_checks=True
-        )
-        after = path[:, -1, 1 : size + 1].copy()
-        # A rollout also stops early at any other warning, such as one for a NaN control.
-        on_time = abs(path[:, -1, 0] - CLOCK - self.period) < 1e-9
-        return after, on_time & is_sane(after)
+    def _state(self, states: Array) -> State:
+        return State(states[:, : self._split], states[:, self._split :])

@@ -14,7 +14,7 @@ from carryover.errors import InputError
 from carryover.shifts.applying import QUANTITIES, amounts_of
 from carryover.shifts.settings import Robot
 from carryover.shifts.signals import Delay, noisy
-from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted
+from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted, origin_of
 from carryover.simulation.models import changed_model, quiet, rise
 
 __all__ = ["Env", "Shifted", "make", "shift_physics", "use_model"]
@@ -96,7 +96,7 @@ def shift_physics(env: Env, robot: Robot) -> None:
     if getattr(inner, "carryover_shifted", False):
         return
     with quiet():
-        model = changed_model(inner.model, inner.fullpath, robot)
+        model = changed_model(inner.model, origin_of(env), robot)
     inner.carryover_shifted = True
     if model is not inner.model:
         model.vis.global_.offwidth = inner.model.vis.global_.offwidth

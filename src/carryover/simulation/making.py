@@ -9,25 +9,32 @@ import gymnasium
 from gymnasium.envs.mujoco.mujoco_env import MujocoEnv
 from gymnasium.envs.registration import load_env_creator
 from gymnasium.spaces import Box
-from gymnasium.wrappers import ClipAction
+from gymnasium.wrappers import ClipAction, TimeLimit
 
 from carryover.arrays import Array
 from carryover.errors import InputError, unknown
 from carryover.inputs.arguments import as_given
+from carryover.shifts.blueprint import Origin
 from carryover.shifts.settings import Robot
 from carryover.simulation.models import compile_file, quiet
+from carryover.simulation.own_robot import RobotEnv, attributes, load_own, own_class
 
 Env = gymnasium.Env[Array, Array]
 
 
 def make_unshifted(robot: Robot, **kwargs: Any) -> Env:
     """`kwargs` go to `gymnasium.make`, with the robot's own."""
-    if robot.registered_by:
-        robot.registered_by.module()
+    if kind := own_class(robot):
+        with quiet():
+            own, blueprint = load_own(robot, kind)
+        limit = kwargs.pop("max_episode_steps", own.time_limit)
+        kwargs.pop("disable_env_checker", None)
+        return TimeLimit(RobotEnv(own, blueprint, **kwargs), limit)
     if robot.name not in gymnasium.registry:
         known = (name for name in gymnasium.registry if "/" not in name)
         message = unknown("robot", robot.name, known)
-        raise InputError(f"{message} For your own, write module:Name-v0", ("robot",))
+        hint = "For your own, write module:Name-v0, or module:Class for a carryover.Robot"
+        raise InputError(f"{message} {hint}", ("robot",))
     kwargs = as_given(robot.kwargs) | kwargs
     if robot.xml_file:
         kwargs["xml_file"] = str(robot.xml_file.verified())
@@ -47,6 +54,11 @@ def is_mujoco(env: Env) -> bool:
     return isinstance(env.unwrapped, MujocoEnv)
 
 
+def origin_of(env: Env) -> Origin:
+    inner: Any = env.unwrapped
+    return inner.blueprint if isinstance(inner, RobotEnv) else str(inner.fullpath)
+
+
 def layers(env: Env) -> Iterator[Env]:
     """Its wrappers from the outside in, and then the environment itself."""
     yield env
@@ -63,6 +75,9 @@ def action_range(env: Env) -> Box:
 
 def parameters(robot: Robot) -> dict[str, inspect.Parameter]:
     """Those of the environment's constructor, with the defaults that it was registered with."""
+    if kind := own_class(robot):
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        return {n: inspect.Parameter(n, keyword, default=v) for n, v in attributes(kind).items()}
     spec = gymnasium.spec(robot.name)
     entry = spec.entry_point
     creator: Any = load_env_creator(entry) if isinstance(entry, str) else entry

@@ -12,10 +12,10 @@ import mujoco._rollout
 
 from carryover.errors import InputError
 from carryover.shifts.applying import apply_shifts
-from carryover.shifts.blueprint import read_spec, state_inertias
+from carryover.shifts.blueprint import Origin, read_spec, with_total_mass
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
-from carryover.simulation.locomotion import LOCOMOTION
+from carryover.simulation.locomotion import LOCOMOTION, Ant
 
 
 @contextmanager
@@ -41,12 +41,7 @@ def stop_profiling() -> None:
 def compile_file(path: str) -> mujoco.MjModel:
     try:
         with quiet(), warnings.catch_warnings(action="ignore"):
-            spec, total_mass = read_spec(path)
-            if total_mass > 0:
-                mujoco.mj_setTotalmass(scaled := spec.compile(), total_mass)
-                # Compiling again derives all that depends on the masses, as mj_setConst does not.
-                state_inertias(spec, scaled)
-            return spec.compile()
+            return with_total_mass(*read_spec(path)).compile()
     except ValueError as error:
         reason = " ".join(str(error).split())
         raise InputError(f"MuJoCo cannot load {path}: {reason}", ("xml_file",)) from None
@@ -58,21 +53,21 @@ def locomotion_model(robot: Robot) -> mujoco.MjModel | None:
         return None
     task = LOCOMOTION[robot.name]
     assets = Path(gymnasium.__file__).parent / "envs" / "mujoco" / "assets"
-    path = robot.xml_file.verified() if robot.xml_file else assets / task.asset
+    path = robot.xml_file.verified() if robot.xml_file else assets / task.model
     model = compile_file(str(path))
     low, high = model.actuator_ctrlrange.T
     if has_hidden_state(model) or not (model.nu and (low < high).all()):
         return None
-    if not (_is_free(model) if task.is_free else model.nq == model.nv >= 3):
+    if not (_is_free(model) if task is Ant else model.nq == model.nv >= 3):
         return None
     with quiet():
         shifted = changed_model(model, str(path), robot)
     return None if rise(model, shifted) else shifted
 
 
-def changed_model(model: mujoco.MjModel, path: str, robot: Robot) -> mujoco.MjModel:
-    """`model`, which was compiled from `path`, with the robot's shifts and its fit."""
-    model = apply_shifts(model, path, robot.shifts)
+def changed_model(model: mujoco.MjModel, origin: Origin, robot: Robot) -> mujoco.MjModel:
+    """`model`, which was compiled from `origin`, with the robot's shifts and its fit."""
+    model = apply_shifts(model, origin, robot.shifts)
     if robot.fitted:
         physics = Physics(model)
         physics.apply(physics.vector(robot.fitted.changes), model)

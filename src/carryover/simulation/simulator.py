@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.shifts.settings import Robot
-from carryover.shifts.signals import Delay, noisy
+from carryover.shifts.settings import Fitted, Robot
+from carryover.shifts.signals import Delay
 from carryover.simulation.ant import AntEngine
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import Engine, Vary
-from carryover.simulation.locomotion import LOCOMOTION
-from carryover.simulation.models import locomotion_model
+from carryover.simulation.locomotion import LOCOMOTION, Ant
+from carryover.simulation.models import changed_model, has_hidden_state, locomotion_model, quiet
+from carryover.simulation.own_robot import load_own, own_class, rest_of
+from carryover.simulation.sensors import Sensors
 
 
 class Transitions(NamedTuple):
@@ -45,10 +47,19 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
 
 
 def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine | None:
+    if kind := own_class(robot):
+        with quiet():
+            own, blueprint = load_own(robot, kind)
+            if has_hidden_state(own.mj_model):
+                return None
+            own.mj_model = changed_model(own.mj_model, blueprint, robot)
+        return BatchedEngine(own, rest_of(own.mj_model), count, vary)
     if (model := locomotion_model(robot)) is None:
         return None
-    task = LOCOMOTION[robot.name]
-    return (AntEngine if task.is_free else BatchedEngine)(task, model, count, vary)
+    runner = LOCOMOTION[robot.name](model)
+    if isinstance(runner, Ant):
+        return AntEngine(runner, model.qpos0, count, vary)
+    return BatchedEngine(runner, model.qpos0, count, vary)
 
 
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
@@ -62,11 +73,11 @@ def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
 class Simulator:
     """`observations` and `states` are the robots' present readings. An ended episode restarts."""
 
-    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay", "noise")
+    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay", "sensors")
 
     def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
         self.engine, self.rng = engine, rng
-        self.noise: tuple[Array | float, ...] = (robot.observation_noise,) * 2
+        self.sensors = Sensors(engine, count, robot.observation_noise)
         self._all = np.arange(count)
         observation, state = engine.start(0, 0)
         self.observations = np.zeros((count, len(observation)))
@@ -74,17 +85,14 @@ class Simulator:
         self.ages = np.zeros(count, dtype=np.int64)
         self.limits = np.zeros(count, dtype=np.int64)
         self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
-        self._example = observation, state
         if robot.fitted:
-            self.set_signals(robot.fitted.action_delay, np.array(robot.fitted.noise))
+            self.set_signals(robot.fitted)
         self.restart()
 
-    def set_signals(self, delay: int, noise: Array) -> None:
-        """`noise` is that of each entry of a state, and so of an observation that shows it."""
-        self.delay = Delay(delay, len(self._all), self.engine.low, self.engine.high)
-        observation, state = self._example
-        shows = (observation[:, None] == state) & (state != 0)
-        self.noise = ((shows * noise).max(axis=1), noise) if noise.any() else (0.0, 0.0)
+    def set_signals(self, fitted: Fitted) -> None:
+        """Take on a fit's delays and noise. Restart the robots afterwards."""
+        self.delay = Delay(fitted.action_delay, len(self._all), self.engine.low, self.engine.high)
+        self.sensors.match(fitted)
 
     def restart(self, seeds: Sequence[int] | None = None) -> None:
         """Begin a new episode on every robot."""
@@ -101,7 +109,7 @@ class Simulator:
         observations, states = self.observations[slots], self.states[slots]
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
         outcome = self.engine.advance(slots, self.delay.push(slots, actions))
-        next_observations, next_states = self._read(outcome.observations, outcome.states)
+        next_observations, next_states = self.sensors.read(slots, *outcome[:2], self.rng)
         rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
         if diverged.any():
             # The episode ends where it stood, so that no wild number reaches a learner.
@@ -127,12 +135,12 @@ class Simulator:
 
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
-        self.observations[slot], self.states[slot] = self._read(*self.engine.start(slot, seed))
-        self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
         self.delay.clear(slot)
-
-    def _read(self, observations: Array, states: Array) -> tuple[Array, Array]:
-        return noisy(observations, self.noise[0], self.rng), noisy(states, self.noise[1], self.rng)
+        self.sensors.clear(slot)
+        observation, state = self.engine.start(slot, seed)
+        read = self.sensors.read(self._all[[slot]], observation[None], state[None], self.rng)
+        self.observations[slot], self.states[slot] = (each[0] for each in read)
+        self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
 
 
 def simulate(

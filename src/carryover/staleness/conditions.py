@@ -27,7 +27,7 @@ class Conditions:
         known = [store, *([source.folder] if source else []), *own_files(run.spec), store_root()]
         self.recorder = Recorder(inputs(), known, _options_in(run.spec.model_dump(mode="json")))
         self._run, self._inputs, self._source = run, inputs, source and source.digest
-        self._libraries = {"numpy"}
+        self.store, self._libraries = store, {"numpy"}
         self._engine = [libraries(run.part).get(name) for name in ENGINE]
 
     def state(self) -> dict[str, Any]:

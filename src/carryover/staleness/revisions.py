@@ -21,12 +21,14 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
+_WHOLE_FIT = ("subject", "identification", "rollouts", "shooting", "summary")
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
     "determinism/global_rng.py": "transfer",
     "store/checkpoint.py": "transfer",
     "store/progress.py": "transfer",
     "transfer/": "transfer",
+    "transfer/shared_fit.py": "logs",
     "methods/base/": "transfer",
     "methods/base/options.py": None,
     **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
@@ -39,7 +41,8 @@ PARTS: dict[str, str | None] = {
     "simulation/": "simulator",
     "simulation/checks/": None,
     "simulation/video.py": None,
-    "simulation/seeding.py": "users-robots",
+    "simulation/interface.py": None,
+    **{f"simulation/{name}.py": "users-robots" for name in ("seeding", "own_robot", "loading")},
     "inputs/arguments.py": "simulator",
     "shifts/": "shifts",
     "shifts/domains.py": None,
@@ -47,8 +50,9 @@ PARTS: dict[str, str | None] = {
     "shifts/randomising.py": "simulator-parameters",
     "shifts/physics.py": "fitting",
     "fitting/": "fitting",
-    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "logs/recording", "summary")},
+    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "logs/recording")},
     "fitting/logs/": "logs",
+    **{f"fitting/{name}.py": "logs" for name in _WHOLE_FIT},
     "fitting/logs/log.py": "fitting",
     "inputs/spreadsheet.py": "logs",
     "exchange/": "imported-policies",
@@ -90,7 +94,8 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         *["fitting"] * fits,
         *["logs"] * bool(spec.logs),
         *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
-        *["users-robots"] * bool(spec.source.registered_by or spec.target.registered_by),
+        *["users-robots"]
+        * bool(spec.source.registered_by or spec.target.registered_by or spec.logs),
     ]
 
 

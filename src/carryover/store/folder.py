@@ -14,11 +14,11 @@ from carryover.errors import InputError
 from carryover.hashing import json_digest
 
 FORMAT = 2
-MANIFEST, READS = "run.json", "reads.json"
+MANIFEST, READS, INTERFACE = "run.json", "reads.json", "interface.json"
 MODEL_FILES = ("robot.xml", "source.xml")
 """The user's MJCF file of the target, and that of the source if it is another."""
 _REQUIRED = ("spec.json", "result.json", "provenance.json")
-_NOT_COMPUTED = ("spec.json", "provenance.json", READS, *MODEL_FILES)
+_NOT_COMPUTED = ("spec.json", "provenance.json", READS, INTERFACE, *MODEL_FILES)
 RUN_FILES = (
     *(MANIFEST, *_NOT_COMPUTED, "result.json", "curve.csv", "progress.csv", "regret.csv"),
     *("episodes.csv", "probes.csv", "bounds.csv", "checkpoint", "checkpoint.new", "progress.new"),

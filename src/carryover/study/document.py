@@ -92,11 +92,14 @@ def _explain(error: ValidationError) -> tuple[str, list[str]]:
     return f"{message}, not {first['input']!r:.60}{hint}", path
 
 
-def read_document(path: Path) -> Section:
+def read_document(path: Path, what: str = "a study") -> Section:
+    is_study = what == "a study"
+    needs = "a `transfer` or a `meta` part" if is_study else "a key such as `columns`"
     if path.is_dir():
-        raise InputError("this is a folder. Name a study file, such as study.yaml")
+        raise InputError(f"this is a folder. Name the YAML file of {what}")
     if not path.is_file():
-        raise InputError("there is no such file. `carryover init` writes a study to start from")
+        hint = "`carryover init` writes a study to start from" if is_study else "Check its path"
+        raise InputError(f"there is no such file. {hint}")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the file is larger than the limit of {MAX_BYTES} bytes. Use sweeps")
     yaml = YAML(typ="safe", pure=True)
@@ -110,9 +113,9 @@ def read_document(path: Path) -> Section:
     except YAMLError as error:
         raise InputError(f"{str(error).splitlines()[0]}. Save the file as UTF-8 text") from None
     if not document:
-        raise InputError("the file is empty. A study needs a `transfer` or a `meta` part")
+        raise InputError(f"the file is empty. It needs {needs}")
     if not isinstance(document, Section):
-        raise InputError("a study is keys and values, with a `transfer` or a `meta` part")
+        raise InputError(f"write {what} as keys and values, with {needs}")
     return document
 
 

@@ -8,6 +8,7 @@ from carryover.inputs.files import (
     CODE_NAME,
     DataFile,
     Located,
+    LogFile,
     PolicyFile,
     RunFolder,
     UserCode,
@@ -49,6 +50,8 @@ def task(label: str, entry: Section, folder: Path) -> Task:
         data["logs"] = _logs(entry, folder)
         if data.get("shift") is None and "target" not in data:
             data |= {"is_fitted": True, "shift": {}}
+    if "fit" in entry:
+        data["fit"] = _fit(entry, folder)
     return Task.model_validate(data | {"files": _files(data, folder)})
 
 
@@ -127,8 +130,19 @@ def _kind(what: str, label: str, entry: Section, kinds: dict[str, T], hint: str 
     return kinds[name]
 
 
-def _logs(entry: Section, folder: Path) -> list[DataFile]:
-    if not (logs := _named_files(DataFile, entry, "logs", folder, "walk.csv")):
+def _fit(entry: Section, folder: Path) -> Any:
+    if "logs" not in entry:
+        raise InputError("these settings are for a task's `logs`. Add those", ("fit",))
+    if not isinstance(written := entry["fit"], dict):
+        return written
+    try:
+        return written | {"test": _named_files(LogFile, written, "test", folder, "walk.csv")}
+    except InputError as error:
+        raise InputError(str(error), ("fit", *error.setting)) from None
+
+
+def _logs(entry: Section, folder: Path) -> list[LogFile]:
+    if not (logs := _named_files(LogFile, entry, "logs", folder, "walk.csv")):
         raise InputError("must be a list of paths, such as [walk.csv]", ("logs",))
     return logs
 

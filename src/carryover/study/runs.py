@@ -38,6 +38,7 @@ def _transfer_runs(part: TransferPart) -> Iterator[ListedRun]:
             yield source
         for name, method in methods.items():
             uses = method.settings.uses_source_policy
+            has_logs = task.is_fitted or _uses_logs(method.settings)
             spec = TransferRun(
                 seed=0,
                 source=task.source_robot,
@@ -50,7 +51,8 @@ def _transfer_runs(part: TransferPart) -> Iterator[ListedRun]:
                 source_normaliser=task.source_normaliser if uses else None,
                 source_actions=task.source_actions if uses else None,
                 files=(*task.files, *method.files),
-                logs=task.logs if task.is_fitted or _uses_logs(method.settings) else (),
+                logs=task.logs if has_logs else (),
+                fit=task.fit if has_logs else None,
                 is_fitted=task.is_fitted,
             )
             yield ListedRun(label, name, spec, source if uses else None)

@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from carryover.fitting.settings import FitSettings
 from carryover.inputs.files import (
     DataFile,
+    LogFile,
     PolicyFile,
     RunFolder,
     SourceActions,
@@ -39,7 +41,8 @@ class Task(Domains):
     """By learner and kind of method, the defaults on this robot that the task does not set."""
     evaluation: Evaluation = Evaluation()
     files: tuple[UserFile, ...] = ()
-    logs: tuple[DataFile, ...] = ()
+    logs: tuple[LogFile, ...] = ()
+    fit: FitSettings | None = None
     is_fitted: Literal[True] | None = None
     """Whether the target is the source as fitted to `logs`, for want of a `shift` or `target`."""
     methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
@@ -121,7 +124,8 @@ class TransferRun(Spec):
     source_actions: SourceActions | None = None
     source_key: str | None = None
     files: tuple[UserFile, ...] = ()
-    logs: tuple[DataFile, ...] = ()
+    logs: tuple[LogFile, ...] = ()
+    fit: FitSettings | None = None
     is_fitted: Literal[True] | None = None
 
     @property

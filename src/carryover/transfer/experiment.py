@@ -1,22 +1,24 @@
 """One transfer run: a method, its two worlds and its learning curve."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from carryover.arrays import Array
 from carryover.errors import RunError
-from carryover.fitting.logs.log import Log
-from carryover.fitting.logs.reading import read_logs
-from carryover.fitting.simulator import fitted_robot
+from carryover.fitting.folder import StoredFit
+from carryover.hashing import store_root
 from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
 from carryover.methods.base.context import Context
-from carryover.methods.base.worlds import Source, Target
+from carryover.methods.base.worlds import Logged, Source, Target
 from carryover.simulation.metered import Meter
 from carryover.simulation.models import quiet, stop_profiling
-from carryover.study.transfer import Task, TransferRun
+from carryover.study.transfer import TransferRun
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
+from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in
 
 _RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
 """Columns of the tables. A method's scalar of such a name gets an underscore after it."""
@@ -24,9 +26,10 @@ FITTED = "fitted_simulator"
 """The key in result.json that lets a run be scored again without its logs."""
 
 
-def logs_of(spec: TransferRun | Task) -> Log | None:
-    paths = [file.verified() for file in spec.logs]
-    return read_logs(paths, spec.source_robot) if paths else None
+def _logged(run: TransferRun, store: Path) -> tuple[Logged, int]:
+    subject = subject_in(run)
+    fit = cache(lambda: StoredFit.read(shared_fit(run, subject, store)))
+    return Logged(subject.log, fit, subject.settings), subject.recordings.length
 
 
 def _columns(scalars: Mapping[str, Any]) -> dict[str, float]:
@@ -52,11 +55,12 @@ class Experiment:
         run: TransferRun,
         source_policy: Act | None,
         log: Callable[[Mapping[str, float]], None],
+        store: Path | None = None,
     ) -> None:
         stop_profiling()
-        logs = logs_of(run)
-        target = fitted_robot(run.source, logs) if logs and run.is_fitted else run.target
-        self._of_logs: dict[str, Any] = {"logged_steps": len(logs.ages)} if logs else {}
+        logged, length = _logged(run, store or store_root()) if run.logs else (None, 0)
+        target = fitted_target(run.source, logged.fit()) if logged and run.is_fitted else run.target
+        self._of_logs: dict[str, Any] = {"logged_steps": length} if logged else {}
         if target.fitted:
             self._of_logs["scored_in_fitted_simulator"] = True
             self._of_logs[FITTED] = target.fitted.model_dump_json()
@@ -74,10 +78,10 @@ class Experiment:
             low=simulator.engine.low,
             high=simulator.engine.high,
             target=Target(target, self.target_meter, run.steps),
-            source=Source(run.source, self.source_meter),
+            source=Source(run.source, self.source_meter, logged),
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
-            logs=logs,
+            logs=logged.log if logged else None,
             is_imported=isinstance(run.source_policy, PolicyFile),
         )
         self.method = settings.method_class()(context)

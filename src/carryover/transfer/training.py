@@ -13,9 +13,10 @@ from safetensors.numpy import save
 from carryover.determinism.global_rng import global_state, seed_globals, set_global_state
 from carryover.inputs.files import UserCode, located_in
 from carryover.learners.policy import Policy
+from carryover.simulation.interface import interface_of
 from carryover.staleness.conditions import Conditions
 from carryover.store.checkpoint import read_checkpoint, torch_weights, write_checkpoint
-from carryover.store.folder import MODEL_FILES, DamagedRunError, write_csv, write_json
+from carryover.store.folder import INTERFACE, MODEL_FILES, DamagedRunError, write_csv, write_json
 from carryover.store.progress import ProgressFile
 from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
@@ -58,7 +59,9 @@ class Training:
         self.conditions: dict[str, Any] = {}
         self._clock = self._next_checkpoint = time.perf_counter()
         seed_globals(spec.seed)
-        self.experiment = Experiment(spec, source_policy_of(spec, source), self._log)
+        self.experiment = Experiment(
+            spec, source_policy_of(spec, source), self._log, conditions.store
+        )
 
     def resume(self) -> None:
         before = global_state()
@@ -87,6 +90,10 @@ class Training:
         if weights := dict(torch_weights(self.experiment.method)):
             (self._folder / WEIGHTS).write_bytes(save(weights))
             names.append(WEIGHTS)
+        if POLICY in names and (self._spec.target.registered_by or self._spec.target.xml_file):
+            # Exporting the policy must not need the user's code or meshes.
+            write_json(self._folder / INTERFACE, interface_of(self._spec.target))
+            names.append(INTERFACE)
         models = filter(None, (self._spec.target.xml_file, self._spec.source.xml_file))
         for name, model in zip(MODEL_FILES, dict.fromkeys(models), strict=False):
             shutil.copyfile(model.verified(), self._folder / name)

@@ -52,7 +52,17 @@ class Products:
         self.latex = self._folder("latex", [self.tables.name, templates])
         drawn = [folder.name for folder in self.figures]
         self.page = self._folder("page", [self.tables.name, drawn, templates])
-        self.all = [self.tables, *self.figures, self.latex, self.page]
+        tasks = study.transfer.tasks if study.transfer else {}
+        self.fits: dict[str, Path] = {}
+        """By task. Tasks that differ in neither robot nor logs share the first one's."""
+        firsts: dict[str, str] = {}
+        for label, task in ((label, task) for label, task in tasks.items() if task.logs):
+            inputs = task.model_dump_json(include={"robot", "source", "logs", "fit", "is_fitted"})
+            first = firsts.setdefault(inputs, label)
+            name = f"{list(firsts).index(inputs) + 1}_{job_name(first)}"
+            self.fits[label] = self._folder("fit", [first, inputs], name=name)
+        self.fitted = {label: self.fits[label] for label in firsts.values()}
+        self.all = [self.tables, *self.figures, self.latex, self.page, *self.fitted.values()]
         self.index = self.tables.with_suffix(".json")
 
     @property
@@ -78,7 +88,8 @@ class Products:
         digests = {path: run.digest for path, run in runs.items()}
         is_stale = product_files(self.tables) is None or self.digests() != digests
         for folder in self.all:
-            if is_stale or product_files(folder) is None or self._reads_changed(folder):
+            is_old = is_stale and folder not in self.fitted.values()
+            if is_old or product_files(folder) is None or self._reads_changed(folder):
                 shutil.rmtree(folder, ignore_errors=True)
         if not all(folder.exists() for folder in self.own_figures.values()):
             shutil.rmtree(self.page, ignore_errors=True)

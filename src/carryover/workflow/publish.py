@@ -60,7 +60,7 @@ def publish(plan: Plan, products: Products, tell: Tell) -> None:
         if (present := checksum(stable)) != new[name]:
             if stable.exists() and (name, present) not in ours:
                 kept.append(_keep(stable, plan.results / "kept" / name))
-            stable.parent.mkdir(exist_ok=True)
+            stable.parent.mkdir(parents=True, exist_ok=True)
             write_whole({stable: path.read_bytes()}, plan.build)
     for name, old in ours:
         if name not in built and _is_inside(name) and checksum(plan.results / name) == old:

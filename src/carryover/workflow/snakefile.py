@@ -17,6 +17,7 @@ from carryover.inputs.fingerprints import distrust_bytecode
 from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST
 from carryover.study.index import SOURCE
+from carryover.workflow.jobs.product import MADE
 from carryover.workflow.memory import megabytes
 from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.prepare import check_unless_built, lock_study, prepare
@@ -57,9 +58,12 @@ class WorkflowStudy:
     def run(self, wildcards: Any) -> Run:
         return self._by_path[f"runs/{wildcards.task}/{wildcards.method}/{wildcards.run}"]
 
-    def source_manifest(self, wildcards: Any) -> list[str]:
-        source = self.run(wildcards).source
-        return [self._manifest(source)] if source else []
+    def needs(self, wildcards: Any) -> list[str]:
+        """A run's source policy, and the fit of its logs. A finished run needs no new fit."""
+        run = self.run(wildcards)
+        waits = getattr(run.spec, "logs", ()) and not Path(self._manifest(run)).exists()
+        fit = [str(self.products.fits[run.task] / MADE)] if waits else []
+        return [self._manifest(run.source), *fit] if run.source else fit
 
     def constraints(self, rule: str) -> dict[str, str]:
         """Patterns for the wildcards that match the runs of `rule` and no others."""

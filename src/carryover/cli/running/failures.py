@@ -15,20 +15,24 @@ LOG_LINES = 25
 SHOWN_FAILURES = 5
 
 
-def _refuse_figures(plan: Plan, products: Products) -> None:
-    """Some bad input shows only in the runs, such as a scalar that none of them logged."""
-    for label, folder in products.own_figures.items():
-        outcome, message = read_outcome(products.log(folder))
-        if outcome == BAD_INPUT:
-            with plan.origins.error_context("", "figures", label):
-                raise InputError(f"{message.rstrip('.')}. The runs are kept")
+def _refuse_bad_input(plan: Plan, products: Products) -> None:
+    """Some bad input shows only in a job, such as a scalar that no run logged."""
+    for place, folders in (
+        (("transfer", "tasks"), products.fitted),
+        (("", "figures"), products.own_figures),
+    ):
+        for label, folder in folders.items():
+            outcome, message = read_outcome(products.log(folder))
+            if outcome == BAD_INPUT:
+                with plan.origins.error_context(*place, label):
+                    raise InputError(f"{message.rstrip('.')}. The runs are kept")
 
 
 def report_failure(plan: Plan, products: Products, missing: list[Run], status: int) -> None:
     """`status` is Snakemake's. It is 2 for bad arguments, or a study that no longer loads."""
     if status == 2:
         raise InputError(_tail(plan.results / "logs/snakemake.log", 1).removeprefix("error: "))
-    _refuse_figures(plan, products)
+    _refuse_bad_input(plan, products)
     unfinished = [run for run in missing if not (plan.folder(run) / MANIFEST).exists()]
     logs = {run.name: plan.log(run) for run in unfinished}
     logs |= {products.log(p).stem: products.log(p) for p in products.all if not (p / MADE).exists()}

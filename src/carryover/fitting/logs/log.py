@@ -21,21 +21,34 @@ class Log(NamedTuple):
     """Rows since the episode began."""
     has_velocities: bool = True
     """If not, the velocities in `states` are differences of positions."""
+    partial: Array | None = None
+    """The rows that were filled in or clipped. Nothing is predicted from them."""
+    unread: int = 0
+    """How many leading positions were not logged: a runner's place on the floor."""
+
+    @property
+    def is_whole(self) -> Array:
+        return np.ones(len(self.ages), dtype=bool) if self.partial is None else ~self.partial
 
     @property
     def steps(self) -> Array:
-        """The rows whose next state is known."""
-        return np.flatnonzero(self.ages[1:] > 0)
+        """The rows whose own state and next state are known."""
+        return np.flatnonzero((self.ages[1:] > 0) & self.is_whole[1:] & self.is_whole[:-1])
 
-    def acting(self, rows: Array, delay: int, rest: Array) -> Array:
+    def acting(self, rows: Array, delay: float, rest: Array) -> Array:
         """The actions that take effect in `rows`. Before an episode's first, that is `rest`."""
-        sent = self.actions[np.maximum(rows - delay, 0)]
+        if part := delay % 1:
+            early, late = (self.acting(rows, delay // 1 + more, rest) for more in (0, 1))
+            return np.asarray(early + part * (late - early))
+        sent = self.actions[np.maximum(rows - int(delay), 0)]
         return np.where(self.ages[rows, None] >= delay, sent, rest)
 
 
 def joined(logs: Sequence[Log]) -> Log:
-    states, actions, ages = (np.concatenate([log[i] for log in logs]) for i in range(3))
-    return Log(states, actions, ages, all(log.has_velocities for log in logs))
+    states, actions, ages = map(np.concatenate, zip(*(log[:3] for log in logs), strict=True))
+    has_velocities = all(log.has_velocities for log in logs)
+    partial = ~np.concatenate([log.is_whole for log in logs])
+    return Log(states, actions, ages, has_velocities, partial, max(log.unread for log in logs))
 
 
 def ages_of(starts: Array) -> Array:
@@ -62,19 +75,28 @@ class Pieces:
         return [np.flatnonzero(self.ages == age) for age in range(self.ages.max() + 1)]
 
 
-def pieces_from(log: Log, row: int) -> Pieces:
-    steps = log.steps[log.steps >= row]
-    return Pieces(steps, log.ages[steps] % PIECE)
+def pieces_of(steps: Array, length: int = PIECE) -> Pieces:
+    return Pieces(steps, ages_of(np.diff(steps, prepend=-2) > 1) % length)
 
 
-def split(log: Log) -> tuple[Pieces, Pieces]:
-    """The steps in shuffled pieces: those to fit, and a quarter that is held out."""
+def shuffled(pieces: Pieces) -> list[Pieces]:
+    places = np.split(np.arange(len(pieces)), np.flatnonzero(pieces.ages == 0)[1:])
+    order = np.random.default_rng(0).permutation(len(places))
+    return [Pieces(pieces.rows[places[i]], pieces.ages[places[i]]) for i in order]
+
+
+def split(log: Log, is_held_out: Array | None = None) -> tuple[Pieces, Pieces]:
+    """The steps in shuffled pieces: those to fit, and those of the mask, or else a quarter."""
     steps = log.steps
-    ages = log.ages[steps] % np.clip(len(steps) // 8, 1, PIECE)
-    pieces = np.split(np.arange(len(steps)), np.flatnonzero(ages == 0)[1:])
-    order = np.random.default_rng(0).permutation(len(pieces))
+    length = int(np.clip(len(steps) // 8, 1, PIECE))
+    if is_held_out is None:
+        every = shuffled(pieces_of(steps, length))
+        both = every[: len(every) * 3 // 4], every[len(every) * 3 // 4 :]
+    else:
+        held = is_held_out[steps]
+        both = shuffled(pieces_of(steps[~held], length)), shuffled(pieces_of(steps[held], length))
     usable, held_out = (
-        np.concatenate([pieces[i] for i in chosen])
-        for chosen in np.split(order, [len(pieces) * 3 // 4])
+        Pieces(*(np.concatenate([getattr(p, name) for p in some]) for name in ("rows", "ages")))
+        for some in both
     )
-    return Pieces(steps[usable], ages[usable]), Pieces(steps[held_out], ages[held_out])
+    return usable, held_out

@@ -6,23 +6,25 @@ import numpy as np
 from carryover.fitting.logs.formats import Table
 from carryover.fitting.logs.log import Log
 from carryover.fitting.tangent import difference
-from carryover.simulation.engine import Engine
 
 
-def refuse_implausible(table: Table, log: Log, names: list[str], engine: Engine) -> None:
+def refuse_implausible(
+    table: Table, log: Log, names: list[str], model: mujoco.MjModel, period: float
+) -> None:
     """`names` are those of the columns of the states, then the actions."""
-    model, margin = engine.model, engine.high - engine.low
-    beyond = (log.actions < engine.low - 4 * margin) | (log.actions > engine.high + 4 * margin)
+    low, high = model.actuator_ctrlrange.T
+    beyond = (log.actions < low - 4 * (high - low)) | (log.actions > high + 4 * (high - low))
+    beyond &= model.actuator_ctrllimited.astype(bool)
     for row, motor in np.argwhere(beyond)[:1]:
         raise table.error(
             row,
             f"{names[motor - model.nu]} is {log.actions[row, motor]:g}, far outside its range of "
-            f"{engine.low[motor]:g} to {engine.high[motor]:g}. Log the action, not the torque",
+            f"{low[motor]:g} to {high[motor]:g}. Log the action, not the torque",
         )
     for joint in range(model.njnt):
         _refuse_wrong_angles(table, log, names, model, joint)
     if log.has_velocities and len(log.steps) >= 20:
-        _refuse_wrong_speeds(table, log, names, engine)
+        _refuse_wrong_speeds(table, log, names, model, period)
 
 
 def _refuse_wrong_angles(
@@ -47,9 +49,11 @@ def _refuse_wrong_angles(
             )
 
 
-def _refuse_wrong_speeds(table: Table, log: Log, names: list[str], engine: Engine) -> None:
+def _refuse_wrong_speeds(
+    table: Table, log: Log, names: list[str], model: mujoco.MjModel, period: float
+) -> None:
     """Positions must move as their velocities say, which needs no `time` and no model."""
-    model, rows = engine.model, log.steps
+    rows = log.steps
     moves = difference(model, log.states[rows + 1], log.states[rows])[:, : model.nv]
     speeds = (log.states[rows + 1] + log.states[rows])[:, model.nq :] / 2
     # Each is regressed on the other, since noise in either one biases the slope on it.
@@ -59,16 +63,16 @@ def _refuse_wrong_speeds(table: Table, log: Log, names: list[str], engine: Engin
     if not len(clear):
         return
     least, most = np.array([both[clear] / by_speed[clear], by_move[clear] / both[clear]])
-    for at in np.flatnonzero((least > 25 * engine.period) | (most < engine.period / 25))[:1]:
+    for at in np.flatnonzero((least > 25 * period) | (most < period / 25))[:1]:
         raise table.error(
             0,
             f"{names[model.nq + clear[at]]} does not match its position, which moves "
-            f"{least[at] / engine.period:.3g} times as fast. If one is in degrees or millimetres, "
+            f"{least[at] / period:.3g} times as fast. If one is in degrees or millimetres, "
             "convert it to radians or metres",
         )
-    if np.median(least) > 1.3 * engine.period or np.median(most) < engine.period / 1.3:
+    if np.median(least) > 1.3 * period or np.median(most) < period / 1.3:
         raise table.error(
             0,
             f"by their positions and velocities, rows are about {np.median(least):.2g} s apart, "
-            f"but the robot's control period is {engine.period:g} s. Log at the control rate",
+            f"not {period:g} s. Check the velocities' unit, and give the log a `time` column",
         )

@@ -1,133 +1,185 @@
-"""From a log's file to its rows, checked against the robot that it should be of."""
+"""From a log's file to its rows, checked against the model that it should be of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
-from carryover.arrays import Array
-from carryover.errors import InputError
-from carryover.fitting.logs.formats import MAX_ROWS, Table, read_table
+from carryover.errors import InputError, unknown
+from carryover.fitting.logs.formats import MAX_ROWS, Columns, Table, read_table
 from carryover.fitting.logs.log import Log, ages_of, joined
 from carryover.fitting.logs.plausibility import refuse_implausible
 from carryover.fitting.logs.sheets import log_name
-from carryover.fitting.logs.time_column import refuse_wrong_times
+from carryover.fitting.logs.timing import Timed, resampled, timed
 from carryover.fitting.tangent import difference
 from carryover.shifts import parts
-from carryover.shifts.settings import Robot
-from carryover.simulation.checks.state import missing_state
-from carryover.simulation.engine import Engine
-from carryover.simulation.locomotion import LOCOMOTION
-from carryover.simulation.simulator import make_engine
+from carryover.simulation.locomotion import LOCOMOTION, Ant, Runner
 
 MIN_STEPS = 20
 
 
-def read_logs(paths: Iterable[Path], robot: Robot) -> Log:
-    if reason := missing_state(robot, robot):
-        raise InputError(f"no simulator can be fitted to a log of this robot: {reason}")
-    engine, logs = make_engine(robot, 1), []
+class Layout(NamedTuple):
+    """What is known of a log before it is read."""
+
+    model: mujoco.MjModel
+    period: float | None
+    columns: Columns
+    runner: type[Runner] | None = None
+    """The robot, if its observations can stand in for its state."""
+
+
+class Recordings(NamedTuple):
+    files: list[Timed]
+    length: int
+    """The rows in the files, of which a long one gives only some."""
+
+    @property
+    def period(self) -> float:
+        return max(file.period for file in self.files)
+
+    def log(self, model: mujoco.MjModel, period: float) -> Log:
+        logs = [resampled(model, file, period) for file in self.files]
+        log = joined([_with_velocities(model, each, period) for each in logs])
+        if len(log.steps) < MIN_STEPS:
+            raise InputError(
+                f"the log has {len(log.steps)} steps from one row to the next of the same episode, "
+                f"and a fit needs at least {MIN_STEPS}. Log for longer"
+            )
+        return log
+
+
+def read_logs(paths: Iterable[Path], layout: Layout) -> Recordings:
+    files, length = [], 0
     for path in paths:
-        logs.append(_read(path, robot, engine))
-        if sum(len(log.ages) for log in logs) > MAX_ROWS:
-            raise InputError(f"together the logs are past the limit of {MAX_ROWS:,} rows")
-    if len((log := joined(logs)).steps) < MIN_STEPS:
-        raise InputError(
-            f"the log has {len(log.steps)} steps from one row to the next of the same episode, and "
-            f"a fit needs at least {MIN_STEPS}. Log for longer"
-        )
-    return log
+        files.append(_read(path, table := read_table(path, layout.columns), layout))
+        length += table.length
+        if sum(len(file.times) for file in files) > 20 * MAX_ROWS:
+            raise InputError(f"together the logs are past the limit of {20 * MAX_ROWS:,} rows")
+    return Recordings(files, length)
 
 
-def _read(path: Path, robot: Robot, engine: Engine) -> Log:
-    table, model = read_table(path), engine.model
-    starts = np.concatenate([[True], table.episodes[1:] != table.episodes[:-1]])
-    actions = _columns(path, table, "action", _motor_names(model))
-    timing = ["time"] * ("time" in table.names)
-    if "observations_0" in table.names:
-        states = _from_observations(path, table, robot, engine, starts)
-        values = np.hstack([states, table.numbers(actions + timing)])
-        names = [*(f"qpos_{i}" for i in range(model.nq)), *(f"qvel_{i}" for i in range(model.nv))]
+def _read(path: Path, table: Table, layout: Layout) -> Timed:
+    model, starts = layout.model, table.starts
+
+    def columns(group: str, names: list[str]) -> list[tuple[str, str]]:
+        own = layout.columns.get(group)
+        found = _own(path, table, group, own, names) if own else _usual(path, table, group, names)
+        return [(group, name) for name in found]
+
+    actions = columns("action", parts.motor_names(model))
+    has_times = "time" in layout.columns or "time" in table.names
+    timing = (
+        columns("time", ["time"]) if "time" in layout.columns else [("time", "time")] * has_times
+    )
+    if "observations_0" in table.names and "qpos" not in layout.columns:
+        log = _from_observations(path, table, layout)
+        names = [
+            (g, f"{g}_{i}") for g, n in (("qpos", model.nq), ("qvel", model.nv)) for i in range(n)
+        ]
+        values = np.hstack([log.states, table.numbers(actions + timing)])
     else:
-        names = _columns(path, table, "qpos", joint_names(model, model.jnt_qposadr, model.nq))
-        if any(name.startswith("qvel") for name in table.names):
-            names += _columns(path, table, "qvel", joint_names(model, model.jnt_dofadr, model.nv))
+        names = columns("qpos", parts.entry_names(model, model.jnt_qposadr, model.nq))
+        if "qvel" in layout.columns or any(name.startswith("qvel") for name in table.names):
+            names += columns("qvel", parts.entry_names(model, model.jnt_dofadr, model.nv))
         values = table.numbers(names + actions + timing)
+        log = Log(values, values, ages_of(starts), len(names) > model.nq)
     states, sent, times = np.split(values, [len(names), len(names) + len(actions)], axis=1)
-    if timing:
-        starts = refuse_wrong_times(table, times[:, 0], starts, engine.period)
-    if "observations_0" in table.names:
-        # A velocity at the observations' limit was clipped, so no step leads to or from its row.
-        clipped = (abs(states[:, model.nq :]) == LOCOMOTION[robot.name].velocity_clip).any(axis=1)
-        starts = starts | clipped | np.roll(clipped, 1)
-    has_velocities = len(names) > model.nq
-    if not has_velocities:
-        states = _with_differences(model, states, starts, engine.period)
-    log = Log(states, sent, ages_of(starts), has_velocities)
-    refuse_implausible(table, log, names + actions, engine)
-    return log
-
-
-def _columns(path: Path, table: Table, group: str, parts: list[str]) -> list[str]:
-    """The column for each entry of the group, by the name of its part or by its number."""
-    present = [name for name in table.names if name.startswith(group)]
-    named = [log_name(f"{group}_{part}") for part in parts]
-    found = [name if name in present else f"{group}_{i}" for i, name in enumerate(named)]
-    missing = [name for name in found if name not in present]
-    if missing or f"{group}_{len(parts)}" in present:
-        fault = f"no column {missing[0]}" if missing else f"a column {group}_{len(parts)}"
+    states = np.pad(states, [(0, 0), (0, model.nq + model.nv - len(names))])
+    log = log._replace(states=states, actions=sent)
+    if has_times:
+        rows = timed(table, log, times[:, 0])
+    elif layout.period:
+        rows = Timed(log, np.arange(len(sent)) * layout.period, layout.period)
+    else:
         raise InputError(
-            f"{path} has {len(present)} {group} columns, and {fault}. This robot needs "
-            f"{group}_0 to {group}_{len(parts) - 1}, or {', '.join(named)}. Is the log of "
-            "another robot?"
+            f"{path} has no column `time`, so the control period is unknown. Give --period, or "
+            "name the column, as in `--column time=timestamp`"
+        )
+    _unwrap(model, rows.log)
+    refuse_implausible(table, rows.log, [name for _, name in names + actions], model, rows.period)
+    return rows
+
+
+def _own(path: Path, table: Table, group: str, own: Sequence[str], wanted: list[str]) -> list[str]:
+    """A name may be that of an array with several columns."""
+    found: list[str] = []
+    for name in map(log_name, own):
+        numbered = (f"{name}_{i}" for i in range(len(table.names)))
+        if not (new := [name] * (name in table.names) or [n for n in numbered if n in table.names]):
+            raise InputError(f"{path}: {unknown('column', name, table.names)}", ("columns", group))
+        found += new
+    if len(set(found)) != len(wanted):
+        raise InputError(
+            f"{path}: {len(set(found))} {group} columns are named, and the model needs "
+            f"{len(wanted)}, in this order: {', '.join(wanted)}.{_remedy(group, found, wanted)}",
+            ("columns", group),
         )
     return found
 
 
-def joint_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
-    """The entries of a ball or free joint are numbered after its name."""
-    return [
-        name if width == 1 else f"{name}_{i}"
-        for name, width in zip(parts.joints(model), np.diff([*starts, size]), strict=True)
-        for i in range(width)
-    ]
+def _usual(path: Path, table: Table, group: str, wanted: list[str]) -> list[str]:
+    """The column for each entry of the group, by the name of its part or by its number."""
+    present = [name for name in table.names if name.startswith(group)]
+    named = [log_name(f"{group}_{part}") for part in wanted]
+    numbered = [f"{group}_{i}" for i in range(len(wanted))]
+    found = named
+    if not set(named) <= set(present):
+        # A joint that is named 1 is not thereby the second.
+        pairs = zip(named, numbered, wanted, strict=True)
+        found = [n if n in present and not part.isdigit() else i for n, i, part in pairs]
+    missing, extra = [name for name in found if name not in present], f"{group}_{len(wanted)}"
+    if missing or (extra in present and extra not in found):
+        fault = f"no column {missing[0]}" if missing else f"a column {extra}"
+        raise InputError(
+            f"{path} has {len(present)} {group} columns, and {fault}. This robot needs "
+            f"{group}_0 to {numbered[-1]}, or {', '.join(named)}. Is the log of another robot?"
+            + (_remedy(group, present, wanted) if present else " Or name them with --column")
+        )
+    return found
 
 
-def _motor_names(model: mujoco.MjModel) -> list[str]:
-    alone = {motors[0]: name for name, motors in parts.motors(model).items() if len(motors) == 1}
-    return [
-        alone.get(i, str(i)) if model.nu == model.nactuator else str(i) for i in range(model.nu)
-    ]
+def _remedy(group: str, found: list[str], wanted: list[str]) -> str:
+    if group == "qpos" and len(found) == len(wanted) - 7:
+        return " If its base was clamped, set `base: fixed`"
+    fewer = group == "action" and len(found) < len(wanted)
+    return " If only some joints are driven, set `actuators: {joints: [...]}`" * fewer
 
 
-def _with_differences(
-    model: mujoco.MjModel, positions: Array, starts: Array, period: float
-) -> Array:
-    """Velocities from the row before, so that none holds the position that it should predict."""
-    states = np.hstack([positions, np.zeros((len(positions), model.nv))])
+def _unwrap(model: mujoco.MjModel, log: Log) -> None:
+    """Angles that stay within one turn, and jump by nearly that."""
+    for at in model.jnt_qposadr[model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE]:
+        angles = log.states[:, at]
+        if np.ptp(angles) < 2 * np.pi + 1e-3:
+            for episode in np.split(angles, np.flatnonzero(log.ages == 0)[1:]):
+                episode[:] = np.unwrap(episode)
+
+
+def _with_velocities(model: mujoco.MjModel, log: Log, period: float) -> Log:
+    """From the row before, so that none holds the position that it should predict."""
+    if log.has_velocities:
+        return log
+    states, starts = log.states.copy(), log.ages == 0
     speeds = difference(model, states[1:], states[:-1])[:, : model.nv] / period
     speeds[starts[1:]] = 0
     states[1:, model.nq :] = speeds
     first = np.flatnonzero(starts[:-1])
     states[first, model.nq :] = speeds[first]
-    return states
+    return log._replace(states=states)
 
 
-def _from_observations(
-    path: Path, table: Table, robot: Robot, engine: Engine, starts: Array
-) -> Array:
-    """Gymnasium's runners observe all but their place on the floor, which is summed up here."""
-    task, model = LOCOMOTION.get(robot.name), engine.model
-    names = [name for name in table.names if name.startswith("observations_")]
-    size = len(engine.start(0, 0)[0])
-    if not task or robot.kwargs or len(names) != size:
+def _from_observations(path: Path, table: Table, layout: Layout) -> Log:
+    """Gymnasium's runners observe all but their place on the floor, which changes no motion."""
+    runner, model = layout.runner, layout.model
+    names = [("observations", name) for name in table.names if name.startswith("observations_")]
+    unread = 2 if runner is Ant else 1
+    size = model.nq + model.nv - unread
+    if not runner or len(names) < size or (len(names) > size and runner is not Ant):
         raise InputError(
-            f"{path} has {len(names)} observations and no qpos, and {robot.name} has {size}. "
-            f"Observations stand in for the state only on {', '.join(LOCOMOTION)}. Add qpos"
+            f"{path} has {len(names)} observations and no qpos. Observations stand in for the "
+            f"state only if they are those of --robot {' or '.join(LOCOMOTION)}. Add qpos"
         )
-    hidden = 1 + task.is_free
-    seen = table.numbers(names[: model.nq + model.nv - hidden])
-    speeds = seen[:, model.nq - hidden : model.nq]
-    moves = (speeds + np.roll(speeds, 1, axis=0)) / 2 * engine.period * ~starts[:, None]
-    return np.hstack([moves.cumsum(axis=0), seen])
+    states = np.pad(table.numbers(names[:size]), [(0, 0), (unread, 0)])
+    clipped = (abs(states[:, model.nq :]) == runner.velocity_clip).any(axis=1)
+    return Log(states, states, ages_of(table.starts), True, clipped, unread)

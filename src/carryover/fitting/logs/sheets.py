@@ -1,7 +1,7 @@
 """A log's columns under the names that people give them, and the slips of a log kept as a sheet."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.inputs.spreadsheet import CsvFile, column_name, read_rows
+from carryover.inputs.spreadsheet import CsvFile, column_name
 
 _NUMBERED = re.compile(r"(qpos|qvel|action)s?[\W_]*(\d{1,9})\W*")
 _LENGTH, _SECONDS = r"m|met(er|re)s?|rad(ian)?s?", r"s|secs?|seconds?"
@@ -40,23 +40,19 @@ def refuse_misnamed(path: Path, names: list[str]) -> None:
         for word in get_close_matches(name.rstrip("0123456789_[]."), absent, n=1, cutoff=0.75):
             meant = absent[word].replace("qvel", "qvel_0")
             raise InputError(
-                f"{path} has a column {name!r} and no {meant}. If it holds that, rename it. "
-                "If not, remove it"
+                f"{path} has a column {name!r} and no {meant}. If it holds that, rename it, "
+                "or name it with --column. If not, remove it"
             )
 
 
-def read_sheet(path: Path, max_rows: int) -> CsvFile:
-    sheet = read_rows(path, ["qpos*", "action*"], max_rows)
-    return replace(sheet, header=[log_name(name) for name in sheet.header])
-
-
-def numbers(sheet: CsvFile, names: list[str]) -> Array:
-    """The named columns, as (rows, columns)."""
-    for name in names:
-        if unit := _UNITS.get(name.partition("_")[0]):
+def numbers(sheet: CsvFile, columns: Sequence[tuple[str, str]]) -> Array:
+    """Each (group, name) of `columns`, as (rows, columns)."""
+    names = [name for _, name in columns]
+    for group, name in columns:
+        if unit := _UNITS.get(group):
             sheet.require_unit(name, *unit)
     values = np.array(sheet.numbers(*names)).T
-    motion = values[:, [name != "time" for name in names]]
+    motion = values[:, [group != "time" for group, _ in columns]]
     if len(motion) > 2 and (moves := np.ptp(motion[:-1], axis=0) > 0).sum() > 1:
         above, last = motion[:-1, moves], motion[-1, moves]
         margin = 0.01 * above.std(axis=0)
@@ -67,9 +63,9 @@ def numbers(sheet: CsvFile, names: list[str]) -> Array:
     return values
 
 
-def episodes(sheet: CsvFile) -> Array:
+def episodes(sheet: CsvFile, name: str) -> Array:
     """A label for each row. One that a single row has is a slip, unless it is next in number."""
-    labels = sheet.texts("episode") if "episode" in sheet.header else [""] * len(sheet.rows)
+    labels = sheet.texts(name)
     if any(labels) and not all(labels):
         blank = labels.index("")
         raise sheet.error(blank, "episode is empty. Fill it in, or remove the row")

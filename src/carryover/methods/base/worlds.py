@@ -1,18 +1,30 @@
 """The target and the source simulator as a method gets them, with every step counted."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.fitting.folder import StoredFit
 from carryover.fitting.logs.log import Log
+from carryover.fitting.settings import FitSettings
 from carryover.fitting.simulator import FittedSimulator, simulator_of
 from carryover.shifts.randomising import Parameters
 from carryover.shifts.settings import Robot
 from carryover.simulation.engine import Engine, Vary
 from carryover.simulation.metered import Environment, Meter, Robots
 from carryover.simulation.simulator import make_engine, simulate
+
+
+class Logged(NamedTuple):
+    """A task's logs, the study's fit of them, and its settings."""
+
+    log: Log
+    fit: Callable[[], StoredFit]
+    settings: FitSettings
 
 
 class Target:
@@ -42,8 +54,8 @@ class Target:
 class Source:
     """The source simulator. It can be put in any state, and its model can be changed."""
 
-    def __init__(self, robot: Robot, meter: Meter) -> None:
-        self._robot, self._meter = robot, meter
+    def __init__(self, robot: Robot, meter: Meter, logged: Logged | None = None) -> None:
+        self._robot, self._meter, self._logged = robot, meter, logged
 
     @property
     def steps(self) -> int:
@@ -67,7 +79,9 @@ class Source:
 
     def fitted(self, logs: Log | None = None) -> FittedSimulator:
         """A copy of this simulator that can be fitted to `logs` and to steps on the target."""
-        return FittedSimulator(simulator_of(self._robot, self._meter.charge), logs)
+        log, fit, settings = self._logged or (None, None, None)
+        simulator = simulator_of(self._robot, self._meter.charge, settings)
+        return FittedSimulator(simulator, logs, fit() if fit and logs is log else None)
 
     def predict(self, states: Array, actions: Array) -> Array:
         """Where each action leads from each state; NaN where the simulation diverges."""

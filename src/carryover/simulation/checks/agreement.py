@@ -12,11 +12,13 @@ from carryover.arrays import Array
 from carryover.determinism.global_rng import seed_globals
 from carryover.errors import InputError
 from carryover.shifts.settings import Robot
+from carryover.simulation.engine import Engine
 from carryover.simulation.environment import shift_physics, use_model
 from carryover.simulation.general import GeneralEngine
 from carryover.simulation.making import Env, layers, make_unshifted
 from carryover.simulation.models import locomotion_model, quiet
-from carryover.simulation.simulator import Simulator, Transitions, concatenate
+from carryover.simulation.own_robot import RobotEnv
+from carryover.simulation.simulator import Simulator, Transitions, batched_engine, concatenate
 
 _LONG, _SHORT, _BEYOND = 2000, 50, 10_000
 _RESETS = 20
@@ -33,7 +35,7 @@ def refuse_disagreement(robot: Robot) -> None:
     try:
         with quiet():
             engine = GeneralEngine(robot, 2)
-            _compare(robot, engine)
+            _compare(robot, engine, batched_engine(robot, 2) or engine)
             if robot.registered_by and robot.shifts and engine.is_mujoco:
                 actions = np.linspace(engine.low, engine.high, 5)
                 _refuse_lost_shift(robot, engine.as_given(actions))
@@ -44,9 +46,9 @@ def refuse_disagreement(robot: Robot) -> None:
         raise InputError(f"{message}. Check it in plain Gymnasium", ("robot",)) from error
 
 
-def _compare(robot: Robot, engine: GeneralEngine) -> None:
+def _compare(robot: Robot, engine: GeneralEngine, stepped: Engine) -> None:
     rng = np.random.default_rng(0)
-    simulator = Simulator(Robot(name=robot.name), engine, 2, rng)
+    simulator = Simulator(Robot(name=robot.name), stepped, 2, rng)
     # ClipAction allows any action, and carryover clips them itself.
     margin = 0 if engine.action_space.is_bounded() else engine.high - engine.low
     for first, length in ((0, _LONG if robot.registered_by else _SHORT), (2, _SHORT)):
@@ -110,6 +112,13 @@ def _refuse_later_end(robot: Robot, limit: int, rest: Iterator[tuple[Any, ...]])
 
 def _disagreement(robot: Robot, env: Env, name: str, time: int) -> InputError:
     what = "endings" if name in ("terminated", "truncated") else name.removeprefix("next_")
+    if isinstance(env.unwrapped, RobotEnv):
+        return InputError(
+            f"{robot.name} gives a robot other {what} in a batch than alone (at step {time + 1}). "
+            "Compute each row from that row only, as with `sum(axis=1)`, and take all randomness "
+            "from the `rng` of `start`",
+            ("robot",),
+        )
     return InputError(
         f"{robot.name} gives other {what} than a new copy of it does in plain Gymnasium, from the "
         f"same seed and actions (at step {time + 1}), so its returns could not be repeated. It is "

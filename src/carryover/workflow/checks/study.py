@@ -10,9 +10,6 @@ from carryover.hashing import store_root
 from carryover.inputs.files import has_users_code
 from carryover.simulation.checks.inspection import Inspection
 from carryover.staleness.reads.recorder import Recorder
-from carryover.store.folder import MANIFEST
-from carryover.study.index import SOURCE
-from carryover.study.transfer import TransferPart
 from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.checks.methods import check_methods
 from carryover.workflow.checks.tasks import check_tasks, scored_robot
@@ -53,7 +50,6 @@ def _findings(plan: Plan) -> Findings:
         for label, found in findings.tasks.items():
             findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
         check_methods(study.transfer, plan.origins, findings.warnings)
-        _check_fits(plan, study.transfer)
     if study.meta:
         from carryover.matrixrl.describe import describe
 
@@ -63,12 +59,8 @@ def _findings(plan: Plan) -> Findings:
     return findings
 
 
-def _check_fits(plan: Plan, part: TransferPart) -> None:
-    """A fit takes some twenty seconds. A finished run shows that its task's fit held."""
-    for label, task in part.tasks.items():
-        folders = (
-            plan.folder(run) for run in plan.runs if run.task == label and run.method != SOURCE
-        )
-        if task.is_fitted and not any((folder / MANIFEST).exists() for folder in folders):
-            with plan.origins.error_context("transfer", "tasks", label):
-                scored_robot(task.source_robot, task)
+def check_fits(plan: Plan) -> None:
+    """A run leaves this to the DAG's jobs, which find these fits in the store."""
+    for label, task in plan.study.transfer.tasks.items() if plan.study.transfer else ():
+        with plan.origins.error_context("transfer", "tasks", label):
+            scored_robot(task.source_robot, task)

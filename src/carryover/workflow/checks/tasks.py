@@ -1,14 +1,19 @@
 """The checks on a study's tasks that need a simulator."""
 
 from carryover.errors import InputError
-from carryover.fitting.simulator import fitted_robot
+from carryover.fitting.folder import StoredFit
+from carryover.fitting.freedom import Freedom
+from carryover.fitting.settings import FitSettings
+from carryover.hashing import store_root
+from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Fitted, Robot
 from carryover.simulation.checks.agreement import refuse_disagreement
 from carryover.simulation.checks.inspection import Inspection, inspect_tasks, refuse_inert
 from carryover.store.folder import StoredRun
 from carryover.study.origins import Origins
 from carryover.study.transfer import Task, TransferPart
-from carryover.transfer.experiment import FITTED, logs_of
+from carryover.transfer.experiment import FITTED
+from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in
 
 
 def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
@@ -22,7 +27,9 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
             try:
                 _check_logs(part.tasks[label], sound)
             except InputError as error:
-                raise InputError(str(error), ("logs",)) from None
+                is_setting = error.setting and error.setting[0] in FitSettings.model_fields
+                keys = ("fit", *error.setting) if is_setting else ("logs",)
+                raise InputError(str(error), keys) from None
     # One value of a sweep may change nothing: that is its control.
     live = {label.partition("@")[0] for label, one in found.items() if one.is_live}
     for label, inspection in found.items():
@@ -45,17 +52,19 @@ def _check_episodes(task: Task, sound: set[str]) -> None:
 
 def _check_logs(task: Task, sound: set[str]) -> None:
     """The tasks of a sweep mostly share their logs, which are then read once."""
-    if task.logs and (both := task.model_dump_json(include={"robot", "logs"})) not in sound:
-        logs_of(task)
+    if task.logs and (both := task.model_dump_json(include={"robot", "logs", "fit"})) not in sound:
+        subject = subject_in(task)
+        Freedom.of(Physics(subject.model), subject.settings)
+        _ = subject.log
         sound.add(both)
 
 
 def scored_robot(target: Robot, origin: Task | StoredRun) -> Robot:
     """`target`, as fitted if the task, or that of the stored run, has only `logs`."""
-    if isinstance(origin, Task):
-        logs = logs_of(origin) if origin.is_fitted else None
-        return fitted_robot(target, logs) if logs else target
-    stored = origin.json("result.json").get(FITTED)
-    return target.model_copy(
-        update={"fitted": Fitted.model_validate_json(stored) if stored else None}
-    )
+    if isinstance(origin, StoredRun):
+        stored = origin.json("result.json").get(FITTED)
+        return target.model_copy(update={"fitted": stored and Fitted.model_validate_json(stored)})
+    if not origin.is_fitted:
+        return target
+    folder = shared_fit(origin, subject_in(origin), store_root())
+    return fitted_target(target, StoredFit.read(folder))

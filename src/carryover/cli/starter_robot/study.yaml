@@ -1,0 +1,18 @@
+# Your robot, as my_robot.py states it, and a heavier one.
+#   carryover check study.yaml    tries its functions
+#   carryover run study.yaml      writes results/study/report.html
+
+seeds: 1
+
+transfer:
+  source_steps: 100k
+  target_steps: 50k
+  evaluation: {points: 5, episodes: 3}
+  tasks:
+    mine:
+      robot: my_robot:MyRobot
+      shift: {total_mass: x1.3}
+      # With logs of the real robot in place of the shift, the target is fitted to them:
+      # logs: [log.csv]
+      # fit: {columns: {qpos: [pos1, pos2], action: [tau1, tau2]}}
+  methods: [zero-shot, scratch, warm-start]

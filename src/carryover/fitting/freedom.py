@@ -1,0 +1,91 @@
+"""Which parameters a fit may change, how far, and which of them share a value."""
+
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.errors import InputError, unknown
+from carryover.fitting.settings import FitSettings
+from carryover.shifts.physics import Physics
+
+KNOWN = ("gravity", "length", "position")
+"""These, and a spring that the model lacks, change only on overwhelming evidence."""
+ROLLOUTS_ONLY = ("offset", "range", "torque_limit")
+"""The filter-error fit leaves these as they are."""
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """A search moves the entries that are `free`, and `allowed` makes them a `Physics` vector."""
+
+    physics: Physics
+    free: Array
+    known: Array
+    low: Array
+    high: Array
+    leaders: Array
+    """For each parameter, the one whose value it takes."""
+
+    @classmethod
+    def of(cls, physics: Physics, settings: FitSettings | None = None) -> "Freedom":
+        settings = settings or FitSettings()
+
+        def matching(key: str, *patterns: str) -> Array:
+            found = np.zeros(physics.size, dtype=bool)
+            for pattern in patterns:
+                forms = (pattern, f"{pattern}.*")
+                hits = [
+                    n == pattern or any(fnmatchcase(n, f) for f in forms) for n in physics.names
+                ]
+                if not any(hits):
+                    valid = {*physics.names, *physics.quantities.tolist()}
+                    raise InputError(unknown("parameter", pattern, valid), (key, pattern))
+                found |= hits
+            return found
+
+        freed, leaders = matching("free", *settings.free), np.arange(physics.size)
+        free = ~matching("fixed", *settings.fixed) | freed
+        known = np.isin(physics.quantities, KNOWN)
+        known |= (physics.quantities == "stiffness") & (physics.source == 0)
+        low, high = np.outer([-np.inf, np.inf], np.ones(physics.size))
+        for pattern, (least, most) in settings.bounds.items():
+            chosen = matching("bounds", pattern)
+            low[chosen], high[chosen] = low[chosen].clip(least), high[chosen].clip(max=most)
+            freed |= chosen & (pattern.partition(".")[0] in KNOWN)
+        for pattern in settings.tie:
+            tied = np.flatnonzero(np.isin(leaders, leaders[matching("tie", pattern)]))
+            if len({*physics.quantities[tied]}) > 1:
+                message = f"{pattern!r} matches different quantities. Tie one at a time"
+                raise InputError(message, ("tie",))
+            leaders[tied] = min(tied, key=lambda member: free[member])
+            low[tied], high[tied] = low[tied].max(), high[tied].min()
+        low, high = np.maximum(physics.vector_of(low), physics.least), physics.vector_of(high)
+        for at in np.flatnonzero(low > high + 1e-12)[:1]:
+            least = physics.values(low)[at]
+            message = f"{physics.names[at]} cannot be below {least:.3g}. Raise its upper bound"
+            raise InputError(message, ("bounds",))
+        free &= leaders == np.arange(physics.size)
+        return cls(physics, free, known & ~freed, low, high, leaders)
+
+    @property
+    def start(self) -> Array:
+        """The source, moved into its bounds."""
+        return np.zeros(self.physics.size).clip(self.low, self.high)
+
+    @property
+    def room(self) -> tuple[Array, Array]:
+        """How far down and up a search may go."""
+        return self.low - self.start, self.high - self.start
+
+    def allowed(self, changes: Array) -> Array:
+        vector = (self.start + changes * self.free).clip(self.low, self.high)
+        follows = self.leaders != np.arange(len(vector))
+        if follows.any():
+            shared = self.physics.vector_of(self.physics.values(vector)[self.leaders])
+            return np.where(follows, shared, vector)
+        return np.asarray(vector)
+
+    def without(self, fixed: Array) -> "Freedom":
+        return replace(self, free=self.free & ~fixed)

@@ -1,0 +1,209 @@
+"""The whole fit: two estimators, and held-out rollouts that choose between them and the source."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit
+from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
+from carryover.fitting.logs.log import Log, Pieces, split
+from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.rollouts import Rollouts, Windows, folds, horizon_of, rms, typical
+from carryover.fitting.search import misfit
+from carryover.fitting.selection import EVIDENCE
+from carryover.fitting.shooting import Shooting, averaged
+from carryover.fitting.subject import Subject
+from carryover.fitting.uncertainty import Information
+from carryover.shifts.motors import servos
+from carryover.shifts.physics import Physics
+from carryover.simulation.loading import timestep_for
+from carryover.simulation.metered import Meter
+
+EXPLAINED = 0.15
+"""The share of the error of never moving that three quarters of the rollouts must be within."""
+OVERWHELMING = 3.0
+"""Gravity or geometry changes if that divides the held-out error by this."""
+_WORK = 27_000_000
+"""Physics steps times degrees of freedom for each estimator: some twenty seconds."""
+_EXACT = 1e-5
+_NOISE_MARGIN, _ROUNDING = 2.0, 0.005
+_CLEARLY = 2.0
+_SCORED_STEPS, _MOST_STEPS = 20_000, 1_500_000
+
+
+class Candidate(NamedTuple):
+    """The guess's vector is one of `Physics`."""
+
+    guess: Guess
+    information: Information | None
+    smoothing: int
+    errors: Array
+    """Of held-out rollouts."""
+
+
+@dataclass(frozen=True)
+class Identified:
+    subject: Subject
+    freedom: Freedom
+    """That of the estimator which won."""
+    fitted: Candidate
+    source: Candidate
+    rollouts: Rollouts
+    windows: Windows
+    """Those that the candidates' errors are of."""
+    predictor: Predictor
+    pieces: Pieces
+    """The steps that the filter-error fit held out."""
+    filtered: Fit
+    is_within_noise: bool
+
+    @property
+    def errors(self) -> dict[str, float]:
+        errors = self.source.errors, self.fitted.errors, self.rollouts.holding(self.windows)
+        return dict(zip(("source", "fitted", "hold"), map(rms, errors), strict=True))
+
+    @property
+    def is_explained(self) -> bool:
+        source, fitted, hold = self.errors.values()
+        is_close = self.upper_quartile <= EXPLAINED * hold and fitted <= hold / 2
+        return fitted <= source and (self.is_within_noise or is_close)
+
+    @property
+    def upper_quartile(self) -> float:
+        """Of the rollouts' errors. Unlike their RMS, a few pushes do not decide it."""
+        return float(np.quantile([rms(each) for each in self.fitted.errors], 0.75))
+
+
+def identify(subject: Subject) -> Identified:
+    model, step = copy.copy(subject.model), subject.step
+    model.opt.timestep = timestep_for(step, model.opt.timestep)
+    freedom = Freedom.of(physics := Physics(model), subject.settings)
+    plain = Simulator(Freedom.of(physics), model, step)
+    judge = _Judge(plain, subject.recordings.log(model, step))
+    simulator, windows = Simulator(freedom, model, step), judge.held_out[0]
+    own, filtered, is_within_noise = _by_filter(simulator, judge)
+    best = judge.candidate(own, filtered.guess, filtered.information)
+    if not is_within_noise:
+        margin = OVERWHELMING if _changes_known(freedom, filtered) else _CLEARLY
+        is_good = rms(best.errors) < rms(judge.rollouts.holding(windows)) / 4
+        if shot := _by_shooting(simulator, judge, margin * best.errors if is_good else None):
+            own, best, windows = shot
+    unchanged = Guess(np.zeros(physics.size), 0)
+    source = judge.candidate(plain, unchanged, None, windows)
+    if max(size(best.errors) - size(source.errors) for size in (rms, typical)) >= 0:
+        best = judge.candidate(own, unchanged, best.information, windows)
+    rollouts = judge.rollouts
+    if subject.tests:
+        rollouts = Rollouts(plain, test := subject.tests.log(model, step))
+        horizon = min(judge.horizon, horizon_of(test, step))
+        windows = rollouts.windows(test.ages >= 0, horizon, max(horizon // 2, 1))
+        windows = windows.at_most(_SCORED_STEPS)
+        best, source = (
+            each._replace(errors=rollouts.errors(each.guess, windows, each.smoothing))
+            for each in (best, source)
+        )
+        is_within_noise &= _is_noise(rollouts, windows, best, filtered.noise)
+    held = judge.predictor, judge.pieces, filtered, is_within_noise
+    return Identified(subject, own.freedom, best, source, rollouts, windows, *held)
+
+
+class _Judge:
+    """It divides the rows into folds, and scores a candidate on one that it has not seen."""
+
+    def __init__(self, simulator: Simulator, log: Log) -> None:
+        self.rollouts, self.predictor = Rollouts(simulator, log), Predictor(simulator, log)
+        self.horizon = horizon_of(log, simulator.period)
+        self.folds, stride = folds(log, self.horizon), max(self.horizon // 4, 1)
+        self.pieces = split(log, self.folds[0])[1].first(HELD_OUT_ROWS)
+        self._used, *self.held_out = (
+            self.rollouts.windows(mask, self.horizon, stride).at_most(_SCORED_STEPS)
+            for mask in (~self.folds[0], *self.folds)
+        )
+
+    def candidate(
+        self,
+        simulator: Simulator,
+        guess: Guess,
+        information: Information | None,
+        windows: Windows | None = None,
+    ) -> Candidate:
+        guess = guess._replace(vector=simulator.freedom.allowed(guess.vector))
+        smoothing = self.rollouts.best_smoothing(guess, self._used)
+        errors = self.rollouts.errors(guess, windows or self.held_out[0], smoothing)
+        return Candidate(guess, information, smoothing, errors)
+
+
+def _by_shooting(
+    simulator: Simulator, judge: _Judge, to_beat: Array | None
+) -> tuple[Simulator, Candidate, Windows] | None:
+    """The fit of all rows, with the errors of as many folds as time allows: a cross-validation.
+
+    None if it clearly loses on the first fold.
+    """
+    physics, spent, steps = simulator.physics, Meter(), _steps(simulator)
+    # A servo's gear would only repeat its gains.
+    repeats = (physics.quantities == "gear") & np.isin(physics.places, servos(simulator.model))
+    own = replace(simulator.without(simulator.freedom.known | repeats), charge=spent.charge)
+    search = Shooting(Rollouts(own, judge.rollouts.log), judge.horizon, min(steps, _MOST_STEPS))
+    errors: list[Array] = []
+    shots = []
+    for mask, windows in zip(judge.folds, judge.held_out, strict=True):
+        shots.append(search.fit(~mask))
+        errors.append(judge.candidate(own, *shots[-1], windows).errors)
+        if to_beat is not None and all(size(errors[0]) > size(to_beat) for size in (rms, typical)):
+            return None
+        if spent.steps * (1 + 1 / len(errors)) > min(steps, 3 * _MOST_STEPS):
+            break
+    # The mean of the folds' fits varies less than one fit of all rows, and predicts better.
+    shot = averaged(shots) if len(shots) > 2 else search.refine(judge.rollouts.log.ages >= 0)
+    whole = judge.candidate(own, *shot)
+    firsts = np.concatenate([windows.firsts for windows in judge.held_out[: len(errors)]])
+    order = np.argsort(firsts)
+    scored = whole._replace(errors=np.concatenate(errors)[order])
+    return own, scored, Windows(firsts[order], judge.horizon)
+
+
+def _by_filter(simulator: Simulator, judge: _Judge) -> tuple[Simulator, Fit, bool]:
+    """The filter-error fit, and whether the sensors' noise accounts for all of its error."""
+    steps, log = int(np.clip(_steps(simulator), 200_000, 600_000)), judge.rollouts.log
+
+    def attempt(own: Simulator) -> tuple[Fit, Candidate]:
+        found = fit(Predictor(own, log), steps, _EXACT, is_held_out=judge.folds[0])
+        return found, judge.candidate(own, found.guess, None)
+
+    own = simulator.without(np.isin(simulator.physics.quantities, ROLLOUTS_ONLY))
+    found, candidate = attempt(own)
+    is_noise = _is_noise(judge.rollouts, judge.held_out[0], candidate, found.noise)
+    is_within_noise = found.errors.is_explained and is_noise
+    if _changes_known(own.freedom, found) and (is_within_noise or found.errors.error < 10 * _EXACT):
+        # A pendulum's gravity, for one, acts just as its mass and length do.
+        other, rival = attempt(physical := own.without(own.freedom.known))
+        ours, theirs = (
+            misfit(judge.predictor.filtered(each.guess, judge.pieces, found.variances).whitened)
+            for each in (candidate, rival)
+        )
+        is_exact = other.errors.error < 10 * _EXACT
+        if is_exact or (theirs - ours < 4 * EVIDENCE and other.errors.is_explained):
+            return physical, other, is_within_noise
+    return own, found, is_within_noise
+
+
+def _is_noise(rollouts: Rollouts, windows: Windows, candidate: Candidate, noise: Array) -> bool:
+    floor = rollouts.of_noise(candidate.guess, windows, candidate.smoothing, noise)
+    allowed = _NOISE_MARGIN * typical(floor) + _ROUNDING * typical(rollouts.holding(windows))
+    return typical(candidate.errors) <= allowed
+
+
+def _changes_known(freedom: Freedom, found: Fit) -> bool:
+    return bool((found.guess.vector * freedom.known).any())
+
+
+def _steps(simulator: Simulator) -> int:
+    """As many as take about the same time on any small robot."""
+    model = simulator.model
+    stages = 4 if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4 else 1
+    return int(_WORK // (round(simulator.period / model.opt.timestep) * stages * model.nv))

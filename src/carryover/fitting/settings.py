@@ -1,0 +1,36 @@
+"""A fit's settings, from its own file or from a task's `fit`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from carryover.inputs.files import LogFile
+from carryover.inputs.hardware import Hardware, Names
+from carryover.inputs.values import Real
+
+Group = Literal["time", "qpos", "qvel", "action", "episode"]
+
+
+class FitSettings(Hardware):
+    """`fixed`, `free`, `bounds` and `tie` hold globs over the names of parameters."""
+
+    period: Annotated[Real, Field(ge=1e-4, le=1)] | None = None
+    columns: dict[Group, Names] = {}
+    test: tuple[LogFile, ...] = ()
+    fixed: Names = ()
+    free: Names = ()
+    bounds: dict[str, tuple[Real, Real]] = {}
+    tie: Names = ()
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _one_or_more(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("bounds")
+    @classmethod
+    def _in_order(cls, bounds: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for name, (low, high) in bounds.items():
+            if low > high:
+                raise ValueError(f"write {name}: [low, high]: {low:g} is above {high:g}")
+        return bounds

@@ -1,0 +1,91 @@
+"""The robot that a fit is of: its model, and its logs at one rate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from carryover.errors import InputError
+from carryover.fitting.logs.log import Log
+from carryover.fitting.logs.reading import Layout, Recordings, read_logs
+from carryover.fitting.logs.timing import nominal
+from carryover.fitting.settings import FitSettings
+from carryover.shifts.applying import shifted_by
+from carryover.shifts.blueprint import Blueprint, state_inertias
+from carryover.shifts.settings import Robot
+from carryover.simulation.checks.state import missing_state
+from carryover.simulation.loading import load_spec, with_hardware
+from carryover.simulation.locomotion import LOCOMOTION
+from carryover.simulation.making import make_unshifted, origin_of
+from carryover.simulation.models import has_hidden_state, quiet
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`model` has the sizes of `spec`, and more digits than MJCF keeps."""
+
+    spec: mujoco.MjSpec
+    model: mujoco.MjModel
+    period: float
+    """The control period."""
+    recordings: Recordings
+    tests: Recordings | None
+    settings: FitSettings
+
+    @property
+    def step(self) -> float:
+        """The seconds between the rows that are fitted: the log's own, unless it is very fast."""
+        logged = self.recordings.period
+        if abs(logged / self.period - 1) < 1e-3:
+            return self.period
+        return max(logged, min(float(self.model.opt.timestep), self.period))
+
+    @property
+    def log(self) -> Log:
+        """At the control period."""
+        return self.recordings.log(self.model, self.period)
+
+
+def subject_of(source: Robot | Path, logs: Sequence[Path], settings: FitSettings) -> Subject:
+    """`source` is a robot, or a model's file alone."""
+    period, runner = settings.period, None
+    with quiet():
+        if isinstance(source, Path):
+            spec = load_spec(source, settings)
+            blueprint = Blueprint(spec, model := spec.compile())
+            if has_hidden_state(model):
+                raise InputError(
+                    f"{source} has state beyond positions and velocities, such as an actuator's "
+                    "delay or activation, which no log shows. Replace its `actuators` in --settings"
+                )
+        else:
+            if reason := missing_state(source, source):
+                raise InputError(f"no simulator can be fitted to a log of this robot: {reason}")
+            inner: Any = make_unshifted(source).unwrapped
+            blueprint, period = Blueprint(origin_of(inner), inner.model), period or inner.dt
+            model = shifted_by(blueprint, source.shifts)
+            runner = None if source.kwargs or source.registered_by else LOCOMOTION.get(source.name)
+        state_inertias(spec := blueprint.spec, model)
+        _copy_values(model, spec)
+        if isinstance(source, Robot) and (settings.actuators or settings.base):
+            model = with_hardware(spec, settings).compile()
+    layout = Layout(model, period, settings.columns, runner)
+    recordings = read_logs(logs, layout)
+    tests = (
+        read_logs((file.verified() for file in settings.test), layout) if settings.test else None
+    )
+    return Subject(spec, model, period or nominal(recordings.period), recordings, tests, settings)
+
+
+def _copy_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
+    """`copy_back` takes only a model with the spec's own signature, which names alone change."""
+    own = spec.compile()
+    for name in dir(model):
+        value = getattr(model, name)
+        if isinstance(value, np.ndarray) and value.dtype == float and not name.startswith("bvh"):
+            getattr(own, name)[:] = value
+    own.opt.gravity[:] = model.opt.gravity
+    spec.copy_back(own)

@@ -1,0 +1,60 @@
+"""`carryover.Robot`: a model, a control period and a task, stated on batches of states."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from carryover.arrays import Array
+
+
+class State(NamedTuple):
+    """MuJoCo's positions and velocities, with a row for each robot."""
+
+    qpos: Array
+    qvel: Array
+
+
+class Robot:
+    """Set `model` and `period`, and define `reward`. All else has a default."""
+
+    model: str
+    """A URDF or MJCF file, named from the folder of the class's own file."""
+    period: float
+    """The seconds between two actions."""
+    time_limit: int = 1000
+    actuators: Mapping[str, Any] | None = None
+    """As in a fit's settings, such as {"kind": "servo", "kp": 20, "kd": 1}."""
+    base: str | None = None
+    """"fixed" hangs the robot from a rig, and "free" stands it on a floor."""
+    action_range: Any = None
+    """(low, high), each a number or one for each action, in place of the actuators' own."""
+    mj_model: mujoco.MjModel
+    """The compiled model, to look up a joint's place by its name."""
+
+    def start(self, rest: State, rng: np.random.Generator) -> State:
+        """An episode's first state. `rest` is the model's first keyframe, or its pose as drawn."""
+        return State(*(part + rng.uniform(-0.01, 0.01, part.shape) for part in rest))
+
+    def observe(self, state: State) -> Array | Mapping[str, Array]:
+        """A row for each robot, or named parts of it. An exported policy lists their names."""
+        return state._asdict()
+
+    def reward(self, before: State, actions: Array, after: State) -> Array:
+        raise NotImplementedError("define `reward(self, before, actions, after)`")
+
+    def ended(self, state: State) -> Array:
+        """Whether each robot's episode is over before its time limit, as after a fall."""
+        return np.zeros(len(state.qpos), dtype=bool)
+
+
+def observations(robot: Robot, state: State) -> Array:
+    seen = robot.observe(state)
+    return np.column_stack(list(seen.values()) if isinstance(seen, Mapping) else [seen])
+
+
+def first_state(robot: Robot, rest: Array, rng: np.random.Generator) -> Array:
+    """Positions, then velocities, around the positions `rest`."""
+    still = State(rest[None].copy(), np.zeros((1, robot.mj_model.nv)))
+    return np.hstack(robot.start(still, rng)).ravel()
