@@ -46,8 +46,10 @@ def motion(text=LEG, rows=240, delay=0, noise=0.0, push=0.0, seed=0):
 
 
 @pytest.fixture
-def leg(write, command):
+def leg(write, command, monkeypatch):
     write(LEG, "leg.xml")
+
+    monkeypatch.setattr("carryover.fitting.identification._WORK", 400_000)
 
     def save(table, name="log.csv", header=HEADER):
         np.savetxt(name, table, delimiter=",", header=",".join(header), comments="")

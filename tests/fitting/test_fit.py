@@ -10,7 +10,10 @@ from carryover.fitting.fit import fit
 from carryover.fitting.logs.log import Log
 from carryover.fitting.mjcf import fitted_mjcf
 from carryover.fitting.predictor import Predictor
+from carryover.fitting.settings import FitSettings
 from carryover.fitting.simulator import simulator_of
+from carryover.fitting.subject import model_of
+from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.simulator import simulate
 
@@ -91,11 +94,12 @@ def test_the_written_model_steps_in_plain_mujoco_as_the_fitted_simulator_does(na
     simulator, robots = simulator_of(robot), simulate(robot, 4, rng)
     vector = rng.normal(0, 0.1, simulator.physics.size)
     simulator.physics.apply(vector, simulator.model)
-    model = mujoco.MjModel.from_xml_string(fitted_mjcf(robot, simulator.physics, vector, Path()))
+    spec, source, period = model_of(robot, FitSettings())
+    model = mujoco.MjModel.from_xml_string(fitted_mjcf(spec, Physics(source), vector, period))
     data, frames = mujoco.MjData(model), gymnasium.make(name).unwrapped.frame_skip
     for _ in range(12):
         step = robots.step(rng.uniform(-1, 1, (4, model.nu)))
-    expected = simulator.predict(step.states, step.actions)
+    expected = simulator.paths(step.states, step.actions[:, None])[:, 0]
     for state, action, after in zip(step.states, step.actions, expected, strict=True):
         (data.qpos, data.qvel), data.ctrl = np.split(state, [model.nq]), action
         mujoco.mj_step(model, data, nstep=frames)
@@ -120,13 +124,47 @@ def test_a_fit_keeps_within_its_steps(steps):
     assert 0 < sum(charged) <= steps
 
 
-def test_the_written_model_finds_its_meshes_without_a_path_of_this_machine(leg, write):
-    write("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4", "art/a.obj")
-    asset = '<compiler meshdir="art"/><asset><mesh file="a.obj"/></asset>'
-    write(leg.xml.replace("<worldbody>", f"{asset}<worldbody>"), "leg.xml")
-    assert leg.fit(leg.save(leg.motion(rows=40)), output="a/b").status == 0
-    assert str(Path.cwd()) not in Path("a/b/robot.xml").read_text()
-    assert mujoco.MjModel.from_xml_path("a/b/robot.xml").nmesh == 1
+def test_the_written_model_needs_no_other_file(leg, write):
+    write("v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4", "art/a.obj")
+    asset = '<compiler meshdir="art"/><asset><mesh file="a.obj" scale="2 1 1"/></asset>'
+    geom = '<geom name="rock" type="mesh" mesh="a" pos="5 0 0" euler="0 0 30"/>'
+    write(leg.xml.replace("<worldbody>", f"{asset}<worldbody>{geom}"), "leg.xml")
+    assert leg.fit(leg.save(leg.motion(rows=40))).status == 0
+    text, corners = Path("fit/robot.xml").read_text(), []
+    assert "file=" not in text and str(Path.cwd()) not in text
+    for model in (mujoco.MjModel.from_xml_string(text), mujoco.MjModel.from_xml_path("leg.xml")):
+        mujoco.mj_forward(model, data := mujoco.MjData(model))
+        rock = data.geom("rock")
+        corners.append(model.mesh_vert @ rock.xmat.reshape(3, 3).T + rock.xpos)
+    np.testing.assert_allclose(*corners, atol=1e-4)
+
+
+def test_gravity_changes_only_if_nothing_else_will_do(leg, write):
+    moon = leg.xml.replace("<option ", '<option gravity="0 0 -1.6" ')
+    assert changed(leg.fit(leg.save(leg.motion(moon))).told) == {"gravity": pytest.approx(-1.6)}
+    flags = "--settings", write("fixed: [gravity]", "fit.yaml")
+    assert "gravity" not in changed(leg.fit("log.csv", *flags).told)
+
+
+def test_parameters_can_be_fixed_bounded_and_tied(leg, write):
+    true = leg.xml.replace('damping="0.3"', 'damping="0.5"').replace('ness="2"', 'ness="5"')
+    settings = (
+        "{fixed: [mass.*, gear, armature], tie: damping.*, bounds: {stiffness.knee: [3, 4.5]}}"
+    )
+    told = leg.fit(
+        leg.save(leg.motion(true, rows=80)), "--settings", write(settings, "s.yaml")
+    ).told
+    found = changed(told)
+    assert found["damping.hip"] == pytest.approx(found["damping.knee"]) != 0.3
+    assert found["stiffness.knee"] == pytest.approx(4.5, abs=0.05)
+    assert told["parameters"]["stiffness.knee"]["high"] <= 4.5 + 1e-9
+    assert not [name for name in found if name.startswith(("mass", "gear", "armature"))]
+
+
+def test_a_slow_loop_is_not_taken_for_another_robot(leg):
+    done = leg.fit(leg.save(leg.motion(leg.xml.replace('"0.01"', '"0.0104"'))))
+    assert (changed(done.told), done.told["control_period"]) == ({}, 0.02)
+    assert "rows are 0.0208 s apart" in done.err
 
 
 @pytest.mark.parametrize(

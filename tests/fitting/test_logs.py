@@ -1,13 +1,17 @@
+import json
 import re
 from pathlib import Path
 
 import gymnasium
 import h5py
+import mujoco
 import numpy as np
 import pytest
 
 from carryover import InputError
-from carryover.fitting.logs.reading import read_logs
+from carryover.fitting.logs.reading import Layout, read_logs
+from carryover.fitting.settings import FitSettings
+from carryover.fitting.subject import subject_of
 from carryover.inputs.files import ModelFile
 from carryover.shifts.settings import Robot
 
@@ -15,7 +19,11 @@ from carryover.shifts.settings import Robot
 @pytest.fixture
 def read(leg):
     robot = Robot(name="InvertedPendulum-v5", xml_file=ModelFile.find("leg.xml", Path.cwd()))
-    return lambda name: read_logs([Path(name)], robot)
+    return lambda name, **settings: subject_of(robot, [Path(name)], FitSettings(**settings)).log
+
+
+def runners_log(name):
+    return subject_of(Robot(name=name), [Path("log.npz")], FitSettings()).log
 
 
 def test_every_format_gives_the_clean_files_rows(leg, read):
@@ -37,17 +45,21 @@ def test_every_format_gives_the_clean_files_rows(leg, read):
         np.testing.assert_equal(read(name)[:3], (table[:, 2:6], table[:, 6:], np.arange(240) % 120))
 
 
-def test_a_runners_observations_stand_in_for_its_state(write):
+def test_a_runners_observations_stand_in_for_its_state(write, command):
     env, rng, rows = gymnasium.make("HalfCheetah-v5"), np.random.default_rng(0), []
     observation, _ = env.reset(seed=0)
-    for action in rng.uniform(-1, 1, (30, 6)):
+    for action in rng.uniform(-1, 1, (60, 6)):
         rows.append((observation, action, env.unwrapped.state_vector()))
         observation = env.step(action)[0]
     observations, actions, states = map(np.array, zip(*rows, strict=True))
     np.savez("log.npz", observations=observations, actions=actions)
-    log = read_logs([Path("log.npz")], Robot(name="HalfCheetah-v5"))
+    log = runners_log("HalfCheetah-v5")
     np.testing.assert_equal(log.states[:, 1:], states[:, 1:])
-    np.testing.assert_allclose(np.diff(log.states[:, 0]), np.diff(states[:, 0]), atol=0.03)
+    told = json.loads(
+        command("fit", "log.npz", "--robot", "HalfCheetah-v5", "--output", "f", "--json").out
+    )
+    assert told["explained"] and told["rollout_error"]["source"] < 1e-3
+    assert not any(each["changed"] for each in told["parameters"].values())
 
 
 def scaled(columns, factor):
@@ -58,8 +70,7 @@ def scaled(columns, factor):
     ("spoil", "message"),
     [
         (lambda t: np.where(t == t[7, 3], np.nan, t), "line 9: qpos_1 is 'nan'"),
-        (lambda t: np.delete(t, 50, axis=0), "line 52: there is a gap in time"),
-        (lambda t: t[::2], "0.04 s apart, but the robot's control period is 0.02 s"),
+        (lambda t: np.column_stack([t[:, 0], t[:, 1].round(1), t[:, 2:]]), "more digits"),
         (lambda t: t[:10], "at least 20"),
         (scaled([1], 1000), "Give the time in seconds"),
         (scaled([2, 3, 4, 5], 180 / np.pi), "qpos_0 is .* degrees"),
@@ -82,8 +93,6 @@ def test_the_wrong_robot_and_a_pickle_are_refused(leg, command):
     assert (done.status, "another robot" in done.err, Path("fit").exists()) == (2, True, False)
     np.savez("log.npz", qpos=np.array([{}]), action=np.zeros(1))
     assert "cannot be read as plain arrays" in leg.fit("log.npz").err
-    np.savez_compressed("log.npz", qpos=np.zeros((100_001, 2)), action=np.zeros((100_001, 2)))
-    assert "limit of 100,000 rows" in leg.fit("log.npz").err
 
 
 def sheet(leg, old="", new="", under="", last=""):
@@ -140,7 +149,78 @@ def test_no_step_leads_to_or_from_a_clipped_observation(write):
         observation = env.step(action)[0]
     observations, actions, speeds = map(np.array, zip(*rows, strict=True))
     np.savez("log.npz", observations=observations, actions=actions)
-    log = read_logs([Path("log.npz")], Robot(name="Walker2d-v5"))
+    log = runners_log("Walker2d-v5")
     used = np.union1d(log.steps, log.steps + 1)
     assert abs(speeds).max() > 10
     np.testing.assert_equal(log.states[used, 9:], speeds[used])
+
+
+def test_a_logs_own_names_give_the_clean_files_rows(leg, read):
+    table = leg.motion()
+    rows = [
+        {"T": r[1], "leg": {"q": r[2:4], "v": r[4:6]}, "u": r[6:], "ok": "y"}
+        for r in table.tolist()
+    ]
+    Path("a.json").write_text(json.dumps({"gains": [1, 2], "entries": rows}, indent=1))
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    arrays = {"T": table[:, 1], "leg.q": table[:, 2:4], "leg.v": table[:, 4:6], "u": table[:, 6:]}
+    np.savez("a.npz", **arrays)
+    leg.save(
+        table[:, 1:], "a.csv", ["T (s)", "leg.q_0", "leg.q_1", "leg.v_0", "leg.v_1", "u_0", "u_1"]
+    )
+    columns = {"time": "T", "qpos": "leg.q", "qvel": "leg.v", "action": ["u_0", "u_1"]}
+    for name in ("a.json", "a.jsonl", "a.npz", "a.csv"):
+        if name == "a.csv":
+            with pytest.raises(InputError, match="--column qpos="):
+                read(name)
+        log = read(name, columns=columns)
+        np.testing.assert_equal(log[:3], (table[:, 2:6], table[:, 6:], np.arange(240) % 120))
+        with pytest.raises(InputError, match=r"1 action columns are named.*hip, knee"):
+            read(name, columns=columns | {"action": "u_0"})
+
+
+@pytest.mark.parametrize(
+    "names", [("1", "0"), ("2", "1"), ("leg (left)", "leg (right)"), ("Hüfte", "a/b")]
+)
+def test_joints_may_have_any_name(leg, read, write, names):
+    write(leg.xml.replace('"hip"', f'"{names[0]}"').replace('"knee"', f'"{names[1]}"'), "leg.xml")
+    header = [f"{group}_{name}" for group in ("qpos", "action") for name in names]
+    table = leg.motion(rows=30)[:, [2, 3, 6, 7]]
+    Path("log.csv").write_text(
+        "\n".join(",".join(map(str, r[::-1])) for r in [header, *table]), "utf-8"
+    )
+    log = subject_of(Path("leg.xml"), [Path("log.csv")], FitSettings(period=0.02)).log
+    np.testing.assert_equal(np.hstack([log.states[:, :2], log.actions]), table)
+
+
+def test_jitter_gaps_and_wrapped_angles_give_the_true_motion(leg):
+    times = np.cumsum(np.random.default_rng(0).uniform(0.004, 0.006, 900))
+    times = np.delete(times - times[0], [100, 101, *range(500, 600)])
+    wrapped = (4 * times + np.pi) % (2 * np.pi) - np.pi
+    table = np.column_stack([1.7e9 + times, np.sin(times), wrapped, times, 0 * times])
+    path = leg.save(table, header=["time", "qpos_0", "qpos_1", "action_0", "action_1"])
+    subject = subject_of(Path("leg.xml"), [path], FitSettings())
+    log, grid = subject.log, 0.005 * np.arange(490)
+    assert (subject.period, (log.ages == 0).sum(), 1 < log.partial.sum() < 5) == (0.005, 2, True)
+    np.testing.assert_allclose(
+        log.states[:490, :2], np.column_stack([np.sin(grid), 4 * grid]), atol=1e-4
+    )
+    np.testing.assert_allclose(log.actions[110:490, 0], grid[110:], atol=0.002)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.npz", "a.hdf5"])
+def test_a_long_log_is_read_in_stretches(leg, monkeypatch, name):
+    monkeypatch.setattr("carryover.fitting.logs.formats.MAX_ROWS", 4000)
+    positions, actions = np.arange(15_000)[:, None] * [1e-4, 1e-4], np.zeros((15_000, 2))
+    leg.save(np.hstack([positions, actions]), "a.csv", ["qpos_0", "qpos_1", "action_0", "action_1"])
+    np.savez("a.npz", qpos=positions, actions=actions)
+    with h5py.File("a.hdf5", "w") as file:
+        for number, rows in enumerate(np.split(np.arange(15_000), 10)):
+            file[f"episode_{number}/actions"] = actions[rows]
+            file[f"episode_{number}/infos/qpos"] = positions[[*rows, 0]]
+    model = mujoco.MjModel.from_xml_path("leg.xml")
+    recordings = read_logs([Path(name)], Layout(model, 0.02, {}))
+    log = recordings.log(model, 0.02)
+    assert (recordings.length, len(log.ages) // 10) in ((15_000, 400), (15_000, 399))
+    assert log.states[-1, 0] == pytest.approx(1.4999)
+    np.testing.assert_allclose(np.diff(log.states[:, 0])[log.steps], 1e-4)

@@ -77,9 +77,13 @@ def test_a_task_with_logs_alone_runs_in_the_fitted_simulator(train, leg, command
 
 
 def test_check_reads_the_logs(train, leg, write, command):
-    leg.save(leg.motion()[::2])
+    done = command("check", write(STUDY.replace("learner: sac", "fit: {fixed: mss}"), "b.yaml"))
+    assert (done.status, "line 10: transfer.tasks.stiff.fit.fixed" in done.err) == (2, True), (
+        done.err
+    )
+    leg.save(leg.motion()[:10])
     done = command("check", "study.yaml")
-    assert (done.status, "alone.logs" in done.err, "control period" in done.err) == (2, True, True)
+    assert (done.status, "alone.logs" in done.err, "at least 20" in done.err) == (2, True, True)
     done = command(
         "check", write(STUDY.replace("logs: [log.csv]", "target: {kwargs: {frame_skip: 3}}"))
     )
@@ -92,3 +96,13 @@ def test_a_task_with_logs_alone_is_refused_if_no_fit_explains_them(train, leg, c
         done = command(*arguments, "study.yaml")
         assert (done.status, "no parameters explain the logs" in done.err) == (2, True), done.err
     assert not list(Path().glob("**/zero-shot/*/run.json"))
+
+
+def test_a_study_fits_once_as_the_command_does(train, leg, write, command):
+    write(STUDY.replace(", learner: sac", "").replace("zero-shot:", "").replace("5000", "64"))
+    done = command("run", "study.yaml")
+    assert done.status == 0, done.err
+    assert len(list(Path(".store/fits").iterdir())) == 1
+    assert leg.fit("log.csv").status == 0
+    for name in ("fit.json", "robot.xml", "fit.png"):
+        assert Path("results/study/fits/alone", name).read_bytes() == Path("fit", name).read_bytes()

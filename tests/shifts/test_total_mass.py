@@ -12,6 +12,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from carryover.fitting.mjcf import fitted_mjcf
+from carryover.fitting.settings import FitSettings
+from carryover.fitting.subject import model_of
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot, Shift
 from carryover.simulation import models
@@ -48,7 +50,8 @@ def test_the_model_is_mujocos_own_without_the_attribute(write, monkeypatch, capf
 def test_neither_a_simulator_nor_its_exported_file_warns(write, tmp_path, capfd, kwargs):
     robot = Robot(name="HalfCheetah-v5", kwargs=kwargs).shifted(Shift(length={"bshin": "x2"}))
     physics = Physics(simulate(robot, 1, np.random.default_rng(0)).engine.model)
-    text = fitted_mjcf(robot, physics, physics.vector({}), Path())
+    spec, model, period = model_of(robot, FitSettings())
+    text = fitted_mjcf(spec, Physics(model), physics.vector({}), period)
     exported = mujoco.MjModel.from_xml_string(text)
     np.testing.assert_allclose(exported.body_mass, physics.base.body_mass, rtol=1e-5)
     assert "settotalmass" not in text

@@ -22,14 +22,18 @@ def defaults(robot: str, **changes: Any) -> PPO:
 
 
 def timed_run(
-    robot: str, steps: int, method: Settings | None = None, ppo: dict[str, Any] | None = None
+    robot: str | Robot,
+    steps: int,
+    method: Settings | None = None,
+    ppo: dict[str, Any] | None = None,
 ) -> TransferRun:
     """A run on the unshifted robot, with the default settings but for those in `ppo`."""
-    learning: dict[str, Any] = {"ppo": defaults(robot, **(ppo or {}))}
+    robot = Robot(name=robot) if isinstance(robot, str) else robot
+    learning: dict[str, Any] = {"ppo": defaults(robot.name, **(ppo or {}))}
     return TransferRun(
         seed=1000,
-        source=Robot(name=robot),
-        target=Robot(name=robot),
+        source=robot,
+        target=robot,
         steps=steps,
         **learning,
         evaluation=Evaluation(points=1, episodes=1),
@@ -38,7 +42,7 @@ def timed_run(
 
 
 def experiment(
-    robot: str,
+    robot: str | Robot,
     steps: int,
     method: Settings | None = None,
     source_policy: Act | None = None,

@@ -9,16 +9,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-import mujoco
-import numpy as np
-from mujoco.rollout import Rollout as MujocoRollout
-
 from carryover.arrays import Array
 from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
 from carryover.learners.protocol import Rollout
 from carryover.shifts.settings import Robot
+from carryover.simulation.batched import Stepper
 from carryover.simulation.locomotion import LOCOMOTION
-from carryover.simulation.models import locomotion_model
 
 TURNS = 3
 ITERATIONS_PER_TURN = 4
@@ -27,13 +23,11 @@ ITERATIONS_PER_TURN = 4
 class Training:
     """Plain PPO an iteration at a time, and a replay of that iteration's physics alone."""
 
-    def __init__(self, robot: str) -> None:
-        self._method = cast(Any, experiment(robot, 1_000_000).method)
+    def __init__(self, robot: str | Robot) -> None:
+        self._method = cast(Any, experiment(robot, 10**9).method)
         self._method.reward = self._record
-        self._model = locomotion_model(Robot(name=robot))
-        self._rollout = MujocoRollout(nthread=0)
-        self._frames = LOCOMOTION[robot].frame_skip if self._model else 0
-        self._data = [mujoco.MjData(self._model)] if self._model else []
+        engine = self._method.learner.robots._simulator.engine
+        self._model, self._stepper = engine.model, Stepper(engine.model, engine.period)
 
     def iteration(self) -> int:
         method, target = self._method, self._method.context.target
@@ -46,9 +40,7 @@ class Training:
         states, actions = (
             a.reshape(-1, a.shape[-1]) for a in (self._last.states, self._last.actions)
         )
-        start = np.column_stack([np.zeros(len(states)), states])
-        controls = np.repeat(actions[:, None], self._frames, axis=1)
-        self._rollout.rollout(self._model, self._data, start, controls)
+        self._stepper([self._model] * len(states), states, actions[:, None])
         return len(states)
 
     def _record(self, rollout: Rollout) -> Array:

@@ -12,7 +12,6 @@ from carryover.simulation.loading import timestep_for
 
 def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: float) -> str:
     spec, timestep = spec.copy(), spec.option.timestep
-    _embed_assets(spec, spec.compile())
     model = spec.compile()
     physics.apply(vector, model)
     model.opt.disableflags = physics.base.opt.disableflags
@@ -23,6 +22,8 @@ def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: fl
     for actuator in spec.actuators:
         if model.actuator_forcelimited[actuator.id]:
             actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_TRUE
+    _embed_assets(spec, model)
+    spec.compile()
     return str(spec.to_xml())
 
 

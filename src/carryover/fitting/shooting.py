@@ -155,7 +155,11 @@ class Shooting:
             variances = np.average(terms, axis=0, weights=self._worth[:, 0])
             # A joint that happens to be predicted well must not outweigh all others.
             variances = np.maximum(variances, variances.mean() / 10 + 1e-14)
-        self._variances = variances
+        # That estimate gives way once a fifth of the windows have a push, and the median does not.
+        shares = self._worth[:, 0]
+        median = np.quantile(squares, 0.5, axis=0, weights=shares, method="inverted_cdf")
+        most = 2 * np.maximum(median, median.mean() / 10) + 1e-14
+        self._variances = variances = np.minimum(variances, most)
         weights = self._worth * (_TAILS + 1) / (_TAILS * variances + squares) / errors.shape[1]
         self._roots = np.sqrt(weights)[:, None]
 

@@ -51,7 +51,21 @@ class Subject:
 
 def subject_of(source: Robot | Path, logs: Sequence[Path], settings: FitSettings) -> Subject:
     """`source` is a robot, or a model's file alone."""
-    period, runner = settings.period, None
+    spec, model, period = model_of(source, settings)
+    runner = None
+    if isinstance(source, Robot) and not (source.kwargs or source.registered_by):
+        runner = LOCOMOTION.get(source.name)
+    recordings = read_logs(logs, layout := Layout(model, period, settings.columns, runner))
+    tests = [file.verified() for file in settings.test]
+    scored = read_logs(tests, layout) if tests else None
+    return Subject(spec, model, period or nominal(recordings.period), recordings, scored, settings)
+
+
+def model_of(
+    source: Robot | Path, settings: FitSettings
+) -> tuple[mujoco.MjSpec, mujoco.MjModel, float | None]:
+    """With the control period, unless only the logs can tell it."""
+    period = settings.period
     with quiet():
         if isinstance(source, Path):
             spec = load_spec(source, settings)
@@ -67,17 +81,11 @@ def subject_of(source: Robot | Path, logs: Sequence[Path], settings: FitSettings
             inner: Any = make_unshifted(source).unwrapped
             blueprint, period = Blueprint(origin_of(inner), inner.model), period or inner.dt
             model = shifted_by(blueprint, source.shifts)
-            runner = None if source.kwargs or source.registered_by else LOCOMOTION.get(source.name)
         state_inertias(spec := blueprint.spec, model)
         _copy_values(model, spec)
         if isinstance(source, Robot) and (settings.actuators or settings.base):
             model = with_hardware(spec, settings).compile()
-    layout = Layout(model, period, settings.columns, runner)
-    recordings = read_logs(logs, layout)
-    tests = (
-        read_logs((file.verified() for file in settings.test), layout) if settings.test else None
-    )
-    return Subject(spec, model, period or nominal(recordings.period), recordings, tests, settings)
+    return spec, model, period
 
 
 def _copy_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:

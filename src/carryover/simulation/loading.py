@@ -48,10 +48,10 @@ def with_hardware(spec: mujoco.MjSpec, hardware: Hardware) -> mujoco.MjSpec:
 def timestep_for(period: float, timestep: float) -> float:
     """One near `timestep` that divides `period`, if possible in the six digits that MJCF keeps."""
     ratio = period / timestep
-    fewest = round(ratio) if abs(round(ratio) / ratio - 1) < 0.05 else math.ceil(ratio / 1.26)
-    if math.isclose(fewest * timestep, period, rel_tol=1e-9):
+    if math.isclose(round(ratio), ratio, rel_tol=1e-9):
         return timestep
-    steps = [period / count for count in range(fewest, fewest + 4)]
+    counts = range(math.ceil(ratio / 1.26), math.ceil(1.6 * ratio) + 1)
+    steps = sorted((period / count for count in counts), key=lambda s: abs(math.log(s / timestep)))
     return next((s for s in steps if math.isclose(float(f"{s:g}"), s, rel_tol=1e-12)), steps[0])
 
 

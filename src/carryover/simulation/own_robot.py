@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from numbers import Real
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -120,11 +120,10 @@ def _try_functions(own: Robot) -> None:
 class RobotEnv(MujocoEnv):
     """It takes the batched simulator's steps. `blueprint` is for shifts that compile anew."""
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["human", "rgb_array"]}  # type: ignore[misc]
-
     def __init__(self, robot: Robot, blueprint: mujoco.MjSpec, **kwargs: Any) -> None:
         self.robot, self.blueprint = robot, blueprint
         frames = round(robot.period / robot.mj_model.opt.timestep)
+        self.metadata = {"render_modes": ["human", "rgb_array"]}
         super().__init__(__file__, frames, None, **kwargs)
         self.metadata["render_fps"] = round(1 / self.dt)
         self.observation_space = Box(-np.inf, np.inf, self._observe().shape, np.float64)

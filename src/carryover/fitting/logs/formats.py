@@ -69,7 +69,7 @@ def sampled(length: int) -> Array:
 
 def _csv(path: Path, columns: Columns) -> Table:
     required = [
-        glob.escape(column_name(columns[group][0])) if columns.get(group) else f"{group}*"
+        glob.escape(column_name(columns[group][0])) + "*" if columns.get(group) else f"{group}*"
         for group in ("qpos", "action")
     ]
     try:

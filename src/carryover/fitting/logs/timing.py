@@ -43,17 +43,17 @@ def timed(table: Table, log: Log, times: Array) -> Timed:
         times = np.cumsum(np.where(starts, 1, np.round(gaps / period))) * period
     rows = Log(log.states[kept], log.actions[kept], ages_of(starts[kept]), log.has_velocities)
     rows = rows._replace(partial=~log.is_whole[kept], unread=log.unread)
-    return Timed(rows, times[kept], float(period) if is_steady else nominal(usual))
+    return Timed(rows, times[kept], float(period) if is_steady else nominal(usual, 0.025))
 
 
-def nominal(period: float) -> float:
+def nominal(period: float, tolerance: float = 0.01) -> float:
     """The round period or rate that a loop which runs at `period` was set to, if any."""
-    nearest = min(float(f"{period:.2g}"), 1 / round(1 / period), key=lambda p: abs(p - period))
-    two_digits = float(f"{period:.2g}")
-    for candidate, tolerance in ((two_digits, 0.005), (nearest, 0.01)):
-        if abs(candidate / period - 1) < tolerance:
-            return candidate
-    return period
+    guesses = (
+        guess
+        for digits in (1, 2)
+        for guess in (float(f"{period:.{digits}g}"), 1 / float(f"{1 / period:.{digits}g}"))
+    )
+    return next((guess for guess in guesses if abs(guess / period - 1) < tolerance), period)
 
 
 def resampled(model: mujoco.MjModel, rows: Timed, period: float) -> Log:

@@ -1,0 +1,143 @@
+"""`carryover.Robot`, and models as their makers ship them."""
+
+import json
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import onnx
+import pytest
+
+import carryover
+from carryover.inputs.hardware import Hardware
+from carryover.simulation.batched import BatchedEngine
+from carryover.simulation.loading import load_spec, timestep_for
+from carryover.simulation.simulator import simulate
+from carryover.study.load import load_study
+
+MODEL = """
+<mujoco>
+  <asset><mesh file="absent.obj"/><texture name="skin" type="2d" file="absent.png"/>
+    <material name="paint" texture="skin"/></asset>
+  <worldbody><body name="base" pos="0 0 1"><freejoint/>
+    <inertial pos="0 0 0" mass="2" diaginertia=".1 .1 .1"/>
+    <geom type="mesh" mesh="absent" contype="0" conaffinity="0" material="paint"/>
+    <body name="arm"><joint name="elbow" axis="0 1 0" range="-90 90" damping="0.1"/>
+      <geom type="capsule" fromto="0 0 0 0 0 -0.3" size="0.02"/></body>
+  </body></worldbody>
+  <actuator><motor joint="elbow" gear="2" ctrlrange="-3 3"/></actuator>
+  <keyframe><key qpos="0 0 1 1 0 0 0 0.2"/></keyframe>
+</mujoco>
+"""
+CODE = """
+import numpy as np
+import carryover
+
+class Arm(carryover.Robot):
+    model, period, time_limit, base, goal = "models/arm.xml", 0.025, 12, "fixed", 0.5
+    actuators = {"kind": "servo", "kp": 8, "kd": 0.2}
+
+    def observe(self, state):
+        return {"cosine": np.cos(state.qpos[:, 0]), "speed": state.qvel}
+
+    def reward(self, before, actions, after):
+        return -abs(after.qpos[:, 0] - self.goal)
+"""
+STUDY = """
+seeds: 1
+transfer:
+  source_steps: 64
+  target_steps: 64
+  ppo: {environments: 2, hidden: [8]}
+  evaluation: {points: 1, episodes: 1}
+  tasks:
+    mine: {robot: "arm:Arm", shift: {length: {arm: x1.5}}, kwargs: {goal: 0.7}}
+  methods: [scratch]
+"""
+
+
+@pytest.fixture
+def study(write):
+    write(MODEL, "models/arm.xml"), write(CODE, "arm.py")
+    return write(STUDY)
+
+
+def test_it_steps_on_the_batched_simulator_as_plain_mujoco_does(study, write):
+    write(STUDY.replace("length: {arm: x1.5}", "total_mass: x2"))
+    robots = simulate(
+        load_study(study)[0].transfer.tasks["mine"].target_robot, 3, np.random.default_rng(0)
+    )
+    assert type(robots.engine) is BatchedEngine
+    plain = mujoco.MjModel.from_xml_string("""
+    <mujoco><option timestep="0.0025" integrator="implicitfast"/><worldbody><body>
+      <joint name="j" axis="0 1 0" range="-90 90" damping="0.1"/>
+      <geom type="capsule" fromto="0 0 0 0 0 -0.3" size="0.02" density="2000"/></body></worldbody>
+      <actuator><position joint="j" kp="8" kv="0.2" forcerange="-6 6"/></actuator></mujoco>""")
+    data = mujoco.MjData(plain)
+    data.qpos, data.qvel = robots.states[2]
+    for time in range(12):
+        data.ctrl = np.sin(time)
+        mujoco.mj_step(plain, data, nstep=10)
+        step = robots.step(np.array([[0], [1], data.ctrl]))
+        expected = [np.cos(data.qpos[0]), data.qvel[0], -abs(data.qpos[0] - 0.7)]
+        np.testing.assert_allclose(
+            [*step.next_observations[2], step.rewards[2]], expected, atol=1e-6
+        )
+    assert step.truncated.all()
+
+
+def test_its_policy_is_exported_with_its_interface_and_no_code(study, command, write):
+    folder = command("train", study, "--task", "mine", "--method", "scratch").out.strip()
+    write(MODEL.replace("0.1", "0.2"), "models/arm.xml")
+    assert "models/arm.xml" in command("run", study, "--dry-run").out
+    Path("arm.py").unlink()
+    assert command("export", folder, "--output", "p.onnx").status == 0
+    told = {each.key: json.loads(each.value) for each in onnx.load("p.onnx").metadata_props}
+    assert told["observation_names"] == ["cosine", "qvel.elbow"]
+    assert (told["joint_names"], told["control_period"]) == (["elbow"], 0.025)
+    assert (told["kp"], told["kd"], told["action_scale"]) == ([8], [0.2], [1])
+    assert told["action_high"] == pytest.approx([np.pi / 2])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("after.qpos[:, 0] -", "after.qpos[0] -", "`reward` gives the shape (1,)"),
+        ("after.qpos[:, 0] -", "after.qpos[:, 0] - actions.sum() -", "in a batch than alone"),
+        ("np.cos", "np.cosine", "`observe` fails on a batch"),
+        ("0.025", "25", "set `period`"),
+        ("models/", "", "there is no model file"),
+        ('"kp": 8, ', "", "a servo needs `kp`"),
+        ("goal =", "gaol =", "Did you mean 'gaol'"),
+    ],
+)
+def test_a_mistake_in_it_is_named(study, command, write, old, new, message):
+    write(CODE.replace(old, new), "arm.py")
+    done = command("check", study)
+    assert (done.status, message in done.err) == (2, True), done.err
+
+
+def test_init_writes_one_that_runs(write, command):
+    model = write(MODEL.replace(' ctrlrange="-3 3"', "").replace("elbow", "a&#10;$b"), 'a "b.xml')
+    assert command("init", "new", "--robot", model).status == 0
+    done = command("check", "new/study.yaml")
+    assert (done.status, "total_mass" in done.out) == (0, True), done.err
+    assert command("init", "other", "--robot", "none.urdf").status == 2
+    assert not Path("other").exists()
+
+
+def test_it_is_a_gymnasium_environment(study):
+    env = carryover.make_env("arm:Arm", shift={"total_mass": "x2"})
+    assert env.reset(seed=0)[0].shape == env.observation_space.shape == (2,)
+    assert [env.step([0.1])[3] for _ in range(12)] == [False] * 11 + [True]
+
+
+def test_an_absent_mesh_that_matters_is_refused(write):
+    with pytest.raises(carryover.InputError, match="collision mesh 'absent' is missing"):
+        load_spec(write(MODEL.replace('contype="0"', ""), "m.xml"), Hardware())
+
+
+@pytest.mark.parametrize("period", [0.001, 0.005, 0.0208, 0.025, 1 / 30, 0.05])
+def test_the_timestep_divides_the_period(period):
+    step = timestep_for(period, 0.002)
+    assert (period / step, step <= 0.0026) == (pytest.approx(round(period / step)), True)
