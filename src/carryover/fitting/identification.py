@@ -94,7 +94,7 @@ def identify(subject: Subject) -> Identified:
             own, best, windows = shot
     unchanged = Guess(np.zeros(physics.size), 0)
     source = judge.candidate(plain, unchanged, None, windows)
-    if max(size(best.errors) - size(source.errors) for size in (rms, typical)) >= 0:
+    if rms(best.errors) >= rms(source.errors):
         best = judge.candidate(own, unchanged, best.information, windows)
     rollouts = judge.rollouts
     if subject.tests:

@@ -91,15 +91,18 @@ class Shooting:
         """Fit the rows of `mask`, from the source."""
         self.amounts = np.zeros(self.size)
         for share in _STAGES[:-1]:
-            self.refine(mask, share)
+            self.refine(mask, share, is_wary=share > 1)
         return self.refine(mask)
 
-    def refine(self, mask: Array, share: float = _STAGES[-1]) -> Shot:
-        """One stage, on rollouts of that share of the horizon, if the log has enough of them."""
-        length, self._mask = max(round(share * self._horizon), 1), mask
+    def refine(self, mask: Array, share: float = _STAGES[-1], *, is_wary: bool = True) -> Shot:
+        """One stage, on rollouts of that share of the horizon, if the log has enough of them.
+
+        The first stages are not wary of pushes, or they would take the source's faults for pushes.
+        """
+        length, self._mask, self._is_wary = max(round(share * self._horizon), 1), mask, is_wary
         windows = self._rollouts.windows(mask, length, max(length // 4, 1))
         if share > 1 and len(np.unique(windows.rows)) < mask.sum() / 2:
-            return self.refine(mask, 1)
+            return self.refine(mask, 1, is_wary=is_wary)
         information = self._stage(windows.at_most(max(self._rows, 4 * length)))
         return Shot(self.guess(self.amounts), information)
 
@@ -112,7 +115,7 @@ class Shooting:
         self._smoothing = self._rollouts.best_smoothing(self.guess(self.amounts), windows)
         covered = len(np.unique(windows.rows))
         motion = np.sqrt((self._rollouts.holding(windows) ** 2).mean(axis=(1, 2)))[:, None] + 1e-9
-        shares = (motion / np.sqrt(np.mean(motion**2))).clip(_STILL, 1)
+        shares = (motion / np.sqrt(np.mean(motion**2))).clip(_STILL if self._is_wary else 1, 1)
         self._worth = READINGS * covered / self._horizon * shares / shares.sum()
         self._whitening = self._against_starts(self.guess(self.amounts))
         self._settle(self._errors(self.guess(self.amounts)))
@@ -159,7 +162,7 @@ class Shooting:
         shares = self._worth[:, 0]
         median = np.quantile(squares, 0.5, axis=0, weights=shares, method="inverted_cdf")
         most = 2 * np.maximum(median, median.mean() / 10) + 1e-14
-        self._variances = variances = np.minimum(variances, most)
+        self._variances = variances = np.minimum(variances, most) if self._is_wary else variances
         weights = self._worth * (_TAILS + 1) / (_TAILS * variances + squares) / errors.shape[1]
         self._roots = np.sqrt(weights)[:, None]
 
