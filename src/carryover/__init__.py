@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from carryover.learners.statistics import EpisodeTotals, Moments
     from carryover.methods.base.method import Method
     from carryover.methods.base.options import Options
+    from carryover.shifts.settings import Shift
     from carryover.simulation.metered import Robots
     from carryover.simulation.robot import Robot, State
     from carryover.simulation.simulator import Transitions
@@ -31,6 +32,7 @@ __all__ = [
     "Robot",
     "Robots",
     "Rollout",
+    "Shift",
     "State",
     "Transitions",
     "load_policy",
@@ -49,6 +51,7 @@ _HOMES = {
     "Options": "methods.base.options",
     "Policy": "learners.policy",
     "Robot": "simulation.robot",
+    "Shift": "shifts.settings",
     "State": "simulation.robot",
     "Robots": "simulation.metered",
     "Rollout": "learners.protocol",

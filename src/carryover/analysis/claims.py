@@ -46,7 +46,9 @@ class Evidence:
     def source_runs(self, task: str) -> list[Run]:
         own = (runs for (name, _), runs in self.groups.items() if name == task)
         keys = dict.fromkeys(run.row.get("source_key") for runs in own for run in runs)
-        return [self.sources[key] for key in keys if key in self.sources]
+        return [
+            self.sources[key] for key in keys if key in self.sources and self.sources[key].steps[-1]
+        ]
 
     def finding(self, claim: StatedClaim, task: str) -> Finding:
         pairs = [self._lead(claim, task, rival) for rival in claim.beats]

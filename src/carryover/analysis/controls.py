@@ -22,6 +22,8 @@ PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 CLEAR_RISE = 0.1
 """A method has learned if it rises by this share of what the source policy gained in training."""
 
+STUDENT_SHARE = 0.85
+
 Outcome = tuple[bool, str]
 
 
@@ -127,11 +129,35 @@ def _avoids_the_gap(trial: Trial) -> Outcome | None:
 
 def _is_robust(trial: Trial) -> Outcome | None:
     zero_shot, factor = of_kind(trial.part, "zero-shot"), trial.mass_factor
-    if not (zero_shot and factor and 1 < max(factor, 1 / factor) < trial.settings.spread):
+    task, ranges = trial.part.tasks[trial.task], trial.settings.ranges
+    span = 1 / trial.settings.spread, trial.settings.spread
+    if ranges or task.source.ranges:
+        mass = ranges and ranges.ranges.get(("total_mass", ""))
+        span = (mass and mass.span("x1")) or (1, 1)
+    is_inside = task.shift == ranges or (factor and factor != 1 and span[0] < factor < span[1])
+    if not (zero_shot and is_inside):
         return None
     first = np.array([run.returns[0] for run in trial.runs()])
     lead = first - metrics.final_returns(trial.runs(zero_shot))
     return all_above_zero({f"Return before any target step minus that of {zero_shot}": lead})
+
+
+def _student_follows(trial: Trial) -> Outcome | None:
+    """Its scores are on its own family, so one task tells all."""
+    names = ["teacher_return", "student_return", "shuffled_return"]
+    rows = trial.tables["progress"].reindex(columns=["task", "method", *names]).dropna()
+    rows = rows[rows["method"] == trial.method]
+    if not len(rows) or trial.task != rows["task"].min():
+        return None
+    teacher, student, shuffled = rows.loc[rows["task"] == trial.task, names].to_numpy().T
+    share = 1 - (teacher - student).mean() / abs(teacher.mean())
+    passed, evidence = all_above_zero(
+        {"Its return minus that with a shuffled history": student - shuffled}
+    )
+    return (
+        passed and share >= STUDENT_SHARE,
+        f"It has {share:.0%} of its teacher's return. {evidence}",
+    )
 
 
 def _recovers_the_shift(trial: Trial) -> Outcome | None:
@@ -179,8 +205,14 @@ _RULES = (
     Rule(
         "beats zero-shot inside its range",
         lambda settings: settings.kind == "domain-randomisation",
-        "zero-shot, and a task that only scales total_mass, by less than spread",
+        "zero-shot, and a task that has its ranges, or only scales total_mass within them",
         _is_robust,
+    ),
+    Rule(
+        "follows its teacher by its history",
+        lambda settings: settings.kind == "rma",
+        "enough simulator_steps to score the student",
+        _student_follows,
     ),
     Rule(
         "recovers a known shift",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from carryover.analysis.intervals import Interval, intervals_by, t_interval, welch_interval
-from carryover.analysis.run_tables import COSTS, LOGGED
+from carryover.analysis.run_tables import COSTS, EARLIER, LOGGED, WORST
 from carryover.analysis.runs import Groups, Run
 from carryover.analysis.significance import Lead
 from carryover.arrays import Array
@@ -144,7 +144,8 @@ def scores_table(
         values = column.to_dict()
         for row in rows:
             row[column.name] = values.get(tuple(row[label] for label in labels), np.nan)
-    costs = [*COSTS, *[LOGGED] * any(row.get(LOGGED) for row in rows)]
+    present = [n for n in (LOGGED, *EARLIER) if any(row.get(n, 0) > 0 for row in rows)]
+    costs, names = [*COSTS, *present], names + [WORST] * any(WORST in row for row in rows)
     columns = [*labels, *metrics_of("transfer"), *names, *costs, "censored", "random_return"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(costs, "Int64"))
 

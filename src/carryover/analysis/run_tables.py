@@ -16,7 +16,8 @@ from carryover.study.index import SOURCE, Entry
 from carryover.study.study import Study
 
 COSTS = ("target_steps", "simulator_steps", "diverged")
-LOGGED = "logged_steps"
+LOGGED, WORST = "logged_steps", "worst_tenth"
+EARLIER = ("earlier_steps", "earlier_fit_steps")
 PROGRESS_POINTS = 40
 _LEVELS = ("steps", "simulator_steps", "beta")
 """These describe a moment, so a thinned row takes their last value, not their mean."""
@@ -76,7 +77,9 @@ def _stacked(pieces: list[Columns], first: tuple[str, ...]) -> pd.DataFrame:
 def _rows(study: Study, entry: Entry, run: StoredRun) -> Iterator[tuple[str, Columns]]:
     result = run.json("result.json")
     hashes = {"digest": run.digest, "numerics_probe": run.probe}
-    outcome = {name: result[name] for name in (*COSTS, "random_return") if name in result}
+    outcome = {
+        name: result[name] for name in (*COSTS, *EARLIER, WORST, "random_return") if name in result
+    }
     outcome |= {LOGGED: result.get(LOGGED, 0)} | ({FITTED: 1} if result.get(FITTED) else {})
     yield "runs", entry.model_dump() | hashes | outcome
     if study.meta and entry.part == "meta":

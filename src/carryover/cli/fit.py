@@ -29,12 +29,15 @@ def fit(
     ] = None,
     column: Annotated[list[str] | None, typer.Option(metavar="GROUP=A,B", help=_COLUMN)] = None,
     test: Annotated[list[Path] | None, typer.Option(help="A log that is only scored.")] = None,
+    prior: Annotated[
+        list[Path] | None, typer.Option(help="The fit of an earlier robot of the family.")
+    ] = None,
     settings: Annotated[Path | None, typer.Option(help="A YAML file of settings.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit a robot's model to logs of its motion."""
-    from carryover.fitting.folder import MODEL, SUMMARY, doubts, fit_files
-    from carryover.fitting.freedom import Freedom
+    from carryover.fitting.folder import doubts, fit_files
+    from carryover.fitting.stored import MODEL, SUMMARY
     from carryover.fitting.subject import subject_of
     from carryover.shifts.physics import Physics
     from carryover.shifts.settings import Robot
@@ -53,8 +56,10 @@ def fit(
             f"the fit would replace its own source, {xml_file}. Choose another --output"
         )
     _refuse_other_files(output)
-    subject = subject_of(source, logs, _settings(settings, period, column or [], test or []))
-    Freedom.of(Physics(subject.model), subject.settings)
+    subject = subject_of(
+        source, logs, _settings(settings, period, column or [], {"test": test, "prior": prior})
+    )
+    subject.freedom(Physics(subject.model))
     _make(output)
     files = fit_files(subject)
     _refuse_other_files(output)
@@ -75,7 +80,7 @@ def fit(
 
 
 def _settings(
-    file: Path | None, period: float | None, columns: list[str], tests: list[Path]
+    file: Path | None, period: float | None, columns: list[str], paths: dict[str, list[Path] | None]
 ) -> "FitSettings":
     """The flags override the file."""
     from carryover.fitting.settings import FitSettings
@@ -86,7 +91,7 @@ def _settings(
         if not (equals and names):
             raise InputError(f"--column {group}: write GROUP=NAMES, as in qpos=pos1,pos2")
         flags.setdefault("columns", {})[group.strip()] = [n.strip() for n in names.split(",")]
-    flags |= {"test": [str(path.absolute()) for path in tests]} if tests else {}
+    flags |= {key: [str(path.absolute()) for path in own] for key, own in paths.items() if own}
     try:
         written = read_document(file, "a fit's settings") if file else Section()
         with error_context(written, line=None):
@@ -107,7 +112,7 @@ def _make(folder: Path) -> None:
 
 def _refuse_other_files(folder: Path) -> None:
     """An earlier fit's files may be replaced, unless they were edited."""
-    from carryover.fitting.folder import FILES, SUMMARY
+    from carryover.fitting.stored import FILES, SUMMARY
 
     try:
         listed = json.loads((folder / SUMMARY).read_bytes())["files"]

@@ -36,6 +36,7 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     if task or study:
         found = _task(task or folder.resolve().parents[1].name, study)
         robots = {"source": found.source_robot, "target": found.target_robot}
+        robots = {side: robot.with_history(spec.target.history) for side, robot in robots.items()}
     else:
         robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
     refuse_misfit(policy, robots["target"])

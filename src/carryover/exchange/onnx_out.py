@@ -26,6 +26,10 @@ def _act(builder: Builder, policy: Policy) -> str:
         model = onnx.load_from_string(policy.graph)
         builder.batch = model.graph.input[0].type.tensor_type.shape.dim[0].dim_value or "batch"
         value = builder.include(model, value)
+    if policy.estimator:
+        direct = builder.constant(range(policy.direct), np.int64)
+        parts = builder.add("Gather", value, direct, axis=1), _act(builder, policy.estimator)
+        value = builder.add("Concat", *parts, axis=1)
     if policy.mean is not None and policy.std is not None:
         # In two parts, as a small deviation would magnify the rounding of the mean.
         rounded = policy.mean.astype(np.float32)

@@ -18,12 +18,19 @@ _SHARE_OF_ROD = 0.85
 def causes(freedom: Freedom) -> Array:
     """A column for each, of its change to every parameter. The single parameters come first.
 
-    One that is not free has an empty column.
+    One that is not free has an empty column. The directions of any prior come last.
     """
     physics, free = freedom.physics, freedom.free
     shared = [column * free for column in _shared(physics)]
     shared += [c for body in physics.limbs if not (c := _longer(physics, body))[~free].any()]
-    return np.column_stack([np.diag(free * 1.0), *(c for c in shared if np.count_nonzero(c) > 1)])
+    several = (column for column in shared if np.count_nonzero(column) > 1)
+    return np.column_stack([np.diag(free * 1.0), *several, freedom.directions])
+
+
+def in_prior(freedom: Freedom, count: int) -> Array:
+    """Which of that many causes need no evidence."""
+    places = np.arange(count)
+    return np.asarray((places >= count - freedom.directions.shape[1]) & (places < count - 1))
 
 
 def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:

@@ -8,9 +8,9 @@ from carryover.arrays import Array
 from carryover.fitting.kalman import Variances
 from carryover.fitting.logs.log import Pieces, split
 from carryover.fitting.predictor import Errors, Guess, Predictor
+from carryover.fitting.prior import Information
 from carryover.fitting.search import Search
 from carryover.fitting.selection import EVIDENCE
-from carryover.fitting.uncertainty import Information
 
 FIRST_ROWS = 120
 """A search begins on this many rows, and takes four times as many whenever it stalls."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError, unknown
+from carryover.fitting.prior import Prior
 from carryover.fitting.settings import FitSettings
 from carryover.shifts.physics import Physics
 
@@ -27,6 +28,7 @@ class Freedom:
     high: Array
     leaders: Array
     """For each parameter, the one whose value it takes."""
+    prior: Prior | None = None
 
     @classmethod
     def of(cls, physics: Physics, settings: FitSettings | None = None) -> "Freedom":
@@ -71,8 +73,21 @@ class Freedom:
 
     @property
     def start(self) -> Array:
-        """The source, moved into its bounds."""
-        return np.zeros(self.physics.size).clip(self.low, self.high)
+        """The source or the prior's mean, moved into its bounds."""
+        centre = self.prior.mean * self.free if self.prior else np.zeros(self.physics.size)
+        return np.asarray(centre.clip(self.low, self.high))
+
+    @property
+    def directions(self) -> Array:
+        """Those in which the prior lets a fit move at no cost, and the way back to the source."""
+        if not self.prior:
+            return np.zeros((self.physics.size, 0))
+        return np.column_stack([self.prior.directions * self.free[:, None], self.start])
+
+    def toward(self, prior: Prior) -> "Freedom":
+        """What has differed on earlier robots is no longer known."""
+        differs = (prior.mean != 0) | prior.directions.any(axis=1)
+        return replace(self, prior=prior, known=self.known & ~differs)
 
     @property
     def room(self) -> tuple[Array, Array]:

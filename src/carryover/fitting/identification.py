@@ -12,12 +12,12 @@ from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.fitting.logs.log import Log, Pieces, split
 from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, folds, horizon_of, rms, typical
 from carryover.fitting.search import misfit
 from carryover.fitting.selection import EVIDENCE
 from carryover.fitting.shooting import Shooting, averaged
 from carryover.fitting.subject import Subject
-from carryover.fitting.uncertainty import Information
 from carryover.shifts.motors import servos
 from carryover.shifts.physics import Physics
 from carryover.simulation.loading import timestep_for
@@ -81,7 +81,7 @@ class Identified:
 def identify(subject: Subject) -> Identified:
     model, step = copy.copy(subject.model), subject.step
     model.opt.timestep = timestep_for(step, model.opt.timestep)
-    freedom = Freedom.of(physics := Physics(model), subject.settings)
+    freedom = subject.freedom(physics := Physics(model))
     plain = Simulator(Freedom.of(physics), model, step)
     judge = _Judge(plain, subject.recordings.log(model, step))
     simulator, windows = Simulator(freedom, model, step), judge.held_out[0]
@@ -95,7 +95,8 @@ def identify(subject: Subject) -> Identified:
     unchanged = Guess(np.zeros(physics.size), 0)
     source = judge.candidate(plain, unchanged, None, windows)
     if rms(best.errors) >= rms(source.errors):
-        best = judge.candidate(own, unchanged, best.information, windows)
+        unbiased = replace(own, freedom=replace(own.freedom, prior=None))
+        best = judge.candidate(unbiased, unchanged, best.information, windows)
     rollouts = judge.rollouts
     if subject.tests:
         rollouts = Rollouts(plain, test := subject.tests.log(model, step))
@@ -135,6 +136,14 @@ class _Judge:
         smoothing = self.rollouts.best_smoothing(guess, self._used)
         errors = self.rollouts.errors(guess, windows or self.held_out[0], smoothing)
         return Candidate(guess, information, smoothing, errors)
+
+    def lead(self, one: Candidate, other: Candidate, sensors: Fit) -> float:
+        """In chi-square, on the held-out steps."""
+        ours, theirs = (
+            misfit(self.predictor.filtered(each.guess, self.pieces, sensors.variances).whitened)
+            for each in (one, other)
+        )
+        return theirs - ours
 
 
 def _by_shooting(
@@ -177,17 +186,20 @@ def _by_filter(simulator: Simulator, judge: _Judge) -> tuple[Simulator, Fit, boo
 
     own = simulator.without(np.isin(simulator.physics.quantities, ROLLOUTS_ONLY))
     found, candidate = attempt(own)
+    if own.freedom.prior:
+        # The robot may be from outside the family.
+        other, rival = attempt(unbiased := replace(own, freedom=replace(own.freedom, prior=None)))
+        if judge.lead(rival, candidate, other) > EVIDENCE / 4:
+            own, found, candidate = unbiased, other, rival
     is_noise = _is_noise(judge.rollouts, judge.held_out[0], candidate, found.noise)
     is_within_noise = found.errors.is_explained and is_noise
     if _changes_known(own.freedom, found) and (is_within_noise or found.errors.error < 10 * _EXACT):
         # A pendulum's gravity, for one, acts just as its mass and length do.
         other, rival = attempt(physical := own.without(own.freedom.known))
-        ours, theirs = (
-            misfit(judge.predictor.filtered(each.guess, judge.pieces, found.variances).whitened)
-            for each in (candidate, rival)
-        )
         is_exact = other.errors.error < 10 * _EXACT
-        if is_exact or (theirs - ours < 4 * EVIDENCE and other.errors.is_explained):
+        if is_exact or (
+            judge.lead(candidate, rival, found) < 4 * EVIDENCE and other.errors.is_explained
+        ):
             return physical, other, is_within_noise
     return own, found, is_within_noise
 

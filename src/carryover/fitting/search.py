@@ -7,12 +7,12 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting import kalman
-from carryover.fitting.candidates import causes, rescaled
+from carryover.fitting.candidates import causes, in_prior, rescaled
 from carryover.fitting.kalman import Filtered, Variances
 from carryover.fitting.logs.log import Pieces
 from carryover.fitting.predictor import Guess, Predictor
+from carryover.fitting.prior import Information
 from carryover.fitting.selection import EVIDENCE, sparse_minimum
-from carryover.fitting.uncertainty import Information
 
 MAX_DELAY = 10
 _DAMPINGS = (0.0, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
@@ -33,7 +33,12 @@ class Search:
         freedom = predictor.simulator.freedom
         self.causes = causes(freedom)
         self._is_one_sided = (abs(self.causes.T) @ (freedom.room[0] != 0)) == 0
-        self.amounts, self.delay = np.zeros(self.causes.shape[1]), 0
+        self.amounts = np.zeros(self.causes.shape[1])
+        self.delay, self._has_prior = (
+            round(freedom.prior.delay if freedom.prior else 0),
+            bool(freedom.prior),
+        )
+        self._evidence = np.where(in_prior(freedom, len(self.amounts)), 1e-9, EVIDENCE)
         self.sensors, self._is_new = predictor.sensors, True
         self.variances = Variances(
             *np.outer([kalman.LEAST_VARIANCE, 0.05], np.ones(predictor.size))
@@ -119,8 +124,8 @@ class Search:
 
     def _simplify(self, filtered: Filtered, here: Array) -> None:
         amounts = rescaled(self.predictor.simulator.physics, self.causes, self.amounts)
-        if amounts is not self.amounts:
-            cost = self._try(amounts, filtered, here)[0] - _prior(amounts)
+        if amounts is not self.amounts and not self._has_prior:
+            cost = self._try(amounts, filtered, here)[0] - self._prior(amounts)
             if cost < misfit(filtered.whitened) + EVIDENCE:
                 self.amounts = amounts
 
@@ -151,7 +156,7 @@ class Search:
 
     def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
         """Try other heights of the base. A foot that misses the floor gives no slope toward it."""
-        before = lowest = misfit(filtered.whitened) + _prior(self.amounts)
+        before = lowest = misfit(filtered.whitened) + self._prior(self.amounts)
         start, best = self.amounts, here
         for height, leap in product(self._heights, _LEAPS):
             amounts = start + leap * (np.arange(len(start)) == height)
@@ -168,7 +173,7 @@ class Search:
         """One step in the `free` causes, damped until it is an improvement."""
         errors, start = filtered.whitened, self.amounts[free]
         gram, gradient = _normal_equations(slopes, errors)
-        before = misfit(errors) + _prior(self.amounts)
+        before = misfit(errors) + self._prior(self.amounts)
         for damping in _DAMPINGS:
             damped = gram + damping * np.diag(gram.diagonal())
             amounts = np.zeros_like(self.amounts)
@@ -177,6 +182,7 @@ class Search:
                 damped @ start - gradient,
                 start != 0,
                 self._is_one_sided[free],
+                self._evidence[free],
             )
             if np.array_equal(amounts, self.amounts):
                 break
@@ -196,7 +202,10 @@ class Search:
         guess = Guess(self.causes @ amounts, self.delay)
         after = self.predictor.after(guess, filtered.pieces, filtered.linear.origin)
         change = filtered.response((after - here)[..., None])[..., 0]
-        return misfit(filtered.whitened + change) + _prior(amounts), after
+        return misfit(filtered.whitened + change) + self._prior(amounts), after
+
+    def _prior(self, amounts: Array) -> float:
+        return float(amounts @ amounts + self._evidence @ (amounts != 0))
 
     def _moved(self, filtered: Filtered, change: Array) -> Filtered:
         linear = filtered.linear._replace(mean=filtered.linear.mean + change)
@@ -222,7 +231,3 @@ def _normal_equations(slopes: Array, errors: Array) -> tuple[Array, Array]:
 
 def misfit(errors: Array) -> float:
     return float(2 * errors.shape[1] * np.log1p((errors**2).mean(axis=1)).sum())
-
-
-def _prior(amounts: Array) -> float:
-    return float(amounts @ amounts + EVIDENCE * np.count_nonzero(amounts))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from carryover.inputs.files import LogFile
+from carryover.inputs.files import FitFolder, LogFile
 from carryover.inputs.hardware import Hardware, Names
 from carryover.inputs.values import Real
 
@@ -21,8 +21,10 @@ class FitSettings(Hardware):
     free: Names = ()
     bounds: dict[str, tuple[Real, Real]] = {}
     tie: Names = ()
+    prior: tuple[FitFolder, ...] = ()
+    """The fits of earlier robots of the same family."""
 
-    @field_validator("test", mode="before")
+    @field_validator("test", "prior", mode="before")
     @classmethod
     def _one_or_more(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value

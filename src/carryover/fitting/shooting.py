@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.candidates import causes
+from carryover.fitting.candidates import causes, in_prior
 from carryover.fitting.predictor import Guess
+from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows
 from carryover.fitting.search import MAX_DELAY
 from carryover.fitting.selection import sparse_minimum
-from carryover.fitting.uncertainty import Information
 
 _COMMON, _RARE = 0.25, 25.0
 """The fall in chi-square that a change must bring."""
@@ -64,8 +64,10 @@ class Shooting:
         self._physics, freedom = simulator.freedom.physics, simulator.freedom
         deviations = np.array([_PRIOR.get(name, 1.0) for name in self._physics.quantities])
         columns = causes(freedom)
-        columns = columns[:, columns.any(axis=0)]
-        self._columns = np.pad(columns * deviations[:, None], (0, 1))
+        is_learned, is_used = in_prior(freedom, columns.shape[1]), columns.any(axis=0)
+        own = columns.shape[1] - freedom.directions.shape[1]
+        columns[:, :own] *= deviations[:, None]
+        self._columns = np.pad(columns[:, is_used], (0, 1))
         self._columns[-1, -1] = _DELAY_UNIT / simulator.period
         self._singles = np.flatnonzero(freedom.free)
         self._deviations = deviations[self._singles]
@@ -84,6 +86,8 @@ class Shooting:
             abs(self._physics.source) < 1e-9
         )
         self._evidence = np.where(self._columns[:-1][is_rare].any(axis=0), _RARE, _COMMON)
+        if freedom.prior:
+            self._evidence[:-1] = np.where(is_learned[is_used], 0, _RARE)
         # A stage looks once at every cause, and then several times at those that it changed.
         self._rows = steps // (len(_STAGES) * (self.size + _REFINEMENTS * min(self.size, 30)))
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.fit import fit, judge
-from carryover.fitting.folder import StoredFit
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.fitting.kalman import Variances
 from carryover.fitting.logs.log import Log, ages_of, joined, pieces_of
 from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.prior import Earlier, Information, learned_prior
 from carryover.fitting.settings import FitSettings
+from carryover.fitting.stored import StoredFit
 from carryover.fitting.tangent import per_entry
 from carryover.fitting.uncertainty import spread
 from carryover.shifts.physics import Physics
@@ -42,7 +43,7 @@ class FittedSimulator:
 
     saved = (
         *("_logs", "_amounts", "_vector", "_spread", "_variances", "_noise"),
-        *("action_delay", "_velocity_delay", "_is_shared"),
+        *("action_delay", "_velocity_delay", "_is_shared", "earlier"),
     )
 
     def __init__(self, simulator: Simulator, log: Log | None, shared: StoredFit | None) -> None:
@@ -59,6 +60,8 @@ class FittedSimulator:
         self._variances = Variances(*np.full((2, 2 * model.nv), 1e-6))
         self._noise: Array = np.zeros(model.nq + model.nv)
         self.action_delay, self._velocity_delay, self._is_shared = 0.0, 0.0, bool(shared)
+        self.earlier: list[Earlier] = []
+        self._information: Information | None = None
         if shared:
             fitted = shared.for_simulator(physics, simulator.period)
             self._vector, self._noise = shared.vector(physics), np.array(fitted.noise)
@@ -68,6 +71,11 @@ class FittedSimulator:
     def restored(self) -> None:
         self._logs = [Log(*log) for log in self._logs]
         self._variances = Variances(*self._variances)
+        self.earlier = [Earlier(v, i and Information(*i), delay) for v, i, delay in self.earlier]
+
+    def learn_from(self, other: "FittedSimulator") -> None:
+        """Count the fit of an earlier robot toward this one's prior."""
+        self.earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
     def add(self, steps: Transitions) -> None:
         """Successive steps of robots that had just been restarted, as (time, robots, ...)."""
@@ -88,15 +96,21 @@ class FittedSimulator:
 
         Gives the error on held-out rows that noise does not explain.
         """
-        if self._shared and self._is_shared:
+        if self._shared and self._is_shared and not self.earlier:
             errors = self._shared.told["rollout_error"]
             return 0.0 if self._shared.told["explained"] else errors["fitted"] / errors["hold"]
         if not self._logs or len((log := joined(self._logs)).steps) < 2:
             return np.inf
         start = None if self._amounts is None else (self._amounts, int(self.action_delay))
-        found = fit(Predictor(self._simulator, log), steps, aim, start)
+        simulator = self._simulator
+        if self.earlier:
+            simulator = replace(
+                simulator, freedom=simulator.freedom.toward(learned_prior(self.earlier))
+            )
+        found = fit(Predictor(simulator, log), steps, aim, start)
+        self._information = found.information
         self._amounts, self.action_delay = found.amounts, found.guess.delay
-        self._vector = self._simulator.freedom.allowed(found.guess.vector)
+        self._vector = simulator.freedom.allowed(found.guess.vector)
         self._variances, self._noise = (
             found.variances,
             per_entry(self._simulator.model, found.noise),

@@ -9,12 +9,15 @@ import mujoco
 import numpy as np
 
 from carryover.errors import InputError
+from carryover.fitting.freedom import Freedom
 from carryover.fitting.logs.log import Log
 from carryover.fitting.logs.reading import Layout, Recordings, read_logs
 from carryover.fitting.logs.timing import nominal
 from carryover.fitting.settings import FitSettings
+from carryover.fitting.stored import prior_of
 from carryover.shifts.applying import shifted_by
 from carryover.shifts.blueprint import Blueprint, state_inertias
+from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
 from carryover.simulation.checks.state import missing_state
 from carryover.simulation.loading import load_spec, with_hardware
@@ -42,6 +45,10 @@ class Subject:
         if abs(logged / self.period - 1) < 1e-3:
             return self.period
         return max(logged, min(float(self.model.opt.timestep), self.period))
+
+    def freedom(self, physics: Physics) -> Freedom:
+        freedom, earlier = Freedom.of(physics, self.settings), self.settings.prior
+        return freedom.toward(prior_of(earlier, physics, self.step)) if earlier else freedom
 
     @property
     def log(self) -> Log:

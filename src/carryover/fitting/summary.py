@@ -11,10 +11,10 @@ from carryover.fitting.identification import Identified
 from carryover.fitting.kalman import Filtered
 from carryover.fitting.predictor import Guess
 from carryover.fitting.sensors import velocity_delay
+from carryover.fitting.stored import FORMAT
 from carryover.fitting.tangent import per_entry
 from carryover.fitting.uncertainty import intervals
 
-FORMAT = 1
 _NEGLIGIBLE = 1e-4
 """A change below this share of a parameter's unit is rounding."""
 

@@ -7,22 +7,13 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.fitting.candidates import FORCES
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
+from carryover.fitting.prior import Information
 from carryover.shifts.physics import Physics
 
 IDENTIFIED = 0.15
 """The largest deviation of a parameter that counts as identified, as a share of its prior's."""
 _UNCHANGED = 0.05
 """The prior deviation, in training, of a parameter in which the fit found no change."""
-
-
-class Information(NamedTuple):
-    """The misfit near `vector`, to second order."""
-
-    vector: Array
-    gram: Array
-    gradient: Array
-    scatter: Array
-    """The covariance of the gradient, from its terms' own spread."""
 
 
 class Intervals(NamedTuple):

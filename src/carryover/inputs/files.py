@@ -131,6 +131,14 @@ class RunFolder(UserFile):
         return super().find(str(Path(text, "policy.safetensors")), folder)
 
 
+class FitFolder(UserFile):
+    """The fit.json in a fit's folder, which has the checksums of its other files."""
+
+    @classmethod
+    def find(cls, text: str, folder: Path) -> dict[str, str]:
+        return super().find(str(Path(text, "fit.json")), folder)
+
+
 class UserCode(Located):
     """`module:name`, looked up beside the study file, in the current folder, then as installed."""
 
@@ -183,7 +191,7 @@ def own_files(spec: Spec) -> Iterator[Path]:
         path = Path(named.path or "")
         if isinstance(named, ModelFile):
             yield from (file for files in model_files(path) for file in files)
-        elif isinstance(named, RunFolder):
+        elif isinstance(named, RunFolder | FitFolder):
             yield path.parent
         elif isinstance(named, PolicyFile):
             yield from named.files(path)

@@ -13,13 +13,22 @@ Sample = Callable[[Array, np.random.Generator], tuple[Array, Array]]
 
 
 def collect(
-    sample: Sample, robots: Robots, hooks: Hooks, length: int, rng: np.random.Generator
+    sample: Sample,
+    robots: Robots,
+    hooks: Hooks,
+    length: int,
+    rng: np.random.Generator,
+    privileged: int = 0,
 ) -> Rollout:
+    """`privileged` counts the drawn values that the critic has room for."""
+    drawn = np.zeros((length, robots.count, privileged), np.float32)
     steps, choices = [], []
     learnable = np.empty((length, robots.count), dtype=bool)
     for time in range(length):
+        if privileged:
+            drawn[time, :, : robots.drawn.shape[1]] = robots.drawn[:, :privileged]
         choices.append(sample(robots.observations, rng))
         actions, learnable[time] = hooks.act(robots, choices[-1][0])
         steps.append(robots.step(actions))
     sampled, log_probs = map(np.array, zip(*choices, strict=True))
-    return Rollout(stack(steps), sampled, log_probs, learnable)
+    return Rollout(stack(steps), sampled, log_probs, learnable, drawn)

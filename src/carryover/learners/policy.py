@@ -26,7 +26,8 @@ class Policy:
     With `squash`, tanh maps the output onto [low, high]; without, it is clipped to them. `mean` and
     `std` normalise observations. The action of `base`, if given, is added before the clip.
     `training` holds what a warm start needs and acting does not. A policy from elsewhere that is
-    no such perceptron has an ONNX `graph` in place of its layers.
+    no such perceptron has an ONNX `graph` in place of its layers. With an `estimator`, the layers
+    see the first entries of an observation, and then what that makes of all of it.
     """
 
     layers: Layers
@@ -39,6 +40,7 @@ class Policy:
     base: "Policy | None" = None
     training: Mapping[str, Array] = field(default_factory=dict)
     graph: bytes = field(default=b"", repr=False)
+    estimator: "Policy | None" = None
 
     def __call__(self, observations: Array) -> Array:
         actions = self.unclipped(np.asarray(observations))
@@ -55,8 +57,10 @@ class Policy:
     def features(self, observations: Array) -> Array:
         """The values of the last hidden layer."""
         inputs = observations
+        if self.estimator:
+            inputs = np.concatenate([inputs[..., : self.direct], self.estimator(inputs)], axis=-1)
         if self.mean is not None and self.std is not None:
-            inputs = normalise(observations, self.mean, self.std)
+            inputs = normalise(inputs, self.mean, self.std)
         return hidden(self.layers[:-1], inputs.astype(np.float32, copy=False), self.activation)
 
     @property
@@ -64,7 +68,15 @@ class Policy:
         """The number of observations, of units in each hidden layer, and of actions."""
         if self.graph:
             return graph_widths(self.graph)
-        return (self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers))
+        first = (self.estimator or self).layers[0][0]
+        return (first.shape[1], *(len(bias) for _, bias in self.layers))
+
+    @property
+    def direct(self) -> int:
+        """The entries of an observation that the first layer sees."""
+        return int(
+            self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)
+        )
 
     @property
     def trained_by(self) -> str | None:
@@ -82,13 +94,14 @@ class Policy:
         arrays |= {f"training.{name}": value for name, value in self.training.items()}
         if self.graph:
             arrays["onnx"] = np.frombuffer(self.graph, np.uint8)
-        if self.base:
-            arrays |= {f"base.{name}": value for name, value in self.base.to_arrays().items()}
+        for part, inner in (("base", self.base), ("estimator", self.estimator)):
+            if inner:
+                arrays |= {f"{part}.{name}": value for name, value in inner.to_arrays().items()}
         return {name: np.ascontiguousarray(value) for name, value in arrays.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Policy":
-        base = _under("base.", arrays)
+        base, estimator = _under("base.", arrays), _under("estimator.", arrays)
         return cls(
             find_layers("actor", arrays),
             arrays["low"],
@@ -100,6 +113,7 @@ class Policy:
             cls.from_arrays(base) if base else None,
             _under("training.", arrays),
             arrays["onnx"].tobytes() if "onnx" in arrays else b"",
+            cls.from_arrays(estimator) if estimator else None,
         )
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Rollout:
     sampled: Array
     log_probs: Array
     learnable: Array
+    drawn: Array | None = None
+    """For a privileged critic: the values that were drawn for each step's episode."""
 
 
 class Batch(NamedTuple):
@@ -73,6 +75,7 @@ class Hooks(Protocol):
 class Learner(Protocol):
     """It is built from an agent, the robots of one domain and a generator."""
 
+    agent: Any
     robots: Robots
     rng: Generator
     steps_per_iteration: int
@@ -85,7 +88,10 @@ class Learner(Protocol):
 
 
 class Agent(Protocol):
-    """It is built from the observation size, the action bounds, its settings and a generator."""
+    """It is built from the observation size, the action bounds, its settings and a generator.
+
+    A last argument, if any, counts the drawn values that its critic sees.
+    """
 
     gamma: float
     environments: int

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
@@ -16,6 +16,10 @@ Widths = Annotated[
 PER_ACTING_CALL = 270
 _PER_WEIGHT = 5e-4
 _TYPICAL_OBSERVATIONS = 17
+
+
+Critic = Literal["plain", "privileged"] | None
+"""Whether it sees the values that were drawn for the episode."""
 
 
 class Sizes(NamedTuple):
@@ -38,6 +42,10 @@ class LearnerSettings(Spec):
     hidden: Widths
     environments: int
     minibatch: int
+
+    @property
+    def is_privileged(self) -> bool:
+        return getattr(self, "critic", None) == "privileged"
 
     def overridden(self, written: dict[str, Any], steps: int) -> Self:
         """These settings with a method's own, for a run of `steps`."""

@@ -9,10 +9,10 @@ With `probe_steps: 0` the target is never stepped, and the best fit to the logs 
 from __future__ import annotations
 
 import sys
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 import carryover
 
@@ -21,6 +21,8 @@ MAX_FIT_STEPS = 200_000
 AIM = 0.05
 """A fit searches on for this share of the tolerance: a local minimum can be just tolerable."""
 LEAST_PROBE = 16
+EARLIER_STEPS = 1000
+"""The default for each earlier robot."""
 
 
 class Calibration(carryover.Method):
@@ -30,6 +32,19 @@ class Calibration(carryover.Method):
         rounds: int = Field(2, ge=1, le=20)
         tolerance: float = Field(0.02, gt=0)
         start: Literal["random", "source"] = "source"
+        family: carryover.Shift | None = None
+        earlier_robots: int | None = Field(None, ge=2, le=100)
+        earlier_steps: int | None = Field(None, ge=LEAST_PROBE, le=10_000)
+
+        @model_validator(mode="after")
+        def _family_is_whole(self) -> Self:
+            if bool(self.family and self.family.ranges) != bool(self.earlier_robots):
+                raise ValueError(
+                    "give both `earlier_robots` and a `family` with ranges, or neither"
+                )
+            if self.earlier_steps and not self.earlier_robots:
+                raise ValueError("`earlier_steps` are those on each of `earlier_robots`. Add those")
+            return self
 
         @field_validator("probe_steps")
         @classmethod
@@ -73,9 +88,11 @@ class Calibration(carryover.Method):
     @property
     def progress(self) -> float:
         """Of learning on the target, whose schedule begins when probing has ended."""
-        return (self.context.target.steps - self.probed) / self.context.target.budget
+        return (self.context.target.steps - self.probed) / (self.context.target.budget or 1)
 
     def learn(self) -> None:
+        while len(self.fitted.earlier) < (self.options.earlier_robots or 0):
+            self.context.log({"earlier_error": self._fit_an_earlier_robot()})
         while not self.falls_back and self.round <= self.options.rounds:
             self._simulate()
             scalars = self._check()
@@ -83,6 +100,18 @@ class Calibration(carryover.Method):
             self.context.log(scalars)
         if self.falls_back:
             super().learn()
+
+    def _fit_an_earlier_robot(self) -> float:
+        source, options = self.context.source, self.options
+        rng = self.context.rng(f"earlier robot {len(self.fitted.earlier)}")
+        robots, fitted = (
+            source.earlier_robot(options.family, 2, rng),
+            source.fitted(of_earlier=True),
+        )
+        fitted.add(self._probe(robots, options.earlier_steps or EARLIER_STEPS))
+        error = fitted.fit(MAX_FIT_STEPS, AIM * options.tolerance)
+        self.fitted.learn_from(fitted)
+        return error
 
     def _simulate(self) -> None:
         source, options = self.context.source, self.options
@@ -96,7 +125,8 @@ class Calibration(carryover.Method):
         """Probe the target, and refit if the simulator did not foresee what happened."""
         options, aim = self.options, AIM * self.options.tolerance
         if self._probe_steps:
-            self.fitted.add(self._probe())
+            self.fitted.add(self._probe(self.probes, self._probe_steps))
+            self.probed = self.context.target.steps
         if self._probe_steps and self.round:
             self.error = self.fitted.error(min(self._check_steps, self._left), aim)
         allowance = min(self._left, MAX_FIT_STEPS, options.simulator_steps // 2)
@@ -129,15 +159,13 @@ class Calibration(carryover.Method):
     def _left(self) -> int:
         return self.options.simulator_steps - self.context.source.steps
 
-    def _probe(self) -> carryover.Transitions:
-        """Steps on the target: under the source policy first, then the agent's."""
-        self.probes.restart()
+    def _probe(self, robots: carryover.Robots, count: int) -> carryover.Transitions:
+        """Steps under the source policy first, then under the agent's."""
+        robots.restart()
         steps = []
-        for _ in range(self._probe_steps // self.probes.count):
-            observations = self.probes.observations
-            actions, _ = self.agent.sample(observations, self.rng)
+        for _ in range(count // robots.count):
+            actions, _ = self.agent.sample(robots.observations, self.rng)
             if not self.round and self.options.start == "random":
-                actions = actions + self.context.source_policy(observations)
-            steps.append(self.probes.step(actions))
-        self.probed = self.context.target.steps
+                actions = actions + self.context.source_policy(robots.observations)
+            steps.append(robots.step(actions))
         return carryover.Transitions(*map(np.stack, zip(*steps, strict=True)))

@@ -1,7 +1,8 @@
 """Domain randomisation (Peng et al. 2018), then fine-tuning on the target.
 
-Before each simulated episode, masses, gravity, damping, gears and friction are scaled by factors
-between 1/`spread` and `spread`. The policy is feed-forward, where the paper's is recurrent.
+Each simulated episode draws a robot from `ranges`, or from those of the task's `source`. With
+neither, masses, gravity, damping, gears and friction are scaled by factors between 1/`spread` and
+`spread`. The paper's policy is recurrent, and `history` stands in for that.
 """
 
 from __future__ import annotations
@@ -17,20 +18,27 @@ import carryover
 class DomainRandomisation(carryover.Method):
     class Options(carryover.Options):
         simulator_steps: int = Field(1_000_000, ge=1, le=10**9)
+        ranges: carryover.Shift | None = None
         spread: float = Field(1.5, ge=1, le=10)
         noise: Literal["source", "reset"] = "reset"
 
+        @property
+        def needs_model(self) -> bool:
+            return not self.ranges
+
     options: Options
     uses_source_policy = False
-    needs_model = True
     saved = ("in_source",)
 
     def start(self) -> None:
-        self.in_source = self.simulator_learner(self._randomise)
+        has_ranges = self.options.ranges or self.context.source.draws()
+        vary = None if has_ranges else self._randomise
+        self.in_source = self.simulator_learner(vary, ranges=self.options.ranges)
 
     def learn(self) -> None:
         self.learn_in_simulator(self.in_source, self.options.simulator_steps)
-        if not self.context.target.steps and self.options.noise == "reset":
+        target = self.context.target
+        if target.budget and not target.steps and self.options.noise == "reset":
             self.agent.reset_noise()
         super().learn()
 

@@ -15,9 +15,9 @@ from carryover.study.metrics import COMPARED, metrics_of
 from carryover.study.study import Study
 
 MEANS = "Means over seeds, ± half of the 95% t interval."
-_FIRST = ("final_return", "normalised_score", "area", "jumpstart", "transfer_ratio")
+_FIRST = ("final_return", "worst_tenth", "normalised_score", "area", "jumpstart", "transfer_ratio")
 _RESULTS = tuple(dict.fromkeys([*_FIRST, *metrics_of("transfer")]))
-_COSTS = ("target_steps", "logged_steps", "simulator_steps", "diverged")
+_COSTS = ("target_steps", "logged_steps", "simulator_steps", "earlier_steps", "diverged")
 _TASKS_ACROSS = 4
 _OWN_WORDS = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
@@ -103,6 +103,8 @@ def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
             f" The transfer ratio compares areas with {Names(study).method(scratch)}, and the "
             "threshold lies 90% of the way from a random policy to its final return."
         )
+    if (summary["metric"] == "worst_tenth").any():
+        caption += " The worst tenth is the mean final return on that share of a family's robots."
     if study.baseline:
         caption += (
             f" Jumpstart is the first return minus that of {Names(study).method(study.baseline)}."

@@ -1,10 +1,11 @@
 """One figure for each sweep: its metric against each swept value."""
 
+import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
@@ -12,9 +13,14 @@ from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import SEEDS_NOTE, curves
 from carryover.report.style import Looks, LooksOf
+from carryover.shifts.ranges import Range
 from carryover.study.study import Study, Swept
 
 _LOG_SPAN = 20
+_SPAN_NOTE = " A grey band is a range that policies were trained on."
+
+Spans = Mapping[tuple[float, float], list[str]]
+"""The methods that were trained on each range."""
 
 
 def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
@@ -30,14 +36,16 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         settings = list(next(iter(made.values())).values)
         look = looks([name] if axis == "method" else study.methods(part))
         shown_as = Names(study).method(name) if axis == "method" else Names(study).task(name)
-        panels = []
+        panels, note = [], ""
         for setting in settings:
             lines = pd.concat(
                 _slice(runs[runs[held] == one], axis, made, made[winner], setting)
                 for one, winner in winners.items()
             )
             if axis == "task":
-                panels.append(_panel("", setting, lines, look))
+                spans = _trained_spans(study, made, setting) if part == "transfer" else {}
+                panels.append(_panel("", setting, lines, look, spans))
+                note = _SPAN_NOTE if spans else note
                 continue
             for task, line in lines.assign(method=name).groupby("task"):
                 title = "all tasks" if task == ALL_TASKS else str(task)
@@ -48,7 +56,7 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
             f"sweep-{part}-{axis}-{name}",
             f"Sweep of {shown_as}",
             f"{metric} against {' and '.join(settings)}; "
-            f"{'higher' if part == 'transfer' else 'lower'} is better.{others} {SEEDS_NOTE}",
+            f"{'higher' if part == 'transfer' else 'lower'} is better.{others}{note} {SEEDS_NOTE}",
             panels,
             means,
         )
@@ -67,14 +75,49 @@ def _slice(
     return runs.assign(swept=pd.Series([values[one] for one in runs[axis]], runs.index, object))
 
 
-def _panel(title: str, setting: str, runs: pd.DataFrame, look: Looks) -> Panel:
+def _trained_spans(study: Study, made: Mapping[str, Swept], setting: str) -> Spans:
+    assert study.transfer
+    label, swept = next(iter(made.items()))
+    part, like = study.transfer.on(label), swept.values[setting]
+    side, field, pattern = [*setting.split(".", 2), "", ""][:3]
+    spans: dict[tuple[float, float], list[str]] = {}
+    for name, method in part.methods.items() if side == "shift" else ():
+        for shift in filter(
+            None, (part.tasks[label].source, getattr(method.settings, "ranges", None))
+        ):
+            one: Range | None = shift.ranges.get((field, pattern)) or shift.ranges.get((field, "*"))
+            if one and (span := one.span(like)):
+                spans.setdefault(span, []).append(name)
+    return spans
+
+
+def _panel(
+    title: str, setting: str, runs: pd.DataFrame, look: Looks, spans: Spans | None = None
+) -> Panel:
     values = list(runs["swept"])
+    if all(re.fullmatch(r"x-?[\d.]+", str(value)) for value in values):
+        values, setting = [float(value[1:]) for value in values], f"{setting} (factor)"
     numeric = all(type(value) in (int, float) for value in values)
     names = [] if numeric else list(dict.fromkeys(map(as_text, sorted(values, key=_order))))
     places = values if numeric else [names.index(as_text(value)) for value in values]
     log = numeric and min(values) > 0 and max(values) >= _LOG_SPAN * min(values)
     y_label = runs["metric"].iloc[0].replace("_", " ").capitalize()
-    draw = partial(curves, runs.assign(place=places), "place", "score", look, markers=True)
+
+    def draw(axes: Axes) -> None:
+        for span in (spans or {}) if numeric else ():
+            axes.axvspan(*span, color="0.5", alpha=0.12, lw=0)
+            words = "trained range" if len(spans or {}) == 1 else ", ".join((spans or {})[span])
+            height = 0.02 + 0.07 * list(spans or {}).index(span)
+            axes.text(
+                sum(span) / 2,
+                height,
+                words,
+                ha="center",
+                color="0.3",
+                transform=axes.get_xaxis_transform(),
+            )
+        curves(runs.assign(place=places), "place", "score", look, axes, markers=True)
+
     return Panel(title, setting, y_label, draw, log_x=log, columns=names)
 
 

@@ -31,7 +31,9 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
     if "iqm" in tables:
         yield from panels.in_sets(_across_tasks, panels.MOST_ROWS, *given)
         yield from panels.in_sets(_performance_profiles, panels.MOST_CURVES, *given)
-    if len(runs := tables["curves"][tables["curves"]["method"] == SOURCE]):
+    runs = tables["curves"][tables["curves"]["method"] == SOURCE]
+    # A policy that a method trains apart is scored once, and has no curve.
+    if len(runs := runs[runs.groupby("key")["steps"].transform("max") > 0]):
         runs = runs.assign(task=runs["key"].map(tables["sources"].set_index("key")["task"]))
         caption = "Training of the source policies on the robots before the shift."
         texts = "source-curves", "Learning on the source", caption

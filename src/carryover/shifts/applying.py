@@ -32,6 +32,12 @@ def _whole(model: mujoco.MjModel) -> parts.Parts:
     return {"": [0]}
 
 
+def _servos(model: mujoco.MjModel) -> parts.Parts:
+    servos = set(motors.servos(model).tolist())
+    found = {name: [i for i in ids if i in servos] for name, ids in parts.motors(model).items()}
+    return {name: ids for name, ids in found.items() if ids}
+
+
 _LIMB = "body with a capsule, cylinder, box or ellipsoid"
 _DOFS = parts.degrees_of_freedom
 QUANTITIES = {
@@ -54,6 +60,8 @@ QUANTITIES = {
     "friction_loss": Quantity("joint", _DOFS, lambda model: model.dof_frictionloss),
     "joint_range": Quantity("joint", parts.joints, parts.limits, ("low", "high")),
     "gear": Quantity("joint with a motor", parts.motors, motors.gears),
+    "kp": Quantity("joint with a servo", _servos, lambda model: motors.gains(model)[0]),
+    "kd": Quantity("joint with a servo", _servos, lambda model: motors.gains(model)[1]),
     "geom_friction": Quantity("geom", parts.geoms, lambda model: model.geom_friction[:, 0]),
     "contact_friction": Quantity(
         "geom of the robot", parts.moving_geoms, friction.contact_friction
@@ -89,7 +97,7 @@ def apply_shifts(model: mujoco.MjModel, origin: Origin, shifts: Iterable[Shift])
 
 def shifted_by(blueprint: Blueprint, shifts: Iterable[Shift]) -> mujoco.MjModel:
     model = blueprint.original
-    for shift in shifts:
+    for shift in (each.typical for each in shifts):
         for field, quantity in QUANTITIES.items():
             if amounts := amounts_of(shift, field):
                 try:
@@ -122,6 +130,8 @@ def _apply(
         return resized(model, blueprint, field, wanted)
     if field == "gear":
         _set_gears(model, wanted)
+    elif field in ("kp", "kd"):
+        motors.set_gain(model, field, wanted)
     elif field in ("density", "mass", "total_mass"):
         factors = {i: value / present[i] for i, value in wanted.items()}
         for body, factor in factors.items():

@@ -1,5 +1,7 @@
 """A motor's strength. MuJoCo's `gear` scales its force, but also the position that it reads."""
 
+from collections.abc import Mapping
+
 import mujoco
 import numpy as np
 
@@ -19,10 +21,23 @@ def servos(model: mujoco.MjModel) -> Array:
     kp = model.actuator_gainprm[:, 0]
     is_servo = (model.actuator_gaintype == _Gain.mjGAIN_FIXED) & (kp > 0) & (gears(model) != 0)
     is_servo &= (model.actuator_biastype == _Bias.mjBIAS_AFFINE) & (model.actuator_plugin < 0)
-    is_servo &= np.isclose(model.actuator_biasprm[:, 1], -kp)
+    is_servo &= model.actuator_biasprm[:, 1] < 0
     on_joint = np.flatnonzero(is_servo & (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT))
     kinds = model.jnt_type[model.actuator_trnid[on_joint, 0]]
     return np.compress(kinds >= int(_Joint.mjJNT_SLIDE), on_joint)
+
+
+def gains(model: mujoco.MjModel) -> tuple[Array, Array]:
+    """Each servo's kp and kd."""
+    return -model.actuator_biasprm[:, 1], 0 - model.actuator_biasprm[:, 2]
+
+
+def set_gain(model: mujoco.MjModel, name: str, wanted: Mapping[int, float]) -> None:
+    """The set point of an action stays where it was."""
+    for servo, value in wanted.items():
+        if name == "kp":
+            model.actuator_gainprm[servo, 0] *= -value / model.actuator_biasprm[servo, 1]
+        model.actuator_biasprm[servo, 1 if name == "kp" else 2] = -value
 
 
 class Motors:

@@ -14,7 +14,7 @@ from carryover.shifts import parts, softness
 from carryover.shifts.contacts import Contacts, floor_contacts
 from carryover.shifts.friction import set_contacts
 from carryover.shifts.limbs import limb_of
-from carryover.shifts.motors import Motors, gears, servos
+from carryover.shifts.motors import Motors, gains, gears, servos
 from carryover.shifts.resizing import anchor
 
 JOINT_FIELDS = {
@@ -118,10 +118,13 @@ class Physics:
         strengths = factors("gear", base.nactuator)
         self._motors.scale(model, strengths)
         if len(at := servos(base)):
-            kp = put("kp", base.actuator_gainprm[:, 0].copy())[at]
-            kd = put("kd", -base.actuator_biasprm[:, 2])[at]
+            kp, kd = (
+                put(name, gain)[at] for name, gain in zip(("kp", "kd"), gains(base), strict=True)
+            )
             limit = put("torque_limit", np.zeros(base.nactuator))[at]
-            model.actuator_gainprm[at, 0] = kp
+            model.actuator_gainprm[at, 0] = (
+                base.actuator_gainprm[:, 0] * factors("kp", base.nactuator)
+            )[at]
             # As in `Motors.scale`, the gear must not move the set point.
             divisors = np.where(strengths[at], strengths[at], 1)
             model.actuator_biasprm[at, 1:3] = np.column_stack([-kp, -kd]) / divisors[:, None]
@@ -227,7 +230,7 @@ class Physics:
                 part = name if len(motors) == 1 else f"{name}.{motor}"
                 yield Parameter("gear", part, motor, present[motor], abs(present[motor]) / 2)
                 if motor in servo_ids:
-                    kp, kd = model.actuator_gainprm[motor, 0], 0 - model.actuator_biasprm[motor, 2]
+                    kp, kd = (gain[motor] for gain in gains(model))
                     # A servo with no limit gets one that it never reaches.
                     limit = model.actuator_forcerange[motor, 1] or kp * 2 * np.pi
                     yield Parameter("kp", part, motor, kp, kp / 2, kp / 20)

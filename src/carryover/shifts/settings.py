@@ -1,18 +1,21 @@
 """How a robot's dynamics are changed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from carryover.inputs.arguments import Arguments
 from carryover.inputs.files import ModelFile, UserCode
-from carryover.inputs.hardware import FOR_ALL
-from carryover.inputs.values import Count, NonNegative, Spec
+from carryover.inputs.values import Count, NonNegative, Spec, parse_real
+from carryover.shifts.ranges import Range, is_range, or_range
 
 MAX_DELAY = 100
 _TIMES = ("x", "X", "\N{MULTIPLICATION SIGN}")
+
+History = Annotated[Count, Field(ge=0, le=50)]
+"""How many of its last observations and actions a policy sees."""
 
 Amount = float | str
 """A new value, or text such as "x2.5" that scales the present one."""
@@ -39,13 +42,32 @@ def _parse(value: Any, rule: str, allowed: Callable[[float], bool]) -> Amount:
     return f"x{number!r}" if scales else number
 
 
+def _read_by(parse: Callable[[Any], Any]) -> PlainValidator:
+    return PlainValidator(or_range(parse))
+
+
 def _amount(rule: str, allowed: Callable[[float], bool]) -> PlainValidator:
-    return PlainValidator(lambda value: _parse(value, rule, allowed))
+    return _read_by(lambda value: _parse(value, rule, allowed))
 
 
-_Any = Annotated[Amount, _amount("a finite number", lambda number: True)]
-_Positive = Annotated[Amount, _amount("above 0", lambda number: number > 0)]
-_NonNegative = Annotated[Amount, _amount("0 or more, not negative", lambda number: number >= 0)]
+def _plain(value: Any, rule: str, most: float) -> float:
+    if isinstance(number := _parse(parse_real(value), rule, lambda n: 0 <= n <= most), str):
+        raise ValueError(f"must be a number, not the factor {value}")
+    return number
+
+
+def _delay(value: Any) -> float:
+    steps = _plain(value, f"from 0 to {MAX_DELAY} steps", MAX_DELAY)
+    return int(steps) if steps.is_integer() else steps
+
+
+_Any = Annotated[Any, _amount("a finite number", lambda number: True)]
+_Positive = Annotated[Any, _amount("above 0", lambda number: number > 0)]
+_NonNegative = Annotated[Any, _amount("0 or more, not negative", lambda number: number >= 0)]
+_Noise = Annotated[Any, _read_by(lambda value: _plain(value, "0 or more", math.inf))]
+FOR_ALL = BeforeValidator(
+    lambda value: value if isinstance(value, dict) and not is_range(value) else {"*": value}
+)
 
 
 def _limits(value: Any) -> Limits:
@@ -80,8 +102,8 @@ class Shift(Spec):
 
     length: Annotated[dict[str, _Positive], FOR_ALL] = {}
     radius: Annotated[dict[str, _Positive], FOR_ALL] = {}
-    geom_fromto: dict[str, Annotated[Any, PlainValidator(_ends)]] = {}
-    body_pos: dict[str, Annotated[Any, PlainValidator(_point)]] = {}
+    geom_fromto: dict[str, Annotated[Any, _read_by(_ends)]] = {}
+    body_pos: dict[str, Annotated[Any, _read_by(_point)]] = {}
     gravity: _Any | None = None
     density: Annotated[dict[str, _Positive], FOR_ALL] = {}
     mass: Annotated[dict[str, _Positive], FOR_ALL] = {}
@@ -90,16 +112,46 @@ class Shift(Spec):
     armature: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
     stiffness: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
     friction_loss: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
-    joint_range: Annotated[dict[str, Annotated[Any, PlainValidator(_limits)]], FOR_ALL] = {}
+    joint_range: Annotated[dict[str, Annotated[Any, _read_by(_limits)]], FOR_ALL] = {}
     gear: Annotated[dict[str, _Any], FOR_ALL] = {}
+    kp: Annotated[dict[str, _Positive], FOR_ALL] = {}
+    kd: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
     geom_friction: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
     contact_friction: Annotated[dict[str, _NonNegative], FOR_ALL] = {}
-    action_delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] | None = None
-    observation_noise: NonNegative | None = None
+    action_delay: Annotated[Any, _read_by(_delay)] | None = None
+    observation_noise: _Noise | None = None
 
     @property
     def is_empty(self) -> bool:
         return all(value in (None, {}) for _, value in self)
+
+    @property
+    def ranges(self) -> dict[tuple[str, str], Range]:
+        """By field and pattern, in a fixed order. A field that names no part has the pattern ""."""
+        return {
+            (field, pattern): value
+            for field, given in self
+            for pattern, value in sorted(
+                given.items() if isinstance(given, dict) else [("", given)]
+            )
+            if isinstance(value, Range)
+        }
+
+    def with_values(self, values: Mapping[tuple[str, str], Any]) -> "Shift":
+        changed: dict[str, Any] = {}
+        for (field, pattern), value in values.items():
+            others = changed.get(field, getattr(self, field))
+            changed[field] = others | {pattern: value} if pattern else value
+        return self.model_copy(update=changed)
+
+    def at(self, places: Iterator[float]) -> "Shift":
+        """It takes a place for each of its ranges."""
+        return self.with_values({key: one.at(next(places)) for key, one in self.ranges.items()})
+
+    @property
+    def typical(self) -> "Shift":
+        """Each range at its middle, or at its first choice."""
+        return self.at(0.0 if one.choice else 0.5 for one in self.ranges.values())
 
 
 class Fitted(Spec):
@@ -122,6 +174,26 @@ class Robot(Spec):
     kwargs: Arguments = {}
     shifts: tuple[Shift, ...] = ()
     fitted: Fitted | None = None
+    history: History | None = None
+
+    def with_shifts(self, shifts: Iterable[Shift]) -> "Robot":
+        return self.model_copy(update={"shifts": tuple(shifts)})
+
+    def with_history(self, history: int | None) -> "Robot":
+        return self.model_copy(update={"history": history or None})
+
+    @property
+    def has_ranges(self) -> bool:
+        return any(shift.ranges for shift in self.shifts)
+
+    def at(self, places: Iterable[float]) -> "Robot":
+        each = iter(places)
+        return self.with_shifts(shift.at(each) for shift in self.shifts)
+
+    @property
+    def typical(self) -> "Robot":
+        """It stands for the family wherever one model is needed."""
+        return self.with_shifts(shift.typical for shift in self.shifts)
 
     def shifted(self, shift: Shift) -> "Robot":
         shifts = self.shifts if shift.is_empty else (*self.shifts, shift)
@@ -136,5 +208,7 @@ class Robot(Spec):
         return self._latest("observation_noise")
 
     def _latest(self, field: str) -> float:
-        values: list[float | None] = [getattr(shift, field) for shift in self.shifts]
-        return next((value for value in reversed(values) if value is not None), 0.0)
+        """Of a range, its greatest value."""
+        values = (getattr(shift, field) for shift in reversed(self.shifts))
+        found = next((value for value in values if value is not None), 0.0)
+        return float(max(found.ends) if isinstance(found, Range) else found)

@@ -8,19 +8,21 @@ from carryover.arrays import Array
 
 
 class Delay:
-    """A queue for each robot. It starts with the allowed value nearest to zero.
+    """A queue for each robot, of up to `steps`. It starts with the allowed value nearest to zero.
 
     A part of a step mixes two successive values, which gives a motor the same impulse.
     """
 
-    saved = ("waiting", "_rest", "_part")
+    saved = ("waiting", "_rest", "_steps")
 
     def __init__(self, steps: float, count: int, low: Array, high: Array) -> None:
-        self._rest, self._part = np.zeros(low.shape).clip(low, high), math.ceil(steps) - steps
+        self._rest, self._steps = np.zeros(low.shape).clip(low, high), np.full(count, float(steps))
         self.waiting = np.tile(self._rest, (count, math.ceil(steps), *[1] * low.ndim))
 
-    def clear(self, slot: int) -> None:
+    def clear(self, slot: int, steps: float | None = None) -> None:
         self.waiting[slot] = self._rest
+        if steps is not None:
+            self._steps[slot] = steps
 
     def push(self, slots: Array, values: Array) -> Array:
         """Queue `values`, and give those that take effect now."""
@@ -28,9 +30,11 @@ class Delay:
             return values
         queue = np.concatenate([self.waiting[slots], values[:, None]], axis=1)
         self.waiting[slots] = queue[:, 1:]
-        return np.asarray(queue[:, 0] + self._part * (queue[:, 1] - queue[:, 0]))
+        rows, steps = np.arange(len(slots)), self._steps[slots]
+        older, newer = (queue[rows, -1 - whole(steps).astype(int)] for whole in (np.ceil, np.floor))
+        return np.asarray(newer + (steps % 1 * (older - newer).T).T)
 
 
 def noisy(values: Array, deviation: Array | float, rng: np.random.Generator) -> Array:
     is_noisy = isinstance(deviation, np.ndarray) or deviation
-    return values + rng.normal(0, deviation, values.shape) if is_noisy else values
+    return values + deviation * rng.standard_normal(values.shape) if is_noisy else values

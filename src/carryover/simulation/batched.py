@@ -7,7 +7,10 @@ import numpy as np
 from mujoco.rollout import Rollout
 
 from carryover.arrays import Array
+from carryover.shifts.blueprint import Origin
+from carryover.shifts.family import Family
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.simulation.models import changed_model
 from carryover.simulation.robot import Robot, State, first_state, observations
 
 
@@ -58,18 +61,24 @@ class BatchedEngine:
         self.states = np.zeros((count, model.nq + model.nv))
         self.seeds = np.zeros(count, dtype=np.int64)
         self._models = [copy.copy(model) if vary else model for _ in range(count)]
+        self.family: Family | None = None
         self._stepper, self._split = Stepper(model, robot.period), model.nq
         self.period = self._stepper.period
+
+    def draw_from(self, family: Family, origin: Origin) -> None:
+        """`origin` is what the family's unshifted model was compiled from."""
+        self.family, self._origin = family, origin
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot] = seed
         self._vary(slot)
-        state = self.states[slot] = first_state(self.robot, self._rest, np.random.default_rng(seed))
+        rest = self._rest + (self._models[slot].qpos0 - self.model.qpos0) * bool(self.family)
+        state = self.states[slot] = first_state(self.robot, rest, np.random.default_rng(seed))
         return self.observe(state[None])[0], state
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
         before = self.states[slots]
-        models = [self._models[i] for i in slots] if self.vary else [self.model] * len(slots)
+        models = [self._models[slot] for slot in slots.tolist()]
         path, sane = self._stepper(models, before, actions[:, None])
         after = self.states[slots] = path[:, 0]
         state = self._state(after)
@@ -89,6 +98,11 @@ class BatchedEngine:
             self._vary(slot)
 
     def _vary(self, slot: int) -> None:
+        if self.family and self.family.varies_model:
+            member = self.family.member(int(self.seeds[slot])).robot
+            self._models[slot] = changed_model(
+                copy.copy(self.family.unshifted), self._origin, member
+            )
         if self.vary:
             self.vary(self._models[slot], np.random.default_rng([self.seeds[slot], 1]))
 

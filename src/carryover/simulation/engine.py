@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.shifts.family import Family
 
 Vary = Callable[[mujoco.MjModel, np.random.Generator], None]
 """Edits one robot's model before each of its episodes."""
@@ -34,6 +35,8 @@ class Engine(Protocol):
     low: Array
     high: Array
     time_limit: int
+    family: Family | None
+    """With ranges, each episode has a model of its own, and `model` is the typical one."""
 
     @property
     def model(self) -> mujoco.MjModel: ...

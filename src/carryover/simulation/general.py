@@ -13,7 +13,7 @@ from carryover.errors import InputError, RunError
 from carryover.inputs.arguments import MAX_EPISODE_STEPS
 from carryover.shifts.settings import Robot
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.simulation.environment import shift_physics
+from carryover.simulation.environment import Members, shift_physics
 from carryover.simulation.making import Env, action_range, is_mujoco, layers, make_unshifted
 from carryover.simulation.seeding import seeded
 
@@ -33,7 +33,9 @@ class GeneralEngine:
     def __init__(self, robot: Robot, count: int, vary: Vary | None = None) -> None:
         self.vary = vary
         self._robot = robot
+        self._members: list[Members] = []
         envs = [self._make() for _ in range(count)]
+        self.family = self._members[0].family if self._members else None
         env, actions = envs[0], action_range(envs[0])
         self.is_mujoco, self.action_space = is_mujoco(env), cast(Box, env.action_space)
         self._envs = [seeded(env, robot) for env in envs]
@@ -63,6 +65,8 @@ class GeneralEngine:
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot], self.ages[slot], inner = seed, 0, self._inner[slot]
+        if self.family:
+            self._members[slot].become(seed)
         if self.vary:
             self._need_mujoco()
             self.vary(inner.model, np.random.default_rng([seed, 1]))
@@ -113,6 +117,8 @@ class GeneralEngine:
 
     def _make(self) -> Env:
         env = make_unshifted(self._robot, disable_env_checker=True)
+        if self._robot.has_ranges:
+            self._members.append(Members(env, self._robot))
         shift_physics(env, self._robot)
         return env
 

@@ -7,8 +7,9 @@ import mujoco
 import numpy as np
 
 from carryover.shifts import parts
-from carryover.shifts.motors import gears, servos
+from carryover.shifts.motors import gains, gears, servos
 from carryover.shifts.settings import Robot
+from carryover.simulation.history import History
 from carryover.simulation.making import make_unshifted
 from carryover.simulation.models import quiet
 from carryover.simulation.own_robot import RobotEnv
@@ -23,9 +24,14 @@ def interface_of(robot: Robot) -> dict[str, Any]:
     with quiet():
         engine = make_engine(robot, 1)
         names = [f"observation.{i}" for i in range(len(engine.start(0, 0)[0]))]
+        history = History(robot.history, engine.low, engine.high)
         ranges = {"action_low": engine.low.tolist(), "action_high": engine.high.tolist()}
+        ranges["history"] = robot.history or 0
         if not engine.is_mujoco:
-            return {"observation_names": names, **ranges}
+            return {
+                "observation_names": history.names(names, [*map(str, range(len(engine.low)))]),
+                **ranges,
+            }
         model, (showing, shown) = engine.model, shown_entries(engine)
     states = [f"qpos.{name}" for name in parts.entry_names(model, model.jnt_qposadr, model.nq)]
     states += [f"qvel.{name}" for name in parts.entry_names(model, model.jnt_dofadr, model.nv)]
@@ -34,17 +40,20 @@ def interface_of(robot: Robot) -> dict[str, Any]:
     for entry, source in zip(showing, shown, strict=True):
         names[entry] = states[source]
     is_servo = np.isin(np.arange(model.nactuator), servos(model))
-    gain, gear = model.actuator_gainprm[:, 0], gears(model)
+    gain, gear, (kp, kd) = model.actuator_gainprm[:, 0], gears(model), gains(model)
+    actions = parts.motor_names(model)
     return {
         "joint_names": list(parts.joints(model)),
-        "observation_names": names,
+        "observation_names": history.names(names, actions),
         "control_period": round(engine.period, 9),
-        "action_names": parts.motor_names(model),
+        "action_names": actions,
         "action_kinds": ["servo" if each else "motor" for each in is_servo],
-        "action_scale": np.where(is_servo, 1 / np.where(gear, gear, 1), gain * gear).tolist(),
+        "action_scale": np.where(
+            is_servo, gain / np.where(is_servo, kp * gear, 1), gain * gear
+        ).tolist(),
         **ranges,
-        "kp": (is_servo * gain * gear**2).tolist(),
-        "kd": (0.0 - is_servo * model.actuator_biasprm[:, 2] * gear**2).tolist(),
+        "kp": (0 + is_servo * kp * gear**2).tolist(),
+        "kd": (0 + is_servo * kd * gear**2).tolist(),
     }
 
 

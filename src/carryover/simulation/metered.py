@@ -40,8 +40,8 @@ class Robots:
 
     saved = ("_simulator",)
 
-    def __init__(self, simulator: Simulator, meter: Meter) -> None:
-        self._simulator, self._meter = simulator, meter
+    def __init__(self, simulator: Simulator, meter: Meter, reveals: bool = False) -> None:
+        self._simulator, self._meter, self._reveals = simulator, meter, reveals
         self.count = len(simulator.ages)
 
     @property
@@ -52,6 +52,11 @@ class Robots:
     def ages(self) -> Array:
         """The steps that each robot has taken in its present episode."""
         return self._simulator.ages
+
+    @property
+    def drawn(self) -> Array:
+        """Where each value of an episode lies in its range, from -1 to 1, if they reveal that."""
+        return self._simulator.drawn[:, : None if self._reveals else 0].copy()
 
     def restart(self) -> None:
         self._simulator.restart()

@@ -1,9 +1,11 @@
 """Loading a robot's MuJoCo model."""
 
+import copy
 import ctypes
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 
 import gymnasium
@@ -47,22 +49,24 @@ def compile_file(path: str) -> mujoco.MjModel:
         raise InputError(f"MuJoCo cannot load {path}: {reason}", ("xml_file",)) from None
 
 
-def locomotion_model(robot: Robot) -> mujoco.MjModel | None:
-    """The shifted model of a robot that the batched simulator can run, or else None."""
+def locomotion_model(robot: Robot) -> tuple[mujoco.MjModel, str] | None:
+    """The unshifted model and its file, if the batched simulator can run the robot."""
     if robot.name not in LOCOMOTION or robot.registered_by or robot.kwargs:
         return None
     task = LOCOMOTION[robot.name]
     assets = Path(gymnasium.__file__).parent / "envs" / "mujoco" / "assets"
-    path = robot.xml_file.verified() if robot.xml_file else assets / task.model
-    model = compile_file(str(path))
+    path = str(robot.xml_file.verified() if robot.xml_file else assets / task.model)
+    model = compile_file(path)
     low, high = model.actuator_ctrlrange.T
     if has_hidden_state(model) or not (model.nu and (low < high).all()):
         return None
     if not (_is_free(model) if task is Ant else model.nq == model.nv >= 3):
         return None
     with quiet():
-        shifted = changed_model(model, str(path), robot)
-    return None if rise(model, shifted) else shifted
+        ends = (robot.at(repeat(end)) for end in (0, 1)[: 1 + robot.has_ranges])
+        if task is Ant and any(rise(model, changed_model(copy.copy(model), path, e)) for e in ends):
+            return None
+    return model, path
 
 
 def changed_model(model: mujoco.MjModel, origin: Origin, robot: Robot) -> mujoco.MjModel:

@@ -10,12 +10,13 @@ from carryover.simulation.engine import Engine
 
 
 class Sensors:
-    """They add the shift `observation_noise`, until they `match` a fit."""
+    """They add the shift `observation_noise`, of at most `noise`, until they `match` a fit."""
 
-    saved = ("_state_noise", "_late", "_shown")
+    saved = ("_noises", "_state_noise", "_late", "_shown")
 
     def __init__(self, engine: Engine, count: int, noise: float) -> None:
         self._engine, self._count, self.noise = engine, count, noise
+        self._noises = np.full((count, 1), float(noise))
         self._state_noise: Array | None = None
         self._late, self._shown = Delay(0, count, *np.zeros((2, 0))), np.zeros((2, 0), dtype=int)
 
@@ -25,14 +26,21 @@ class Sensors:
         self._late = Delay(fitted.velocity_delay, self._count, -unbounded, unbounded)
         self._state_noise, self._shown = np.array(fitted.noise), shown_entries(self._engine)
 
-    def clear(self, slot: int) -> None:
+    @property
+    def is_fitted(self) -> bool:
+        return self._state_noise is not None
+
+    def clear(self, slot: int, noise: float | None) -> None:
         self._late.clear(slot)
+        if noise is not None:
+            self._noises[slot] = noise
 
     def read(
         self, slots: Array, observations: Array, states: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         if self._state_noise is None:
-            return noisy(observations, self.noise, rng), noisy(states, self.noise, rng)
+            noise = self._noises[slots] if self.noise else 0
+            return noisy(observations, noise, rng), noisy(states, noise, rng)
         split = self._engine.model.nq
         late = np.hstack([states[:, :split], self._late.push(slots, states[:, split:])])
         read = noisy(late, self._state_noise, rng)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.shifts.blueprint import Origin
+from carryover.shifts.family import Family
 from carryover.shifts.settings import Fitted, Robot
 from carryover.shifts.signals import Delay
 from carryover.simulation.ant import AntEngine
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import Engine, Vary
+from carryover.simulation.history import History
 from carryover.simulation.locomotion import LOCOMOTION, Ant
 from carryover.simulation.models import changed_model, has_hidden_state, locomotion_model, quiet
 from carryover.simulation.own_robot import load_own, own_class, rest_of
@@ -47,19 +50,28 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
 
 
 def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine | None:
-    if kind := own_class(robot):
-        with quiet():
-            own, blueprint = load_own(robot, kind)
-            if has_hidden_state(own.mj_model):
+    origin: Origin
+    with quiet():
+        if kind := own_class(robot):
+            own, origin = load_own(robot, kind)
+            if has_hidden_state(model := own.mj_model):
                 return None
-            own.mj_model = changed_model(own.mj_model, blueprint, robot)
-        return BatchedEngine(own, rest_of(own.mj_model), count, vary)
-    if (model := locomotion_model(robot)) is None:
-        return None
-    runner = LOCOMOTION[robot.name](model)
-    if isinstance(runner, Ant):
-        return AntEngine(runner, model.qpos0, count, vary)
-    return BatchedEngine(runner, model.qpos0, count, vary)
+        elif found := locomotion_model(robot):
+            model, origin = found
+            own = LOCOMOTION[robot.name](model)
+        else:
+            return None
+        family = Family(robot, model) if robot.has_ranges else None
+        own.mj_model = model = changed_model(model, origin, robot)
+    rest = rest_of(model) if kind else model.qpos0
+    engine = (
+        AntEngine(own, rest, count, vary)
+        if isinstance(own, Ant)
+        else BatchedEngine(own, rest, count, vary)
+    )
+    if family:
+        engine.draw_from(family, origin)
+    return engine
 
 
 def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
@@ -73,18 +85,38 @@ def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
 class Simulator:
     """`observations` and `states` are the robots' present readings. An ended episode restarts."""
 
-    saved = ("engine", "rng", "observations", "states", "ages", "limits", "delay", "sensors")
+    saved = (
+        "engine",
+        "rng",
+        "observations",
+        "states",
+        "ages",
+        "limits",
+        "delay",
+        "sensors",
+        "drawn",
+    )
 
-    def __init__(self, robot: Robot, engine: Engine, count: int, rng: np.random.Generator) -> None:
-        self.engine, self.rng = engine, rng
+    def __init__(
+        self,
+        robot: Robot,
+        engine: Engine,
+        count: int,
+        rng: np.random.Generator,
+        shows_drawn: bool = False,
+    ) -> None:
+        """With `shows_drawn`, an observation has the episode's drawn values, and no history."""
+        self.engine, self.rng, self._shows_drawn = engine, rng, shows_drawn
         self.sensors = Sensors(engine, count, robot.observation_noise)
-        self._all = np.arange(count)
+        self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
+        self._history = History(None if shows_drawn else robot.history, engine.low, engine.high)
+        self._all, self._family = np.arange(count), engine.family if robot.has_ranges else None
+        self.drawn = np.zeros((count, self._family.size if self._family else 0))
         observation, state = engine.start(0, 0)
-        self.observations = np.zeros((count, len(observation)))
-        self.states = np.zeros((count, len(state)))
+        size = len(self._history.first(observation)) + shows_drawn * self.drawn.shape[1]
+        self.observations, self.states = np.zeros((count, size)), np.zeros((count, len(state)))
         self.ages = np.zeros(count, dtype=np.int64)
         self.limits = np.zeros(count, dtype=np.int64)
-        self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
         if robot.fitted:
             self.set_signals(robot.fitted)
         self.restart()
@@ -110,6 +142,9 @@ class Simulator:
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
         outcome = self.engine.advance(slots, self.delay.push(slots, actions))
         next_observations, next_states = self.sensors.read(slots, *outcome[:2], self.rng)
+        next_observations = self._history.after(observations, actions, next_observations)
+        if self._shows_drawn:
+            next_observations = np.hstack([next_observations, self.drawn[slots]])
         rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
         if diverged.any():
             # The episode ends where it stood, so that no wild number reaches a learner.
@@ -135,15 +170,26 @@ class Simulator:
 
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
-        self.delay.clear(slot)
-        self.sensors.clear(slot)
+        delay = noise = None
+        if self._family:
+            member, self.drawn[slot] = self._family.member(seed)
+            if not self.sensors.is_fitted:
+                delay, noise = member.action_delay, member.observation_noise
+        self.delay.clear(slot, delay)
+        self.sensors.clear(slot, noise)
         observation, state = self.engine.start(slot, seed)
         read = self.sensors.read(self._all[[slot]], observation[None], state[None], self.rng)
-        self.observations[slot], self.states[slot] = (each[0] for each in read)
+        shown = self.drawn[slot] if self._shows_drawn else ()
+        self.observations[slot] = np.concatenate([self._history.first(read[0][0]), shown])
+        self.states[slot] = read[1][0]
         self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
 
 
 def simulate(
-    robot: Robot, count: int, rng: np.random.Generator, vary: Vary | None = None
+    robot: Robot,
+    count: int,
+    rng: np.random.Generator,
+    vary: Vary | None = None,
+    shows_drawn: bool = False,
 ) -> Simulator:
-    return Simulator(robot, make_engine(robot, count, vary), count, rng)
+    return Simulator(robot, make_engine(robot, count, vary), count, rng, shows_drawn)

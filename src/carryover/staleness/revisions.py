@@ -21,7 +21,7 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
-_WHOLE_FIT = ("subject", "identification", "rollouts", "shooting", "summary")
+_WHOLE_FIT = ("subject", "identification", "rollouts", "shooting", "summary", "folder")
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
     "determinism/global_rng.py": "transfer",
@@ -84,12 +84,13 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         ]
     is_users = isinstance(spec.method, UserMethod)
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
+    has_ranges = bool(getattr(spec.method, "ranges", None))
     fits = bool(is_users or kind == "calibrate" or spec.logs)
     return [
         *("numerics", "transfer", "simulator", spec.learner),
         *["sac"] * spec.learning.has_replay_buffer,
         *[kind] * (not is_users),
-        *["shifts"] * bool(varies_source or fits or spec.target.shifts),
+        *["shifts"] * bool(varies_source or has_ranges or fits or spec.target.shifts),
         *["simulator-parameters"] * varies_source,
         *["fitting"] * fits,
         *["logs"] * bool(spec.logs),

@@ -19,8 +19,9 @@ _TYPICAL_EPISODE = 700
 
 def transfer_seconds(run: TransferRun) -> float:
     physics = _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
-    trained = run.method.cost * run.steps + getattr(run.method, "simulator_steps", 0)
-    points = run.evaluation.points + 4 if trained else 2
+    simulated = 0 if run.is_trained_apart else getattr(run.method, "simulator_steps", 0)
+    trained = run.method.cost * run.budget + simulated
+    points = run.evaluation.points + 4 if trained and run.budget else 2
     evaluated = points * run.evaluation.episodes * _TYPICAL_EPISODE
     training = trained * (physics + run.learning.microseconds)
     evaluation = evaluated * (physics + PER_ACTING_CALL / run.evaluation.episodes)

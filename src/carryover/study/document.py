@@ -11,6 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from carryover.errors import InputError
+from carryover.shifts.ranges import is_range
 
 MAX_BYTES = 64_000
 MAX_DEPTH = 12
@@ -36,8 +37,9 @@ class Section(dict[str, Any]):
 
 
 def merged(base: Any, over: Any) -> Any:
-    """`over` laid on `base`, mapping by mapping. A sweep counts as one value."""
-    if not all(isinstance(side, dict) and "sweep" not in side for side in (base, over)):
+    """`over` laid on `base`, mapping by mapping. A sweep or a range counts as one value."""
+    sides = base, over
+    if not all(isinstance(s, dict) and "sweep" not in s and not is_range(s) for s in sides):
         return over
     both = Section()
     both.lines = getattr(base, "lines", {}) | getattr(over, "lines", {})

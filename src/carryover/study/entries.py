@@ -7,6 +7,7 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.files import (
     CODE_NAME,
     DataFile,
+    FitFolder,
     Located,
     LogFile,
     PolicyFile,
@@ -23,8 +24,11 @@ from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, setti
 from carryover.study.robots import ROBOT_KEYS, with_domains
 from carryover.study.transfer import MethodEntry, Task
 
-TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", *LEARNERS, "evaluation")
-_METHOD_OVERRIDES = ("target_steps", "learner", *LEARNERS)
+TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", *LEARNERS, "evaluation", "history")
+_METHOD_OVERRIDES = ("target_steps", "learner", *LEARNERS, "history")
+
+FAMILY_EPISODES = 20
+"""The default on a target with ranges, where each episode has another robot."""
 
 T = TypeVar("T")
 File = TypeVar("File", bound=UserFile)
@@ -52,7 +56,11 @@ def task(label: str, entry: Section, folder: Path) -> Task:
             data |= {"is_fitted": True, "shift": {}}
     if "fit" in entry:
         data["fit"] = _fit(entry, folder)
-    return Task.model_validate(data | {"files": _files(data, folder)})
+    found = Task.model_validate(data | {"files": _files(data, folder)})
+    if found.target_robot.has_ranges and "episodes" not in found.evaluation.model_fields_set:
+        evaluation = found.evaluation.model_copy(update={"episodes": FAMILY_EPISODES})
+        return found.model_copy(update={"evaluation": evaluation})
+    return found
 
 
 def _with_defaults(robot: str, data: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +144,10 @@ def _fit(entry: Section, folder: Path) -> Any:
     if not isinstance(written := entry["fit"], dict):
         return written
     try:
-        return written | {"test": _named_files(LogFile, written, "test", folder, "walk.csv")}
+        return written | {
+            "test": _named_files(LogFile, written, "test", folder, "walk.csv"),
+            "prior": _named_files(FitFolder, written, "prior", folder, "robot-1"),
+        }
     except InputError as error:
         raise InputError(str(error), ("fit", *error.setting)) from None
 

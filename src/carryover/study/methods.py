@@ -36,6 +36,10 @@ class Settings(Options):
         return bool(getattr(self.method_class(), "uses_source_policy", True))
 
     @property
+    def uses_target(self) -> bool:
+        return bool(getattr(self.method_class(), "uses_target", True))
+
+    @property
     def cost(self) -> float:
         """Seconds per target step, as a multiple of the plain learner's, for time estimates."""
         return float(getattr(self.method_class(), "cost", 1))
@@ -48,6 +52,7 @@ class UserMethod(Settings):
     code: UserCode
     options: dict[str, JsonValue] = {}
     uses_source_policy: ClassVar[bool] = True
+    uses_target: ClassVar[bool] = True
     cost: ClassVar[float] = 1.0
     tuned_as: ClassVar[str] = "scratch"
 

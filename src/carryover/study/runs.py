@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from carryover.matrixrl.settings import MetaRun
+from carryover.shifts.settings import Robot
 from carryover.study.index import SOURCE
 from carryover.study.methods import Settings, UserMethod, settings_of
 from carryover.study.study import Study
 from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
 
 _SOURCE_EVALUATION = Evaluation(points=4)
+_ALONE_EVALUATION = Evaluation(points=1)
 
 
 class ListedRun(NamedTuple):
@@ -37,13 +39,17 @@ def _transfer_runs(part: TransferPart) -> Iterator[ListedRun]:
             source = _source_run(task)
             yield source
         for name, method in methods.items():
-            uses = method.settings.uses_source_policy
-            has_logs = task.is_fitted or _uses_logs(method.settings)
+            uses, budget = method.settings.uses_source_policy, method.budget_on(task)
+            has_logs, history = (
+                task.is_fitted or _uses_logs(method.settings),
+                method.history_on(task),
+            )
             spec = TransferRun(
                 seed=0,
-                source=task.source_robot,
-                target=task.target_robot,
-                steps=method.target_steps or task.target_steps,
+                source=task.source_robot.with_history(history),
+                target=task.target_robot.with_history(history),
+                steps=budget or task.target_steps,
+                takes_no_step=None if budget else True,
                 **method.learning_on(task),
                 evaluation=task.evaluation,
                 method=method.settings,
@@ -55,7 +61,28 @@ def _transfer_runs(part: TransferPart) -> Iterator[ListedRun]:
                 fit=task.fit if has_logs else None,
                 is_fitted=task.is_fitted,
             )
-            yield ListedRun(label, name, spec, source if uses else None)
+            if budget or uses:
+                yield ListedRun(label, name, spec, source if uses else None)
+                continue
+            # Its policy is the same for every target, so all tasks with this source share it.
+            alone: dict[str, object] = {
+                "target": spec.source,
+                "steps": 0,
+                "evaluation": _ALONE_EVALUATION,
+            }
+            alone |= {"logs": (), "fit": None, "is_fitted": None}
+            yield (
+                trained := ListedRun(
+                    f"{_label(spec.source)}+{name}", SOURCE, spec.model_copy(update=alone)
+                )
+            )
+            yield ListedRun(
+                label, name, spec.model_copy(update={"is_trained_apart": True}), trained
+            )
+
+
+def _label(robot: Robot) -> str:
+    return robot.name.replace("/", "_")
 
 
 def _uses_logs(settings: Settings) -> bool:
@@ -75,4 +102,4 @@ def _source_run(task: Task) -> ListedRun:
         method=scratch,
         files=task.files,
     )
-    return ListedRun(robot.name.replace("/", "_"), SOURCE, spec)
+    return ListedRun(_label(robot), SOURCE, spec)

@@ -14,12 +14,14 @@ from carryover.inputs.files import (
     UserCode,
     UserFile,
 )
-from carryover.inputs.values import Count, Spec, Steps
+from carryover.inputs.values import MAX_STEPS, Count, Spec, Steps
 from carryover.learners.registry import LEARNERS, LearnerName, with_field_for_each_learner
 from carryover.learners.settings import LearnerSettings
 from carryover.shifts.domains import Domains
-from carryover.shifts.settings import Robot
+from carryover.shifts.settings import History, Robot
 from carryover.study.methods import MethodSettings
+
+Budget = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
 
 
 class Evaluation(Spec):
@@ -33,7 +35,8 @@ class Task(Domains):
     source_normaliser: DataFile | Literal[False] | None = None
     source_actions: SourceActions | None = None
     source_steps: Steps = 1_000_000
-    target_steps: Steps = 500_000
+    target_steps: Budget = 500_000
+    history: History | None = None
     learner: LearnerName = "ppo"
     learner_is_open: Literal[True] | None = None
     """Whether the study chose no learner, on a task where a method has a default of its own."""
@@ -48,13 +51,22 @@ class Task(Domains):
     methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The labels of the only methods that run on this task."""
 
+    @property
+    def source_robot(self) -> Robot:
+        return super().source_robot.with_history(self.history)
+
+    @property
+    def target_robot(self) -> Robot:
+        return super().target_robot.with_history(self.history)
+
 
 @with_field_for_each_learner(lambda settings: (dict[str, Any], {}))
 class MethodEntry(Spec):
     """A method's own settings, and those of the task that it overrides."""
 
     settings: MethodSettings
-    target_steps: Steps | None = None
+    target_steps: Budget | None = None
+    history: History | None = None
     learner: LearnerName | None = None
     files: tuple[UserFile, ...] = ()
 
@@ -70,6 +82,14 @@ class MethodEntry(Spec):
         chooses = self.learner or (self.overrides and default not in self.overrides)
         return None if chooses else default
 
+    def budget_on(self, task: Task) -> int:
+        uses_target = self.settings.uses_target
+        return uses_target * (task.target_steps if self.target_steps is None else self.target_steps)
+
+    def history_on(self, task: Task) -> int:
+        default = getattr(self.settings, "default_history", 0)
+        return next(n for n in (self.history, task.history, default) if n is not None)
+
     def learner_on(self, task: Task) -> str:
         return self.learner or (task.learner_is_open and self.default_learner) or task.learner
 
@@ -78,8 +98,10 @@ class MethodEntry(Spec):
 
     def learning_on(self, task: Task) -> dict[str, Any]:
         """The learner's name and its settings, as fields of a run. No other learner's count."""
-        name, steps = self.learner_on(task), self.target_steps or task.target_steps
-        steps = min(steps, getattr(self.settings, "simulator_steps", steps))
+        name, budgets = self.learner_on(task), [self.budget_on(task)]
+        steps = min(
+            filter(None, [*budgets, getattr(self.settings, "simulator_steps", 0)]), default=1
+        )
         own = self.defaults_on(task) | getattr(self, name)
         return {"learner": name, name: getattr(task, name).overridden(own, steps)}
 
@@ -116,6 +138,10 @@ class TransferRun(Spec):
     source: Robot
     target: Robot
     steps: int
+    """Its curve spans these. They are also its budget, unless `takes_no_step`."""
+    takes_no_step: Literal[True] | None = None
+    is_trained_apart: Literal[True] | None = None
+    """Whether its source run has trained its policy, which it only scores."""
     learner: LearnerName = "ppo"
     evaluation: Evaluation
     method: MethodSettings
@@ -131,6 +157,10 @@ class TransferRun(Spec):
     @property
     def source_robot(self) -> Robot:
         return self.source
+
+    @property
+    def budget(self) -> int:
+        return 0 if self.takes_no_step else self.steps
 
     @property
     def learning(self) -> LearnerSettings:

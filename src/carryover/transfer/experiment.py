@@ -1,20 +1,22 @@
 """One transfer run: a method, its two worlds and its learning curve."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from carryover.arrays import Array
 from carryover.errors import RunError
-from carryover.fitting.folder import StoredFit
+from carryover.fitting.stored import StoredFit
 from carryover.hashing import store_root
 from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
 from carryover.methods.base.context import Context
-from carryover.methods.base.worlds import Logged, Source, Target
+from carryover.methods.base.worlds import Logged, Source, Target, draws
 from carryover.simulation.metered import Meter
 from carryover.simulation.models import quiet, stop_profiling
+from carryover.study.methods import settings_of
 from carryover.study.transfer import TransferRun
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
@@ -48,7 +50,7 @@ def _no_source_policy(observations: Array) -> Array:
 
 
 class Experiment:
-    saved = ("method", "curve", "target_meter", "source_meter")
+    saved = ("method", "curve", "target_meter", "source_meter", "source")
 
     def __init__(
         self,
@@ -67,8 +69,15 @@ class Experiment:
         self._evaluator = Evaluator(target, run.seed, run.evaluation.episodes)
         self._budget = run.steps
         self.curve = Curve(self._evaluator, run.steps, run.evaluation.points)
-        self.target_meter, self.source_meter = Meter(run.steps, self._reach), Meter()
+        self.target_meter, self.source_meter = Meter(run.budget, self._reach), Meter()
         settings, simulator = run.method, self._evaluator.simulator
+        self.source, self._has_ranges = (
+            Source(run.source, self.source_meter, logged),
+            target.has_ranges,
+        )
+        privileged = 0
+        if run.learning.is_privileged:
+            privileged = max(draws(target), self.source.draws(settings.written.get("ranges")))
         context = Context(
             seed=run.seed,
             learner=run.learner,
@@ -77,13 +86,19 @@ class Experiment:
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,
             high=simulator.engine.high,
-            target=Target(target, self.target_meter, run.steps),
-            source=Source(run.source, self.source_meter, logged),
+            target=Target(target, self.target_meter, run.budget, *[True] * bool(privileged)),
+            source=self.source,
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
             logs=logged.log if logged else None,
             is_imported=isinstance(run.source_policy, PolicyFile),
+            privileged=privileged,
         )
+        if run.is_trained_apart:
+            context, settings = (
+                replace(context, options={}),
+                settings_of("zero-shot")(kind="zero-shot"),
+            )
         self.method = settings.method_class()(context)
 
     @property
@@ -102,6 +117,10 @@ class Experiment:
         layers = policy.layers if isinstance(policy, Policy) else []
         with quiet():
             random = self._evaluator.random_score()
+        earlier = {
+            "earlier_steps": self.source.earlier_meter,
+            "earlier_fit_steps": self.source.earlier_fit_meter,
+        }
         counters: list[Meter | Curve] = [self.target_meter, self.source_meter, self.curve]
         return self._counts("target_steps") | {
             "final_return": self.curve.returns[-1],
@@ -109,6 +128,8 @@ class Experiment:
             "diverged": random.diverged + sum(counter.diverged for counter in counters),
             "parameters": sum(weight.size + bias.size for weight, bias in layers) or None,
             **self._of_logs,
+            **({"worst_tenth": self.curve.worst_tenth} if self._has_ranges else {}),
+            **{name: meter.steps for name, meter in earlier.items() if meter.steps},
         }
 
     def _counts(self, name: str) -> dict[str, Any]:

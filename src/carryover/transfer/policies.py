@@ -1,6 +1,7 @@
 """Reading policies: a stored run's, and the one that a run transfers from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.inputs.files import DataFile, PolicyFile, UserCode
 from carryover.learners.policy import Act, Policy
+from carryover.shifts.settings import Robot
+from carryover.simulation.simulator import make_engine
 from carryover.store.folder import open_run
 from carryover.study.transfer import Task, TransferRun
 
@@ -45,18 +48,54 @@ def read_weights(folder: Path) -> dict[str, Array]:
 
 
 def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act | None:
-    given = spec.source_policy
+    """It takes the run's observations, whatever history they have."""
+    given, robot = spec.source_policy, spec.source_robot
+    policy: Act
     if isinstance(given, UserCode):
         function = given.load()
-        return function if isinstance(function, Policy) else row_by_row(function)
-    if isinstance(given, PolicyFile):
+        policy = function if isinstance(function, Policy) else row_by_row(function)
+    elif isinstance(given, PolicyFile):
         from carryover.exchange.reading import read_foreign
 
-        named = spec.source_normaliser
+        named, plain = spec.source_normaliser, robot.with_history(None)
         normaliser = named.verified() if isinstance(named, DataFile) else named
-        return read_foreign(given.verified(), spec.source_robot, normaliser, spec.source_actions)
-    folder = given.verified().parent if given else source_run
-    return read_policy(folder) if folder else None
+        policy = read_foreign(given.verified(), plain, normaliser, spec.source_actions)
+    elif folder := given.verified().parent if given else source_run:
+        policy = read_policy(folder)
+    else:
+        return None
+    return _with_history(policy, robot) if robot.history else policy
+
+
+def _with_history(policy: Act, robot: Robot) -> Act:
+    """A policy with a shorter history gets weights of 0 for the rest. The newest entries lead."""
+    engine = make_engine(robot, 1)
+    plain, low, high = len(engine.start(0, 0)[0]), engine.low, engine.high
+    size = (robot.history or 0) * (plain + len(low))
+    own = policy.widths[0] if isinstance(policy, Policy) else plain
+    if own >= size or (own != plain and own % (plain + len(low))):
+        return policy
+    if not isinstance(policy, Policy) or policy.graph or policy.base or policy.estimator:
+        return lambda observations: policy(observations[..., :own])
+
+    def padded(weight: Array) -> Array:
+        return np.pad(weight[:, :own], [(0, 0), (0, size - own)])
+
+    def repeated(moment: Array | None, of_actions: Array) -> Any:
+        if moment is None:
+            return None
+        return np.concatenate([moment, np.resize(np.r_[moment[:plain], of_actions], size)[own:]])
+
+    (first, bias), *rest = policy.layers
+    training, spread = dict(policy.training), (high - low) / 4
+    if "observation_variance" in training:
+        training["observation_variance"] = repeated(training["observation_variance"], spread**2)
+    if "critic.0.weight" in training:
+        training["critic.0.weight"] = padded(training["critic.0.weight"])
+    mean, std = repeated(policy.mean, (low + high) / 2), repeated(policy.std, spread)
+    return replace(
+        policy, layers=[(padded(first), bias), *rest], mean=mean, std=std, training=training
+    )
 
 
 def row_by_row(function: Callable[[Array], Any]) -> Act:

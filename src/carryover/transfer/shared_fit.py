@@ -6,8 +6,9 @@ import mujoco
 import numpy as np
 
 from carryover.errors import InputError
-from carryover.fitting.folder import FILES, SUMMARY, StoredFit, doubts, fit_files
+from carryover.fitting.folder import doubts, fit_files
 from carryover.fitting.settings import FitSettings
+from carryover.fitting.stored import FILES, SUMMARY, StoredFit
 from carryover.fitting.subject import Subject, subject_of
 from carryover.hashing import digest, file_digest, json_digest
 from carryover.inputs.fingerprints import project_code

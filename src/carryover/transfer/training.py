@@ -1,5 +1,6 @@
 """Train one transfer run in a folder, resuming from its checkpoint."""
 
+import csv
 import gc
 import shutil
 import sys
@@ -16,7 +17,15 @@ from carryover.learners.policy import Policy
 from carryover.simulation.interface import interface_of
 from carryover.staleness.conditions import Conditions
 from carryover.store.checkpoint import read_checkpoint, torch_weights, write_checkpoint
-from carryover.store.folder import INTERFACE, MODEL_FILES, DamagedRunError, write_csv, write_json
+from carryover.store.folder import (
+    INTERFACE,
+    MODEL_FILES,
+    DamagedRunError,
+    StoredRun,
+    open_run,
+    write_csv,
+    write_json,
+)
 from carryover.store.progress import ProgressFile
 from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
@@ -52,7 +61,7 @@ class Training:
     def __init__(
         self, spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
     ) -> None:
-        self._spec, self._folder, self._conditions = spec, folder, conditions
+        self._spec, self._folder, self._conditions, self._source = spec, folder, conditions, source
         self.progress = ProgressFile(folder / "progress.csv")
         self.seconds = 0.0
         self.generators: dict[str, Any] = {}
@@ -78,6 +87,8 @@ class Training:
         """Train, write the run's files, and give their names."""
         self._clock = time.perf_counter()
         self.progress.rewrite()
+        if self._spec.is_trained_apart and self._source:
+            self._take_over(open_run(self._source))
         self.experiment.run()
         self.progress.rewrite()
         write_json(self._folder / "result.json", self.experiment.result())
@@ -99,6 +110,16 @@ class Training:
             shutil.copyfile(model.verified(), self._folder / name)
             names.append(name)
         return names
+
+    def _take_over(self, trained: StoredRun) -> None:
+        """A run that only scores a policy reports its cost, and its last row of progress."""
+        result, meter = trained.json("result.json"), self.experiment.source_meter
+        meter.steps, meter.diverged = result["simulator_steps"], result["diverged"]
+        if "progress.csv" in trained.checksums:
+            with (trained.folder / "progress.csv").open(encoding="utf-8", newline="") as file:
+                *_, last = csv.DictReader(file)
+            cells = ((name, cell) for name, cell in last.items() if cell)
+            self.progress.append({n: int(c) if c.isdigit() else float(c) for n, c in cells})
 
     def _log(self, scalars: Mapping[str, float]) -> None:
         self.progress.append(scalars)

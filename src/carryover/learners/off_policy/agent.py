@@ -31,8 +31,14 @@ class OffPolicyAgent:
     """By the name of the attribute that each one trains."""
 
     def __init__(
-        self, observation_size: int, low: Array, high: Array, settings: OffPolicySettings
+        self,
+        observation_size: int,
+        low: Array,
+        high: Array,
+        settings: OffPolicySettings,
+        privileged: int = 0,
     ) -> None:
+        self.observation_size, self.privileged = observation_size, privileged
         self.low, self.high, self.settings, self._size = low, high, settings, len(low)
         self.centre, self.radius = (((high + s * low) / 2).astype(np.float32) for s in (1, -1))
         self.gamma, self.environments = settings.gamma, settings.environments
@@ -47,6 +53,8 @@ class OffPolicyAgent:
         self._start_from_weights(has_critic=False)
 
     def inputs(self, observations: Array) -> Array:
+        """The actor's. In the buffer, any drawn values follow an observation."""
+        observations = observations[..., : self.observation_size]
         if self.settings.normalise_observations:
             return self.observations.normalise(observations)
         return observations.astype(np.float32, copy=False)

@@ -27,7 +27,7 @@ class OffPolicyLearner(Generic[AnyAgent]):
     def __init__(self, agent: AnyAgent, robots: Robots, rng: np.random.Generator) -> None:
         self.agent, self.robots, self.rng = agent, robots, rng
         self.steps_per_iteration = max(STEPS_PER_ITERATION // robots.count, 1) * robots.count
-        sizes = robots.observations.shape[1], len(agent.low)
+        sizes = robots.observations.shape[1] + agent.privileged, len(agent.low)
         self.buffer = ReplayBuffer(agent.settings.buffer_size, *sizes)
         self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
         self.owed = 0.0
@@ -63,8 +63,13 @@ class OffPolicyLearner(Generic[AnyAgent]):
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
         """Take `length` steps on each robot and store them, with no update."""
-        rollout = collect(self.agent.sample, self.robots, hooks, length, self.rng)
+        rollout = collect(
+            self.agent.sample, self.robots, hooks, length, self.rng, self.agent.privileged
+        )
         steps, rewards = rollout.steps, hooks.reward(rollout)
-        columns = (steps.observations, rollout.sampled, rewards, steps.next_observations)
+        before, after = steps.observations, steps.next_observations
+        if self.agent.privileged and rollout.drawn is not None:
+            before, after = (np.concatenate([o, rollout.drawn], axis=-1) for o in (before, after))
+        columns = (before, rollout.sampled, rewards, after)
         self.buffer.add(Batch(*(each[rollout.learnable] for each in (*columns, steps.terminated))))
         return rollout

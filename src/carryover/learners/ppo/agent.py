@@ -19,12 +19,19 @@ class Agent:
     saved = ("network", "observations", "returns", "own")
 
     def __init__(
-        self, observation_size: int, low: Array, high: Array, ppo: PPO, rng: np.random.Generator
+        self,
+        observation_size: int,
+        low: Array,
+        high: Array,
+        ppo: PPO,
+        rng: np.random.Generator,
+        privileged: int = 0,
     ) -> None:
         self.low, self.high, self.ppo = low, high, ppo
         self.gamma, self.environments = ppo.gamma, ppo.environments
         self.own: Any = None
-        self.network = TwinNetwork([observation_size, *ppo.hidden, len(low)], extra=len(low))
+        self.privileged, widths = privileged, [observation_size + privileged, *ppo.hidden, len(low)]
+        self.network = TwinNetwork(widths, extra=len(low), unseen=privileged)
         self.network.initialise(ACTOR, 0.01, rng)
         self.network.initialise(CRITIC, 1.0, rng)
         self.actor, self.critic = self.network.layers(ACTOR), self.network.layers(CRITIC)
@@ -54,8 +61,16 @@ class Agent:
         noise = np.exp(policy.training["log_std"]) * rng.standard_normal(mean.shape)
         return np.asarray(mean + noise)
 
-    def value(self, observations: Array) -> Array:
-        return perceptron(self.critic, self.observations.normalise(observations))[..., 0]
+    def inputs(self, observations: Array, drawn: Array | None) -> Array:
+        inputs = self.observations.normalise(observations)
+        return (
+            np.concatenate([inputs, drawn], axis=-1)
+            if self.privileged and drawn is not None
+            else inputs
+        )
+
+    def value(self, inputs: Array) -> Array:
+        return perceptron(self.critic, inputs)[..., 0]
 
     def policy(self) -> Policy:
         """A copy of the actor's mean, as it is now."""
@@ -86,4 +101,6 @@ class Agent:
             self.returns.count = int(training["counts"][1])
             self.returns.mean, self.returns.variance = map(np.array, training["return_moments"])
         for (weight, bias), (new_weight, new_bias) in pairs:
-            weight[:], bias[:] = new_weight, new_bias
+            # Only one of the two critics may be privileged.
+            width = min(weight.shape[1], new_weight.shape[1])
+            weight[:, :width], weight[:, width:], bias[:] = new_weight[:, :width], 0, new_bias

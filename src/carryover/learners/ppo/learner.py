@@ -45,7 +45,9 @@ class Learner:
         return scalars
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
-        return collect(self.agent.sample, self.robots, hooks, length, self.rng)
+        return collect(
+            self.agent.sample, self.robots, hooks, length, self.rng, self.agent.privileged
+        )
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
         """Rewards over the running deviation of the discounted return."""
@@ -59,16 +61,19 @@ class Learner:
 
     def _samples(self, rollout: Rollout, rewards: Array, hooks: Hooks) -> Samples[Array]:
         steps, kept = rollout.steps, rollout.learnable
-        values = self.agent.value(steps.observations)
+        inputs = self.agent.inputs(steps.observations, drawn := rollout.drawn)
+        values = self.agent.value(inputs)
         next_values = np.roll(values, -1, axis=0)
         cut = steps.ended
         cut[-1] = True
-        next_values[cut] = self.agent.value(steps.next_observations[cut])
+        next_values[cut] = self.agent.value(
+            self.agent.inputs(steps.next_observations[cut], None if drawn is None else drawn[cut])
+        )
         gains = advantages(rewards, values, next_values, steps.terminated, steps.ended, self.ppo)
         returns, gains = gains + values, hooks.actor_advantages(rollout, gains)
         columns = (
             steps.observations,
-            self.agent.observations.normalise(steps.observations),
+            inputs,
             rollout.sampled,
             rollout.log_probs,
             (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),

@@ -16,9 +16,13 @@ from carryover.learners.policy import Layers
 
 
 class TwinNetwork(Parameters):
-    """All parameters lie in the vector `flat`. The last `extra` of them belong to no layer."""
+    """All parameters lie in the vector `flat`. The last `extra` of them belong to no layer.
 
-    def __init__(self, widths: Sequence[int], extra: int = 0) -> None:
+    The first twin does not see the last `unseen` inputs: its weights for them stay 0.
+    """
+
+    def __init__(self, widths: Sequence[int], extra: int = 0, unseen: int = 0) -> None:
+        self._seen = widths[0] - unseen
         shapes = [s for n, m in pairwise(widths) for s in ((2, n, m), (2, 1, m))] + [(extra,)]
         super().__init__(shapes)
         (*arrays, self.extra), (*gradients, self.extra_gradient) = self.arrays, self.gradients
@@ -27,7 +31,8 @@ class TwinNetwork(Parameters):
 
     def layers(self, twin: int) -> Layers:
         """One twin's layers, as views that follow its training."""
-        return [(weight[twin].T, bias[twin, 0]) for weight, bias in self._layers]
+        (first, bias), *rest = [(weight[twin].T, bias[twin, 0]) for weight, bias in self._layers]
+        return [(first if twin else first[:, : self._seen], bias), *rest]
 
     def initialise(self, twin: int, output_gain: float, rng: np.random.Generator) -> None:
         """Orthogonal weights and zero biases."""
@@ -56,3 +61,4 @@ class TwinNetwork(Parameters):
             if depth:
                 gradient = gradient @ self._layers[depth][0].mT
                 gradient *= np.subtract(1, np.square(value, out=value), out=value)
+        self._gradients[0][0][0, self._seen :] = 0

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from carryover.inputs.values import Count, Fraction, NonNegative, Positive, Real
 from carryover.learners.settings import (
     PER_ACTING_CALL,
+    Critic,
     LearnerSettings,
     Sizes,
     Widths,
@@ -62,6 +63,7 @@ class PPO(LearnerSettings):
     entropy_bonus: NonNegative = 0.0
     initial_log_std: Annotated[Real, Field(ge=-5, le=2)] = -0.5
     max_grad_norm: Positive = 1.0
+    critic: Critic = None
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

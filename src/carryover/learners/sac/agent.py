@@ -18,12 +18,22 @@ class Agent(OffPolicyAgent):
     settings: SAC
 
     def __init__(
-        self, observation_size: int, low: Array, high: Array, sac: SAC, rng: np.random.Generator
+        self,
+        observation_size: int,
+        low: Array,
+        high: Array,
+        sac: SAC,
+        rng: np.random.Generator,
+        privileged: int = 0,
     ) -> None:
-        super().__init__(observation_size, low, high, sac)
+        super().__init__(observation_size, low, high, sac, privileged)
         self.target_entropy = sac.target_entropy * len(low)
         self.actor = Networks(1, [observation_size, *sac.hidden, 2 * len(low)])
-        shape = 2, [observation_size + len(low), *sac.critic_hidden, 1], sac.critic_norm
+        shape = (
+            2,
+            [observation_size + privileged + len(low), *sac.critic_hidden, 1],
+            sac.critic_norm,
+        )
         self.critics = Networks(*shape)
         self.targets = None if sac.critic_norm == "batch" else Networks(*shape)
         self.actor.initialise(rng)

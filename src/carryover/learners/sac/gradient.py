@@ -15,10 +15,10 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
     Then both steps of a transition go through the critics together, to share their statistics.
     """
     rows = len(batch.rewards)
-    inputs = agent.inputs(np.concatenate([batch.observations, batch.next_observations]))
+    inputs = agent.inputs(both := np.concatenate([batch.observations, batch.next_observations]))
     following = draw(agent.actor.forward(inputs[rows:])[0], noise)
     actions = np.concatenate([agent.to_unit(batch.actions), following.actions])
-    pairs = np.concatenate([inputs, actions], axis=1)
+    pairs = np.concatenate([inputs, both[:, agent.observation_size :], actions], axis=1)
     values = agent.critics.forward(pairs[:rows] if agent.targets else pairs, training=True)
     next_values = agent.targets.forward(pairs[rows:]) if agent.targets else values[:, rows:]
     q, next_q = values[:, :rows, 0], np.minimum(*next_values[..., 0])
@@ -37,7 +37,8 @@ def set_actor_gradient(
     """Also sets the temperature's gradient. Gives the actor's loss and its entropy."""
     (rows, size), temperature, inputs = noise.shape, agent.temperature, agent.inputs(observations)
     own = draw(agent.actor.forward(inputs, training=True)[0], noise)
-    values = agent.critics.forward(np.concatenate([inputs, own.actions], axis=1))
+    observations, drawn = np.split(observations, [agent.observation_size], axis=1)
+    values = agent.critics.forward(np.concatenate([inputs, drawn, own.actions], axis=1))
     first_is_lower = values[0] <= values[1]
     at_values = np.array([first_is_lower, ~first_is_lower], np.float32) / -rows
     at_actions = agent.critics.backward(at_values, training=False)[:, -size:]

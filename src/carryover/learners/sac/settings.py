@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from carryover.errors import InputError, unknown
 from carryover.inputs.values import Positive, Real, refuse_unknown
 from carryover.learners.off_policy.settings import OffPolicySettings
+from carryover.learners.settings import Critic
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Haarnoja et al. 2018, which are also Stable-Baselines3's defaults.
@@ -36,6 +37,7 @@ class SAC(OffPolicySettings):
 
     momentum: Annotated[Real, Field(ge=0, lt=1)] = 0.5
     critic_norm: Literal["none", "layer", "batch"] = "batch"
+    critic: Critic = None
     initial_temperature: Positive = 1.0
     tune_temperature: bool = True
     target_entropy: Annotated[Real, Field(lt=0.69)] = -1.0

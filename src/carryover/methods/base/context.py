@@ -50,14 +50,19 @@ class Context:
     """The rows of the task's `logs`."""
     is_imported: bool = False
     """Whether the source policy is an ONNX file or one of Stable-Baselines3."""
+    privileged: int = 0
+    """How many drawn values the critic sees."""
 
     def __post_init__(self) -> None:
         defaults = {name: settings_class(name).model_validate({}) for name in LEARNERS}
         vars(self).update(defaults | {self.learner: self.learning})
 
-    def new_agent(self) -> Agent:
-        spaces = self.observation_size, self.low, self.high
-        agent: Agent = agent_class(self.learner)(*spaces, self.learning, self.rng("weights"))
+    def new_agent(self, observation_size: int | None = None) -> Agent:
+        """One for observations of another size has a plain critic."""
+        spaces = observation_size or self.observation_size, self.low, self.high
+        privileged = [self.privileged] * bool(self.privileged and not observation_size)
+        kind = agent_class(self.learner)
+        agent: Agent = kind(*spaces, self.learning, self.rng("weights"), *privileged)
         return agent
 
     def rng(self, name: str) -> np.random.Generator:

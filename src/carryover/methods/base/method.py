@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
     from carryover.arrays import Array
     from carryover.learners.policy import Act
-    from carryover.learners.protocol import Batch, ExtraLoss, Learner, Rollout
+    from carryover.learners.protocol import Agent, Batch, ExtraLoss, Learner, Rollout
     from carryover.methods.base.context import Context
+    from carryover.methods.base.worlds import Ranges
     from carryover.simulation.engine import Vary
     from carryover.simulation.metered import Robots
 
@@ -39,6 +40,8 @@ class Method:
     """True if it steps the source simulator from the target's states."""
     needs_model: ClassVar[bool] = False
     """True if it reads or edits the source's MuJoCo model."""
+    uses_target: ClassVar[bool] = True
+    """False if it never steps the target, whatever its budget."""
     works_with: ClassVar[tuple[str, ...]] = ()
     """The names of the only learners that can train it. Empty for any."""
     options: Any
@@ -48,10 +51,9 @@ class Method:
         if options := checked_options(type(self), context.options):
             self.options = options
         self.agent = context.new_agent()
-        count = min(self.agent.environments, context.target.budget)
-        self.learner = self._new_learner(
-            context.target.robots(count, context.rng("target")), "learner"
-        )
+        count, rng = min(self.agent.environments, context.target.budget or 1), context.rng("target")
+        robots = context.target.robots(count, rng, *[True] * bool(context.privileged))
+        self.learner = self._new_learner(self.agent, robots, "learner")
         self.start()
         if type(self).loss is not Method.loss and (parameters := list(self.parameters())):
             from carryover.learners.method_parameters import MethodParameters
@@ -61,7 +63,7 @@ class Method:
     @property
     def progress(self) -> float:
         """The share of the target budget that is spent."""
-        return self.context.target.steps / self.context.target.budget
+        return self.context.target.steps / (self.context.target.budget or 1)
 
     def start(self) -> None:
         """Set up the method's own state, and the agent's first weights."""
@@ -103,11 +105,24 @@ class Method:
         while target.remaining >= self.learner.robots.count:
             self._log_update(self.learner.iterate(self, target.remaining, self.progress))
 
-    def simulator_learner(self, vary: Vary | None = None) -> Learner:
-        """A second learner for the same agent, in the source. `vary` edits each episode's model."""
-        context = self.context
-        robots = context.source.robots(self.agent.environments, context.rng("simulator"), vary)
-        return self._new_learner(robots, "simulator learner")
+    def simulator_learner(
+        self, vary: Vary | None = None, *, ranges: Ranges = None, sees_drawn: bool = False
+    ) -> Learner:
+        """A second learner for the same agent, in the source. `vary` edits each episode's model.
+
+        With `sees_drawn` it has a new agent, which sees the drawn values in place of a history.
+        """
+        context, count = self.context, self.agent.environments
+        robots = context.source.robots(
+            count,
+            context.rng("simulator"),
+            vary,
+            ranges=ranges,
+            reveals=True,
+            sees_drawn=sees_drawn,
+        )
+        agent = context.new_agent(robots.observations.shape[1]) if sees_drawn else self.agent
+        return self._new_learner(agent, robots, "simulator learner")
 
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
@@ -136,9 +151,9 @@ class Method:
             )
         self.agent.load(policy, noise=noise, critic=critic)
 
-    def _new_learner(self, robots: Robots, stream: str) -> Learner:
+    def _new_learner(self, agent: Agent, robots: Robots, stream: str) -> Learner:
         kind = learner_class(self.context.learner)
-        learner: Learner = kind(self.agent, robots, self.context.rng(stream))
+        learner: Learner = kind(agent, robots, self.context.rng(stream))
         return learner
 
     def _log_update(self, scalars: Mapping[str, float]) -> None:

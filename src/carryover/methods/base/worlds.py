@@ -1,22 +1,30 @@
 """The target and the source simulator as a method gets them, with every step counted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.folder import StoredFit
 from carryover.fitting.logs.log import Log
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.simulator import FittedSimulator, simulator_of
+from carryover.fitting.stored import StoredFit
 from carryover.shifts.randomising import Parameters
-from carryover.shifts.settings import Robot
+from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.engine import Engine, Vary
 from carryover.simulation.metered import Environment, Meter, Robots
 from carryover.simulation.simulator import make_engine, simulate
+
+Ranges = Shift | Mapping[str, Any] | None
+"""As a study writes a `shift`."""
+
+
+def draws(robot: Robot) -> int:
+    family = make_engine(robot, 1).family if robot.has_ranges else None
+    return family.size if family else 0
 
 
 class Logged(NamedTuple):
@@ -30,9 +38,11 @@ class Logged(NamedTuple):
 class Target:
     """The target robot. It can only be stepped, and only within the budget."""
 
-    def __init__(self, robot: Robot, meter: Meter, budget: int) -> None:
-        def robots(count: int, rng: np.random.Generator) -> Robots:
-            return Robots(simulate(robot, count, rng), meter)
+    def __init__(self, robot: Robot, meter: Meter, budget: int, reveals: bool = False) -> None:
+        """It `reveals` its episodes' drawn values only to a privileged critic."""
+
+        def robots(count: int, rng: np.random.Generator, for_critic: bool = False) -> Robots:
+            return Robots(simulate(robot, count, rng), meter, reveals and for_critic)
 
         # A closure, so that no attribute leads to the robot's shift.
         self.robots = robots
@@ -54,8 +64,11 @@ class Target:
 class Source:
     """The source simulator. It can be put in any state, and its model can be changed."""
 
+    saved = ("earlier_meter", "earlier_fit_meter")
+
     def __init__(self, robot: Robot, meter: Meter, logged: Logged | None = None) -> None:
         self._robot, self._meter, self._logged = robot, meter, logged
+        self.earlier_meter, self.earlier_fit_meter = Meter(), Meter()
 
     @property
     def steps(self) -> int:
@@ -66,8 +79,33 @@ class Source:
         """The model that `predict` uses."""
         return self._engine.model
 
-    def robots(self, count: int, rng: np.random.Generator, vary: Vary | None = None) -> Robots:
-        return Robots(simulate(self._robot, count, rng, vary), self._meter)
+    def robots(
+        self,
+        count: int,
+        rng: np.random.Generator,
+        vary: Vary | None = None,
+        *,
+        ranges: Ranges = None,
+        reveals: bool = False,
+        sees_drawn: bool = False,
+    ) -> Robots:
+        """With `reveals` they have `drawn`. With `sees_drawn` that ends each observation."""
+        simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
+        return Robots(simulator, self._meter, reveals)
+
+    def draws(self, ranges: Ranges = None) -> int:
+        """How many values each episode draws, from `ranges` and from the task's `source`."""
+        return draws(self._with(ranges))
+
+    def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
+        """Copies of one robot of a family. Their steps are counted apart from all others."""
+        robot = self._with(family)
+        if members := make_engine(robot, 1).family:
+            robot = members.member(int(rng.integers(2**62))).robot
+        return Robots(simulate(robot, count, rng), self.earlier_meter)
+
+    def _with(self, ranges: Ranges) -> Robot:
+        return self._robot.shifted(Shift.model_validate(ranges or {}))
 
     def environment(self, rng: np.random.Generator, vary: Vary | None = None) -> Environment:
         return Environment(self.robots(1, rng, vary))
@@ -77,10 +115,11 @@ class Source:
         """The model's masses, gravity, damping, gears and friction as one vector."""
         return Parameters(make_engine(self._robot, 1).model)
 
-    def fitted(self, logs: Log | None = None) -> FittedSimulator:
-        """A copy of this simulator that can be fitted to `logs` and to steps on the target."""
+    def fitted(self, logs: Log | None = None, *, of_earlier: bool = False) -> FittedSimulator:
+        """A copy of this simulator that can be fitted to `logs` and to steps on a robot."""
+        meter = self.earlier_fit_meter if of_earlier else self._meter
         log, fit, settings = self._logged or (None, None, None)
-        simulator = simulator_of(self._robot, self._meter.charge, settings)
+        simulator = simulator_of(self._robot, meter.charge, settings)
         return FittedSimulator(simulator, logs, fit() if fit and logs is log else None)
 
     def predict(self, states: Array, actions: Array) -> Array:

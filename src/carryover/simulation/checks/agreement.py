@@ -32,13 +32,14 @@ def refuse_disagreement(robot: Robot) -> None:
     """
     if locomotion_model(robot):
         return
+    redraws, robot = robot.has_ranges, robot.typical
     try:
         with quiet():
             engine = GeneralEngine(robot, 2)
             _compare(robot, engine, batched_engine(robot, 2) or engine)
             if robot.registered_by and robot.shifts and engine.is_mujoco:
                 actions = np.linspace(engine.low, engine.high, 5)
-                _refuse_lost_shift(robot, engine.as_given(actions))
+                _refuse_lost_shift(robot, engine.as_given(actions), redraws)
     except InputError:
         raise
     except Exception as error:
@@ -130,7 +131,7 @@ def _disagreement(robot: Robot, env: Env, name: str, time: int) -> InputError:
     )
 
 
-def _refuse_lost_shift(robot: Robot, actions: Array) -> None:
+def _refuse_lost_shift(robot: Robot, actions: Array, redraws: bool) -> None:
     """A user's code may overwrite a shifted value, or hold on to the model from before."""
     env, plain, twin = (make_unshifted(robot, disable_env_checker=True) for _ in range(3))
     inner: Any = env.unwrapped
@@ -146,7 +147,7 @@ def _refuse_lost_shift(robot: Robot, actions: Array) -> None:
                 "Change that value through an argument, as in `target: {kwargs: {...}}`",
                 ("robot",),
             )
-    if inner.model is not original:
+    if redraws or inner.model is not original:
         use_model(twin, copy.copy(twin.get_wrapper_attr("model")))
         one, other = (chain(*list(_episode(each, 0, actions))) for each in (plain, twin))
         if not all(map(_same, one, other)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from math import tau
 from typing import Any
 
@@ -16,6 +17,7 @@ from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.checks import friction_notes
 from carryover.simulation.checks.changes import Change, argument_changes, changes_of, model_changes
 from carryover.simulation.checks.effects import Trial, episodes_differ, physics_differs
+from carryover.simulation.checks.ranges import refuse_bad_ranges
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
 
@@ -45,8 +47,29 @@ def inspect_tasks(tasks: Iterable[Domains]) -> Iterator[Inspection]:
 
 
 def inspect_task(task: Domains) -> Inspection:
-    with quiet():
-        return _Inspector(task).inspection()
+    if not (task.source.ranges or task.shift.ranges):
+        with quiet():
+            return _Inspector(task).inspection()
+    refuse_bad_ranges(task.robot, task.source, "source")
+    refuse_bad_ranges((task.target or task.robot).shifted(task.source), task.shift, "shift")
+    low, high = (
+        inspect_task(
+            task.model_copy(
+                update={"source": task.source.typical, "shift": task.shift.at(repeat(end))}
+            )
+        )
+        for end in (0, 1)
+    )
+    # One end of a range may well be the source's own value.
+    warnings = [
+        w
+        for w in low.warnings + high.warnings
+        if "first step" in w or w in set(low.warnings) & set(high.warnings)
+    ]
+    changes = tuple(dict.fromkeys(low.changes + high.changes))
+    return Inspection(
+        changes, tuple(dict.fromkeys(warnings)), low.is_live or high.is_live, low.setting
+    )
 
 
 def refuse_inert(found: Inspection) -> None:

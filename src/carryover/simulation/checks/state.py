@@ -17,7 +17,7 @@ def missing_state(source: Robot, target: Robot) -> str | None:
     """Why the source cannot be stepped from the target's states, or None if it can."""
     if reason := missing_model(source) or missing_model(target):
         return f"{reason}, so its simulator cannot be put in a given state"
-    engine = make_engine(source, 1)
+    engine = make_engine(source := source.typical, 1)
     model, other = engine.model, make_engine(target, 1).model
     if (model.nq, model.nv) != (other.nq, other.nv):
         return (

@@ -13,12 +13,13 @@ from carryover.learners.registry import settings_class
 from carryover.methods.base.context import NO_NOISE
 from carryover.methods.base.method import HOOKS, Method
 from carryover.methods.base.options import checked_options
-from carryover.shifts.settings import Robot
+from carryover.shifts.settings import Robot, Shift
+from carryover.simulation.checks.ranges import refuse_bad_ranges
 from carryover.simulation.checks.state import missing_model, missing_state
 from carryover.simulation.simulator import simulate
 from carryover.study.methods import Settings, UserMethod
 from carryover.study.origins import Origins
-from carryover.study.transfer import Task, TransferPart
+from carryover.study.transfer import MethodEntry, Task, TransferPart
 from carryover.transfer.policies import source_policy_of
 
 
@@ -29,7 +30,7 @@ class _Weights(NamedTuple):
 
 
 def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
-    weights = {}
+    weights, sound = {}, set[str]()
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
             try:
@@ -40,7 +41,7 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
         with origins.error_context("transfer", "methods", label):
             found, options = _checked_class(label, method.settings, warnings)
             tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
-            _refuse_missing_state(label, found, tasks)
+            _refuse_missing_state(label, (found, options), tasks)
             copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
             samples = any(getattr(each, "samples_source", False) for each in (found, options))
             for name, task in tasks.items():
@@ -55,15 +56,53 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                         f"with these settings {label!r} learns from replay buffers, and "
                         f"{learner.upper()} has none. Set `learner: sac`"
                     )
-                if getattr(options, "needs_logs", False) and not task.logs:
+                _check_family(label, method, found, options, (name, task), sound)
+                needs_logs = hasattr(found, "uses_logs") and not method.budget_on(task)
+                if (needs_logs or getattr(options, "needs_logs", False)) and not task.logs:
                     raise InputError(
                         f"{label!r} takes no step on the target, and the task {name!r} has no "
-                        "`logs` to learn from. Give it some, or raise `probe_steps`"
+                        "`logs` to learn from. Give it some, or raise `probe_steps` or its budget"
                     )
                 if samples and not weights[name]:
                     raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
                 if copies and not isinstance(task.source_policy, PolicyFile):
                     _refuse_other_weights(label, name, weights[name], learning)
+
+
+def _check_family(
+    label: str,
+    entry: MethodEntry,
+    method: type,
+    options: Any,
+    on: tuple[str, Task],
+    sound: set[str],
+) -> None:
+    """Its ranges, history and critic. `sound` holds the ranges that were tried already."""
+    name, task = on
+    shifts = {key: value for key, value in options or () if isinstance(value, Shift)}
+    for key, shift in shifts.items():
+        if not shift.ranges:
+            raise InputError("give at least one range, such as {uniform: [x0.5, x2]}", (key,))
+        if (both := task.source_robot.shifted(shift).model_dump_json()) not in sound:
+            refuse_bad_ranges(task.source_robot, shift, key)
+            sound.add(both)
+    if getattr(options, "needs_ranges", False) and not (shifts or task.source.ranges):
+        raise InputError(f"{label!r} needs `ranges`, or ranges in the `source` of {name!r}")
+    history = entry.history_on(task)
+    if getattr(options, "default_history", 0) and not history:
+        raise InputError(f"{label!r} needs a `history` of 1 or more", ("history",))
+    if entry.settings.uses_source_policy and history < (task.history or 0):
+        raise InputError(
+            f"the source policy of {name!r} needs a history of {task.history}. Give the methods "
+            "their own `history`, and the task none",
+            ("history",),
+        )
+    learner = entry.learner_on(task)
+    learning = entry.learning_on(task)[learner]
+    reads_batches = getattr(method, "replay_batch", Method.replay_batch) is not Method.replay_batch
+    if learning.is_privileged and learning.has_replay_buffer and reads_batches:
+        message = f"{label!r} edits replay batches, so its critic cannot be privileged"
+        raise InputError(f"{message}. Give it `{learner}: {{critic: plain}}`")
 
 
 def _check_learner(label: str, method: type, learner: str) -> list[str]:
@@ -109,12 +148,13 @@ def _refuse_other_weights(
             )
 
 
-def _refuse_missing_state(label: str, method: type, tasks: dict[str, Task]) -> None:
+def _refuse_missing_state(label: str, method: tuple[Any, Any], tasks: dict[str, Task]) -> None:
+    """`method` is its class and its options."""
     for name, task in tasks.items():
         reason = None
-        if getattr(method, "needs_state", False):
+        if any(getattr(each, "needs_state", False) for each in method):
             reason = missing_state(task.source_robot, task.target_robot)
-        elif getattr(method, "needs_model", False):
+        elif any(getattr(each, "needs_model", False) for each in method):
             reason = missing_model(task.source_robot)
         if reason:
             raise InputError(

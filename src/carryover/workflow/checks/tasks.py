@@ -1,9 +1,8 @@
 """The checks on a study's tasks that need a simulator."""
 
 from carryover.errors import InputError
-from carryover.fitting.folder import StoredFit
-from carryover.fitting.freedom import Freedom
 from carryover.fitting.settings import FitSettings
+from carryover.fitting.stored import StoredFit
 from carryover.hashing import store_root
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Fitted, Robot
@@ -54,7 +53,7 @@ def _check_logs(task: Task, sound: set[str]) -> None:
     """The tasks of a sweep mostly share their logs, which are then read once."""
     if task.logs and (both := task.model_dump_json(include={"robot", "logs", "fit"})) not in sound:
         subject = subject_in(task)
-        Freedom.of(Physics(subject.model), subject.settings)
+        subject.freedom(Physics(subject.model))
         _ = subject.log
         sound.add(both)
 

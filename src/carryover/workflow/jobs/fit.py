@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from carryover.fitting.folder import FILES, StoredFit
+from carryover.fitting.stored import FILES, StoredFit
 from carryover.hashing import store_root
 from carryover.inputs.files import own_files
 from carryover.staleness.reads.current import CurrentInputs

@@ -1,0 +1,141 @@
+"""Rapid Motor Adaptation (Kumar et al. 2021, arXiv 2107.04034). It takes no target step.
+
+A teacher learns on a family of source robots, and sees each episode's drawn values. An estimator
+then learns to infer those from the history, on robots that the two of them drive.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import carryover
+
+ROBOTS, ROLLOUT, RESTART_EVERY = 64, 32, 8
+"""Robots restart after that many rollouts, so that the estimator meets many of them."""
+MINIBATCH, EPOCHS, RATE = 256, 4, 3e-3
+SCORED_ROBOTS = 16
+SCORED_SHARE = 0.05
+"""Of the simulator steps: they compare the student with its teacher."""
+
+
+class RapidMotorAdaptation(carryover.Method):
+    class Options(carryover.Options):
+        simulator_steps: int = Field(1_500_000, ge=1, le=10**9)
+        ranges: carryover.Shift | None = None
+        student_share: float = Field(0.2, gt=0, lt=0.9)
+        estimator_width: int = Field(128, ge=1, le=512)
+        default_history: ClassVar[int] = 8
+        needs_ranges: ClassVar[bool] = True
+
+    options: Options
+    uses_source_policy = False
+    uses_target = False
+    saved = (
+        "teacher",
+        "teaching",
+        "robots",
+        "moments",
+        "estimator",
+        "optimiser",
+        "rng",
+        "rollouts",
+    )
+
+    def start(self) -> None:
+        import torch
+
+        context, options = self.context, self.options
+        self.teaching = self.simulator_learner(ranges=options.ranges, sees_drawn=True)
+        self.teacher, self.rng, self.rollouts = self.teaching.agent, context.rng("estimator"), 0
+        self.robots = self._robots(ROBOTS, "student")
+        self.moments = carryover.Moments(context.observation_size)
+        widths = [
+            context.observation_size,
+            *[options.estimator_width] * 2,
+            self.robots.drawn.shape[1],
+        ]
+        layers = [
+            part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
+        ]
+        self.estimator: Any = torch.nn.Sequential(*layers[:-1])
+        self.optimiser = torch.optim.Adam(self.estimator.parameters())
+
+    def learn(self) -> None:
+        source, options = self.context.source, self.options
+        learning = int((1 - SCORED_SHARE) * options.simulator_steps)
+        student_steps = int(options.student_share * options.simulator_steps)
+        self.learn_in_simulator(self.teaching, learning - student_steps)
+        while (left := learning - source.steps) >= ROBOTS:
+            loss = self._imitate(min(ROLLOUT, left // ROBOTS), min(left / student_steps, 1))
+            self.context.log({"estimator_loss": loss})
+        if (length := (options.simulator_steps - source.steps) // (3 * SCORED_ROBOTS)) > 0:
+            self.context.log(self._scores(length))
+
+    def policy(self) -> carryover.Policy:
+        layers = [
+            (each.weight.numpy(force=True).copy(), each.bias.numpy(force=True).copy())
+            for each in list(self.estimator)[::2]
+        ]
+        bounds = np.ones(len(layers[-1][1]))
+        normaliser = {"mean": self.moments.mean.copy(), "std": self.moments.std}
+        estimator = carryover.Policy(layers, -bounds, bounds, "relu", **normaliser)  # type: ignore[arg-type]
+        return replace(self.teacher.policy(), training={}, estimator=estimator)
+
+    def _robots(self, count: int, stream: str) -> carryover.Robots:
+        rng = self.context.rng(stream)
+        return self.context.source.robots(count, rng, ranges=self.options.ranges, reveals=True)
+
+    def _imitate(self, length: int, share_left: float) -> float:
+        """One rollout of the student, and a regression on it."""
+        import torch
+
+        if self.rollouts % RESTART_EVERY == 0:
+            self.robots.restart()
+        self.rollouts += 1
+        student, seen, drawn = self.policy(), [], []
+        for _ in range(length):
+            seen.append(self.robots.observations.copy())
+            drawn.append(self.robots.drawn)
+            self.robots.step(student(seen[-1]))
+        self.moments.add(observations := np.concatenate(seen))
+        inputs = torch.from_numpy(self.moments.normalise(observations))
+        targets = torch.from_numpy(np.concatenate(drawn).astype(np.float32))
+        self.optimiser.param_groups[0]["lr"] = RATE * share_left
+        for _ in range(EPOCHS):
+            order = self.rng.permutation(len(inputs))
+            for rows in np.array_split(order, max(len(order) // MINIBATCH, 1)):
+                loss = (self.estimator(inputs[rows]) - targets[rows]).square().mean()
+                self.optimiser.zero_grad()
+                torch.autograd.backward(loss)
+                self.optimiser.step()
+        return float(loss.detach())
+
+    def _scores(self, length: int) -> dict[str, float]:
+        """Returns on the same robots. `shuffled` gives each the history of another."""
+        student, teacher = self.policy(), self.teacher.policy()
+        assert student.estimator
+        infer, size = student.estimator, teacher.widths[0] - self.robots.drawn.shape[1]
+        estimates: dict[str, Callable[[carryover.Robots], np.ndarray]] = {
+            "teacher": lambda robots: robots.drawn,
+            "student": lambda robots: infer(robots.observations),
+            "shuffled": lambda robots: infer(np.roll(robots.observations, 1, axis=0)),
+        }
+        scores = {}
+        for name, estimate in estimates.items():
+            robots = self._robots(SCORED_ROBOTS, "scores")
+            totals, running = np.zeros(robots.count), np.ones(robots.count, dtype=bool)
+            for _ in range(length):
+                step = robots.step(
+                    teacher(np.hstack([robots.observations[:, :size], estimate(robots)]))
+                )
+                totals += running * step.rewards
+                if not (running := running & ~step.ended).any():
+                    break
+            scores[f"{name}_return"] = float(totals.mean())
+        return scores
