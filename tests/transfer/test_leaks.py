@@ -1,5 +1,7 @@
-"""`calibrate` and `darc` learn of the target through its answers to steps, and in no other way."""
+"""Methods learn of the target through its answers to steps, and in no other way."""
 
+import json
+from operator import attrgetter
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,9 +13,13 @@ from carryover.methods.calibrate import Calibration
 from carryover.transfer import experiment
 from carryover.transfer import training as transfer
 
-SHIFT = {"total_mass": "x1.3", "observation_noise": 1e-4}
+SHIFT = {"total_mass": {"uniform": ["x1.2", "x1.3"]}, "observation_noise": 1e-4}
+FAMILY = {"total_mass": {"uniform": ["x1", "x2"]}}
+PROBING = {"simulator_steps": 3000, "probe_steps": 32, "rounds": 1, "tolerance": 0.5}
 CASES = {
-    "calibrate": {"simulator_steps": 3000, "probe_steps": 32, "rounds": 1, "tolerance": 0.5},
+    "calibrate": PROBING | {"earlier_robots": 2, "earlier_steps": 16, "family": FAMILY},
+    "rma": {"simulator_steps": 1024, "ranges": FAMILY, "estimator_width": 4},
+    "domain-randomisation": {"simulator_steps": 256, "ranges": FAMILY},
     "darc": {"simulator_steps": 512, "warmup": 0},
 }
 
@@ -68,12 +74,16 @@ class BlackBox:
 def digests(spec, source_policy, tmp_path, monkeypatch):
     """Each file's digest: on the real target, then on its tape for each shift of the evaluation."""
     monkeypatch.setattr(transfer, "source_policy_of", lambda *_: source_policy)
-    conditions = SimpleNamespace(state=dict)
+    conditions = SimpleNamespace(state=dict, store=None)
 
     def train(name, run):
         (folder := tmp_path / name).mkdir()
         names, _ = transfer.train(run, folder, None, conditions)
-        return {name: digest((folder / name).read_bytes()) for name in names}
+        result = json.loads((folder / "result.json").read_text())
+        result.pop("worst_tenth", None)
+        return {name: digest((folder / name).read_bytes()) for name in names} | {
+            "result.json": result
+        }
 
     def target_with(robots):
         def target(robot, meter, budget):
@@ -110,13 +120,14 @@ def test_a_black_box_gives_the_same_run_and_the_evaluation_teaches_nothing(diges
     assert changed == {"curve.csv", "result.json"} and "policy.safetensors" in real
 
 
-def test_a_method_that_reads_the_targets_model_is_caught(digests, monkeypatch):
+@pytest.mark.parametrize("secret", ["_simulator.drawn", "drawn"])
+def test_a_method_that_reads_the_targets_values_is_caught(digests, monkeypatch, secret):
     probe = Calibration._probe
 
-    def peeking(self):
-        self.error = self.probes._simulator.engine.model.body_mass.sum()
-        return probe(self)
+    def peeking(self, robots, count):
+        self.error = attrgetter(secret)(self.probes).sum()
+        return probe(self, robots, count)
 
     monkeypatch.setattr(Calibration, "_probe", peeking)
-    with pytest.raises(AssertionError, match="a black box has no _simulator"):
+    with pytest.raises(AssertionError, match=r"a black box has no (_simulator|drawn)"):
         digests("calibrate")

@@ -13,7 +13,15 @@ from carryover.study.methods import UserMethod
 from carryover.transfer import training as transfer
 from carryover.transfer.training import CHECKPOINT
 
+RANGES = {
+    "total_mass": {"uniform": ["x0.5", "x2"]},
+    "action_delay": {"uniform": [0, 2]},
+    "observation_noise": {"choice": [0, 0.01]},
+}
 CASES = {
+    "scratch with ranges": {"shift": RANGES, "ppo": {"critic": "privileged"}},
+    "scratch with ranges on the general path": {"shift": RANGES, "robot": "InvertedPendulum-v5"},
+    "rma": {"ranges": RANGES, "simulator_steps": 1280, "student_share": 0.75, "estimator_width": 4},
     "scratch": {"shift": {"action_delay": 1, "observation_noise": 0.01}},
     "scratch on the general path": {"robot": "InvertedPendulum-v5"},
     "warm-start": {},
@@ -57,7 +65,7 @@ def train(spec, folder, stop_after=None):
         if len(rows) == stop_after:
             raise KeyboardInterrupt
 
-    unchanging = SimpleNamespace(state=dict, resume=lambda state: None)
+    unchanging = SimpleNamespace(state=dict, resume=lambda state: None, store=None)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(transfer.Training, "_log", checkpoint_at_every_row)
         patch.setattr(ProgressFile, "append", die_one_row_past_a_checkpoint)

@@ -100,7 +100,7 @@ def identify(subject: Subject) -> Identified:
     rollouts = judge.rollouts
     if subject.tests:
         rollouts = Rollouts(plain, test := subject.tests.log(model, step))
-        horizon = min(judge.horizon, horizon_of(test, step))
+        horizon = horizon_of(test, step)
         windows = rollouts.windows(test.ages >= 0, horizon, max(horizon // 2, 1))
         windows = windows.at_most(_SCORED_STEPS)
         best, source = (

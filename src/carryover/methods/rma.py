@@ -18,7 +18,7 @@ import carryover
 
 ROBOTS, ROLLOUT, RESTART_EVERY = 64, 32, 8
 """Robots restart after that many rollouts, so that the estimator meets many of them."""
-MINIBATCH, EPOCHS, RATE = 256, 4, 3e-3
+KEPT_ROWS, MINIBATCH, UPDATES, RATE = 50_000, 256, 32, 3e-3
 SCORED_ROBOTS = 16
 SCORED_SHARE = 0.05
 """Of the simulator steps: they compare the student with its teacher."""
@@ -45,6 +45,7 @@ class RapidMotorAdaptation(carryover.Method):
         "optimiser",
         "rng",
         "rollouts",
+        "rows",
     )
 
     def start(self) -> None:
@@ -64,6 +65,7 @@ class RapidMotorAdaptation(carryover.Method):
             part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
         ]
         self.estimator: Any = torch.nn.Sequential(*layers[:-1])
+        self.rows = np.zeros((0, widths[0] + widths[-1]), np.float32)
         self.optimiser = torch.optim.Adam(self.estimator.parameters())
 
     def learn(self) -> None:
@@ -92,28 +94,35 @@ class RapidMotorAdaptation(carryover.Method):
         return self.context.source.robots(count, rng, ranges=self.options.ranges, reveals=True)
 
     def _imitate(self, length: int, share_left: float) -> float:
-        """One rollout of the student, and a regression on it."""
+        """One rollout of the student, and a regression on the latest rows (DAgger).
+
+        At first some robots explore on another's values, so that it learns to notice a wrong guess.
+        """
         import torch
 
         if self.rollouts % RESTART_EVERY == 0:
             self.robots.restart()
         self.rollouts += 1
-        student, seen, drawn = self.policy(), [], []
+        student, robots, rows = self.policy(), self.robots, []
+        is_misled = self.rng.random((ROBOTS, 1)) < share_left / 2
+        wrong = self.rng.permutation(robots.drawn)
         for _ in range(length):
-            seen.append(self.robots.observations.copy())
-            drawn.append(self.robots.drawn)
-            self.robots.step(student(seen[-1]))
-        self.moments.add(observations := np.concatenate(seen))
-        inputs = torch.from_numpy(self.moments.normalise(observations))
-        targets = torch.from_numpy(np.concatenate(drawn).astype(np.float32))
+            rows.append(np.hstack([seen := robots.observations, robots.drawn]))
+            guess = np.hstack([seen[:, : student.direct], wrong])
+            robots.step(np.where(is_misled, self.teacher.sample(guess, self.rng)[0], student(seen)))
+        new, size = np.concatenate(rows).astype(np.float32), self.context.observation_size
+        self.moments.add(new[:, :size])
+        self.rows = np.concatenate([self.rows, new])[-KEPT_ROWS:]
         self.optimiser.param_groups[0]["lr"] = RATE * share_left
-        for _ in range(EPOCHS):
-            order = self.rng.permutation(len(inputs))
-            for rows in np.array_split(order, max(len(order) // MINIBATCH, 1)):
-                loss = (self.estimator(inputs[rows]) - targets[rows]).square().mean()
-                self.optimiser.zero_grad()
-                torch.autograd.backward(loss)
-                self.optimiser.step()
+        for _ in range(UPDATES):
+            batch = self.rows[self.rng.integers(len(self.rows), size=MINIBATCH)]
+            inputs, drawn = map(
+                torch.from_numpy, (self.moments.normalise(batch[:, :size]), batch[:, size:])
+            )
+            loss = (self.estimator(inputs) - drawn).square().mean()
+            self.optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            self.optimiser.step()
         return float(loss.detach())
 
     def _scores(self, length: int) -> dict[str, float]:
