@@ -1,5 +1,6 @@
 STUDY ?= quick
 PYTHON ?= python3
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 # Arguments for Snakemake, such as ARGS="--cores 4".
 ARGS ?=
 
@@ -8,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Python compiles the few modules that are imported, where pip would compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: reproduce report revisions test
+.PHONY: remote reproduce report revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
@@ -18,6 +19,11 @@ report: .venv/installed
 	$(BIN)/python -m carryover.cli.redraw "$$STUDY"
 
 export STUDY
+
+# Fill the remote that travels with the repository, and drop what it no longer needs.
+remote: .venv/installed
+	$(BIN)/python -m dvc push --remote bundled
+	$(BIN)/python -m dvc gc --workspace --cloud --remote bundled --force
 
 revisions: .venv/installed
 	$(BIN)/python -m carryover.cli.revisions $(ARGS)
@@ -29,8 +35,11 @@ test: .venv/installed-dev
 	$(BIN)/python -m mypy --num-workers 2
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
+# On Linux, PyPI's torch brings gigabytes of CUDA. If its makers' index is out of reach, that must do.
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+	[ "$$(uname)" != Linux ] || $(INSTALL) --no-deps --retries 1 --timeout 10 --index-url "$(TORCH_INDEX)" torch 2> /dev/null \
+		|| echo "$(TORCH_INDEX) gave no torch, so it comes from pip's own index."
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .

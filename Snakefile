@@ -9,22 +9,21 @@ import sys
 from carryover.workflow.jobs.product import MADE
 from carryover.workflow.snakefile import open_workflow
 
-STUDY = open_workflow(workflow.config_settings)
-PLAN, PRODUCTS = STUDY.plan, STUDY.products
+STUDIES = open_workflow(workflow.config_settings)
 PYTHON = sys.executable
 
 
 envvars:
-    *STUDY.environment,
+    *STUDIES.environment,
 
 
 rule all:
     input:
-        ancient(STUDY.manifests),
-        [ancient(folder / MADE) for folder in PRODUCTS.all],
+        [ancient(study.manifests) for study in STUDIES.each],
+        [ancient(folder / MADE) for study in STUDIES.each for folder in study.products.all],
     localrule: True
     run:
-        STUDY.publish()
+        STUDIES.publish()
 
 
 include: "workflow/rules/runs.smk"

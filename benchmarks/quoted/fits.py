@@ -1,21 +1,24 @@
-"""The tables of docs/fit.md."""
+"""The tables of docs/fit.md and docs/families.md."""
 
+import numpy as np
+import pandas as pd
+from scipy.stats import gmean
 from sources import markdown, output
 
 
 def fit_errors():
-    errors = ("source", "fitted", "noise", "robot_xml_against_truth")
     rows = [
         [
             row["case"],
-            *(f"{row[name]:.2g}" for name in errors),
+            *(f"{value:.2g}" for value in row["rollout_error"].values()),
+            f"{row['robot_xml_against_truth']:.2g}",
             *(row["action_delay"], row["changed"], "yes" if row["explained"] else "no"),
-            *(f"{row['cpu_seconds']:.0f}", row["megabytes"]),
+            f"{row['cpu_seconds']:.0f}",
         ]
         for row in output("fit")
     ]
-    header = ["Case", "Source", "Fitted", "Noise", "Against the truth", "Delay", "Changed"]
-    return markdown([*header, "Explained", "CPU seconds", "MB"], rows)
+    header = ["Case", "Source", "Fitted", "Hold", "One step, against the truth", "Delay", "Changed"]
+    return markdown([*header, "Explained", "CPU seconds"], rows)
 
 
 def fit_intervals():
@@ -30,6 +33,34 @@ def fit_intervals():
     return markdown(header, rows)
 
 
-def fit_sysid():
-    rows = [[r["noise"], r["model"], r["error"], r["cpu_seconds"]] for r in output("fit-sysid")]
-    return markdown(["Noise on positions", "Model", "Against the truth", "CPU seconds"], rows, 2)
+def real_robots():
+    models = {"hold": "Never moving", "source": "Source", "least_squares": "Least squares"}
+    models |= {"sysid": "`mujoco.sysid`", "carryover": "carryover"}
+    logs = output("real-robots")
+    rows = [
+        [
+            f"{log['robot']}, {log['log']}",
+            *(", ".join(f"{error:.2g}" for error in log[name]) for name in models),
+            *("yes" if log["explained"] else "no", log["cpu_seconds"]),
+        ]
+        for log in logs
+    ]
+    table = markdown(["Held-out log", *models.values(), "Explained", "CPU seconds"], rows)
+    ours, theirs = (
+        np.ravel([log[n] for log in logs]) / np.ravel([log["least_squares"] for log in logs])
+        for n in ("carryover", "sysid")
+    )
+    return (
+        f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of least "
+        f"squares, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are {gmean(theirs):.2f} times."
+    )
+
+
+def prior_errors():
+    table = pd.DataFrame(output("prior"))
+    means = table.groupby(["inside", "rows"])[["plain", "prior"]].agg(gmean)
+    rows = [
+        ["inside the family" if inside else "outside it", count, *(f"{e:.2g}" for e in errors)]
+        for (inside, count), errors in means.sort_index(ascending=[False, True]).iterrows()
+    ]
+    return markdown(["Robots", "Rows", "Plain fit", "Learned prior"], rows)

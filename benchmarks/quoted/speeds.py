@@ -2,19 +2,63 @@
 
 from sources import OUTPUTS, markdown, output
 
+PEERS = {"sb3": "SB3", "sbx": "SBX", "rltools": "RLtools"}
 
-def training_speed():
+
+def _rates():
     rates = {}
     for row in output("speed"):
         rates.setdefault(row["robot"], {})[row["system"]] = row["steps_per_second"]
+    return rates
+
+
+def _against_peers(rate, ours, case):
+    return [f"{rate[f'{p}-{case}']:,} ({ours / rate[f'{p}-{case}']:.1f}×)" for p in PEERS]
+
+
+def training_speed():
     rows = []
-    for robot, rate in rates.items():
+    for robot, rate in _rates().items():
         ours = rate["carryover"]
-        peers = (f"{rate[s]:,} ({ours / rate[s]:.1f}×)" for s in ("sb3-default", "sb3-matched"))
         physics = f"{rate['physics']:,} ({ours / rate['physics']:.0%})"
-        rows.append([robot, f"{ours:,}", physics, *peers])
+        own_defaults = f"{rate['sb3-default']:,} ({ours / rate['sb3-default']:.1f}×)"
+        rows.append(
+            [robot, f"{ours:,}", physics, *_against_peers(rate, ours, "matched"), own_defaults]
+        )
+    header = ["Steps a second", "carryover", "bare physics", *PEERS.values(), "SB3, its defaults"]
+    return markdown(header, rows)
+
+
+def sac_speed():
+    rows = [
+        [robot, case.removeprefix("sac-"), f"{ours:,}", *_against_peers(rate, ours, case)]
+        for case in ("sac-matched", "sac-textbook")
+        for robot, rate in _rates().items()
+        for ours in [rate[f"carryover-{case}"]]
+    ]
+    return markdown(["Steps a second", "Settings", "carryover", *PEERS.values()], rows, 2)
+
+
+def own_robots():
+    rows = [
+        [
+            r["robot"].lower(),
+            f"{r['batched']:,}",
+            f"{r['physics']:,} ({r['batched'] / r['physics']:.0%})",
+            f"{r['general']:,} ({r['batched'] / r['general']:.1f}×)",
+        ]
+        for r in output("own-robots")
+    ]
     return markdown(
-        ["Steps a second", "carryover", "bare physics", "SB3, defaults", "SB3, matched"], rows
+        ["Steps a second", "`carryover.Robot`", "bare physics", "Gymnasium's step"], rows
+    )
+
+
+def family_speed():
+    rates = output("family-speed")
+    return (
+        f"On HalfCheetah, PPO takes {rates['family']:,} steps a second when each episode draws a "
+        f"robot and `history` is 4. That is {rates['family'] / rates['plain']:.0%} of its plain rate."
     )
 
 

@@ -1,4 +1,4 @@
-"""The user's code of users.yaml."""
+"""The user's code of the tiny studies."""
 
 import random
 from typing import Any
@@ -38,3 +38,10 @@ class Own(carryover.Method):
         env = self.context.source.environment(self.context.rng("env"))
         env.reset(seed=random.randrange(99))
         return {"angle": env.step(np.random.rand(1))[0][1]}
+
+
+class Swing(carryover.Robot):
+    model, period, time_limit = "swing.urdf", 0.02, 10
+
+    def reward(self, before: Any, actions: Any, after: Any) -> Any:
+        return after.qvel[:, 0]

@@ -1,68 +1,34 @@
-"""From runs to tables, and from tables to figures, LaTeX and the page."""
+"""From logs to fits, from runs to tables, and from tables to figures, LaTeX and the page."""
 
+SHOWN = {
+    "tables": lambda folder: report([folder / "summary.csv", folder / "claims.csv"], category="Tables"),
+    "page": lambda folder: report(folder / "report.html", category="Page"),
+    **dict.fromkeys(
+        ["figures", "own_figure"],
+        lambda folder: report(
+            directory(folder / "figures"), patterns=["{name}.png"], category="Figures"
+        ),
+    ),
+}
 
-rule tables:
-    input:
-        ancient(STUDY.manifests),
-    output:
-        made=PRODUCTS.tables / MADE,
-        summary=report(PRODUCTS.tables / "summary.csv", category="Tables"),
-        claims=report(PRODUCTS.tables / "claims.csv", category="Tables"),
-    log:
-        PRODUCTS.log(PRODUCTS.tables),
-    resources:
-        mem_mb=2000,
-        runtime=20,
-    params:
-        arguments=["tables", PRODUCTS.index, PLAN.results, PRODUCTS.tables],
-    shell:
-        MAKE_PRODUCT
-
-
-DRAWN = [("figures", *item) for item in PRODUCTS.groups.items()]
-DRAWN += [("own_figure", *item) for item in PRODUCTS.own_figures.items()]
-
-for job, label, folder in DRAWN:
+for job in STUDIES.product_jobs:
 
     rule:
         name:
-            PRODUCTS.log(folder).stem.replace("-", "_")
+            job.name
         input:
-            ancient(PRODUCTS.tables / MADE),
+            ancient(job.inputs),
         output:
-            made=folder / MADE,
-            figures=report(
-                directory(folder / "figures"), patterns=["{name}.png"], category="Figures"
-            ),
+            made=job.folder / MADE,
+            shown=SHOWN.get(job.kind, lambda folder: [])(job.folder),
         log:
-            PRODUCTS.log(folder),
+            job.log,
         params:
-            arguments=[job, label, PRODUCTS.index, PRODUCTS.tables, folder],
+            arguments=[job.kind, *job.arguments],
+        priority: 3 if job.kind == "fit" else 0
         resources:
-            mem_mb=2000,
+            mem_mb=4000 if job.kind == "fit" else 2000,
             runtime=20,
         shell:
-            MAKE_PRODUCT
-
-
-use rule tables as latex with:
-    input:
-        ancient(PRODUCTS.tables / MADE),
-    output:
-        made=PRODUCTS.latex / MADE,
-    log:
-        PRODUCTS.log(PRODUCTS.latex),
-    params:
-        arguments=["latex", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.latex],
-
-
-use rule tables as page with:
-    input:
-        [ancient(folder / MADE) for folder in (PRODUCTS.tables, *PRODUCTS.figures)],
-    output:
-        made=PRODUCTS.page / MADE,
-        page=report(PRODUCTS.page / "report.html", category="Page"),
-    log:
-        PRODUCTS.log(PRODUCTS.page),
-    params:
-        arguments=["page", PRODUCTS.index, PRODUCTS.tables, PRODUCTS.page, *PRODUCTS.figures],
+            "{PYTHON:q} -P -m carryover.workflow.jobs.product {output.made:q} {log:q} "
+            "{params.arguments:q} > {log:q} 2>&1"

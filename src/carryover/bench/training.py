@@ -1,23 +1,18 @@
-"""Training speed beside bare physics and Stable-Baselines3.
-
-The systems take turns, so that a machine whose speed drifts treats them alike.
-"""
+"""Training speed beside bare physics and other libraries."""
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from carryover.arrays import Array
-from carryover.bench.contenders import HAS_SB3, experiment, sb3, sb3_iteration
+from carryover.bench import peers
+from carryover.bench.contenders import experiment
 from carryover.learners.protocol import Rollout
 from carryover.shifts.settings import Robot
 from carryover.simulation.batched import Stepper
-from carryover.simulation.locomotion import LOCOMOTION
 
-TURNS = 3
-ITERATIONS_PER_TURN = 4
+TURNS = 12
 
 
 class Training:
@@ -49,7 +44,10 @@ class Training:
 
 
 def race(systems: dict[str, Callable[[], int]], turn: list[str], turns: int) -> dict[str, int]:
-    """Steps per second of each system, after one untimed call. `turn` is the order of calls."""
+    """Steps per second of each system, after one untimed call. `turn` is the order of calls.
+
+    They take turns, so that a machine whose speed drifts treats them alike.
+    """
     steps: dict[str, int] = defaultdict(int)
     seconds: dict[str, float] = defaultdict(float)
     for work in systems.values():
@@ -61,24 +59,19 @@ def race(systems: dict[str, Callable[[], int]], turn: list[str], turns: int) -> 
     return {name: round(steps[name] / seconds[name]) for name in systems}
 
 
-def measure(tell: Callable[[str], None]) -> list[dict[str, Any]]:
-    if not HAS_SB3:
-        tell("Stable-Baselines3 is left out. The extra `bench` installs it.")
+def measure(robots: Sequence[str], tell: Callable[[str], None]) -> list[dict[str, Any]]:
     rows = []
-    for robot in LOCOMOTION:
-        tell(f"Measuring {robot}")
+    for robot in robots:
+        tell(f"Measuring PPO on {robot}")
         ours = Training(robot)
         systems: dict[str, Callable[[], int]] = {
             "carryover": ours.iteration,
             "physics": ours.physics,
         }
-        turn = list(systems) * (ITERATIONS_PER_TURN // 2)
-        if HAS_SB3:
-            systems["sb3-default"] = partial(sb3_iteration, sb3(robot, matched=False))
-            systems["sb3-matched"] = partial(sb3_iteration, sb3(robot, matched=True))
-            turn = [*turn, "sb3-matched", "sb3-default", *turn, "sb3-matched"]
-        rates = race(systems, turn, TURNS)
-        rows += [
-            {"robot": robot, "system": name, "steps_per_second": r} for name, r in rates.items()
-        ]
+        rates = race(systems, list(systems), TURNS)
+        for peer in peers.installed():
+            rates[f"{peer}-matched"] = peers.rate_of(peer, robot, "ppo-matched")
+            if peer == "sb3":
+                rates["sb3-default"] = peers.rate_of(peer, robot, "ppo-default")
+        rows += [{"robot": robot, "system": n, "steps_per_second": r} for n, r in rates.items()]
     return rows

@@ -46,12 +46,17 @@ def run(
 ) -> None:
     """Train what is missing, then write tables, figures and a report to results/STUDY/."""
     gc.set_threshold(100_000)  # A large study makes many objects, and little garbage.
-    from carryover.cli.running.study import explain, run_study
+    from carryover.cli.running.study import explain, run_studies
     from carryover.workflow.plan import make_plan
+    from carryover.workflow.published import studies_named
 
-    plan = make_plan(study).restricted(only or [])
+    plans = [make_plan(path).restricted(only or []) for path in studies_named(study)]
     extra = [*shlex.split(os.environ.get(ARGS_VARIABLE, "")), *(snakemake_args or [])]
-    if dry_run or {"-n", "--dry-run", "--dryrun"} & set(extra):
-        explain(plan, retrain or [], reuse or [])
+    if dry_run or is_dry(extra):
+        explain(plans, retrain or [], reuse or [])
     else:
-        run_study(plan, cores, retrain or [], reuse or [], extra, tensorboard)
+        run_studies(plans, cores, retrain or [], reuse or [], extra, tensorboard)
+
+
+def is_dry(arguments: list[str]) -> bool:
+    return bool({"-n", "--dry-run", "--dryrun"} & set(arguments))

@@ -153,7 +153,9 @@ def _by_shooting(
 
     None if it clearly loses on the first fold.
     """
-    physics, spent, steps = simulator.physics, Meter(), _steps(simulator)
+    physics, spent = simulator.physics, Meter()
+    # Dry friction makes each joint a constraint, and many constraints cost more than their number.
+    steps = int(_steps(simulator) / max(simulator.model.nv / 6, 1))
     # A servo's gear would only repeat its gains.
     repeats = (physics.quantities == "gear") & np.isin(physics.places, servos(simulator.model))
     own = replace(simulator.without(simulator.freedom.known | repeats), charge=spent.charge)

@@ -126,7 +126,7 @@ def normalise(observations: Array, mean: Array, std: Array) -> Array:
 def hidden(layers: Layers, inputs: Array, activation: str) -> Array:
     for weight, bias in layers:
         inputs = inputs @ weight.T + bias
-        inputs = np.tanh(inputs) if activation == "tanh" else np.maximum(inputs, 0)
+        inputs = np.tanh(inputs, out=inputs) if activation == "tanh" else np.maximum(inputs, 0)
     return inputs
 
 

@@ -38,7 +38,7 @@ class Stepper:
         path = path[:, frames - 1 :: frames]
         after = path[..., 1 : size + 1].copy()
         # A rollout also stops early at any other warning, such as one for a NaN control.
-        due = CLOCK + self.period * np.arange(1, path.shape[1] + 1)
+        due = CLOCK + self.period * (np.arange(1, path.shape[1] + 1) if length > frames else 1)
         return after, (abs(path[..., 0] - due) < 1e-9) & is_sane(after)
 
     def paths(self, model: mujoco.MjModel, states: Array, actions: Array) -> Array:

@@ -137,8 +137,9 @@ class Simulator:
 
     def step(self, actions: Array, slots: Array | None = None) -> Transitions:
         """Advance the robots in `slots`, or all. Actions are clipped to their bounds."""
-        slots = self._all if slots is None else slots
-        observations, states = self.observations[slots], self.states[slots]
+        # A slice is several times as fast as a list of all rows.
+        slots, rows = (self._all, slice(None)) if slots is None else (slots, slots)
+        observations, states = self.observations[rows].copy(), self.states[rows].copy()
         actions = np.minimum(np.maximum(actions, self.engine.low), self.engine.high)
         outcome = self.engine.advance(slots, self.delay.push(slots, actions))
         next_observations, next_states = self.sensors.read(slots, *outcome[:2], self.rng)
@@ -151,10 +152,10 @@ class Simulator:
             next_observations[diverged] = observations[diverged]
             next_states[diverged] = states[diverged]
             rewards[diverged], terminated[diverged] = 0.0, True
-        self.observations[slots], self.states[slots] = next_observations, next_states
-        self.ages[slots] += 1
-        truncated = outcome.truncated | (self.ages[slots] >= self.limits[slots])
-        for slot in slots[terminated | truncated]:
+        self.observations[rows], self.states[rows] = next_observations, next_states
+        self.ages[rows] += 1
+        truncated = outcome.truncated | (self.ages[rows] >= self.limits[rows])
+        for slot in slots[terminated | truncated].tolist():
             self._start(slot, None)
         return Transitions(
             observations,

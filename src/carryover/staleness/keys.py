@@ -7,7 +7,7 @@ from typing import Any
 from carryover.hashing import json_digest
 from carryover.matrixrl.settings import MetaRun
 from carryover.staleness.revisions import parts_of, revisions
-from carryover.study.cost import transfer_seconds
+from carryover.study.cost import meta_seconds, transfer_seconds
 from carryover.study.index import Entry
 from carryover.study.runs import ListedRun, list_runs
 from carryover.study.study import Part, Study
@@ -71,9 +71,9 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        """A rough cost on one core."""
+        """A rough cost on one slow core."""
         spec = self.spec
-        return 1 + spec.seconds if isinstance(spec, MetaRun) else transfer_seconds(spec)
+        return meta_seconds(spec) if isinstance(spec, MetaRun) else transfer_seconds(spec)
 
 
 def without_blanks(value: Any) -> Any:

@@ -1,9 +1,12 @@
-"""A rough cost of a transfer run on one core, for time estimates and a cluster's time limits."""
+"""What a run costs on one core, for time estimates and a cluster's time limits."""
+
+from typing import NamedTuple
 
 from carryover.learners.settings import PER_ACTING_CALL
+from carryover.matrixrl.settings import MetaRun
 from carryover.study.transfer import TransferRun
 
-# Microseconds on a slow core. `carryover bench` gives their scale.
+# Microseconds on a slow core, for when a robot's own cannot be measured.
 _PHYSICS = {
     "Ant-v5": 520,
     "HalfCheetah-v5": 65,
@@ -13,16 +16,29 @@ _PHYSICS = {
     "Swimmer-v5": 260,
     "Walker2d-v5": 200,
 }
-_OTHER_PHYSICS = 620
-_TYPICAL_EPISODE = 700
+_OTHER_PHYSICS = 300
+_TYPICAL_EPISODE = 1000
+_START = 2.0
 
 
-def transfer_seconds(run: TransferRun) -> float:
-    physics = _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
+class Speed(NamedTuple):
+    pace: float = 1.0
+    """The time of the same arithmetic here, over that on the slow core."""
+    physics: float | None = None
+    """Microseconds here for a step of the robot."""
+
+
+def meta_seconds(run: MetaRun, pace: float = 1.0) -> float:
+    return pace * (_START / 2 + run.seconds)
+
+
+def transfer_seconds(run: TransferRun, speed: Speed | None = None) -> float:
+    pace, measured = speed or Speed()
+    physics = measured or pace * _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
     simulated = 0 if run.is_trained_apart else getattr(run.method, "simulator_steps", 0)
     trained = run.method.cost * run.budget + simulated
     points = run.evaluation.points + 4 if trained and run.budget else 2
     evaluated = points * run.evaluation.episodes * _TYPICAL_EPISODE
-    training = trained * (physics + run.learning.microseconds)
-    evaluation = evaluated * (physics + PER_ACTING_CALL / run.evaluation.episodes)
-    return 3 + (training + evaluation) / 1e6
+    training = trained * (physics + pace * run.learning.microseconds)
+    evaluation = evaluated * (physics + pace * PER_ACTING_CALL / run.evaluation.episodes)
+    return pace * _START + (training + evaluation) / 1e6

@@ -15,7 +15,8 @@ from carryover.workflow.ownership import WRITTEN, Written
 from carryover.workflow.plan import Plan
 
 _NOT_FROM_TABLES = re.compile(
-    rb'<h2 id="figures">.*?(?=<h2 id="tables">)|<h2 id="provenance">.*?(?=</main>)', re.DOTALL
+    rb'<div class="figures">.*?<!-- end of figures -->|<h2 id="provenance">.*?(?=</main>)',
+    re.DOTALL,
 )
 """Pixels depend on the fonts' versions, and only the runs know what made them."""
 

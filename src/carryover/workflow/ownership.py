@@ -11,10 +11,12 @@ from pydantic import BaseModel, ValidationError
 from carryover.errors import InputError
 from carryover.inputs.files import RunFolder, located_in
 from carryover.saving import write_whole
-from carryover.store.folder import json_bytes
+from carryover.store.folder import checksum, json_bytes
 from carryover.workflow.plan import BUILTINS, RESULTS, WORKFLOW, Plan, builtin_studies
 
 WRITTEN = "written.json"
+LOCAL = ".build/written.json"
+"""After a reproduction: the files whose checksums here are not the committed ones."""
 
 
 class Written(BaseModel):
@@ -31,7 +33,12 @@ class Written(BaseModel):
     @classmethod
     def read(cls, results: Path) -> "Written":
         try:
-            return cls.model_validate_json((results / WRITTEN).read_bytes())
+            written = cls.model_validate_json((results / WRITTEN).read_bytes())
+            if (results / LOCAL).exists():
+                local = cls.model_validate_json((results / LOCAL).read_bytes()).files
+                here = dict(pair for pair in local if checksum(results / pair[0]) == pair[1])
+                written.files = [(name, here.get(name, other)) for name, other in written.files]
+            return written
         except FileNotFoundError:
             return cls()
         except ValidationError:

@@ -1,8 +1,9 @@
 """What happens before Snakemake decides what is missing."""
 
 from collections.abc import Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
+from carryover.staleness.keys import Run
 from carryover.store.locks import acquire
 from carryover.store.store import Tell
 from carryover.workflow.jobs.outcome import forget_job
@@ -11,6 +12,13 @@ from carryover.workflow.plan import Plan
 from carryover.workflow.products import Products
 from carryover.workflow.publish import mark_outdated
 from carryover.workflow.reusable_runs import ReusableRuns, version_warnings
+
+
+class Prepared(NamedTuple):
+    plan: Plan
+    products: Products
+    lock: IO[bytes]
+    missing: list[Run]
 
 
 def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:

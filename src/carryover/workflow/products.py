@@ -8,8 +8,9 @@ import csv
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from carryover.hashing import digest, json_digest
 from carryover.inputs.files import WITH_PATHS
@@ -24,6 +25,17 @@ from carryover.workflow.plan import Plan
 from carryover.workflow.processes import JOBS
 
 _KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
+
+
+class ProductJob(NamedTuple):
+    """`kind` is a module in `jobs/`, and `name` that of its Snakemake rule."""
+
+    kind: str
+    name: str
+    folder: Path
+    log: Path
+    inputs: list[str]
+    arguments: list[object]
 
 
 class Products:
@@ -68,6 +80,21 @@ class Products:
     @property
     def are_built(self) -> bool:
         return all((folder / MADE).exists() for folder in self.all)
+
+    def jobs(self, manifests: list[str]) -> Iterator[ProductJob]:
+        def job(folder: Path, needed: Iterable[Path], *arguments: object) -> ProductJob:
+            log, inputs = self.log(folder), [str(each / MADE) for each in needed]
+            kind, name = folder.name.partition("-")[0], log.stem.replace("-", "_")
+            return ProductJob(kind, name, folder, log, inputs, [*arguments])
+
+        index, tables = self.index, self.tables
+        for label, folder in self.fitted.items():
+            yield job(folder, [], label, index, self._plan.study_folder, folder)
+        yield job(tables, [], index, self._plan.results, tables)._replace(inputs=manifests)
+        for label, folder in (*self.groups.items(), *self.own_figures.items()):
+            yield job(folder, [tables], label, index, tables, folder)
+        yield job(self.latex, [tables], index, tables, self.latex)
+        yield job(self.page, [tables, *self.figures], index, tables, self.page, *self.figures)
 
     def log(self, folder: Path) -> Path:
         return self._plan.results / "logs" / f"{folder.name.rpartition('-')[0]}.log"

@@ -28,16 +28,18 @@ def _refuse_bad_input(plan: Plan, products: Products) -> None:
                     raise InputError(f"{message.rstrip('.')}. The runs are kept")
 
 
-def report_failure(plan: Plan, products: Products, missing: list[Run], status: int) -> None:
-    """`status` is Snakemake's. It is 2 for bad arguments, or a study that no longer loads."""
+def report_failure(
+    plan: Plan, products: Products, missing: list[Run], status: int, home: Path
+) -> None:
+    """`status` is Snakemake's, whose log is in `home`. 2 is bad arguments, or a broken study."""
     if status == 2:
-        raise InputError(_tail(plan.results / "logs/snakemake.log", 1).removeprefix("error: "))
+        raise InputError(_tail(home / "snakemake.log", 1).removeprefix("error: "))
     _refuse_bad_input(plan, products)
     unfinished = [run for run in missing if not (plan.folder(run) / MANIFEST).exists()]
     logs = {run.name: plan.log(run) for run in unfinished}
     logs |= {products.log(p).stem: products.log(p) for p in products.all if not (p / MADE).exists()}
     failed = {name: log for name, log in logs.items() if log.exists()}
-    failed = failed or {"Snakemake": plan.results / "logs/snakemake.log"}
+    failed = failed or {"Snakemake": home / "snakemake.log"}
     for place, (name, log) in enumerate(failed.items()):
         ending = f" It ends:\n{_tail(log, LOG_LINES)}\n" if place < SHOWN_FAILURES else ""
         if name in logs and not read_outcome(log)[0]:

@@ -8,36 +8,35 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
 
 from carryover.cli.running.failures import report_failure
-from carryover.cli.running.progress import follow
+from carryover.cli.running.progress import Clock, follow
 from carryover.cli.terminal import say
 from carryover.errors import InputError
-from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST
 from carryover.workflow.checks.scalars import ScalarCheck
 from carryover.workflow.jobs.outcome import forget_job
 from carryover.workflow.live_curves import LiveCurves
-from carryover.workflow.plan import WORKFLOW, Plan
+from carryover.workflow.plan import WORKFLOW
+from carryover.workflow.prepare import Prepared
 from carryover.workflow.processes import stop_jobs
-from carryover.workflow.products import Products
+from carryover.workflow.published import ALL
 from carryover.workflow.snakefile import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
 
 
 def call_snakemake(
-    plan: Plan,
-    products: Products,
+    studies: Sequence[Prepared],
     arguments: Sequence[str],
-    lock: IO[bytes],
     tensorboard: bool,
-    missing: list[Run],
+    cores: int | None,
     runs_alone: bool = False,
 ) -> None:
-    logs = plan.results / "logs"
-    logs.mkdir(parents=True, exist_ok=True)
-    for folder in products.all:
-        forget_job(products.log(folder))
+    """Several studies are all the published ones. Snakemake's log lies with the first."""
+    plan, _, _, missing = studies[0]
+    (logs := plan.results / "logs").mkdir(parents=True, exist_ok=True)
+    for products in (study.products for study in studies):
+        for folder in products.all:
+            forget_job(products.log(folder))
     targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
     command = [sys.executable, "-P", "-m", "carryover.workflow.snakemake_command", *targets]
     (scalars := ScalarCheck(plan)).update()
@@ -45,19 +44,19 @@ def call_snakemake(
         command += ["--prioritize", *scalars.first_runs]
     command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
     variables = {
-        STUDY_VARIABLE: str(plan.origins.path.absolute()),
+        STUDY_VARIABLE: str(ALL if studies[1:] else plan.origins.path.absolute()),
         ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
         PREPARED_VARIABLE: "1",
     }
     if live := LiveCurves(plan, missing) if tensorboard else None:
         say(f"For live curves: {shlex.join(['tensorboard', '--logdir', str(live.folder)])}")
+    clock = Clock(studies, cores)
     with (logs / "snakemake.log").open("wb") as log:
-        # Snakemake shares the lock, so that it holds even if this process alone is killed.
-        process = subprocess.Popen(
-            command, env=os.environ | variables, stderr=log, pass_fds=[lock.fileno()]
-        )
+        # Snakemake shares the locks, so that they hold even if this process alone is killed.
+        locks = [study.lock.fileno() for study in studies]
+        process = subprocess.Popen(command, env=os.environ | variables, stderr=log, pass_fds=locks)
         try:
-            follow(process, plan, missing, live, scalars)
+            follow(process, clock, live, scalars)
         except InputError:
             _stop(process)
             raise
@@ -69,7 +68,8 @@ def call_snakemake(
             if live:
                 live.close()
     if process.returncode:
-        report_failure(plan, products, missing, process.returncode)
+        failed = next((study for study in studies if not study.products.are_built), studies[0])
+        report_failure(failed.plan, failed.products, failed.missing, process.returncode, logs)
 
 
 def _stop(snakemake: "subprocess.Popen[bytes]") -> None:

@@ -1,6 +1,7 @@
 """Write report.html."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import jinja2
 from carryover.analysis.files import PICTURES, PROVENANCE, Tables, read_tables
 from carryover.analysis.names import Names, unmarked
 from carryover.analysis.verdicts import OWN_PAPER
+from carryover.papers import figure_kinds
+from carryover.report.answer import answer
 from carryover.report.printed_tables import verdict_text, verdict_word
 from carryover.saving import write_whole
 from carryover.study.index import Index, read_index
@@ -35,20 +38,38 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    names, families = Names.of(index.study, tables), index.study.tasks("meta")
+
+    def is_meta(rows: list[dict[str, Any]]) -> bool:
+        """Whether a paper's claims are about meta-learning."""
+        return any(row["task"] in families for row in rows)
+
     return templates.get_template("report.html").render(
         index=index,
         only=index.only,
-        names=Names.of(index.study, tables),
+        names=names,
         own_paper=OWN_PAPER,
         claims=[
             row | {"text": verdict_text(row), "word": verdict_word(row)}
             for row in tables["claims"].to_dict("records")
         ],
-        figures=figures,
+        answer=answer(names, tables),
+        figures=[one | {"part": _part(index, one["name"])} for one in figures],
+        is_meta=is_meta,
         tables=every_table(index.study, tables),
         warnings=tables["warnings"].to_dict("records"),
         provenance=provenance,
     )
+
+
+def _part(index: Index, name: str) -> str:
+    """The part of the study that a figure is about."""
+    own = index.study.figures.get(name)
+    group = figure_kinds(index.study).get(
+        own.kind if own else re.sub(r"-(set|part)-\d+$", "", name)
+    )
+    is_meta = group == "matrixrl" or name.startswith("sweep-meta-") or not index.study.transfer
+    return "meta" if is_meta else "transfer"
 
 
 def main(index: str, *folders: str) -> None:
