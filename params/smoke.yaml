@@ -9,7 +9,7 @@ transfer:
   tasks:
     grippy-hopper:
       methods: [zero-shot, scratch, warm-start, atl, atl-printed, residual, kickstarting,
-                jump-start, darc, domain-randomisation, calibrate]
+                jump-start, darc, domain-randomisation, rma, calibrate]
     sac-hopper:
       kind: grippy-hopper
       learner: sac
@@ -26,6 +26,7 @@ transfer:
     jump-start:
     darc: {learner: ppo, simulator_steps: 1024}
     domain-randomisation: {simulator_steps: 1024}
+    rma: {simulator_steps: 2048, ranges: {total_mass: {uniform: [x0.5, x2]}}}
     calibrate: {simulator_steps: 20k, probe_steps: 64, rounds: 1}
     sac-tune:
     par: {simulator_steps: 1024, encoder_every: 10}

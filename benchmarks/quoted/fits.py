@@ -51,8 +51,9 @@ def real_robots():
         for n in ("carryover", "sysid")
     )
     return (
-        f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of least "
-        f"squares, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are {gmean(theirs):.2f} times."
+        f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of "
+        f"least squares, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are "
+        f"{gmean(theirs):.2f} times."
     )
 
 

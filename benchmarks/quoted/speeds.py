@@ -58,7 +58,7 @@ def family_speed():
     rates = output("family-speed")
     return (
         f"On HalfCheetah, PPO takes {rates['family']:,} steps a second when each episode draws a "
-        f"robot and `history` is 4. That is {rates['family'] / rates['plain']:.0%} of its plain rate."
+        f"robot and `history` is 4: {rates['family'] / rates['plain']:.0%} of its plain rate."
     )
 
 
