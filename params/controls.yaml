@@ -22,9 +22,14 @@ transfer:
     heavier-cheetah:
       robot: HalfCheetah-v5
       shift: {total_mass: x2.5}
-      methods: [zero-shot, domain-randomisation, long-randomisation, calibrate]
+      methods: [zero-shot, calibrate]
       target_steps: 2k
       evaluation: {points: 1}
+    light-cheetah:
+      robot: HalfCheetah-v5
+      shift: {total_mass: x0.7}
+      methods: [zero-shot, domain-randomisation, rma]
+      target_steps: 0
     dead-jet:
       robot: Swimmer-v5
       xml_file: two-motors.xml
@@ -64,8 +69,8 @@ transfer:
     residual: {target_steps: 20k}
     kickstarting:
     jump-start:
-    domain-randomisation: {simulator_steps: 200k, spread: 3}
-    long-randomisation: {kind: domain-randomisation, spread: 3}
+    domain-randomisation:
+    rma: {ranges: {gear: {choice: [x1, x-1]}}}
     calibrate: {simulator_steps: 100k}
     darc: {simulator_steps: 15k, weight: 1}
     source-only: {kind: darc, simulator_steps: 15k, weight: 0}

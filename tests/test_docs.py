@@ -67,7 +67,9 @@ def test_the_methods_page_gives_the_defaults_of_the_code():
         assert settings_of(kind)(**listed) == settings_of(kind)()
 
 
-@pytest.mark.parametrize("name", ["first-study.md", "calibrate.md", "study-file.md", "sac.md"])
+@pytest.mark.parametrize(
+    "name", ["first-study.md", "calibrate.md", "families.md", "study-file.md", "sac.md"]
+)
 def test_the_studies_on_a_page_load(write, name):
     studies = re.findall(
         r"```yaml\n(seeds:.*?)```", (ROOT / "docs" / name).read_text("utf-8"), re.S

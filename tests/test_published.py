@@ -40,10 +40,24 @@ def test_a_published_studys_keys_are_those_of_the_code(plan):
     assert record == now
 
 
-def test_git_holds_every_table_that_a_studys_lock_was_made_with(plan):
-    folder = Path() if plan.results.name == "quick" else plan.results
-    assert (folder / "dvc.yaml").read_text() == stage_text(plan, folder)
-    outs = YAML().load(folder / "dvc.lock")["stages"]["study"]["outs"]
+def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    plan = make_plan(Path("params/quick.yaml"))
+    assert Path("dvc.yaml").read_text() == stage_text(plan, Path())
+    outs = {
+        out["path"]: out["md5"] for out in YAML().load(Path("dvc.lock"))["stages"]["study"]["outs"]
+    }
+    listing = outs["results/quick/runs"]
+    files = json.loads(Path("remote/files/md5", listing[:2], listing[2:]).read_bytes())
+    stored = subprocess.check_output(["git", "ls-files", "remote"], text=True).splitlines()
+    assert {"".join(Path(path).parts[-2:]) for path in stored} == {
+        listing,
+        *(f["md5"] for f in files),
+    }
+    assert {f"runs/{Path(file['relpath']).parent}" for file in files} == {
+        run.path for run in plan.runs
+    }
+    assert sum(Path(path).stat().st_size for path in stored) < 15e6
     tables = plan.results / "tables"
     # DVC's hash of a folder is that of this list of its files.
     files = [
@@ -52,14 +66,14 @@ def test_git_holds_every_table_that_a_studys_lock_was_made_with(plan):
         if path.parent == tables
     ]
     hashed = hashlib.md5(json.dumps(files).encode()).hexdigest()
-    assert {out["path"]: out["md5"] for out in outs}[str(tables)] == f"{hashed}.dir"
+    assert outs[str(tables)] == f"{hashed}.dir"
 
 
-def test_git_holds_under_25_mb_and_only_the_figures_that_the_manual_shows():
-    assert sum((ROOT / path).stat().st_size for path in TRACKED) < 25e6
+def test_git_holds_under_15_mb_and_only_the_figures_that_the_manual_shows():
+    assert sum((ROOT / path).stat().st_size for path in TRACKED) < 15e6
     pages = (page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
-    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|dvc\.(yaml|lock))")
+    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json)")
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
 
 

@@ -9,11 +9,12 @@ transfer:
       robot: HalfCheetah-v5
       shift: &family
         total_mass: {uniform: [x0.5, x2]}
-        gear: {bthigh: {choice: [x1, x-1]}}
+        gear: {choice: [x1, x-1]}
   methods:
     with-history:
       kind: domain-randomisation
       ranges: *family
       history: 4
+      simulator_steps: 500k
       ppo: &ppo {learning_rate: {sweep: [1e-3, 3e-3]}, initial_log_std: -0.9, critic: privileged}
-    domain-randomisation: {ranges: *family, ppo: *ppo}
+    domain-randomisation: {ranges: *family, simulator_steps: 500k, ppo: *ppo}

@@ -87,10 +87,12 @@ def awkward(tmp_path_factory):
     return folder
 
 
-def test_the_page_puts_verdicts_first_and_keeps_text_as_text(awkward):
+def test_the_page_opens_with_its_answer_and_keeps_text_as_text(awkward):
     page = (awkward / "report.html").read_text(encoding="utf-8")
     sections = re.findall(r'<h2 id="(\w+)"', page)
-    assert sections == ["verdicts", "figures", "tables", "tasks", "warnings", "provenance"]
+    assert sections == ["transfer", "meta", "controls", "warnings", "provenance"]
+    opening = page[: page.index("<details")]
+    assert "<figure>" in opening and "has the least regret" in opening
     assert "Table I of the Adapt-to-Learn" in page and "Settings of atl" in page
     assert "<b>" not in page and "<script" not in page
     assert html.unescape(page).count(MARKUP) == 3
@@ -151,6 +153,8 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
             [frames[0], frames[1]].map(frame => ({
                 sideways: frame.document.documentElement.scrollWidth > frame.innerWidth,
                 images: [...frame.document.images].every(image => image.naturalWidth > 0),
+                answers: frame.innerWidth < 1000 || ["#answer", ".panels img"].every(
+                    part => frame.document.querySelector(part).getBoundingClientRect().bottom < 800),
                 requests: frame.performance.getEntriesByType("resource").length,
             }))))</script>""",
         encoding="utf-8",
@@ -165,7 +169,7 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
     )
     assert "CONSOLE" not in shown.stderr
     screens = json.loads(re.search(r"<body>(.*)</body>", shown.stdout)[1])
-    assert screens == [{"sideways": False, "images": True, "requests": 0}] * 2
+    assert screens == [{"sideways": False, "images": True, "answers": True, "requests": 0}] * 2
 
 
 def test_a_study_without_the_papers_methods_does_not_name_them_and_says_if_it_is_partial(tmp_path):
@@ -174,7 +178,7 @@ def test_a_study_without_the_papers_methods_does_not_name_them_and_says_if_it_is
     write_latex(index, tmp_path, tmp_path)
     write_page(index, tmp_path, tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "only the runs that match &lt;moon&gt;*" in page[: page.index("<nav>")]
+    assert "only the runs that match &lt;moon&gt;*" in page[: page.index("</header>")]
     assert "Physical changes" in page and "Adapt-to-Learn" not in page
 
 

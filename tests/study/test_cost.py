@@ -29,6 +29,6 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
 def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
     runs = expand(load_study(ROOT / f"params/{name}.yaml")[0])
     recorded, rounding = STUDIES[name]["minutes"], 0.05
-    # An estimate has a second for starting the job, which a run does not record.
+    # An estimate has a second or more for starting the job, which a run does not record.
     estimated = sum(run.seconds - 1 for run in runs) / 60
     assert (recorded - rounding) / 2.5 < estimated < (recorded + rounding) * 2.5

@@ -116,8 +116,7 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
 
 def test_make_reproduce_stops_cleanly_whichever_processes_get_the_signal(project):
     add_method(project, "Held")
-    project.init_git_and_dvc()
-    # As a terminal, Docker and `timeout` stop a command. The last also ends DVC at once.
+    # As a terminal, Docker and `timeout` stop a command.
     stops = ((os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM))
     for send, stop in stops:
         process = start_and_hold(project, ("python", "-m", "carryover.cli.reproduce"))

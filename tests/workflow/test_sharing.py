@@ -3,8 +3,12 @@
 import json
 import re
 import shlex
+import shutil
+from types import SimpleNamespace
 
 import pytest
+
+from carryover.verification.outputs import edited_files
 
 REPRODUCE = ("python", "-m", "carryover.cli.reproduce", "params/quick.yaml")
 
@@ -66,6 +70,27 @@ def test_a_clone_that_does_not_pull_makes_its_own_tables(origin, tmp_path):
     commit(fresh)
     assert "3 trained" in fresh.call("dvc", "repro")
     assert fresh.tables() == origin.tables()
+
+
+def test_a_reproduction_says_if_it_matches_and_then_leaves_git_clean(origin, tmp_path):
+    fresh = clone(origin, tmp_path / "fresh")
+    (fresh.folder / "params/wider.yaml").write_text(
+        (fresh.folder / fresh.study).read_text() + "    scratch:\n"
+    )
+    (fresh.folder / "results/wider/tables").mkdir(parents=True)
+    shutil.copy(fresh.results / "tables/study.json", fresh.folder / "results/wider/tables")
+    commit(fresh)
+    listed = fresh.call("env", "CARRYOVER_SNAKEMAKE_ARGS=--dry-run", *REPRODUCE[:-1], "all")
+    assert (listed.count("moon/atl/seed0"), "4 of 4 runs would train" in listed) == (1, True)
+    output = fresh.call(*REPRODUCE[:-1], "all")
+    assert re.findall(r"(\d) trained", output) == ["3", "1"]
+    assert "quick: all 3 runs match" in output
+    assert not re.search("quick|dvc", fresh.call("git", "status", "--short"))
+    assert list(edited_files(SimpleNamespace(results=fresh.results), with_tables=True)) == []
+
+    digest = json.loads((fresh.runs()["atl"] / "run.json").read_text())["digest"]
+    fresh.edit("results/quick/tables/runs.csv", digest, "0" * 16)
+    assert re.search(r"differs: \S+moon/atl/seed0.*0{16}", fresh.call(*REPRODUCE, status=1))
 
 
 def test_experiments_and_branches_lose_no_run(origin, tmp_path):

@@ -3,8 +3,8 @@
 A study runs a control by holding its task and its rival. docs/controls.md gives the rules.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,8 @@ class Trial:
     method: str
     groups: Groups
     tables: Tables
+    parts: Mapping[str, TransferPart] = field(default_factory=dict)
+    """The same for every task of the study."""
 
     @property
     def settings(self) -> Any:
@@ -128,18 +130,30 @@ def _avoids_the_gap(trial: Trial) -> Outcome | None:
 
 
 def _is_robust(trial: Trial) -> Outcome | None:
-    zero_shot, factor = of_kind(trial.part, "zero-shot"), trial.mass_factor
-    task, ranges = trial.part.tasks[trial.task], trial.settings.ranges
-    span = 1 / trial.settings.spread, trial.settings.spread
-    if ranges or task.source.ranges:
-        mass = ranges and ranges.ranges.get(("total_mass", ""))
-        span = (mass and mass.span("x1")) or (1, 1)
-    is_inside = task.shift == ranges or (factor and factor != 1 and span[0] < factor < span[1])
-    if not (zero_shot and is_inside):
+    """On one task alone: near the source robot, `zero-shot` need not lose."""
+    reach = {
+        task: _reach(replace(trial, part=own, task=task))
+        for task, own in trial.parts.items()
+        if trial.method in own.methods and of_kind(own, "zero-shot")
+    }
+    if not reach.get(trial.task) or trial.task != max(reach, key=reach.__getitem__):
         return None
+    zero_shot = of_kind(trial.part, "zero-shot")
     first = np.array([run.returns[0] for run in trial.runs()])
     lead = first - metrics.final_returns(trial.runs(zero_shot))
     return all_above_zero({f"Return before any target step minus that of {zero_shot}": lead})
+
+
+def _reach(trial: Trial) -> float:
+    """How far the task lies from the source, if within what the method was trained on, or 0."""
+    task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
+    if task.shift == ranges:
+        return np.inf
+    low, high = 1 / trial.settings.spread, trial.settings.spread
+    if ranges or task.source.ranges:
+        mass = ranges and ranges.ranges.get(("total_mass", ""))
+        low, high = (mass and mass.span("x1")) or (1, 1)
+    return abs(float(np.log(factor))) if factor and low < factor < high else 0.0
 
 
 def _student_follows(trial: Trial) -> Outcome | None:
@@ -236,7 +250,7 @@ def transfer_controls(
     for rule in rules:
         for method in (m for m, entry in part.methods.items() if rule.applies_to(entry.settings)):
             outcomes = {
-                task: rule.outcome(Trial(own, task, method, groups, tables))
+                task: rule.outcome(Trial(own, task, method, groups, tables, parts))
                 for task, own in parts.items()
                 if method in own.methods
             }

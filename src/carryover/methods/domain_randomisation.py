@@ -19,7 +19,7 @@ class DomainRandomisation(carryover.Method):
     class Options(carryover.Options):
         simulator_steps: int = Field(1_000_000, ge=1, le=10**9)
         ranges: carryover.Shift | None = None
-        spread: float = Field(1.5, ge=1, le=10)
+        spread: float = Field(2.0, ge=1, le=10)
         noise: Literal["source", "reset"] = "reset"
 
         @property
