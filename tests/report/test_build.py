@@ -153,8 +153,8 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
             [frames[0], frames[1]].map(frame => ({
                 sideways: frame.document.documentElement.scrollWidth > frame.innerWidth,
                 images: [...frame.document.images].every(image => image.naturalWidth > 0),
-                answers: frame.innerWidth < 1000 || ["#answer", ".panels img"].every(
-                    part => frame.document.querySelector(part).getBoundingClientRect().bottom < 800),
+                answers: frame.innerWidth < 1000 || ["#answer", ".panels img"].every(part =>
+                    frame.document.querySelector(part).getBoundingClientRect().bottom < 800),
                 requests: frame.performance.getEntriesByType("resource").length,
             }))))</script>""",
         encoding="utf-8",
