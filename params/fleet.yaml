@@ -17,7 +17,7 @@ transfer:
       target_steps: 0
     mass:  # the robustness curve
       robot: HalfCheetah-v5
-      shift: {total_mass: {sweep: [x0.4, x0.6, x0.75, x1, x1.25, x1.5, x2, x2.5, x3]}}
+      shift: {total_mass: {sweep: [x0.4, x0.6, x0.75, x0.9, x1.2, x1.5, x2, x2.5, x3]}}
       methods: *untuned
       target_steps: 0
     inside: &member
