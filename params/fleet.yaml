@@ -1,5 +1,5 @@
-# A fleet of cheetahs that differ in mass, and whose motors are wired either way round. No single
-# policy without a memory suits both wirings. The learning rates are from `tune-families`.
+# A fleet of cheetahs that differ in mass, and whose motors are wired either way round.
+# The learning rates are the winners of `tune-families`.
 seeds: 5
 
 transfer:
@@ -35,13 +35,9 @@ transfer:
       ranges: *family
       simulator_steps: 1M
       target_steps: 0
-      ppo: {learning_rate: 3e-3, initial_log_std: -0.9, critic: privileged}
-    with-history:
-      <<: *randomised
-      kind: domain-randomisation
-      history: 4
       ppo: {learning_rate: 1e-3, initial_log_std: -0.9, critic: privileged}
-    rma: {ranges: *family, simulator_steps: 1M, target_steps: 0}
+    with-history: {<<: *randomised, kind: domain-randomisation, history: 4}
+    rma: {<<: *randomised, ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
     calibrate: &calibrated {target_steps: 200, simulator_steps: 300k}
     with-prior: {<<: *calibrated, kind: calibrate, family: *family, earlier_robots: 6}
 

@@ -206,8 +206,8 @@ def test_calibrate_recovers_the_mass_unless_it_fits_shuffled_steps(control, monk
         assert found[0] / found[1] == pytest.approx(5, rel=0.05)
     probe = calibrate.Calibration._probe
 
-    def shuffled(self):
-        steps = probe(self)
+    def shuffled(*arguments):
+        steps = probe(*arguments)
         return steps._replace(actions=np.roll(steps.actions, 1, axis=1))
 
     monkeypatch.setattr(calibrate.Calibration, "_probe", shuffled)

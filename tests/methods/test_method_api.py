@@ -67,7 +67,8 @@ def test_a_built_in_method_uses_public_names_alone(kind):
 def test_a_copy_of_a_built_in_method_gives_its_digest(kind, write, train):
     name = "sac.yaml" if kind in ("par", "sac-tune") else "methods.yaml"
     study = YAML().load(TINY_STUDIES / name)
-    settings = dict(study["transfer"]["methods"][kind] or {})
+    rma = {"ranges": {"gear": {"choice": ["x1", "x-1"]}}, "simulator_steps": 1280, "history": 2}
+    settings = dict(study["transfer"]["methods"].get(kind, rma) or {})
     shutil.copy(PACKAGE / f"methods/{kind.replace('-', '_')}.py", "mine.py")
     copy = settings | {"kind": f"mine:{settings_of(kind)().method_class().__name__}"}
     study["transfer"]["methods"] = {kind: settings, "copy": copy}

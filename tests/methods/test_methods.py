@@ -143,7 +143,7 @@ def test_calibrate_trains_in_a_simulator_that_predicts_the_target(experiment):
         a.reshape(80, -1) for a in (steps.states, steps.actions, steps.next_states)
     )
     engine = run.method.in_source.robots._simulator.engine
-    fitted = engine._physics([engine._models[0]] * 80, states, actions)[0]
+    fitted = engine._stepper([engine._models[0]] * 80, states, actions[:, None])[0][:, 0]
     assert abs(fitted - after).mean() < abs(engine.predict(states, actions) - after).mean() / 20
 
 
@@ -155,7 +155,7 @@ def test_calibrate_trains_with_the_delay_and_the_noise_that_it_found(experiment)
     assert method._check()["trusted"]
     simulator = method.in_source.robots._simulator
     assert simulator.delay.waiting.shape[1] == 2
-    errors = simulator.observations - simulator.engine.task.observe(simulator.engine.states)
+    errors = simulator.observations - simulator.engine.observe(simulator.engine.states)
     assert errors.std() == pytest.approx(0.002, rel=0.4)
 
 

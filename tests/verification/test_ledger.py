@@ -20,7 +20,8 @@ def test_the_tiny_runs_give_the_ledgers_digests_on_this_machine():
     if other := probe_differences(ledger["numerics_probe"]):
         pytest.skip(f"this machine's arithmetic differs from the ledger's in {', '.join(other)}")
     code = (
-        "import json; from carryover.verification.ledger import *; print(json.dumps(tiny_runs()))"
+        "import json; from carryover.workflow.processes import start_process; start_process();"
+        "from carryover.verification.ledger import tiny_runs; print(json.dumps(tiny_runs()))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert json.loads(done.stdout) == ledger["runs"], "run make revisions"

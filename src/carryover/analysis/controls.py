@@ -147,7 +147,8 @@ def _is_robust(trial: Trial) -> Outcome | None:
 def _reach(trial: Trial) -> float:
     """How far the task lies from the source, if within what the method was trained on, or 0."""
     task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
-    if task.shift == ranges:
+    # Robots that differ by a `choice` may be ones that no single policy suits.
+    if task.shift == ranges and not any(each.choice for each in ranges.ranges.values()):
         return np.inf
     low, high = 1 / trial.settings.spread, trial.settings.spread
     if ranges or task.source.ranges:
@@ -219,7 +220,7 @@ _RULES = (
     Rule(
         "beats zero-shot inside its range",
         lambda settings: settings.kind == "domain-randomisation",
-        "zero-shot, and a task that has its ranges, or only scales total_mass within them",
+        "zero-shot, and a task that has its continuous ranges, or scales total_mass within them",
         _is_robust,
     ),
     Rule(

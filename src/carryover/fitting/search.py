@@ -130,9 +130,9 @@ class Search:
                 self.amounts = amounts
 
     def _choose_delay(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
-        """Each delay is tried at its best strength of motors.
+        """Each delay is tried at its best strength of motors, which may be negative.
 
-        Else a long one would win on a heavy robot, for no better reason than that it hides actions.
+        Else a long one would win on a heavy or rewired robot, as it hides or reverses the actions.
         """
         where, vector = (filtered.pieces, filtered.linear.origin), self.guess.vector
         delays = (*range(MAX_DELAY + 1), len(self.predictor.log.ages))
@@ -143,7 +143,7 @@ class Search:
             changes[..., :-1] - changes[..., -1:],
         )
         gram, gradient = _normal_equations(effects, unmoved)
-        strengths = (-gradient / (gram.diagonal() + 1e-12)).clip(0, 4)
+        strengths = (-gradient / (gram.diagonal() + 1e-12)).clip(-4, 4)
         costs = [
             min(misfit(unmoved + strength * effect), misfit(unmoved + effect))
             for strength, effect in zip(strengths, np.moveaxis(effects, -1, 0), strict=True)

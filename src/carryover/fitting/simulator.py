@@ -43,7 +43,7 @@ class FittedSimulator:
 
     saved = (
         *("_logs", "_amounts", "_vector", "_spread", "_variances", "_noise"),
-        *("action_delay", "_velocity_delay", "_is_shared", "earlier"),
+        *("action_delay", "_velocity_delay", "_is_shared", "_earlier"),
     )
 
     def __init__(self, simulator: Simulator, log: Log | None, shared: StoredFit | None) -> None:
@@ -60,7 +60,7 @@ class FittedSimulator:
         self._variances = Variances(*np.full((2, 2 * model.nv), 1e-6))
         self._noise: Array = np.zeros(model.nq + model.nv)
         self.action_delay, self._velocity_delay, self._is_shared = 0.0, 0.0, bool(shared)
-        self.earlier: list[Earlier] = []
+        self._earlier: list[Earlier] = []
         self._information: Information | None = None
         if shared:
             fitted = shared.for_simulator(physics, simulator.period)
@@ -71,11 +71,11 @@ class FittedSimulator:
     def restored(self) -> None:
         self._logs = [Log(*log) for log in self._logs]
         self._variances = Variances(*self._variances)
-        self.earlier = [Earlier(v, i and Information(*i), delay) for v, i, delay in self.earlier]
+        self._earlier = [Earlier(v, i and Information(*i), d) for v, i, d in self._earlier]
 
     def learn_from(self, other: "FittedSimulator") -> None:
         """Count the fit of an earlier robot toward this one's prior."""
-        self.earlier.append(Earlier(other._vector, other._information, other.action_delay))
+        self._earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
     def add(self, steps: Transitions) -> None:
         """Successive steps of robots that had just been restarted, as (time, robots, ...)."""
@@ -94,20 +94,24 @@ class FittedSimulator:
     def fit(self, steps: int, aim: float) -> float:
         """Fit all rows, for at most `steps` simulator steps or until the error is below `aim`.
 
-        Gives the error on held-out rows that noise does not explain.
+        Gives the error on held-out rows that noise does not explain. A prior is dropped if the
+        fit does better without it.
         """
-        if self._shared and self._is_shared and not self.earlier:
+        if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.told["rollout_error"]
             return 0.0 if self._shared.told["explained"] else errors["fitted"] / errors["hold"]
         if not self._logs or len((log := joined(self._logs)).steps) < 2:
             return np.inf
         start = None if self._amounts is None else (self._amounts, int(self.action_delay))
-        simulator = self._simulator
-        if self.earlier:
-            simulator = replace(
-                simulator, freedom=simulator.freedom.toward(learned_prior(self.earlier))
-            )
-        found = fit(Predictor(simulator, log), steps, aim, start)
+        simulator = plain = self._simulator
+        if self._earlier:
+            simulator = replace(plain, freedom=plain.freedom.toward(learned_prior(self._earlier)))
+        predictor = Predictor(simulator, log)
+        found = fit(predictor, steps // 2 if self._earlier else steps, aim, start)
+        if self._earlier and found.errors.unexplained > aim:
+            rival = fit(Predictor(plain, log), steps - predictor.steps, aim)
+            if rival.errors.unexplained < found.errors.unexplained / 2:
+                simulator, found, self._earlier = plain, rival, []
         self._information = found.information
         self._amounts, self.action_delay = found.amounts, found.guess.delay
         self._vector = simulator.freedom.allowed(found.guess.vector)

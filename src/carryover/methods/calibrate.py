@@ -65,7 +65,10 @@ class Calibration(carryover.Method):
     needs_state = True
     uses_logs = True
     cost = 0
-    saved = ("fitted", "in_source", "probes", "rng", "error", "round", "probed", "falls_back")
+    saved = (
+        *("fitted", "in_source", "probes", "rng", "error"),
+        *("earlier", "round", "probed", "falls_back"),
+    )
 
     def start(self) -> None:
         context, options = self.context, self.options
@@ -82,7 +85,7 @@ class Calibration(carryover.Method):
         self.in_source = self.simulator_learner(self.fitted.vary)
         self.probes = context.target.robots(2, context.rng("probes"))
         self.rng = context.rng("calibrate")
-        self.error, self.round, self.probed = np.inf, 0, 0
+        self.error, self.earlier, self.round, self.probed = np.inf, 0, 0, 0
         self.falls_back = not (self._probe_steps or context.logs)
 
     @property
@@ -91,7 +94,7 @@ class Calibration(carryover.Method):
         return (self.context.target.steps - self.probed) / (self.context.target.budget or 1)
 
     def learn(self) -> None:
-        while len(self.fitted.earlier) < (self.options.earlier_robots or 0):
+        while self.earlier < (self.options.earlier_robots or 0):
             self.context.log({"earlier_error": self._fit_an_earlier_robot()})
         while not self.falls_back and self.round <= self.options.rounds:
             self._simulate()
@@ -103,14 +106,16 @@ class Calibration(carryover.Method):
 
     def _fit_an_earlier_robot(self) -> float:
         source, options = self.context.source, self.options
-        rng = self.context.rng(f"earlier robot {len(self.fitted.earlier)}")
+        rng = self.context.rng(f"earlier robot {self.earlier}")
         robots, fitted = (
             source.earlier_robot(options.family, 2, rng),
             source.fitted(of_earlier=True),
         )
         fitted.add(self._probe(robots, options.earlier_steps or EARLIER_STEPS))
         error = fitted.fit(MAX_FIT_STEPS, AIM * options.tolerance)
-        self.fitted.learn_from(fitted)
+        if error <= options.tolerance:
+            self.fitted.learn_from(fitted)
+        self.earlier += 1
         return error
 
     def _simulate(self) -> None:

@@ -35,7 +35,8 @@ class Clock:
     def status(self) -> tuple[int, str]:
         now, before = time.monotonic(), len(self.left)
         self.left = {path: cost for path, cost in self.left.items() if not path.exists()}
-        if len(self.left) < before and (share := 1 - sum(self.left.values()) / self._cost) > 0:
+        share = 1 - sum(self.left.values()) / self._cost if self._cost else 0
+        if len(self.left) < before and share > 0:
             measured = self._start + (now - self._start) / share
             self._end += share * (measured - self._end)
         done, seconds = self.total - len(self.left), max(5, self._end - now + self._report)
