@@ -76,7 +76,14 @@ def test_a_copy_of_a_built_in_method_gives_its_digest(kind, write, train):
     (task,) = study["transfer"]["tasks"]
     original, copied = (open_run(train(task=task, method=name)) for name in (kind, "copy"))
     assert copied.key != original.key
-    assert copied.digest == original.digest
+    if kind == "rma":
+        # The built-in one trains apart from its task, so only the policies can agree.
+        assert (
+            len({(run.folder / "policy.safetensors").read_bytes() for run in (original, copied)})
+            == 1
+        )
+    else:
+        assert copied.digest == original.digest
 
 
 def test_a_network_handed_over_by_parameters_learns_through_the_loss_and_is_stored(write, train):

@@ -90,9 +90,9 @@ def awkward(tmp_path_factory):
 def test_the_page_opens_with_its_answer_and_keeps_text_as_text(awkward):
     page = (awkward / "report.html").read_text(encoding="utf-8")
     sections = re.findall(r'<h2 id="(\w+)"', page)
-    assert sections == ["transfer", "meta", "controls", "warnings", "provenance"]
+    assert sections == ["transfer", "controls", "warnings", "provenance"]
     opening = page[: page.index("<details")]
-    assert "<figure>" in opening and "has the least regret" in opening
+    assert "<figure>" in opening and "has the highest mean return" in opening
     assert "Table I of the Adapt-to-Learn" in page and "Settings of atl" in page
     assert "<b>" not in page and "<script" not in page
     assert html.unescape(page).count(MARKUP) == 3

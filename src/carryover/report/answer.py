@@ -11,11 +11,11 @@ from carryover.analysis.names import Names
 from carryover.analysis.verdicts import OWN_PAPER
 from carryover.report.table import plain
 
-MOST_CLAIMS, MOST_TASKS, MOST_FAMILIES = 3, 3, 2
+MOST_CLAIMS, MOST_TASKS = 3, 3
 
 
 def answer(names: Names, tables: Tables) -> list[str]:
-    return [*_claims(tables["claims"]), *_transfer(names, tables), *_meta(names, tables)]
+    return [*_claims(tables["claims"]), *_transfer(names, tables)]
 
 
 def _claims(claims: pd.DataFrame) -> Iterator[str]:
@@ -29,7 +29,7 @@ def _transfer(names: Names, tables: Tables) -> Iterator[str]:
         return
     areas = tables["summary"].query("part == 'transfer' and metric == 'area'")
     if len(part.tasks) > MOST_TASKS and "iqm" in tables:
-        first, *others = _ranked(tables["iqm"].query("metric == 'area'"))
+        first, *others = ranked(tables["iqm"].query("metric == 'area'"))
         show = names.on([ALL_TASKS]).method
         rest = "".join(f", {show(row['method'])} {row['value']:.2f}" for row in others[:3])
         yield (
@@ -39,7 +39,7 @@ def _transfer(names: Names, tables: Tables) -> Iterator[str]:
         )
         return
     for task in list(part.tasks)[:MOST_TASKS]:
-        (best, *others), show = _ranked(areas[areas["task"] == task]), names.on([task]).method
+        (best, *others), show = ranked(areas[areas["task"] == task]), names.on([task]).method
         text = f"On {names.task(task)}, {show(best['method'])} has the highest mean return"
         text += f" over training, {plain(best['value'])}"
         rivals = [row for row in others if row["method"] in baselines(names.study)] or others[:1]
@@ -57,22 +57,5 @@ def _is_clear(tables: Tables, best: Mapping[Any, Any], rival: Mapping[Any, Any])
     return bool((best["low"] - rival["high"] if low is None else low) > 0)
 
 
-def _meta(names: Names, tables: Tables) -> Iterator[str]:
-    if not (part := names.study.meta):
-        return
-    regrets = tables["summary"].query("part == 'meta' and metric == 'transfer_regret'")
-    kinds = regrets["method"].map({label: method.kind for label, method in part.methods.items()})
-    for family in list(part.families)[:MOST_FAMILIES]:
-        own = regrets["task"] == family
-        # The oracle is given what the others must learn.
-        learned = _ranked(regrets[own & ~kinds.isin(["oracle", "no-bias"])])
-        *_, best = learned or _ranked(regrets[own])
-        text = f"On {names.task(family)}, {names.method(best['method'])} has the least regret"
-        text += f"{' of the methods that meta-learn' * bool(learned)}, {plain(best['value'])}"
-        for plain_one in _ranked(regrets[own & (kinds == "no-bias")])[-1:] if learned else ():
-            text += f", against {plain(plain_one['value'])} with no meta-learning"
-        yield f"{text}."
-
-
-def _ranked(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+def ranked(rows: pd.DataFrame) -> list[dict[Any, Any]]:
     return rows.sort_values("value", ascending=False, kind="stable").to_dict("records")

@@ -11,6 +11,7 @@ from carryover.analysis.files import PICTURES, PROVENANCE, Tables, read_tables
 from carryover.analysis.names import Names, unmarked
 from carryover.analysis.verdicts import OWN_PAPER
 from carryover.papers import figure_kinds
+from carryover.papers.matrixrl.answer import meta_answer
 from carryover.report.answer import answer
 from carryover.report.printed_tables import verdict_text, verdict_word
 from carryover.saving import write_whole
@@ -53,7 +54,7 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
             row | {"text": verdict_text(row), "word": verdict_word(row)}
             for row in tables["claims"].to_dict("records")
         ],
-        answer=answer(names, tables),
+        answer=[*answer(names, tables), *meta_answer(names, tables)],
         figures=[one | {"part": _part(index, one["name"])} for one in figures],
         is_meta=is_meta,
         tables=every_table(index.study, tables),
