@@ -32,5 +32,5 @@ def test_reversed_motors_are_not_taken_for_a_delay():
 
 def test_a_prior_that_misleads_is_dropped():
     fitted, rng = rewired(), np.random.default_rng(0)
-    fitted._earlier = [Earlier(rng.normal(0, 0.3, len(fitted._vector)), None, 4) for _ in range(2)]
+    fitted._earlier = [Earlier(rng.normal(0, 1, len(fitted._vector)), None, 9) for _ in range(2)]
     assert fitted.fit(60_000, 1e-3) < 1e-3
