@@ -30,7 +30,7 @@ def test_reversed_motors_are_not_taken_for_a_delay():
     assert fitted.action_delay == 0
 
 
-def test_a_prior_that_misleads_is_dropped():
+def test_a_prior_that_misleads_does_not_spoil_the_fit():
     fitted, rng = rewired(), np.random.default_rng(0)
     fitted._earlier = [Earlier(rng.normal(0, 1, len(fitted._vector)), None, 9) for _ in range(2)]
     assert fitted.fit(60_000, 1e-3) < 1e-3
