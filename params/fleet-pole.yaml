@@ -10,7 +10,7 @@ transfer:
       shift: &family {gear: {choice: [x1, x-1]}}
   methods:
     zero-shot:
-    domain-randomisation: &randomised {ranges: *family, simulator_steps: 300k}
+    domain-randomisation: &randomised {ranges: *family, simulator_steps: 400k}
     with-history: {<<: *randomised, kind: domain-randomisation, history: 4}
     rma: *randomised
 

@@ -123,3 +123,15 @@ def test_a_history_is_the_newest_observations_and_actions_in_both_simulators():
 def test_a_bad_range_is_refused_with_its_line(write, command, side, line, message):
     done = command("check", write(STUDY % (side, line, "shift: {}" * (side == "source"))))
     assert (done.status, message in done.err, "line 7" in done.err) == (2, True, True), done.err
+
+
+def test_a_robot_that_falls_at_once_gets_as_many_steps_as_one_that_stands():
+    shift = Shift(gear={"choice": ["x1", "x-1"]})
+    robot = Robot(name="InvertedPendulum-v5", kwargs={"max_episode_steps": 40}).shifted(shift)
+    robots, signs, falls = simulate(robot, 16, np.random.default_rng(0)), [], []
+    for _ in range(300):
+        signs.append(robots.drawn[:, 0].copy())
+        falls.append(robots.step(robots.observations @ [[0.5], [10], [0.7], [1]]).terminated)
+    is_reversed, falls = np.array(signs) > 0, np.array(falls)
+    assert falls[is_reversed].mean() > 0.1 > 10 * falls[~is_reversed].mean()
+    assert is_reversed.mean() == pytest.approx(0.5, abs=0.15)

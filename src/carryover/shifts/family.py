@@ -12,6 +12,9 @@ from carryover.shifts.applying import QUANTITIES
 from carryover.shifts.ranges import Range
 from carryover.shifts.settings import Robot, Shift
 
+MEMBERS = 2**24
+"""Seeds that differ by a multiple of this give the same robot."""
+
 
 class Member(NamedTuple):
     robot: Robot
@@ -32,7 +35,7 @@ class Family:
 
     def member(self, seed: int) -> Member:
         """An episode's seed decides its robot, so every method is scored on the same ones."""
-        draws = np.random.default_rng([seed, 2]).random(self.size).tolist()
+        draws = np.random.default_rng([seed % MEMBERS, 2]).random(self.size).tolist()
         places = [one.snapped(draw) for one, draw in zip(self._ranges, draws, strict=True)]
         return Member(self._robot.at(places), 2 * np.array(places) - 1)
 

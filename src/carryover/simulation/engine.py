@@ -36,6 +36,7 @@ class Engine(Protocol):
     high: Array
     time_limit: int
     family: Family | None
+    seeds: Array
     """With ranges, each episode has a model of its own, and `model` is the typical one."""
 
     @property

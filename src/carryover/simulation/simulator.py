@@ -7,7 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.shifts.blueprint import Origin
-from carryover.shifts.family import Family
+from carryover.shifts.family import MEMBERS, Family
 from carryover.shifts.settings import Fitted, Robot
 from carryover.shifts.signals import Delay
 from carryover.simulation.ant import AntEngine
@@ -156,7 +156,7 @@ class Simulator:
         self.ages[rows] += 1
         truncated = outcome.truncated | (self.ages[rows] >= self.limits[rows])
         for slot in slots[terminated | truncated].tolist():
-            self._start(slot, None)
+            self._start(slot, self._same_robot(slot))
         return Transitions(
             observations,
             states,
@@ -168,6 +168,15 @@ class Simulator:
             truncated,
             diverged,
         )
+
+    def _same_robot(self, slot: int) -> int | None:
+        """A seed for another episode on this robot, until it has had a full one's steps on average.
+
+        Else robots that fall at once would give almost no data, and never be learned.
+        """
+        if not self._family or self.rng.random() < self.ages[slot] / self.limits[slot]:
+            return None
+        return int(self.rng.integers(2**38) * MEMBERS + self.engine.seeds[slot] % MEMBERS)
 
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
