@@ -1,15 +1,14 @@
-# A cart and pole whose motor is wired either way round. No policy without a memory suits both.
+# A single and a double pole on a cart, whose motor is wired either way round.
 seeds: 5
 
 transfer:
-  source_steps: 50k
   target_steps: 0
   tasks:
-    either-way:
+    pole:
       robot: InvertedPendulum-v5
       shift: &family {gear: {choice: [x1, x-1]}}
+    double-pole: {robot: InvertedDoublePendulum-v5, shift: *family}
   methods:
-    zero-shot:
     domain-randomisation: &randomised {ranges: *family, simulator_steps: 400k}
     with-history: {<<: *randomised, kind: domain-randomisation, history: 4}
     rma: *randomised
