@@ -130,31 +130,33 @@ def _avoids_the_gap(trial: Trial) -> Outcome | None:
 
 
 def _is_robust(trial: Trial) -> Outcome | None:
-    """On one task alone: near the source robot, `zero-shot` need not lose."""
-    reach = {
-        task: _reach(replace(trial, part=own, task=task))
-        for task, own in trial.parts.items()
-        if trial.method in own.methods and of_kind(own, "zero-shot")
-    }
-    if not reach.get(trial.task) or trial.task != max(reach, key=reach.__getitem__):
+    """On average over the tasks in its range: near the source robot, `zero-shot` need not lose."""
+    trials = (replace(trial, part=own, task=task) for task, own in trial.parts.items())
+    inside = [each for each in trials if _is_in_range(each)]
+    if not inside or trial.task != inside[0].task:
         return None
-    zero_shot = of_kind(trial.part, "zero-shot")
-    first = np.array([run.returns[0] for run in trial.runs()])
-    lead = first - metrics.final_returns(trial.runs(zero_shot))
-    return all_above_zero({f"Return before any target step minus that of {zero_shot}": lead})
+    leads = [
+        [run.returns[0] for run in each.runs()]
+        - metrics.final_returns(each.runs(of_kind(each.part, "zero-shot")))
+        for each in inside
+    ]
+    over = f", over {len(inside)} tasks" * (len(inside) > 1)
+    name = f"Return before any target step minus that of {of_kind(trial.part, 'zero-shot')}{over}"
+    return all_above_zero({name: np.mean(leads, axis=0)})
 
 
-def _reach(trial: Trial) -> float:
-    """How far the task lies from the source, if within what the method was trained on, or 0."""
+def _is_in_range(trial: Trial) -> bool:
+    if trial.method not in trial.part.methods or not of_kind(trial.part, "zero-shot"):
+        return False
     task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
     # Robots that differ by a `choice` may be ones that no single policy suits.
     if task.shift == ranges and not any(each.choice for each in ranges.ranges.values()):
-        return np.inf
+        return True
     low, high = 1 / trial.settings.spread, trial.settings.spread
     if ranges or task.source.ranges:
         mass = ranges and ranges.ranges.get(("total_mass", ""))
         low, high = (mass and mass.span("x1")) or (1, 1)
-    return abs(float(np.log(factor))) if factor and low < factor < high else 0.0
+    return bool(factor and factor != 1 and low <= factor <= high)
 
 
 def _student_follows(trial: Trial) -> Outcome | None:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from carryover.analysis.files import Tables
 from carryover.report.figure import Figure, Panel
-from carryover.report.panels import training_figure
+from carryover.report.panels import estimates_panel, training_figure
 from carryover.report.style import Looks
 
 _RUN = ["task", "method", "seed"]
@@ -41,6 +41,13 @@ def returns_figure(
     figure = training_figure(name, title, " ".join(notes), points, "return", "Return", looks)
     shown = []
     for panel in figure.panels:
+        if not (own := points[points["task"] == panel.title])["steps"].any():
+            seeds = own.groupby("method")["return"].agg(list).rename("runs")
+            rows = figure.data[figure.data["task"] == panel.title].join(seeds, on="method")
+            shown.append(
+                estimates_panel(panel.title, "Return, with no target step", rows, looks, None)
+            )
+            continue
         ringed = partial(_with_rings, panel, rings[rings["task"] == panel.title], looks)
         shown.append(replace(panel, draw=ringed, log_x=log))
         if shows_simulator:
@@ -56,13 +63,16 @@ def _until_spent(tables: Tables, with_early: bool) -> tuple[pd.DataFrame, pd.Dat
     """The curves, and a row for each method and task that stopped early, from its last seed."""
     grid, scores = tables["curves"], tables["scores"].dropna(subset="target_steps")
     every = pd.concat([grid, tables.get("early_curves")]).sort_values([*_RUN, "steps"])
-    scores = scores.join(grid.groupby(_RUN[:2])["steps"].max().rename("budget"), on=_RUN[:2])
+    budgets = grid.groupby(_RUN[:2])["steps"].max().rename("budget")
+    # A curve that short would be hidden in the axis.
+    longest = budgets.groupby("task").transform("max")
+    scores = scores.join(budgets.mask(budgets < (1 - _NEARLY_ALL) * longest, longest), on=_RUN[:2])
     is_early = scores["target_steps"] < _NEARLY_ALL * scores["budget"]
     stopped = scores[is_early.groupby([scores["task"], scores["method"]]).transform("any")]
     curves, rows = dict(iter(every.groupby(_RUN))) if len(stopped) else {}, []
     for (task, method), runs in stopped.groupby(_RUN[:2]):
         first = curves[task, method, runs["seed"].iloc[0]]["steps"].to_numpy(int)
-        common = np.union1d(first, runs["target_steps"].to_numpy(int))
+        common = np.union1d(first, runs[["target_steps", "budget"]].to_numpy(int))
         for run in runs.to_dict("records"):
             own = curves[task, method, run["seed"]]
             own = own[own["steps"] < run["target_steps"]]

@@ -37,6 +37,9 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         look = looks([name] if axis == "method" else study.methods(part))
         shown_as = Names(study).method(name) if axis == "method" else Names(study).task(name)
         panels, note = [], ""
+        steps = tables["curves"].loc[tables["curves"]["task"].isin(runs["task"]), "steps"]
+        if is_flat := part == "transfer" and not steps.any():
+            runs = runs.assign(metric="return")
         for setting in settings:
             lines = pd.concat(
                 _slice(runs[runs[held] == one], axis, made, made[winner], setting)
@@ -51,6 +54,7 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
                 title = "all tasks" if task == ALL_TASKS else str(task)
                 panels.append(_panel(title, setting, line, look))
         metric = "Area under the learning curve" if part == "transfer" else "Final transfer regret"
+        metric = "Return with no target step" if is_flat else metric
         others = " The other swept settings stay at their best." if len(settings) > 1 else ""
         yield Figure(
             f"sweep-{part}-{axis}-{name}",
