@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sources import markdown, metric_of, output, table_of
+from sources import markdown, metric_of, output, summary_of, table_of
 
 from carryover.report.table import plain, plus_minus
 from carryover.study.entries import builtin_task
@@ -45,7 +45,8 @@ def matrixrl_verdicts():
 
 
 def control_outcomes():
-    controls = pd.concat(table_of(study, "controls") for study in ("atl", "tuned-families"))
+    controls = pd.concat(table_of(study, "controls") for study in ("atl", "fleet", "tuned-families"))
+    controls = controls.drop_duplicates(["method", "control", "task"])
     rows = [
         [f"`{row.method}`", row.control, f"`{row.task}`", row.outcome, row.evidence]
         for row in controls.itertuples()
@@ -108,3 +109,30 @@ def study_costs():
     ]
     software = ", ".join(f"{name} {' and '.join(sorted(v))}" for name, v in versions.items() if v)
     return f"{markdown(['Study', 'Runs', 'Minutes', 'CPU'], rows)}\n\nMade with {software}."
+
+
+def fleet_returns():
+    methods = ("zero-shot", "domain-randomisation", "with-history", "rma")
+    methods += ("calibrate", "with-prior", "warm-start", "atl")
+    columns = {"family": ("family", "final_return"), "its worst tenth": ("family", "worst_tenth")}
+    columns |= {task: (task, "final_return") for task in ("inside", "outside")}
+    cells = summary_of("fleet").apply(_estimate, axis=1)
+    steps = metric_of("fleet", "target_steps").loc["outside", "value"]
+    rows = [
+        [f"`{m}`", f"{steps[m]:,.0f}", *(cells.get((t, m, key), "") for t, key in columns.values())]
+        for m in methods
+    ]
+    return markdown(["Final return", "Target steps", *columns], rows)
+
+
+def pole_returns():
+    methods = ("domain-randomisation", "with-history", "rma")
+    returns = metric_of("fleet-poles", "final_return").loc[["pole", "double-pole"]]
+    return _by_task(returns, methods, "Final return")
+
+
+def family_verdicts():
+    claims = pd.concat(table_of(study, "claims") for study in ("fleet", "fleet-poles"))
+    claims = claims.query("paper == 'this study' and task != 'all'")
+    rows = [[text, _verdict(own)] for text, own in claims.groupby("statement", sort=False)]
+    return markdown(["Claim", "Verdict"], rows, labels=2)
