@@ -25,7 +25,8 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
     for label, task in plan.study.transfer.tasks.items() if plan.study.transfer else ():
         changes = findings.tasks[label].changes
         names = " -> ".join(dict.fromkeys([task.robot.name, task.target_robot.name]))
-        print(f"{label} ({names}){'' if changes or task.target else ': no shift'}")
+        plain = ": the simulator that is fitted to its logs" if task.logs else ": no shift"
+        print(f"{label} ({names}){'' if changes or task.target else plain}")
         print_table(
             ((c.quantity, c.part, f"{c.before:.4g}", "->", f"{c.after:.4g}") for c in changes), "  "
         )
