@@ -224,3 +224,10 @@ def test_a_long_log_is_read_in_stretches(leg, monkeypatch, name):
     assert (recordings.length, len(log.ages) // 10) in ((15_000, 400), (15_000, 399))
     assert log.states[-1, 0] == pytest.approx(1.4999)
     np.testing.assert_allclose(np.diff(log.states[:, 0])[log.steps], 1e-4)
+
+
+@pytest.mark.parametrize("text", ["", "null", "[]", "[1, 2]"])
+def test_json_with_no_rows_is_refused(read, write, text):
+    write(text, "a.json")
+    with pytest.raises(InputError, match=r"a\.json"):
+        read("a.json")

@@ -114,7 +114,7 @@ def _json(path: Path, wanted: set[str]) -> dict[str, Any]:
         raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
     text = path.read_text(encoding="utf-8-sig").strip()
     content = json.loads("[" + re.sub(r"}\s*\n\s*{", "},{", text) + "]")
-    content = content if len(content) > 1 else content[0]
+    content = content[0] if len(content) == 1 else content
     if isinstance(content, dict):
         lists = [value for value in content.values() if isinstance(value, list) and value]
         content = max(
