@@ -25,9 +25,9 @@ transfer:
       methods: [zero-shot, calibrate]
       target_steps: 2k
       evaluation: {points: 1}
-    other-cheetahs:  # evenly across the default spread, in the logarithm
+    doubled-cheetah:
       robot: HalfCheetah-v5
-      shift: {total_mass: {sweep: [x0.5, x0.7, x1.4, x2]}}
+      shift: {total_mass: x2}
       methods: [zero-shot, domain-randomisation, rma]
       target_steps: 0
     dead-jet:
