@@ -45,7 +45,9 @@ def matrixrl_verdicts():
 
 
 def control_outcomes():
-    controls = pd.concat(table_of(study, "controls") for study in ("atl", "fleet", "tuned-families"))
+    controls = pd.concat(
+        table_of(study, "controls") for study in ("atl", "fleet", "tuned-families")
+    )
     controls = controls.drop_duplicates(["method", "control", "task"])
     rows = [
         [f"`{row.method}`", row.control, f"`{row.task}`", row.outcome, row.evidence]

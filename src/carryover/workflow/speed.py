@@ -16,6 +16,8 @@ from carryover.workflow.processes import usable_cores
 
 _ROBOTS, _STEPS = 8, 40
 _PER_REPORT, _PER_ENTRY = 30, 1.5
+_SUSTAINED = 1.2
+"""A long run beside others, over the best of a few short turns on an idle machine."""
 _REFERENCE_SECONDS = 5.0e-4
 """What `_pace` times, on the slow core that the costs in microseconds are of."""
 
@@ -26,7 +28,7 @@ def seconds_here(runs: Sequence[Run]) -> list[float]:
     return [
         meta_seconds(run.spec, pace)
         if isinstance(run.spec, MetaRun)
-        else transfer_seconds(run.spec, Speed(pace, _physics(run.spec.source)))
+        else _SUSTAINED * transfer_seconds(run.spec, Speed(pace, _physics(run.spec.source)))
         for run in runs
     ]
 
