@@ -1,6 +1,10 @@
 """How often the 95% intervals really hold the truth, with five seeds.
 
 python benchmarks/coverage.py > benchmarks/results/coverage.md
+
+A cell has 10,000 trials for t intervals, 2,000 for the plain bootstrap and 1,000 across tasks, so
+standard errors are at most 0.5, 1.1 and 0.9 percentage points. Two methods that are compared have
+the same shape of distribution, and tasks are independent.
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """PPO on HalfCheetah with its gradient by hand, and by autograd through the loss.
 
-OMP_NUM_THREADS=1 python benchmarks/ppo_gradient.py > benchmarks/results/ppo-gradient.json
+OMP_NUM_THREADS=1 python benchmarks/ppo_gradient.py
 """
 
 import json

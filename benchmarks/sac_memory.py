@@ -1,6 +1,6 @@
 """The peak memory of a SAC job on Ant whose replay buffers are as full as they get.
 
-python benchmarks/sac_memory.py > benchmarks/results/sac-memory.json
+python benchmarks/sac_memory.py
 
 The buffers are filled with noise at the start. The job trains until its first checkpoint and is
 killed. A second job resumes from that checkpoint, trains until its own, and is killed too.

@@ -27,8 +27,8 @@ def shares(robot):
 
         return call
 
-    learner, engine = method.learner, method.learner.robots._simulator.engine
-    engine._rollout = SimpleNamespace(rollout=timed("physics", engine._rollout.rollout))
+    learner, stepper = method.learner, method.learner.robots._simulator.engine._stepper
+    stepper._rollout = SimpleNamespace(rollout=timed("physics", stepper._rollout.rollout))
     learner.collect = timed("collect", learner.collect)
     learner._update = timed("update", learner._update)
     for _ in range(ITERATIONS):

@@ -1,6 +1,10 @@
 """How often the verdict rules err, and how often they find effects, with five seeds and six tasks.
 
 python benchmarks/verdicts.py > benchmarks/results/verdicts.md
+
+A seed scores 1 ± 0.1. Where seeds fail, one in five scores 0 and the others 1.25 times as much. A
+claim has a false verdict if any of its seven rows is significant when the means are equal, in 2,000
+trials. Power has 500 trials. The true number of seeds gives one task a power of 80%.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-# ODRL's 80 locomotion tasks, with its budgets and methods. This is a study for a cluster: see docs/odrl.md.
+# ODRL's 80 locomotion tasks, with its budgets and methods. This is a study for a cluster: see docs/tasks.md.
 seeds: 5
 
 transfer:

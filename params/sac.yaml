@@ -1,4 +1,4 @@
-# Plain SAC with its defaults on the three robots, for 100k steps. See docs/sac.md.
+# Plain SAC with its defaults on the three robots, for 100k steps.
 seeds: 5
 
 transfer:

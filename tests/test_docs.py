@@ -7,11 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
 
-from carryover.learners.sac.settings import SAC
 from carryover.study.load import load_study
-from carryover.study.methods import BUILTIN_METHODS, settings_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -28,7 +25,12 @@ def test_every_quoted_figure_is_that_of_a_committed_result():
 
 
 def test_a_changed_result_makes_its_pages_stale(tmp_path):
-    for path in (*PAGES, *ROOT.glob("benchmarks/*/*.*"), *ROOT.glob("results/*/tables/*.csv")):
+    for path in (
+        *PAGES,
+        *ROOT.glob("benchmarks/*/*.*"),
+        *ROOT.glob("results/*/tables/*.csv"),
+        *ROOT.glob("params/**/*.yaml"),
+    ):
         copy = tmp_path / path.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():
@@ -55,33 +57,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
-def test_the_methods_page_gives_the_defaults_of_the_code():
-    text = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
-    rows = dict(re.findall(r"^\| `([\w-]+)` \|.*\|(.*)\|$", text.split("\n## ")[0], re.MULTILINE))
-    assert rows.keys() == set(BUILTIN_METHODS)
-    del rows["atl-printed"]
-    for kind, cell in rows.items():
-        pairs = re.findall(r"`(\w+)` \((.*?)\)", cell)
-        listed = {name: None if value == "unset" else value.strip("`") for name, value in pairs}
-        assert listed.keys() == settings_of(kind).model_fields.keys() - {"kind"}
-        assert settings_of(kind)(**listed) == settings_of(kind)()
-
-
-@pytest.mark.parametrize(
-    "name", ["first-study.md", "calibrate.md", "families.md", "study-file.md", "sac.md"]
-)
-def test_the_studies_on_a_page_load(write, name):
-    studies = re.findall(
-        r"```yaml\n(seeds:.*?)```", (ROOT / "docs" / name).read_text("utf-8"), re.S
-    )
-    assert studies
-    write("", "walk.csv")
-    assert all(load_study(write(study))[0].transfer for study in studies)
-
-
-def test_the_sac_page_gives_the_defaults_and_the_preset_of_the_code():
-    text = (ROOT / "docs/sac.md").read_text("utf-8").partition("## Returns")[0]
-    rows = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \|", text, re.MULTILINE)
-    assert {row[0] for row in rows} == SAC.model_fields.keys()
-    for column, expected in ((1, SAC()), (2, SAC(preset="textbook"))):
-        assert SAC(**{row[0]: YAML().load(row[column]) for row in rows}) == expected
+def test_the_study_of_the_reference_page_loads(write):
+    study = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/study-file.md").read_text("utf-8"), re.S)
+    assert "heavy@total_mass=x1.5" in load_study(write(study[1]))[0].transfer.tasks

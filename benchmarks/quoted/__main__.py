@@ -1,4 +1,4 @@
-"""Write every measured figure that the README and the manual quote, from the committed results.
+"""Write the figures, options and defaults that the README and the manual quote.
 
 python benchmarks/quoted [--check]
 
@@ -12,12 +12,13 @@ import sys
 import findings
 import fits
 import headlines
+import reference
 import sac
 import speeds
 from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(sac) | vars(speeds)
+WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(reference) | vars(sac) | vars(speeds)
 
 
 def refreshed(text):

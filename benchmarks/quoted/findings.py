@@ -1,6 +1,5 @@
-"""The figures of docs/results.md and docs/controls.md, and of the tuning."""
+"""The figures of docs/results.md, and of the tuning."""
 
-import numpy as np
 import pandas as pd
 from sources import markdown, metric_of, output, summary_of, table_of
 
@@ -45,16 +44,33 @@ def matrixrl_verdicts():
 
 
 def control_outcomes():
-    controls = pd.concat(
-        table_of(study, "controls") for study in ("atl", "fleet", "tuned-families")
-    )
-    controls = controls.drop_duplicates(["method", "control", "task"])
+    studies = ("atl", "fleet", "tuned-families")
+    controls = pd.concat(table_of(study, "controls") for study in studies)
+    controls = controls[controls["outcome"] != "not run"]
     rows = [
-        [f"`{row.method}`", row.control, f"`{row.task}`", row.outcome, row.evidence]
-        for row in controls.itertuples()
+        [control, outcome, ", ".join(f"`{method}`" for method in sorted(set(own)))]
+        for (control, outcome), own in controls.groupby(["control", "outcome"])["method"]
     ]
-    rows = [[cell.replace("failed", "**failed**") for cell in row] for row in rows]
-    return markdown(["Method", "Control", "Task", "Outcome", "Evidence"], rows, labels=5)
+    return markdown(["Control", "Outcome", "Methods"], rows, labels=3)
+
+
+def advice():
+    changes = {
+        "1.5 times the mass": ("atl", "heavy-cheetah"),
+        "2.5 times the mass": ("fleet", "outside"),
+        "two motors reversed": ("atl", "rewired-cheetah"),
+        "one of a family that you can state": ("fleet", "inside"),
+    }
+    budgets = ["No target steps", "Up to 2,000", "100k or more"]
+    rows = []
+    for change, (study, task) in changes.items():
+        returns = metric_of(study, "final_return").loc[task]
+        steps = metric_of(study, "target_steps").loc[task, "value"]
+        budget = pd.cut(steps, [-1, 0, 2000, np.inf], labels=budgets)
+        best = returns["value"].groupby(budget, observed=True).idxmax()
+        cells = {name: f"`{m}`: {_estimate(returns.loc[m])}" for name, m in best.items()}
+        rows.append([change, f"`{study}`", *(cells.get(name, "not run") for name in budgets)])
+    return markdown(["Change", "Study", *budgets], rows, labels=5)
 
 
 def _by_task(estimates, methods, title, cell=_estimate):
@@ -71,14 +87,6 @@ def atl_areas():
         rivals[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
     table = cells[methods].rename(columns="`{}`".format).assign(**rivals).dropna()
     return markdown(["Area", *table], [[f"`{task}`", *own] for task, own in table.iterrows()])
-
-
-def beta_by_task():
-    rows = table_of("atl", "progress").query("method == 'atl'")
-    share = rows["steps"] / rows.groupby("task")["steps"].transform("max")
-    fifths = rows.groupby(["task", np.ceil(5 * share)])["beta"].mean().unstack()
-    body = [[f"`{task}`", *(f"{beta:.2f}" for beta in own)] for task, own in fifths.iterrows()]
-    return markdown(["Mean β in each fifth of the budget", *range(1, 6)], body)
 
 
 def tuned_defaults():

@@ -1,4 +1,4 @@
-"""The tables of docs/fit.md and docs/families.md."""
+"""The tables of docs/fit.md."""
 
 import numpy as np
 import pandas as pd
@@ -6,31 +6,25 @@ from scipy.stats import gmean
 from sources import markdown, output
 
 
-def fit_errors():
+def simulated_fits():
+    shown = ("all five", "all five, high noise", "hopper, low noise", "gusts, low noise")
     rows = [
         [
             row["case"],
             *(f"{value:.2g}" for value in row["rollout_error"].values()),
-            f"{row['robot_xml_against_truth']:.2g}",
-            *(row["action_delay"], row["changed"], "yes" if row["explained"] else "no"),
-            f"{row['cpu_seconds']:.0f}",
+            "yes" if row["explained"] else "no",
         ]
         for row in output("fit")
+        if row["case"] in shown
     ]
-    header = ["Case", "Source", "Fitted", "Hold", "One step, against the truth", "Delay", "Changed"]
-    return markdown([*header, "Explained", "CPU seconds"], rows)
-
-
-def fit_intervals():
-    rows = []
-    for noise in sorted({row["noise"] for row in output("fit-intervals")}):
-        logs = [row for row in output("fit-intervals") if row["noise"] == noise]
-        rows.append([noise, len(logs)])
-        for keys in (("covered", "identified"), ("edited_and_covered", "edited_and_identified")):
-            hits, total = (sum(log[key] for log in logs) for key in keys)
-            rows[-1].append(f"{hits} of {total} ({hits / total:.0%})")
-    header = ["Noise on positions", "Logs", "Identified and covered", "The edited ones alone"]
-    return markdown(header, rows)
+    logs = pd.DataFrame(output("fit-intervals")).sum(numeric_only=True)
+    return (
+        f"{markdown(['Rollout error', 'Source', 'Fitted', 'Never moving', 'Explained'], rows)}\n\n"
+        f"Of {logs['identified']:.0f} identified parameters, "
+        f"{logs['covered'] / logs['identified']:.0%} lie in their 95% intervals, and "
+        f"{logs['edited_and_covered'] / logs['edited_and_identified']:.0%} of the "
+        f"{logs['edited_and_identified']:.0f} that were edited."
+    )
 
 
 def real_robots():
@@ -60,8 +54,12 @@ def real_robots():
 def prior_errors():
     table = pd.DataFrame(output("prior"))
     means = table.groupby(["inside", "rows"])[["plain", "prior"]].agg(gmean)
-    rows = [
-        ["inside the family" if inside else "outside it", count, *(f"{e:.2g}" for e in errors)]
-        for (inside, count), errors in means.sort_index(ascending=[False, True]).iterrows()
-    ]
-    return markdown(["Robots", "Rows", "Plain fit", "Learned prior"], rows)
+    inside, outside = means.loc[True], means.loc[False]
+    many = inside.index[-1]
+    few = inside.index[inside["prior"] <= inside.at[many, "plain"]][0]
+    return (
+        f"Inside the family, the prior's error is {inside.at[few, 'prior']:.2g} with {few} rows, "
+        f"and the plain fit's {inside.at[many, 'plain']:.2g} with {many:,}. Outside it, with "
+        f"{many:,} rows, they are {outside.at[many, 'prior']:.2g} and "
+        f"{outside.at[many, 'plain']:.2g}."
+    )

@@ -1,6 +1,8 @@
 """The README's findings. Each sentence asserts what it says in words."""
 
-from sources import means_of, table_of
+import numpy as np
+from scipy.stats import gmean
+from sources import means_of, output, table_of
 
 
 def _adapt_to_learn():
@@ -46,5 +48,30 @@ def _matrixrl():
     )
 
 
+def _fit():
+    logs = output("real-robots")
+    ratio = gmean(np.ravel([np.divide(log["carryover"], log["least_squares"]) for log in logs]))
+    assert ratio < 1 and {log["robot"] for log in logs if not log["explained"]} == {"bam-xl330"}
+    return (
+        "**The fit works on real robots.** On public logs of four, its error in predicting unseen "
+        f"motion is {ratio:.2f} times that of a least-squares fit. On one, a servo, it reports "
+        "that MuJoCo cannot explain the log."
+    )
+
+
+def _family():
+    returns = means_of("fleet", "final_return")
+    inside, outside = returns.loc["inside"], returns.loc["outside"]
+    assert inside["rma"] > inside["warm-start"] and outside["rma"] < outside["warm-start"]
+    return (
+        "**Training for a family of robots saves all training on the target, inside that family.** "
+        "On a cheetah of the family with reversed motors, rapid motor adaptation (`rma`) gets "
+        f"{inside['rma'] / inside['warm-start']:.1f} times the return that warm-start has after "
+        "100k steps. On one that is heavier than the family it gets "
+        f"{outside['rma'] / outside['warm-start']:.1f} times."
+    )
+
+
 def headlines():
-    return "\n".join(f"- {finding()}" for finding in (_adapt_to_learn, _from_source, _matrixrl))
+    findings = (_adapt_to_learn, _from_source, _matrixrl, _fit, _family)
+    return "\n".join(f"- {finding()}" for finding in findings)

@@ -1,6 +1,6 @@
-"""The figures of docs/sac.md."""
+"""SAC's returns, beside published ones."""
 
-from sources import markdown, output, table_of
+from sources import markdown, table_of
 
 from carryover.analysis.intervals import t_interval
 from carryover.report.table import plus_minus
@@ -22,9 +22,3 @@ def sac_returns():
     rows = [[f"`{t}`", _mean(t, 50_000), _mean(t, 100_000), *p] for t, p in PUBLISHED.items()]
     header = ["Task", "At 50k steps", "At 100k", "Reference SAC", "Reference CrossQ"]
     return markdown(header, rows)
-
-
-def sac_memory():
-    header = ["MB", "Replay buffers", "Peak, saving", "Peak, resuming", "The job asks for"]
-    rows = (row.values() for row in output("sac-memory"))
-    return markdown(header, [[f"`{name}`", *(f"{n:,}" for n in sizes)] for name, *sizes in rows])

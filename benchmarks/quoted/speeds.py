@@ -1,6 +1,6 @@
 """The figures of docs/benchmarks.md."""
 
-from sources import OUTPUTS, markdown, output
+from sources import markdown, output
 
 PEERS = {"sb3": "SB3", "sbx": "SBX", "rltools": "RLtools"}
 
@@ -30,13 +30,14 @@ def training_speed():
 
 
 def sac_speed():
-    rows = [
-        [robot, case.removeprefix("sac-"), f"{ours:,}", *_against_peers(rate, ours, case)]
-        for case in ("sac-matched", "sac-textbook")
-        for robot, rate in _rates().items()
-        for ours in [rate[f"carryover-{case}"]]
-    ]
-    return markdown(["Steps a second", "Settings", "carryover", *PEERS.values()], rows, 2)
+    rows = [[robot, f"{rate['carryover-sac']:,}"] for robot, rate in _rates().items()]
+    header = ["Steps a second", "defaults"]
+    for case in ("sac-matched", "sac-textbook"):
+        header += [f"`{case.removeprefix('sac-')}`", *PEERS.values()]
+        for row, rate in zip(rows, _rates().values(), strict=True):
+            ours = rate[f"carryover-{case}"]
+            row += [f"{ours:,}", *_against_peers(rate, ours, case)]
+    return markdown(header, rows)
 
 
 def own_robots():
@@ -49,16 +50,12 @@ def own_robots():
         ]
         for r in output("own-robots")
     ]
-    return markdown(
-        ["Steps a second", "`carryover.Robot`", "bare physics", "Gymnasium's step"], rows
-    )
-
-
-def family_speed():
+    header = ["Steps a second", "`carryover.Robot`", "bare physics", "Gymnasium's step"]
     rates = output("family-speed")
     return (
-        f"On HalfCheetah, PPO takes {rates['family']:,} steps a second when each episode draws a "
-        f"robot and `history` is 4: {rates['family'] / rates['plain']:.0%} of its plain rate."
+        f"{markdown(header, rows)}\n\nOn HalfCheetah, PPO takes {rates['family']:,} steps a second "
+        "when each episode draws a robot and `history` is 4: "
+        f"{rates['family'] / rates['plain']:.0%} of its plain rate."
     )
 
 
@@ -67,51 +64,3 @@ def time_shares():
     parts["rest"] = "advantages and normalisers"
     rows = [[r["robot"], *(f"{r[part]:.0%}" for part in parts)] for r in output("time-shares")]
     return markdown(["Share of the time", *parts.values()], rows)
-
-
-def ppo_cost():
-    plain, *changed = output("ppo-cost")
-    rows = [
-        [
-            ", ".join(f"`{name}: {value}`" for name, value in row["ppo"].items()),
-            row["microseconds_per_step"],
-            f"{row['microseconds_per_step'] / plain['microseconds_per_step']:.1f}",
-        ]
-        for row in changed
-    ]
-    return markdown(["Changed setting", "µs a step", "times the defaults"], rows)
-
-
-def general_path():
-    rows = [
-        [r["robot"], *(f"{r[name]:,}" for name in ("carryover", "physics", "sb3-matched"))]
-        for r in output("general-path")
-    ]
-    return markdown(["Steps a second", "carryover", "bare physics", "SB3, matched"], rows)
-
-
-def start_up():
-    return (
-        "`quick` has {runs} runs and takes {wall_seconds} s. Of its {cpu_seconds} CPU seconds, "
-        "{training} are training and {evaluation} evaluation.\nThe other {other_share:.0%} is "
-        "starting processes, importing libraries, Snakemake, DVC, the tables and the figures."
-    ).format(**output("start-up"))
-
-
-def no_op():
-    rows = [[f"`{r['command']}`", r["runs"], r["seconds"]] for r in output("no-op")]
-    return markdown(["Command", "Runs", "Seconds"], rows)
-
-
-def verdict_errors():
-    return (OUTPUTS / "verdicts.md").read_text("utf-8")
-
-
-def coverage():
-    return (OUTPUTS / "coverage.md").read_text("utf-8")
-
-
-def ppo_gradient():
-    return "{hand:,} steps a second by hand, and {autograd:,} by autograd.".format(
-        **output("ppo-gradient")
-    )

@@ -5,7 +5,6 @@ python -m carryover.bench.peers PEER ROBOT CASE
 Each runs in a process of its own, on one core, without carryover's choice of kernels.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -19,6 +18,7 @@ import gymnasium
 import numpy as np
 
 from carryover.determinism.numerics import unpinned_environment
+from carryover.errors import InputError
 from carryover.learners.ppo.settings import PPO, ROBOT_DEFAULTS
 from carryover.learners.sac.settings import SAC
 
@@ -40,8 +40,11 @@ def installed() -> list[str]:
 
 def rate_of(peer: str, robot: str, case: str) -> int:
     command = [sys.executable, "-P", "-m", __name__, peer, robot, case]
-    printed = subprocess.check_output(command, env=unpinned_environment(), text=True)
-    return int(json.loads(printed.splitlines()[-1]))
+    done = subprocess.run(command, env=unpinned_environment(), capture_output=True, text=True)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"{peer} failed on {robot}: {cause} Repair or uninstall it")
+    return int(done.stdout.splitlines()[-1])
 
 
 def ppo_defaults(robot: str, **changes: Any) -> PPO:
@@ -120,7 +123,6 @@ def _rltools(robot: str, own: PPO | SAC) -> Work:
             make,
             interface_name=name,
             N_ENVIRONMENTS=steps,
-            N_WARMUP_STEPS=own.warmup_steps,
             REPLAY_BUFFER_CAP=100_000,
             **sizes,
             **settings,

@@ -106,6 +106,8 @@ class Family(Spec):
 
 
 class RiverSwim(Family):
+    """RiverSwim, with each row drawn from Dirichlet(`concentration` × the mean row)."""
+
     kind: Literal["riverswim"] = "riverswim"
     states: States = 6
     concentration: Concentration = 200.0
@@ -116,6 +118,8 @@ class RiverSwim(Family):
 
 
 class RandomMDP(Family):
+    """Dirichlet rows around a sparse random MDP. The tasks' best policies differ."""
+
     kind: Literal["random"] = "random"
     states: States = 10
     actions: Actions = 3
@@ -130,6 +134,8 @@ class RandomMDP(Family):
 
 
 class LowRank(Family):
+    """Simplex features and a d × d core."""
+
     kind: Literal["low-rank"] = "low-rank"
     states: States = 50
     actions: Actions = 3
@@ -152,6 +158,8 @@ class LowRank(Family):
 
 
 class Misaligned(Family):
+    """A RiverSwim whose actions swap in each state with probability `misalignment`/2."""
+
     kind: Literal["misaligned"] = "misaligned"
     states: States = 6
     misalignment: Fraction = 1.0
@@ -162,6 +170,8 @@ class Misaligned(Family):
 
 
 class Lock(Family):
+    """A chain in which one action, the key, leads on. Each task draws `changing` states' keys."""
+
     kind: Literal["lock"] = "lock"
     states: States = 8
     actions: Actions = 4
@@ -180,6 +190,8 @@ class Lock(Family):
 
 
 class Bridges(Family):
+    """Chains with fixed keys, each ending in a bridge. In each task one bridge holds."""
+
     kind: Literal["bridges"] = "bridges"
     routes: Actions = 3
     length: Annotated[Count, Field(ge=1, le=1000)] = 4
@@ -190,6 +202,8 @@ class Bridges(Family):
 
 
 class FrozenLake(Family):
+    """Gymnasium's FrozenLake, `4x4` or `8x8`, with a uniformly drawn slip probability."""
+
     kind: Literal["frozen-lake"] = "frozen-lake"
     map: Literal["4x4", "8x8"] = "4x4"
     min_slip: Fraction = 0.0
@@ -207,6 +221,8 @@ class FrozenLake(Family):
 
 
 class Arrays(Family):
+    """Drawn uniformly from the K tasks of your file."""
+
     kind: Literal["arrays"] = "arrays"
     file: UserFile
 

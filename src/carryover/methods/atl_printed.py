@@ -1,7 +1,7 @@
 """Adapt-to-Learn's equations as the paper prints them (Joshi and Chowdhary 2021, arXiv 2105.04699).
 
 PPO learns from one reward: a mix of the task's and an intrinsic one. Where the equations and the
-prose disagree, the prose's reading is the setting `consistent`. docs/methods.md lists them.
+prose disagree, the prose's reading is the setting `consistent`.
 """
 
 from __future__ import annotations
