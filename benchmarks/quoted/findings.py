@@ -1,5 +1,6 @@
 """The figures of docs/results.md, and of the tuning."""
 
+import numpy as np
 import pandas as pd
 from sources import markdown, metric_of, output, summary_of, table_of
 
