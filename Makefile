@@ -20,10 +20,10 @@ report: .venv/installed
 
 export STUDY
 
-# Fill the remote that travels with the repository, and drop what it no longer needs.
+# Fill the remote that travels with the repository anew. Git keeps its old content.
 remote: .venv/installed
-	$(BIN)/python -m dvc push --remote bundled
-	$(BIN)/python -m dvc gc --workspace --cloud --remote bundled --force
+	git rm -r --quiet --ignore-unmatch remote
+	$(BIN)/python -m dvc push --remote bundled dvc.yaml
 
 revisions: .venv/installed
 	$(BIN)/python -m carryover.cli.revisions $(ARGS)

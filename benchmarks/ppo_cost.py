@@ -1,6 +1,6 @@
 """What PPO's settings do to the cost of a step on HalfCheetah. The time estimates are fitted to it.
 
-OMP_NUM_THREADS=1 python benchmarks/ppo_cost.py
+OMP_NUM_THREADS=1 python benchmarks/ppo_cost.py > benchmarks/results/ppo-cost.json
 """
 
 import json

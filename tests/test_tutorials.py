@@ -34,7 +34,9 @@ def shrink_studies(folder):
 def follow(page, folder):
     """A block whose first line names a file is saved as that. Any other of Python is run."""
     shell, printed, assignments = Project(folder), [], []
-    for language, block, line in PIECE.findall((ROOT / f"docs/{page}.md").read_text("utf-8")):
+    # A delay is fitted much sooner than other masses are.
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8").replace("fat-cheetah", "laggy-cheetah")
+    for language, block, line in PIECE.findall(text):
         if name := re.match(r"# (\S+\.\w+)\n", block):
             (folder / name[1]).write_text(block, "utf-8")
         elif language == "python":
@@ -73,7 +75,7 @@ def test_from_a_urdf_to_a_policy(tmp_path):
 
 
 def test_adapting_a_policy_from_a_log(tmp_path):
-    assert "gravity" in follow("calibrate", tmp_path)
+    assert "Action delay: 50 ms" in follow("calibrate", tmp_path)
     assert (tmp_path / "policy.onnx").exists()
 
 

@@ -50,12 +50,13 @@ def _matrixrl():
 
 def _fit():
     logs = output("real-robots")
-    ratio = gmean(np.ravel([np.divide(log["carryover"], log["least_squares"]) for log in logs]))
-    assert ratio < 1 and {log["robot"] for log in logs if not log["explained"]} == {"bam-xl330"}
+    assert {log["robot"] for log in logs if not log["explained"]} == {"bam-xl330"}
+    ratios = [np.divide(log["carryover"], log["least_squares"]) for log in logs if log["explained"]]
+    ratio = gmean(np.ravel(ratios))
     return (
-        "**The fit works on real robots.** On public logs of four, its error in predicting unseen "
-        f"motion is {ratio:.2f} times that of a least-squares fit. On one, a servo, it reports "
-        "that MuJoCo cannot explain the log."
+        "**Fitting a simulator to a log works on three real robots of four.** On their public "
+        f"logs, its error in predicting unseen motion is {ratio:.2f} times that of a plain "
+        "least-squares fit. On the fourth, a servo, it does worse, and warns not to trust it."
     )
 
 

@@ -38,7 +38,7 @@ transfer:
     family: {robot: "puck:Puck", shift: &family {gear: {choice: [x1, x-1]}}}
   methods:
     rma: {ranges: *family, simulator_steps: 40k, student_share: 0.5, estimator_width: 32, history: 2}
-    with-history: {kind: domain-randomisation, ranges: *family, simulator_steps: 40k, history: 2}
+    with-history: {kind: domain-randomisation, ranges: *family, simulator_steps: 80k, history: 2}
 """  # noqa: E501
 
 

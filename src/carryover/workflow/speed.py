@@ -39,9 +39,8 @@ def wall_seconds(seconds: Sequence[float], cores: int | None = None) -> float:
 
 def report_seconds(plans: Sequence[Plan]) -> float:
     """Starting Snakemake, and then the tables and figures."""
-    return sum(
-        _pace() * (_PER_REPORT + _PER_ENTRY * len(p.runs) / len(p.study.seeds)) for p in plans
-    )
+    entries = (len({(run.task, run.method) for run in plan.runs}) for plan in plans)
+    return sum(_pace() * (_PER_REPORT + _PER_ENTRY * count) for count in entries)
 
 
 def _best_of(turns: int, work: Callable[[], object]) -> float:
