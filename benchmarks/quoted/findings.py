@@ -60,7 +60,7 @@ def advice():
         "1.5 times the mass": ("atl", "heavy-cheetah"),
         "2.5 times the mass": ("fleet", "outside"),
         "two motors reversed": ("atl", "rewired-cheetah"),
-        "one of a family that you can state": ("fleet", "inside"),
+        "inside a known range of masses and wirings": ("fleet", "inside"),
     }
     budgets = ["No target steps", "Up to 2,000", "100k or more"]
     rows = []
