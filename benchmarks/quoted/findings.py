@@ -45,9 +45,7 @@ def matrixrl_verdicts():
 
 
 def control_outcomes():
-    studies = ("atl", "fleet", "tuned-families")
-    controls = pd.concat(table_of(study, "controls") for study in studies)
-    controls = controls[controls["outcome"] != "not run"]
+    controls = table_of("controls", "controls")
     rows = [
         [control, outcome, ", ".join(f"`{method}`" for method in sorted(set(own)))]
         for (control, outcome), own in controls.groupby(["control", "outcome"])["method"]
