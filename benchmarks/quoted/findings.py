@@ -57,6 +57,9 @@ def advice():
     changes = {
         "1.5 times the mass": ("atl", "heavy-cheetah"),
         "2.5 times the mass": ("fleet", "outside"),
+        "longer shins": ("calibrate", "tall-cheetah"),
+        "late actions": ("calibrate", "laggy-cheetah"),
+        "noisy sensors": ("calibrate", "noisy-cheetah"),
         "two motors reversed": ("atl", "rewired-cheetah"),
         "inside a known range of masses and wirings": ("fleet", "inside"),
     }
@@ -132,6 +135,11 @@ def fleet_returns():
         for m in methods
     ]
     return markdown(["Final return", "Target steps", *columns], rows)
+
+
+def calibrate_returns():
+    returns = metric_of("calibrate", "final_return").rename({"from-log": "calibrate"})
+    return _by_task(returns, ("zero-shot", "calibrate", "scratch"), "Final return")
 
 
 def pole_returns():
