@@ -16,7 +16,7 @@ from carryover.workflow.processes import usable_cores
 
 _ROBOTS, _STEPS = 8, 40
 _PER_REPORT, _PER_ENTRY = 30, 1.5
-_SUSTAINED = 1.2
+_SUSTAINED = 1.3
 """A long run beside others, over the best of a few short turns on an idle machine."""
 _REFERENCE_SECONDS = 5.0e-4
 """What `_pace` times, on the slow core that the costs in microseconds are of."""
@@ -55,7 +55,7 @@ def _best_of(turns: int, work: Callable[[], object]) -> float:
 @cache
 def _pace() -> float:
     inputs, weights = np.full((512, 64), 0.01, np.float32), np.ones((64, 64), np.float32)
-    return _best_of(20, lambda: np.tanh(inputs @ weights)) / _REFERENCE_SECONDS
+    return _best_of(1000, lambda: np.tanh(inputs @ weights)) / _REFERENCE_SECONDS
 
 
 def _physics(robot: Robot) -> float | None:
@@ -80,4 +80,4 @@ def _measured(robot_json: str) -> float:
             for each in actions[: engine.time_limit]:
                 engine.advance(slots, each)
 
-        return 1e6 * _best_of(3, episode) / (_ROBOTS * min(_STEPS, engine.time_limit))
+        return 1e6 * _best_of(8, episode) / (_ROBOTS * min(_STEPS, engine.time_limit))
