@@ -21,6 +21,7 @@ def test_the_tiny_runs_give_the_ledgers_digests_on_this_machine():
         pytest.skip(f"this machine's arithmetic differs from the ledger's in {', '.join(other)}")
     code = (
         "import json; from carryover.workflow.processes import start_process; start_process();"
+        "import carryover.transfer.training, torch, torch._dynamo;"  # Else each fork imports them.
         "from carryover.verification.ledger import tiny_runs; print(json.dumps(tiny_runs()))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)

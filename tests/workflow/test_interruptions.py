@@ -15,7 +15,6 @@ import os, pathlib, random, sys, time
 import fcntl
 import carryover
 import numpy as np
-import torch
 
 class Held(carryover.Method):
     saved = ()
@@ -32,7 +31,7 @@ class Held(carryover.Method):
         return {}
 
     def reward(self, rollout):
-        return rollout.steps.rewards * (random.random() + np.random.rand() + torch.rand(1).item())
+        return rollout.steps.rewards * (random.random() + np.random.rand())
 
 class Quits(carryover.Method):
     def learn(self):
@@ -121,6 +120,7 @@ def test_make_reproduce_stops_cleanly_whichever_processes_get_the_signal(project
     for send, stop in stops:
         process = start_and_hold(project, ("python", "-m", "carryover.cli.reproduce"))
         assert "The same command resumes" in stop_cleanly(process, send, stop, 130)
+    project.hold.close()
 
 
 def test_a_failing_run_shows_its_traceback_and_lets_the_others_finish(project):
