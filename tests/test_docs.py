@@ -25,12 +25,7 @@ def test_every_quoted_figure_is_that_of_a_committed_result():
 
 
 def test_a_changed_result_makes_its_pages_stale(tmp_path):
-    for path in (
-        *PAGES,
-        *ROOT.glob("benchmarks/*/*.*"),
-        *ROOT.glob("results/*/tables/*.csv"),
-        *ROOT.glob("params/**/*.yaml"),
-    ):
+    for path in (*PAGES, *ROOT.glob("benchmarks/*/*.*"), *ROOT.glob("results/*/tables/*.csv")):
         copy = tmp_path / path.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():

@@ -27,6 +27,11 @@ def simulated_fits():
     )
 
 
+def over_least_squares(logs, name):
+    """That fit's errors over those of least squares, for each log and length of rollout."""
+    return np.ravel([np.divide(log[name], log["least_squares"]) for log in logs])
+
+
 def real_robots():
     models = {"hold": "Never moving", "source": "Source", "least_squares": "Least squares"}
     models |= {"sysid": "`mujoco.sysid`", "carryover": "carryover"}
@@ -40,10 +45,7 @@ def real_robots():
         for log in logs
     ]
     table = markdown(["Held-out log", *models.values(), "Explained", "CPU seconds"], rows)
-    ours, theirs = (
-        np.ravel([log[n] for log in logs]) / np.ravel([log["least_squares"] for log in logs])
-        for n in ("carryover", "sysid")
-    )
+    ours, theirs = (over_least_squares(logs, name) for name in ("carryover", "sysid"))
     return (
         f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of "
         f"least squares, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are "

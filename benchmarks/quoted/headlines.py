@@ -1,6 +1,6 @@
 """The README's findings. Each sentence asserts what it says in words."""
 
-import numpy as np
+from fits import over_least_squares
 from scipy.stats import gmean
 from sources import means_of, output, table_of
 
@@ -60,13 +60,13 @@ def _family():
 
 def _fit():
     logs = output("real-robots")
-    ratios = np.array([np.divide(log["carryover"], log["least_squares"]) for log in logs])
-    doubted = [not log["explained"] for log in logs]
-    assert [log["robot"] for log in logs if not log["explained"]] == ["bam-xl330"]
-    assert ratios[doubted].min() > 1 > gmean(ratios.ravel())
+    ratio = gmean(over_least_squares(logs, "carryover"))
+    doubted = [log for log in logs if not log["explained"]]
+    assert [log["robot"] for log in doubted] == ["bam-xl330"]
+    assert over_least_squares(doubted, "carryover").min() > 1 > ratio
     return (
         "**Fitting a simulator to a log works on three real robots of four.** Over all four, its "
-        f"error in predicting unseen motion is {gmean(ratios.ravel()):.2f} times that of a plain "
+        f"error in predicting unseen motion is {ratio:.2f} times that of a plain "
         "least-squares fit. On one, a servo, it does worse, and warns you not to trust it."
     )
 

@@ -5,7 +5,7 @@ import sys
 from typing import get_args
 
 import typer
-from sources import ROOT, markdown
+from sources import markdown
 
 from carryover.cli.main import COMMANDS
 from carryover.learners.registry import LEARNERS, settings_class
@@ -14,6 +14,7 @@ from carryover.matrixrl.family_settings import AnyFamily, Family
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 from carryover.study.odrl_tasks import ODRL_TASKS
+from carryover.workflow import plan
 
 
 def _written(value):
@@ -74,10 +75,10 @@ def learner_settings():
 
 
 def family_settings():
+    shared = Family.model_fields
     rows = [
         [f"`{kind.model_fields['kind'].default}`", _summary(kind), _defaults(kind, shared)]
         for kind in get_args(get_args(AnyFamily)[0])
-        for shared in [Family.model_fields]
     ]
     return markdown(["`kind`", "Tasks", "Settings (defaults)"], rows, labels=3)
 
@@ -92,8 +93,10 @@ def builtin_tasks():
 
 
 def builtin_studies():
-    def names(folder):
-        return ", ".join(f"`{path.stem}`" for path in sorted(ROOT.glob(f"params/{folder}*.yaml")))
+    paths = sorted(plan.builtin_studies().values())
 
-    folders = {"Main": "", "Further": "more/", "The searches behind the defaults": "tuning/"}
+    def names(folder):
+        return ", ".join(f"`{path.stem}`" for path in paths if path.parent.name == folder)
+
+    folders = {"Main": "params", "Further": "more", "The searches behind the defaults": "tuning"}
     return "\n".join(f"- {title}: {names(folder)}." for title, folder in folders.items())

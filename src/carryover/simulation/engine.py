@@ -36,8 +36,8 @@ class Engine(Protocol):
     high: Array
     time_limit: int
     family: Family | None
-    seeds: Array
     """With ranges, each episode has a model of its own, and `model` is the typical one."""
+    seeds: Array
 
     @property
     def model(self) -> mujoco.MjModel: ...
