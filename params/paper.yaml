@@ -5,6 +5,10 @@
 # batch of n episodes is n robots for 1,000 steps. Source policies get the same settings, and what
 # the table leaves out keeps carryover's default. `cheetah`, `walker` and `hopper` have no shift:
 # they are the positive controls, under the same settings.
+#
+# Each of the table's rates is 9e-4 over the width of the second layer. A PPO that was widely copied
+# then (pat-coady/trpo) divides by the square root of that width, so the table may have dropped the
+# root. `cheetah-faster` is the control at that higher rate, for a third of the steps.
 seeds: 5
 
 transfer:
@@ -17,6 +21,13 @@ transfer:
       ppo: {hidden: [170, 100, 60], learning_rate: 9e-6, environments: 5}
     crippled-cheetah: *cheetah
     cheetah: {<<: *cheetah, robot: HalfCheetah-v5, shift: {}}
+    cheetah-faster:
+      robot: HalfCheetah-v5
+      shift: {}
+      source_steps: 500k
+      target_steps: 500k
+      ppo: {hidden: [170, 100, 60], learning_rate: 9e-5, environments: 5}
+      methods: [scratch, atl, atl-printed]
     fat-walker: &walker
       source_steps: 5M
       target_steps: 5M

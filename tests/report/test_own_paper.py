@@ -174,6 +174,19 @@ def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log
     assert ([10**6, 9001] in [line.get_xydata()[0].tolist() for line in sheet.axes[1].lines]) == log
 
 
+def test_a_curve_too_short_for_a_log_axis_is_drawn_on_a_linear_one():
+    steps = {"short": [0, 1000], "long": [0, 1000, 2000]}
+    rows = [(task, "m", 0, at, at / 10) for task in steps for at in steps[task]]
+    curves = pd.DataFrame(rows, columns=["task", "method", "seed", "steps", "return"])
+    scores = curves.groupby(["task", "method", "seed"], as_index=False).max()
+    scores = scores.rename(columns={"steps": "target_steps", "return": "final_return"})
+    tables = {"curves": curves, "scores": scores.assign(simulator_steps=0)}
+    figure = returns_figure("", "", "", tables, {"m": {"color": "k"}}, log=True)
+    assert {panel.title: panel.log_x for panel in figure.panels} == {"short": False, "long": True}
+    drawn = figure.data.groupby("task")["steps"].agg(list).to_dict()
+    assert drawn == {"short": [0, 1000], "long": [1000, 2000]}
+
+
 def test_each_scalar_gets_its_own_axis_label_and_a_caption_explains_the_bands():
     own = OwnFigure(kind="scalars", scalars=["a", "b"], y_label=["Jerk", "Charge"], caption="Mine.")
     rows = {"task": "t", "method": "m", "seed": 0, "steps": [1, 2], "a": [3, 4], "b": [5, 6]}

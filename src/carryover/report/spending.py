@@ -33,8 +33,11 @@ def returns_figure(
 ) -> Figure:
     """Return against target steps. On a log axis, it shows the early evaluations too."""
     points, stops = _until_spent(tables, with_early=log)
+    # With one evaluation after step 0, a log axis would have no line to draw.
+    counts = points[points["steps"] > 0].groupby("task")["steps"].nunique()
+    linear = counts.index[counts == 1]
     if log:
-        points = points[points["steps"] > 0]
+        points = points[(points["steps"] > 0) | points["task"].isin(linear)]
     rings = stops[stops["target_steps"] > 0] if log else stops
     shows_simulator = log and bool((stops["simulator_steps"] > 0).any())
     notes = [caption, *[_RING_NOTE] * bool(len(rings)), *[_BESIDE_NOTE] * shows_simulator]
@@ -49,7 +52,7 @@ def returns_figure(
             )
             continue
         ringed = partial(_with_rings, panel, rings[rings["task"] == panel.title], looks)
-        shown.append(replace(panel, draw=ringed, log_x=log))
+        shown.append(replace(panel, draw=ringed, log_x=log and panel.title not in linear))
         if shows_simulator:
             scores = tables["scores"][tables["scores"]["task"] == panel.title]
             draw = partial(_simulator_steps, scores.dropna(subset="simulator_steps"), looks)
