@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Python compiles the few modules that are imported, where pip would compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: remote reproduce report revisions test
+.PHONY: baselines remote reproduce report revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
@@ -20,10 +20,18 @@ report: .venv/installed
 
 export STUDY
 
+# All of standard's runs are too large for the remote, so DVC tracks a copy of its baselines.
+BASELINES := results/standard-baselines/runs
+baselines: .venv/installed
+	[ ! -f $(BASELINES).dvc ] || $(BIN)/python -m dvc remove --outs $(BASELINES).dvc
+	mkdir -p $(BASELINES)
+	cd results/standard/runs && tar -cf - */source */zero-shot */scratch */warm-start | tar -xf - -C ../../../$(BASELINES)
+	$(BIN)/python -m dvc add $(BASELINES)
+
 # Fill the remote that travels with the repository anew. Git keeps its old content.
 remote: .venv/installed
 	git rm -r --quiet --ignore-unmatch remote
-	$(BIN)/python -m dvc push --remote bundled dvc.yaml
+	$(BIN)/python -m dvc push --remote bundled dvc.yaml $(BASELINES).dvc
 
 revisions: .venv/installed
 	$(BIN)/python -m carryover.cli.revisions $(ARGS)

@@ -12,21 +12,23 @@ import pytest
 from ruamel.yaml import YAML
 
 from carryover.analysis.files import read_table
+from carryover.store.folder import open_run
 from carryover.workflow.dvc_stage import stage_text
-from carryover.workflow.plan import make_plan
+from carryover.workflow.plan import builtin_studies, make_plan
 from carryover.workflow.study_record import RECORD, describe_plan, study_differences
 
 ROOT = Path(__file__).parents[1]
 if not (ROOT / ".git").exists():
     pytest.skip("only git knows which results are published", allow_module_level=True)
 TRACKED = subprocess.check_output(["git", "ls-files", "results"], cwd=ROOT, text=True).splitlines()
-PUBLISHED = sorted({Path(path).parts[1] for path in TRACKED})
+PUBLISHED = sorted({Path(path).parts[1] for path in TRACKED if "/tables/" in path})
+BASELINES = "results/standard-baselines/runs.dvc"
 
 
 @pytest.fixture(params=PUBLISHED)
 def plan(request, monkeypatch):
     monkeypatch.chdir(ROOT)
-    return make_plan(Path(f"params/{request.param}.yaml"))
+    return make_plan(builtin_studies()[request.param].relative_to(ROOT))
 
 
 def test_a_published_studys_keys_are_those_of_the_code(plan):
@@ -40,6 +42,10 @@ def test_a_published_studys_keys_are_those_of_the_code(plan):
     assert record == now
 
 
+def listed(listing):
+    return json.loads((ROOT / "remote/files/md5" / listing[:2] / listing[2:]).read_bytes())
+
+
 def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
     plan = make_plan(Path("params/quick.yaml"))
@@ -47,12 +53,12 @@ def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch)
     outs = {
         out["path"]: out["md5"] for out in YAML().load(Path("dvc.lock"))["stages"]["study"]["outs"]
     }
-    listing = outs["results/quick/runs"]
-    files = json.loads(Path("remote/files/md5", listing[:2], listing[2:]).read_bytes())
+    listings = outs["results/quick/runs"], YAML().load(Path(BASELINES))["outs"][0]["md5"]
+    files, baselines = map(listed, listings)
     stored = subprocess.check_output(["git", "ls-files", "remote"], text=True).splitlines()
     assert {"".join(Path(path).parts[-2:]) for path in stored} == {
-        listing,
-        *(f["md5"] for f in files),
+        *listings,
+        *(file["md5"] for file in (*files, *baselines)),
     }
     assert {f"runs/{Path(file['relpath']).parent}" for file in files} == {
         run.path for run in plan.runs
@@ -69,11 +75,36 @@ def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch)
     assert outs[str(tables)] == f"{hashed}.dir"
 
 
+def test_a_new_method_trains_alone_on_the_pulled_baselines(write, command):
+    for name in ("remote", "examples"):
+        shutil.copytree(ROOT / name, name)
+    for name in (".dvc/config", "dvc.yaml", "dvc.lock", "params/quick.yaml", BASELINES):
+        write((ROOT / name).read_bytes(), name)
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    subprocess.run([sys.executable, "-m", "dvc", "pull", "--quiet"], check=True)
+
+    pulled = Path(BASELINES).with_suffix("")
+    runs = read_table(ROOT / "results/standard/tables/runs.csv")
+    wanted = runs[runs["method"].isin(["source", "zero-shot", "scratch", "warm-start"])]
+    assert {
+        f"runs/{run.relative_to(pulled)}": open_run(run).digest for run in pulled.glob("*/*/*")
+    } == dict(zip(wanted["path"], wanted["digest"], strict=True))
+    manual = (ROOT / "docs/reruns.md").read_text("utf-8")
+    mine = YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    for name in ("quick", "standard"):
+        theirs = YAML(typ="safe").load(builtin_studies()[name])["transfer"]
+        mine["transfer"] |= {
+            key: theirs[key] for key in ("source_steps", "target_steps", "evaluation")
+        }
+        done = command("run", write(json.dumps(mine), "mine.yaml"), "--dry-run")
+        assert "5 of 20 runs would train" in done.out, done
+
+
 def test_git_holds_under_15_mb_and_only_the_figures_that_the_manual_shows():
     assert sum((ROOT / path).stat().st_size for path in TRACKED) < 15e6
     pages = (page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
-    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json)")
+    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|runs\.dvc)")
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
 
 
@@ -101,7 +132,16 @@ def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
     for name, checksum in written:
         if name.startswith("figures/") and name.endswith(".csv"):
             assert hashlib.sha256((out / name).read_bytes()).hexdigest() == checksum
-    assert "drawn from the tables alone" in (out / "report.html").read_text("utf-8")
+    page = (out / "report.html").read_text("utf-8")
+    assert "drawn from the tables alone" in page
+    summary = read_table(tables_alone / "results/quick/tables/summary.csv")
+    regret = summary.query("task == 'bridges' and metric == 'transfer_regret'")
+    regret = regret.set_index("method")["value"]
+    best = regret.drop(["oracle", "no-bias"]).idxmin()
+    assert (
+        f"On bridges, {best} has the least regret of the methods that meta-learn, "
+        f"{regret[best]:.3g}, against {regret['no-bias']:.3g} with no meta-learning."
+    ) in page
 
 
 def test_the_tables_of_another_study_are_not_drawn(tables_alone):
