@@ -9,6 +9,8 @@ from carryover.study.entries import builtin_task
 from carryover.study.methods import settings_of
 from carryover.study.transfer import MethodEntry
 
+META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
+
 
 def _estimate(row):
     return plus_minus(row["value"], row["low"], row["high"])
@@ -55,24 +57,32 @@ def control_outcomes():
 
 def advice():
     changes = {
-        "1.5 times the mass": ("atl", "heavy-cheetah"),
-        "2.5 times the mass": ("fleet", "outside"),
-        "longer shins": ("calibrate", "tall-cheetah"),
-        "late actions": ("calibrate", "laggy-cheetah"),
-        "noisy sensors": ("calibrate", "noisy-cheetah"),
-        "two motors reversed": ("atl", "rewired-cheetah"),
-        "inside a known range of masses and wirings": ("fleet", "inside"),
+        "1.5 times the mass": ("heavy-cheetah", "atl"),
+        "2.5 times the mass": ("outside", "fleet"),
+        "the same with stronger gravity": ("fat-cheetah", "atl", "standard"),
+        "both, on ice": ("icy-cheetah", "atl", "standard"),
+        "both, with a dead front leg": ("crippled-cheetah", "atl", "standard"),
+        "a heavier Walker2d": ("fat-walker", "atl", "standard"),
+        "a Hopper with twice the grip": ("grippy-hopper", "atl", "standard"),
+        "a Hopper with half the grip": ("slippery-hopper", "standard"),
+        "longer shins": ("tall-cheetah", "calibrate"),
+        "late actions": ("laggy-cheetah", "calibrate"),
+        "noisy sensors": ("noisy-cheetah", "calibrate"),
+        "two motors reversed": ("rewired-cheetah", "atl", "standard"),
+        "inside a known range of masses and wirings": ("inside", "fleet"),
     }
-    budgets = ["No target steps", "Up to 2,000", "100k or more"]
+    budgets = ["No target steps", "Up to 2,000", "100k to 200k", "500k to 1M"]
     rows = []
-    for change, (study, task) in changes.items():
-        returns = metric_of(study, "final_return").loc[task]
-        steps = metric_of(study, "target_steps").loc[task, "value"]
-        budget = pd.cut(steps, [-1, 0, 2000, np.inf], labels=budgets)
-        best = returns["value"].groupby(budget, observed=True).idxmax()
-        cells = {name: f"`{m}`: {_estimate(returns.loc[m])}" for name, m in best.items()}
-        rows.append([change, f"`{study}`", *(cells.get(name, "not run") for name in budgets)])
-    return markdown(["Change", "Study", *budgets], rows, labels=5)
+    for change, (task, *studies) in changes.items():
+        cells = dict.fromkeys(budgets, "")
+        for study in studies:
+            returns = metric_of(study, "final_return").loc[task]
+            steps = metric_of(study, "target_steps").loc[task, "value"]
+            budget = pd.cut(steps, [-1, 0, 2000, 200_000, np.inf], labels=budgets)
+            best = returns["value"].groupby(budget, observed=True).idxmax()
+            cells |= {name: f"`{m}`: {_estimate(returns.loc[m])}" for name, m in best.items()}
+        rows.append([change, ", ".join(map("`{}`".format, studies)), *cells.values()])
+    return markdown(["Change", "Studies", *budgets], rows, labels=6)
 
 
 def _by_task(estimates, methods, title, cell=_estimate):
@@ -81,14 +91,33 @@ def _by_task(estimates, methods, title, cell=_estimate):
     return markdown([title, *(f"`{method}`" for method in methods)], rows)
 
 
-def atl_areas():
-    areas = metric_of("atl", "area")
+def _areas(study, methods):
+    areas = metric_of(study, "area")
     cells, means = areas.apply(_estimate, axis=1).unstack(), areas["value"].unstack()
-    methods, rivals = ["zero-shot", "scratch", "warm-start", "atl", "atl-source"], {}
+    rivals = {}
     for rival in ("scratch", "warm-start"):
         rivals[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
     table = cells[methods].rename(columns="`{}`".format).assign(**rivals).dropna()
     return markdown(["Area", *table], [[f"`{task}`", *own] for task, own in table.iterrows()])
+
+
+def atl_areas():
+    return _areas("atl", ["zero-shot", "scratch", "warm-start", "atl", "atl-source"])
+
+
+def standard_areas():
+    return _areas("standard", ["scratch", "warm-start", "atl"])
+
+
+def standard_returns():
+    methods = ("zero-shot", "calibrate", "scratch", "warm-start", "atl")
+    return _by_task(metric_of("standard", "final_return"), methods, "Final return")
+
+
+def standard_regret():
+    regret = metric_of("standard", "transfer_regret")
+    swept = regret.index.get_level_values("task").str.contains("@|identical")
+    return _by_task(regret[~swept], META_METHODS, "Family")
 
 
 def tuned_defaults():
@@ -107,8 +136,7 @@ def _regret(row):
 
 
 def transfer_regret():
-    methods = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
-    return _by_task(metric_of("tuned-families", "transfer_regret"), methods, "Family", _regret)
+    return _by_task(metric_of("tuned-families", "transfer_regret"), META_METHODS, "Family", _regret)
 
 
 def study_costs():

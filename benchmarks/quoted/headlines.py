@@ -10,12 +10,16 @@ def _adapt_to_learn():
     rewired, fat = (area.at[t, "atl"] / area.loc[t] for t in ("rewired-cheetah", "fat-cheetah"))
     assert min(rewired["scratch"], rewired["warm-start"]) > 1.3
     assert 0.9 < fat["scratch"] < 1.1 and fat["warm-start"] < 0.8
+    later = means_of("standard", "final_return").loc["rewired-cheetah"]
+    assert later["scratch"] >= later["atl"]
     return (
-        "**Adapt-to-Learn helps when the new robot can move as the old one did, but needs other "
-        "actions.** In the demo, with two motors reversed, its mean return over training is "
+        "**Adapt-to-Learn gives a head start when the new robot can move as the old one did, but "
+        "needs other actions.** In the demo, with two motors reversed, its mean return over "
+        "training is "
         f"{rewired['scratch']:.1f} times that of PPO from scratch, and {rewired['warm-start']:.1f} "
-        "times that of warm-start (PPO from the old weights). On the paper's heavier cheetah it is "
-        f"{fat['scratch']:.2f} and {fat['warm-start']:.2f} times. We [changed the paper's "
+        "times that of warm-start (PPO from the old weights). By 500k steps, PPO from scratch has "
+        "caught up. On the paper's heavier cheetah the demo's ratios are "
+        f"{fat['scratch']:.2f} and {fat['warm-start']:.2f}. We [changed the paper's "
         "equations](docs/methods.md#adapt-to-learn) to get this."
     )
 
@@ -32,16 +36,34 @@ def _from_source():
     )
 
 
-def _matrixrl():
-    regret = means_of("tuned-families", "transfer_regret").loc[["lock", "bridges"]]
+def _regret_saved(study):
+    regret = means_of(study, "transfer_regret").loc[["lock", "bridges"]]
     saved = 1 - regret[["low-bias", "high-bias"]].div(regret["no-bias"], axis=0).to_numpy()
-    claims = table_of("tuned-families", "claims").set_index(["claim", "task"])
     assert saved.min() > 0
+    return f"{saved.min():.0%} to {saved.max():.0%}"
+
+
+def _matrixrl():
+    claims = table_of("tuned-families", "claims").set_index(["claim", "task"])
     assert set(claims.loc["guarantees-hold", "reason"]) == {"vacuous bound"}
     return (
-        "**BUC-MatrixRL's meta-learning helps.** On two sets of small MDPs whose best policies "
-        f"differ, it has {saved.min():.0%} to {saved.max():.0%} less regret than learning each "
-        "task alone. At these sizes, the paper's regret bounds are too loose to say anything."
+        "**BUC-MatrixRL's meta-learning helps, most if it is tuned.** On two sets of small MDPs "
+        f"whose best policies differ, it has {_regret_saved('tuned-families')} less regret than "
+        f"learning each task alone, and {_regret_saved('standard')} with its defaults. At these "
+        "sizes, the paper's regret bounds are too loose to say anything."
+    )
+
+
+def _calibrate():
+    returns = means_of("standard", "final_return").dropna(subset="calibrate")
+    fitted = means_of("standard", "target_steps")["calibrate"].dropna() == 1200
+    share = (returns["calibrate"] / returns[["scratch", "warm-start", "atl"]].max(axis=1))[fitted]
+    assert (~fitted).sum() == 1 and share.min() > 0.8
+    return (
+        "**Training in a fitted simulator (`calibrate`) needs few steps on the robot.** On "
+        f"{fitted.sum()} of {len(fitted)} simulated robots with exact sensors, 1,200 steps give "
+        f"{share.min():.2f} to {share.max():.2f} times the best return that learning on the robot "
+        "reaches in 500k. On the other, the fit sometimes fails."
     )
 
 
@@ -65,12 +87,12 @@ def _fit():
     assert [log["robot"] for log in doubted] == ["bam-xl330"]
     assert over_least_squares(doubted, "carryover").min() > 1 > ratio
     return (
-        "**Fitting a simulator to a log works on three real robots of four.** Over all four, its "
+        "**On logs of real robots, the fit works for three of four.** Over all four, its "
         f"error in predicting unseen motion is {ratio:.2f} times that of a plain "
         "least-squares fit. On one, a servo, it does worse, and warns you not to trust it."
     )
 
 
 def headlines():
-    findings = (_adapt_to_learn, _from_source, _matrixrl, _family, _fit)
+    findings = (_adapt_to_learn, _from_source, _matrixrl, _family, _calibrate, _fit)
     return "\n".join(f"- {finding()}" for finding in findings)
