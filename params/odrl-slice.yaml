@@ -1,7 +1,8 @@
 # One ODRL task of each kind, with a tenth of ODRL's source and target steps.
 #
 # The tasks follow a rule, not a result: the robot that is fastest to simulate, the factor 0.5 or
-# the level `medium`, and the first joint and body part in alphabetical order.
+# the level `medium`, and the first joint and body part in alphabetical order. `darc` and `par`
+# take 20 times as long as `sac-tune`, so they run on the first and the last task only.
 seeds: 5
 
 transfer:
@@ -10,10 +11,10 @@ transfer:
   target_steps: 10k
   evaluation: {points: 5, episodes: 5}
   tasks:
-    - odrl-halfcheetah-friction-0.5
-    - odrl-halfcheetah-gravity-0.5
-    - odrl-halfcheetah-kinematic-footjnt-medium
-    - odrl-halfcheetah-morph-thigh-medium
+    odrl-halfcheetah-friction-0.5:
+    odrl-halfcheetah-gravity-0.5: &cheap {methods: [zero-shot, scratch, sac-tune, calibrate]}
+    odrl-halfcheetah-kinematic-footjnt-medium: *cheap
+    odrl-halfcheetah-morph-thigh-medium:
   methods:
     zero-shot:
     # A tenth of this target budget.
