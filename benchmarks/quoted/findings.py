@@ -120,6 +120,13 @@ def standard_regret():
     return _by_task(regret[~swept], META_METHODS, "Family")
 
 
+def odrl_scores():
+    cells = metric_of("odrl-slice", "normalised_score").apply(_estimate, axis=1).unstack()
+    cells = cells[["zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate"]].fillna("")
+    rows = [[f"`{t.removeprefix('odrl-halfcheetah-')}`", *own] for t, own in cells.iterrows()]
+    return markdown(["Normalised score", *map("`{}`".format, cells)], rows)
+
+
 def tuned_defaults():
     tasks = {"HalfCheetah": "fat-cheetah", "Walker2d": "fat-walker", "Hopper": "grippy-hopper"}
     rows = []

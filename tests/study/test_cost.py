@@ -9,6 +9,7 @@ from carryover.bench.contenders import timed_run
 from carryover.staleness.keys import expand
 from carryover.study.cost import transfer_seconds
 from carryover.study.load import load_study
+from carryover.workflow.plan import builtin_studies
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
@@ -27,7 +28,7 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
-    runs = expand(load_study(ROOT / f"params/{name}.yaml")[0])
+    runs = expand(load_study(builtin_studies()[name])[0])
     recorded, rounding = STUDIES[name]["minutes"], 0.05
     # An estimate has a second or more for starting the job, which a run does not record.
     estimated = sum(run.seconds - 1 for run in runs) / 60
