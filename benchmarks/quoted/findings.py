@@ -85,20 +85,25 @@ def advice():
     return markdown(["Change", "Studies", *budgets], rows, labels=6)
 
 
+def _cells(estimates, methods, cell=_estimate):
+    """A row for each task, and a column for each method."""
+    return estimates.apply(cell, axis=1).unstack()[list(methods)].rename(columns="`{}`".format)
+
+
+def _task_rows(cells, title):
+    return markdown([title, *cells], [[f"`{task}`", *own] for task, own in cells.iterrows()])
+
+
 def _by_task(estimates, methods, title, cell=_estimate):
-    cells = estimates.apply(cell, axis=1).unstack()
-    rows = [[f"`{task}`", *own] for task, own in cells[list(methods)].dropna().iterrows()]
-    return markdown([title, *(f"`{method}`" for method in methods)], rows)
+    return _task_rows(_cells(estimates, methods, cell).dropna(), title)
 
 
 def _areas(study, methods):
     areas = metric_of(study, "area")
-    cells, means = areas.apply(_estimate, axis=1).unstack(), areas["value"].unstack()
-    rivals = {}
+    cells, means = _cells(areas, methods), areas["value"].unstack()
     for rival in ("scratch", "warm-start"):
-        rivals[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
-    table = cells[methods].rename(columns="`{}`".format).assign(**rivals).dropna()
-    return markdown(["Area", *table], [[f"`{task}`", *own] for task, own in table.iterrows()])
+        cells[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
+    return _task_rows(cells.dropna(), "Area")
 
 
 def atl_areas():
@@ -116,15 +121,15 @@ def standard_returns():
 
 def standard_regret():
     regret = metric_of("standard", "transfer_regret")
-    swept = regret.index.get_level_values("task").str.contains("@|identical")
-    return _by_task(regret[~swept], META_METHODS, "Family")
+    rivers = regret.index.get_level_values("task").str.contains("@|identical")
+    return _by_task(regret[~rivers], META_METHODS, "Family")
 
 
 def odrl_scores():
-    cells = metric_of("odrl-slice", "normalised_score").apply(_estimate, axis=1).unstack()
-    cells = cells[["zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate"]].fillna("")
-    rows = [[f"`{t.removeprefix('odrl-halfcheetah-')}`", *own] for t, own in cells.iterrows()]
-    return markdown(["Normalised score", *map("`{}`".format, cells)], rows)
+    methods = ("zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate")
+    cells = _cells(metric_of("odrl-slice", "normalised_score"), methods).fillna("")
+    cells.index = cells.index.str.removeprefix("odrl-halfcheetah-")
+    return _task_rows(cells, "Normalised score")
 
 
 def tuned_defaults():
