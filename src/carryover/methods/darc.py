@@ -146,6 +146,7 @@ class DARC(carryover.Method):
     classifiers: Any
     uses_source_policy = False
     works_with = ("ppo", "sac")
+    cost = 2.1
     saved = ("in_source", "classifiers", "updates")
 
     def start(self) -> None:

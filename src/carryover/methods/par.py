@@ -78,7 +78,7 @@ class PAR(carryover.Method):
     learner: Any
     uses_source_policy = False
     works_with = ("sac",)
-    cost = 0
+    cost = 2.6
     saved = ("in_source", "encoders", "updates")
 
     def start(self) -> None:

@@ -41,7 +41,7 @@ class Settings(Options):
 
     @property
     def cost(self) -> float:
-        """Seconds per target step, as a multiple of the plain learner's, for time estimates."""
+        """A step's time over the plain learner's, or 0 if it does not learn on the target."""
         return float(getattr(self.method_class(), "cost", 1))
 
 

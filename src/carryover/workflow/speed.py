@@ -18,8 +18,8 @@ _ROBOTS, _STEPS = 8, 40
 _PER_REPORT, _PER_ENTRY = 30, 1.5
 _SUSTAINED = 1.3
 """A long run beside others, over the best of a few short turns on an idle machine."""
-_REFERENCE_SECONDS = 5.0e-4
-"""What `_pace` times, on the slow core that the costs in microseconds are of."""
+_REFERENCE_SECONDS = 1.75e-3
+"""What `_pace` times, on the slow core that the costs are of. A Zen 4 core takes 0.4 of that."""
 
 
 def seconds_here(runs: Sequence[Run]) -> list[float]:
@@ -54,8 +54,14 @@ def _best_of(turns: int, work: Callable[[], object]) -> float:
 
 @cache
 def _pace() -> float:
-    inputs, weights = np.full((512, 64), 0.01, np.float32), np.ones((64, 64), np.float32)
-    return _best_of(1000, lambda: np.tanh(inputs @ weights)) / _REFERENCE_SECONDS
+    """Small products and the calls around them, as in a learner. `tanh` varies far more by CPU."""
+    inputs, weights = np.full((32, 64), 0.01, np.float32), np.eye(64, dtype=np.float32)
+
+    def layers() -> None:
+        for _ in range(100):
+            np.maximum(inputs @ weights + 0.01, 0)
+
+    return _best_of(100, layers) / _REFERENCE_SECONDS
 
 
 def _physics(robot: Robot) -> float | None:
