@@ -10,29 +10,32 @@ def _adapt_to_learn():
     rewired, fat = (area.at[t, "atl"] / area.loc[t] for t in ("rewired-cheetah", "fat-cheetah"))
     assert min(rewired["scratch"], rewired["warm-start"]) > 1.3
     assert 0.9 < fat["scratch"] < 1.1 and fat["warm-start"] < 0.8
-    later = means_of("standard", "final_return").loc["rewired-cheetah"]
-    assert later["scratch"] >= later["atl"]
+    curves = table_of("standard", "curves").query("task == 'rewired-cheetah'")
+    later = curves.pivot_table("return", "steps", "method").iloc[1:]
+    caught_up = later.query("scratch >= atl").index[0]
+    printed = table_of("controls", "controls").query("method == 'atl-printed'")
+    assert set(printed["outcome"]) == {"failed"}
     return (
         "**Adapt-to-Learn gives a head start when the new robot can move as the old one did, but "
         "needs other actions.** In the demo, with two motors reversed, its mean return over "
         "training is "
         f"{rewired['scratch']:.1f} times that of PPO from scratch, and {rewired['warm-start']:.1f} "
-        "times that of warm-start (PPO from the old weights). By 500k steps, PPO from scratch has "
-        "caught up. On the paper's heavier cheetah the demo's ratios are "
-        f"{fat['scratch']:.2f} and {fat['warm-start']:.2f}. We [changed the paper's "
-        "equations](docs/methods.md#adapt-to-learn) to get this."
+        "times that of warm-start (PPO from the old weights). In longer runs, PPO from scratch "
+        f"catches up near {caught_up / 1000:.0f}k steps. On the paper's heavier cheetah it ties "
+        f"with scratch ({fat['scratch']:.2f} times) and loses to warm-start "
+        f"({fat['warm-start']:.2f}). The equations as printed did not work for us, so we "
+        "[changed them](docs/methods.md#adapt-to-learn)."
     )
 
 
 def _from_source():
     leads = table_of("atl", "comparisons").query(
-        "method == 'atl-source' and metric == 'area' and baseline in ('scratch', 'warm-start')"
+        "method == 'atl-source' and metric == 'area' and baseline == 'warm-start'"
     )
-    assert (leads["high"] > 0).all()
+    assert (leads["high"] > 0).all() and list(leads.query("low > 0").task) == ["rewired-cheetah"]
     return (
-        "**Start it from the old weights** (`start: source`). On "
-        f"{leads['task'].nunique()} tasks it is then never clearly worse than warm-start or PPO "
-        "from scratch."
+        "**Start it from the old weights** (`start: source`). It then leads warm-start with "
+        f"reversed motors, and does not clearly differ from it on {len(leads) - 1} other tasks."
     )
 
 
@@ -60,10 +63,10 @@ def _calibrate():
     share = (returns["calibrate"] / returns[["scratch", "warm-start", "atl"]].max(axis=1))[fitted]
     assert (~fitted).sum() == 1 and share.min() > 0.8
     return (
-        "**Training in a fitted simulator (`calibrate`) needs few steps on the robot.** On "
+        "**`calibrate` trades steps on the robot for 1M in a fitted simulator.** On "
         f"{fitted.sum()} of {len(fitted)} simulated robots with exact sensors, 1,200 steps give "
         f"{share.min():.2f} to {share.max():.2f} times the best return that learning on the robot "
-        "reaches in 500k. On the other, the fit sometimes fails."
+        "reaches in 500k. Its fit can fail, as with a dead leg or a joint that cannot move as far."
     )
 
 
@@ -72,8 +75,8 @@ def _family():
     inside, outside = returns.loc["inside"], returns.loc["outside"]
     assert inside["rma"] > inside["warm-start"] and outside["rma"] < outside["warm-start"]
     return (
-        "**A policy that trained on a range of robots needs no more training inside that range.** "
-        "On such a cheetah with reversed motors, rapid motor adaptation (`rma`) has "
+        "**Training on a range of simulated robots beats fine-tuning inside that range.** "
+        "On one cheetah in it, with reversed motors, rapid motor adaptation (`rma`) has "
         f"{inside['rma'] / inside['warm-start']:.1f} times the return that warm-start reaches in "
         f"100k steps. Outside the range it has {outside['rma'] / outside['warm-start']:.1f} times "
         "warm-start's."
@@ -87,7 +90,8 @@ def _fit():
     assert [log["robot"] for log in doubted] == ["bam-xl330"]
     assert over_least_squares(doubted, "carryover").min() > 1 > ratio
     return (
-        "**On logs of real robots, the fit works for three of four.** Over all four, its "
+        "**On [logs of real robots](docs/fit.md#real-robots), the fit works for three of four.** "
+        "Over all four, its "
         f"error in predicting unseen motion is {ratio:.2f} times that of a plain "
         "least-squares fit. On one, a servo, it does worse, and warns you not to trust it."
     )
