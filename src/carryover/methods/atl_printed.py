@@ -104,6 +104,11 @@ class PrintedAdaptToLearn(carryover.Method):
         def samples_source(self) -> bool:
             return self.source_action == "sampled"
 
+        @property
+        def tuned_as(self) -> str:
+            """As `atl` is, so that the two differ only in their equations."""
+            return "warm-start" if self.starts_from_source else "atl"
+
     options: Options
     needs_state = True
     works_with = ("ppo",)
