@@ -2,13 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from sources import markdown, metric_of, output, summary_of, table_of
+from sources import markdown, means_of, metric_of, output, summary_of, table_of
 
 from carryover.report.table import plain, plus_minus
 from carryover.study.entries import builtin_task
 from carryover.study.methods import settings_of
 from carryover.study.transfer import MethodEntry
 
+RIVALS, DEMO_TASKS = ("scratch", "warm-start"), ("rewired-cheetah", "fat-cheetah")
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -101,7 +102,7 @@ def _by_task(estimates, methods, title, cell=_estimate):
 def _areas(study, methods):
     areas = metric_of(study, "area")
     cells, means = _cells(areas, methods), areas["value"].unstack()
-    for rival in ("scratch", "warm-start"):
+    for rival in RIVALS:
         cells[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
     return _task_rows(cells.dropna(), "Area")
 
@@ -112,6 +113,24 @@ def atl_areas():
 
 def standard_areas():
     return _areas("standard", ["scratch", "warm-start", "atl"])
+
+
+def other_seeds():
+    rows, verdicts = [], []
+    for seeds, study in (("0 to 4", "quick"), ("5 to 9", "quick-other-seeds")):
+        area, regret = means_of(study, "area"), means_of(study, "transfer_regret").loc["bridges"]
+        leads = [area.at[t, "atl"] / area.at[t, m] for t in DEMO_TASKS for m in RIVALS]
+        leads.append(regret["low-bias"] / regret["no-bias"])
+        rows.append([seeds, *map("{:.2f}".format, leads)])
+        verdicts.append(_tested_claims(study).set_index(["claim", "task"])["verdict"])
+    changed = verdicts[0].compare(verdicts[1])
+    assert (changed == "inconclusive").any(axis=1).all()
+    header = [f"`{task}`: `atl` ÷ `{rival}`" for task in DEMO_TASKS for rival in RIVALS]
+    table = markdown(["Seeds", *header, "`bridges`: `low-bias` ÷ `no-bias`"], rows)
+    return (
+        f"{table}\n\nOf its {len(verdicts[0])} verdicts, {len(changed)} change, each to or from "
+        "inconclusive."
+    )
 
 
 def standard_returns():
