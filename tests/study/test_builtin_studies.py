@@ -115,12 +115,15 @@ def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(writ
             mine: {kind: "mine:Mine"}
             held: {kind: atl, beta: 0}
             warm: {kind: atl, start: source}
+            atl:
+            atl-printed:
             own: {kind: scratch, ppo: {learning_rate: 1e-4}}
         """
     found = expand(load_study(write(study))[0])
     ppo = {run.method: run.spec.ppo for run in found if run.task == "fat-cheetah"}
     assert ppo["scratch"] == ppo["mine"] == ppo["held"] != builtin_task("fat-cheetah").ppo
     assert ppo["warm-start"] == ppo["warm"]
+    assert ppo["atl-printed"] == ppo["atl"]
     assert {run.spec.ppo.learning_rate for run in found if run.task == "slow"} == {1e-5, 1e-4}
     sources = [run.source for run in found if run.task == "fat-cheetah" and run.source]
     assert {source.spec.ppo for source in sources} == {builtin_task("fat-cheetah").ppo}
