@@ -115,6 +115,11 @@ def standard_areas():
     return _areas("standard", ["scratch", "warm-start", "atl"])
 
 
+def paper_areas():
+    methods = ("zero-shot", *RIVALS, "atl", "atl-printed")
+    return _task_rows(_cells(metric_of("paper-cheetahs", "area"), methods).fillna(""), "Area")
+
+
 def other_seeds():
     rows, verdicts = [], []
     for seeds, study in (("0 to 4", "quick"), ("5 to 9", "quick-other-seeds")):
