@@ -174,6 +174,19 @@ def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log
     assert ([10**6, 9001] in [line.get_xydata()[0].tolist() for line in sheet.axes[1].lines]) == log
 
 
+def test_a_task_without_simulator_steps_has_the_axis_of_one_with_them(built):
+    tables, looks = read_tables(built[1] / "tables"), looks_of(built[0].study.methods())
+    tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
+    scores = tables["scores"]
+    scores.loc[scores["task"] != scores["task"].iloc[0], "simulator_steps"] = 0
+    panels, sheet = returns_figure("", "", "", tables, looks, log=True).panels, Figure()
+    for at, panel in enumerate(panels, 1):
+        panel.draw(sheet.add_subplot(1, len(panels), at))
+    drawn = zip(panels, sheet.axes, strict=True)
+    limits = [axes.get_xlim() for panel, axes in drawn if panel.x_label == "Simulator steps"]
+    assert len(limits) > 1 and set(limits) == {(-80_000, 1_080_000)}
+
+
 def test_a_curve_too_short_for_a_log_axis_is_drawn_on_a_linear_one():
     steps = {"short": [0, 1000], "long": [0, 1000, 2000]}
     rows = [(task, "m", 0, at, at / 10) for task in steps for at in steps[task]]

@@ -54,8 +54,7 @@ def returns_figure(
         ringed = partial(_with_rings, panel, rings[rings["task"] == panel.title], looks)
         shown.append(replace(panel, draw=ringed, log_x=log and panel.title not in linear))
         if shows_simulator:
-            scores = tables["scores"][tables["scores"]["task"] == panel.title]
-            draw = partial(_simulator_steps, scores.dropna(subset="simulator_steps"), looks)
+            draw = partial(_simulator_steps, tables["scores"], panel.title, looks)
             shown.append(Panel(panel.title, "Simulator steps", "Final return", draw))
     spent = tables["scores"].groupby(_RUN[:2])[["target_steps", "simulator_steps"]].mean()
     data = figure.data.join(spent, on=_RUN[:2]) if len(stops) else figure.data
@@ -97,11 +96,12 @@ def _with_rings(panel: Panel, stops: pd.DataFrame, looks: Looks, axes: Axes) -> 
         axes.plot(row["target_steps"], row["final_return"], color=colour, **_RING)
 
 
-def _simulator_steps(scores: pd.DataFrame, looks: Looks, axes: Axes) -> None:
-    """It stands to the right of the task's curves, and takes their range of returns."""
+def _simulator_steps(scores: pd.DataFrame, task: str, looks: Looks, axes: Axes) -> None:
+    """It takes the range of returns of the curves to its left, and that of steps of all tasks."""
     axes.set(xmargin=0.08, ylim=axes.figure.axes[-2].get_ylim())
-    axes.update_datalim([(0, 0)], updatey=False)
-    for method, runs in scores.groupby("method"):
+    axes.update_datalim([(0, 0), (scores["simulator_steps"].max(), 0)], updatey=False)
+    own = scores[scores["task"] == task].dropna(subset="simulator_steps")
+    for method, runs in own.groupby("method"):
         look, points = looks[str(method)], runs[["simulator_steps", "final_return"]].to_numpy(float)
         axes.plot(*points.T, ".", color=look["color"], alpha=0.6)
         axes.plot(*points.mean(axis=0), **look | {"linestyle": ""}, ms=5, zorder=3)
