@@ -63,7 +63,7 @@ transfer:
     scratch:
     scratch-again: {kind: scratch, seed_offset: 5}
     atl:
-    atl-printed: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}  # the source policy's
+    atl-printed:
     zero-shot:
     warm-start: {target_steps: 20k}
     residual: {target_steps: 20k}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sources import markdown, means_of, metric_of, output, summary_of, table_of
+from sources import atl_over_others, markdown, means_of, metric_of, output, summary_of, table_of
 
 from carryover.report.table import plain, plus_minus
 from carryover.study.entries import builtin_task
@@ -100,10 +100,9 @@ def _by_task(estimates, methods, title, cell=_estimate):
 
 
 def _areas(study, methods):
-    areas = metric_of(study, "area")
-    cells, means = _cells(areas, methods), areas["value"].unstack()
+    cells, ratios = _cells(metric_of(study, "area"), methods), atl_over_others(study)
     for rival in RIVALS:
-        cells[f"`atl` ÷ `{rival}`"] = (means["atl"] / means[rival]).map("{:.2f}".format)
+        cells[f"`atl` ÷ `{rival}`"] = ratios[rival].map("{:.2f}".format)
     return _task_rows(cells.dropna(), "Area")
 
 
@@ -123,8 +122,8 @@ def paper_areas():
 def other_seeds():
     rows, verdicts = [], []
     for seeds, study in (("0 to 4", "quick"), ("5 to 9", "quick-other-seeds")):
-        area, regret = means_of(study, "area"), means_of(study, "transfer_regret").loc["bridges"]
-        leads = [area.at[t, "atl"] / area.at[t, m] for t in DEMO_TASKS for m in RIVALS]
+        ratios, regret = atl_over_others(study), means_of(study, "transfer_regret").loc["bridges"]
+        leads = [ratios.at[task, rival] for task in DEMO_TASKS for rival in RIVALS]
         leads.append(regret["low-bias"] / regret["no-bias"])
         rows.append([seeds, *map("{:.2f}".format, leads)])
         verdicts.append(_tested_claims(study).set_index(["claim", "task"])["verdict"])
@@ -159,7 +158,7 @@ def odrl_scores():
 def tuned_defaults():
     tasks = {"HalfCheetah": "fat-cheetah", "Walker2d": "fat-walker", "Hopper": "grippy-hopper"}
     rows = []
-    for kind in ("scratch", "warm-start", "atl", "kickstarting", "jump-start"):
+    for kind in ("scratch", "warm-start", "atl", "kickstarting", "jump-start", "residual"):
         entry = MethodEntry(settings=settings_of(kind)())
         found = (entry.learning_on(builtin_task(task))["ppo"] for task in tasks.values())
         cells = (f"{ppo.learning_rate:g}, {plain(ppo.initial_log_std)}" for ppo in found)

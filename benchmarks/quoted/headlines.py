@@ -2,12 +2,12 @@
 
 from fits import over_least_squares
 from scipy.stats import gmean
-from sources import means_of, output, table_of
+from sources import atl_over_others, means_of, output, table_of
 
 
 def _adapt_to_learn():
-    area = means_of("quick", "area")
-    rewired, fat = (area.at[t, "atl"] / area.loc[t] for t in ("rewired-cheetah", "fat-cheetah"))
+    ratios = atl_over_others("quick")
+    rewired, fat = ratios.loc["rewired-cheetah"], ratios.loc["fat-cheetah"]
     assert min(rewired["scratch"], rewired["warm-start"]) > 1.3
     assert 0.9 < fat["scratch"] < 1.1 and fat["warm-start"] < 0.8
     curves = table_of("standard", "curves").query("task == 'rewired-cheetah'")

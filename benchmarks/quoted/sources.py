@@ -31,6 +31,12 @@ def means_of(study, metric):
     return metric_of(study, metric)["value"].unstack()
 
 
+def atl_over_others(study):
+    """`atl`'s mean area over each method's, with a row for each task."""
+    areas = means_of(study, "area")
+    return areas.rdiv(areas["atl"], axis=0)
+
+
 def markdown(header, rows, labels=1):
     rule = ["---"] * labels + ["--:"] * (len(header) - labels)
     head, *body = ("| " + " | ".join(map(str, row)) + " |" for row in (header, *rows))

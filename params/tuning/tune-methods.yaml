@@ -1,4 +1,4 @@
-# The search for the defaults of `residual` and of the methods that train in the simulator.
+# The search for the defaults of the methods that train in the simulator.
 seeds: [1000]
 
 transfer:
@@ -7,8 +7,6 @@ transfer:
   evaluation: {points: 5, episodes: 2}
   tasks: [fat-cheetah, crippled-cheetah]
   methods:
-    residual:
-      critic_warmup: {sweep: [0, 0.02, 0.05, 0.1]}
     darc:
       learner: ppo
       simulator_steps: 200k

@@ -1,5 +1,5 @@
-# The search for four methods' own settings: four for each, under a mild shift and a large one.
-# `scratch` has none. params/tuning/tune-ppo-*.yaml then tune PPO for all five.
+# The search for five methods' own settings: four for each, under a mild shift and a large one.
+# `scratch` has none. params/tuning/tune-ppo-*.yaml then tune PPO for all six.
 seeds: [1000, 1001]
 
 transfer:
@@ -27,4 +27,7 @@ transfer:
     jump-start:
       guide_steps: {sweep: [300, 1000]}
       until: {sweep: [0.15, 0.3]}
+      ppo: *ppo
+    residual:
+      critic_warmup: {sweep: [0, 0.05, 0.1, 0.2]}
       ppo: *ppo

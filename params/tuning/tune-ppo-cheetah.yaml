@@ -1,4 +1,4 @@
-# The search for five methods' settings of PPO on HalfCheetah: the same four for each.
+# The search for six methods' settings of PPO on HalfCheetah: the same four for each.
 seeds: [1000, 1001]
 
 transfer:
@@ -15,3 +15,4 @@ transfer:
     atl: *search
     kickstarting: *search
     jump-start: *search
+    residual: *search

@@ -1,4 +1,4 @@
-# The search for five methods' learning rates on Walker2d and Hopper: the same two for each.
+# The search for six methods' learning rates on Walker2d and Hopper: the same two for each.
 seeds: [1000, 1001]
 
 transfer:
@@ -14,3 +14,4 @@ transfer:
     atl: *search
     kickstarting: *search
     jump-start: *search
+    residual: *search

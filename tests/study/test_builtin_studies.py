@@ -16,7 +16,7 @@ from carryover.study.transfer import MethodEntry
 from carryover.workflow.plan import builtin_studies
 
 PARAMS = Path(__file__).parents[2] / "params"
-TUNED = {"scratch", "warm-start", "atl", "kickstarting", "jump-start"}
+TUNED = {"scratch", "warm-start", "atl", "kickstarting", "jump-start", "residual"}
 
 
 def builtin(name):
@@ -91,6 +91,14 @@ def test_the_methods_defaults_for_ppo_won_equal_searches(search, task, robot):
     assert {kind: entry.learning_on(task) for kind, entry in won.items()} == {
         kind: MethodEntry(settings=settings_of(kind)()).learning_on(task) for kind in TUNED
     }
+
+
+@pytest.mark.parametrize("kind", BUILTIN_METHODS)
+def test_every_method_that_learns_by_ppo_on_the_target_alone_has_tuned_defaults(kind):
+    settings = settings_of(kind)()
+    learners = getattr(settings.method_class(), "works_with", ()) or ["ppo"]
+    must = "ppo" in learners and settings.cost > 0 and not hasattr(settings, "simulator_steps")
+    assert bool(MethodEntry(settings=settings).defaults_on(builtin_task("fat-cheetah"))) == must
 
 
 @pytest.mark.parametrize("name", ["tuned-families", "quick"])

@@ -33,7 +33,7 @@ ROBOT_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 """Where a robot's settings differ: the winners of the studies tune-cheetah and tune-hopper."""
 
-_TUNED = ("scratch", "warm-start", "atl", "kickstarting", "jump-start")
+_TUNED = ("scratch", "warm-start", "atl", "kickstarting", "jump-start", "residual")
 METHOD_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "HalfCheetah-v5": {kind: {"learning_rate": 3e-3, "initial_log_std": -0.9} for kind in _TUNED},
     "Walker2d-v5": {kind: {"learning_rate": 3e-3} for kind in _TUNED},
