@@ -174,11 +174,13 @@ def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log
     assert ([10**6, 9001] in [line.get_xydata()[0].tolist() for line in sheet.axes[1].lines]) == log
 
 
-def test_a_task_without_simulator_steps_has_the_axis_of_one_with_them(built):
+def test_simulator_panels_share_the_range_of_the_tasks_that_are_drawn(built):
     tables, looks = read_tables(built[1] / "tables"), looks_of(built[0].study.methods())
     tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
     scores = tables["scores"]
     scores.loc[scores["task"] != scores["task"].iloc[0], "simulator_steps"] = 0
+    undrawn = scores.head(1).assign(task="undrawn", simulator_steps=10**7, target_steps=0)
+    tables["scores"] = pd.concat([scores, undrawn], ignore_index=True)
     panels, sheet = returns_figure("", "", "", tables, looks, log=True).panels, Figure()
     for at, panel in enumerate(panels, 1):
         panel.draw(sheet.add_subplot(1, len(panels), at))

@@ -42,7 +42,7 @@ def returns_figure(
     shows_simulator = log and bool((stops["simulator_steps"] > 0).any())
     notes = [caption, *[_RING_NOTE] * bool(len(rings)), *[_BESIDE_NOTE] * shows_simulator]
     figure = training_figure(name, title, " ".join(notes), points, "return", "Return", looks)
-    shown = []
+    shown, drawn = [], tables["scores"][tables["scores"]["task"].isin(points["task"])]
     for panel in figure.panels:
         if not (own := points[points["task"] == panel.title])["steps"].any():
             seeds = own.groupby("method")["return"].agg(list).rename("runs")
@@ -54,7 +54,7 @@ def returns_figure(
         ringed = partial(_with_rings, panel, rings[rings["task"] == panel.title], looks)
         shown.append(replace(panel, draw=ringed, log_x=log and panel.title not in linear))
         if shows_simulator:
-            draw = partial(_simulator_steps, tables["scores"], panel.title, looks)
+            draw = partial(_simulator_steps, drawn, panel.title, looks)
             shown.append(Panel(panel.title, "Simulator steps", "Final return", draw))
     spent = tables["scores"].groupby(_RUN[:2])[["target_steps", "simulator_steps"]].mean()
     data = figure.data.join(spent, on=_RUN[:2]) if len(stops) else figure.data
