@@ -14,7 +14,7 @@ from carryover.workflow.plan import builtin_studies
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
 STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
-PACES = {"Zen 3": 0.75, "Zen 4": 0.5}
+PACES = {"Zen 3": 0.55, "Zen 4": 0.5}
 """A long run's time on each CPU that published a study, over that on the costs' slow core."""
 
 
