@@ -28,14 +28,16 @@ def _transfer(names: Names, tables: Tables) -> Iterator[str]:
     if not (part := names.study.transfer):
         return
     areas = tables["summary"].query("part == 'transfer' and metric == 'area'")
-    if len(part.tasks) > MOST_TASKS and "iqm" in tables:
+    if len(part.tasks) > MOST_TASKS and "iqm" in tables and tables["iqm"]["method"].nunique() > 1:
         first, *others = ranked(tables["iqm"].query("metric == 'area'"))
         show = names.on([ALL_TASKS]).method
         rest = "".join(f", {show(row['method'])} {row['value']:.2f}" for row in others[:3])
+        absent = ", ".join(map(show, sorted(set(areas["method"]) - set(tables["iqm"]["method"]))))
+        caveat = f" This leaves out methods that miss some runs, and may do better: {absent}."
         yield (
-            "Over all tasks, with 0 for a random policy and 1 for each task's best method, the "
-            f"interquartile mean of the return over training is: {show(first['method'])} "
-            f"{first['value']:.2f}{rest}."
+            "Over all tasks, with 0 for a random policy and 1 for each task's best of the methods "
+            "that ran on all, the interquartile mean of the return over training is: "
+            f"{show(first['method'])} {first['value']:.2f}{rest}.{caveat * bool(absent)}"
         )
         return
     for task in list(part.tasks)[:MOST_TASKS]:

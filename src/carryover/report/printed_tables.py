@@ -142,8 +142,8 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
             )
         caption = (
             "The interquartile mean (IQM) of scores that put a random policy at 0 and a task's "
-            "best method at 1, and the probability of improvement. Brackets hold 95% stratified "
-            "bootstrap intervals."
+            "best of these methods at 1, and the probability of improvement. Methods that miss "
+            "some runs are left out. Brackets hold 95% stratified bootstrap intervals."
         )
         cells = _wide(pd.concat(found), ["statistic", "method"], COMPARED, with_ends)
         yield Table("across-tasks", "All tasks together", caption, *cells)

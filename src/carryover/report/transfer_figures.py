@@ -18,8 +18,8 @@ from carryover.study.index import SOURCE
 from carryover.study.study import Study
 
 _ACROSS_NOTE = (
-    "Each task's area is scaled so that a random policy scores 0 and the best method 1. "
-    "Intervals are 95% stratified bootstrap intervals."
+    "Each task's area is scaled so that a random policy scores 0 and the best of these methods 1. "
+    "Methods that miss some runs are left out. Intervals are 95% stratified bootstrap intervals."
 )
 
 
