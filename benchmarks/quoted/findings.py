@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from sources import atl_over_others, markdown, means_of, metric_of, output, summary_of, table_of
 
+from carryover.learners.ppo.settings import METHOD_DEFAULTS
 from carryover.report.table import plain, plus_minus
 from carryover.study.entries import builtin_task
 from carryover.study.methods import settings_of
@@ -158,7 +159,7 @@ def odrl_scores():
 def tuned_defaults():
     tasks = {"HalfCheetah": "fat-cheetah", "Walker2d": "fat-walker", "Hopper": "grippy-hopper"}
     rows = []
-    for kind in ("scratch", "warm-start", "atl", "kickstarting", "jump-start", "residual"):
+    for kind in METHOD_DEFAULTS["HalfCheetah-v5"]:
         entry = MethodEntry(settings=settings_of(kind)())
         found = (entry.learning_on(builtin_task(task))["ppo"] for task in tasks.values())
         cells = (f"{ppo.learning_rate:g}, {plain(ppo.initial_log_std)}" for ppo in found)
