@@ -106,23 +106,28 @@ def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:
 
 def _flatten(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
     """Replace `fromto`, frames and fitted shapes by what they compiled to, and name each geom."""
-    for body in spec.bodies[1:]:
-        body.pos = model.body_pos[body.id]
+    # Adding a frame resets every id in the spec, so they are all read first.
+    bodies, sites, geoms = (
+        {element.id: element for element in kind}
+        for kind in (spec.bodies[1:], spec.sites, spec.geoms)
+    )
+    for at, body in bodies.items():
+        body.pos = model.body_pos[at]
         if body.frame:
-            _place(body, model.body_pos[body.id], model.body_quat[body.id])
-    for site in spec.sites:
-        site.fromto[0], site.size = np.nan, model.site_size[site.id]
-        _place(site, model.site_pos[site.id], model.site_quat[site.id])
-    for geom in spec.geoms:
-        geom.name = geom.name or f"geom{geom.id}"
-        position, turn = model.geom_pos[geom.id].copy(), model.geom_quat[geom.id].copy()
+            _place(body, model.body_pos[at], model.body_quat[at])
+    for at, site in sites.items():
+        site.fromto[0], site.size = np.nan, model.site_size[at]
+        _place(site, model.site_pos[at], model.site_quat[at])
+    for at, geom in geoms.items():
+        geom.name = geom.name or f"geom{at}"
+        position, turn = model.geom_pos[at].copy(), model.geom_quat[at].copy()
         if geom.type in (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_SDF):
             # The compiler adds the mesh's own centre and principal axes.
-            mesh = model.geom_dataid[geom.id]
+            mesh = model.geom_dataid[at]
             mujoco.mju_mulQuat(turn, turn.copy(), model.mesh_quat[mesh] * [1, -1, -1, -1])
             position -= rotate(model.mesh_pos[mesh], turn)
         else:
-            geom.fromto[0], geom.size, geom.meshname = np.nan, model.geom_size[geom.id], ""
+            geom.fromto[0], geom.size, geom.meshname = np.nan, model.geom_size[at], ""
         _place(geom, position, turn)
 
 
