@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import gymnasium
@@ -82,6 +83,12 @@ def test_fit_replaces_its_own_files_whole_and_no_others(leg, on_a_full_disk):
         "fit", log, "--robot", robot, "--xml-file", "leg.xml", "--output", "fit", room=room
     )
     assert leg.fit(log).told == first
+    Path("fit/fit.json").write_text(edited := json.dumps(first | {"rows": "counted"}, indent=2))
+    assert "fit.json is not as a fit wrote it" in leg.fit(log).err
+    assert Path("fit/fit.json").read_text() == edited
+    Path("fit/fit.json").write_text(older := edited.replace('"checksum"', '"note"'))
+    assert leg.fit(log).told == first
+    assert [path.read_text() for path in Path("fit").glob("fit-*.json")] == [older]
     Path("fit/robot.xml").write_text("mine")
     done = leg.fit(log)
     assert (done.status, Path("fit/robot.xml").read_text()) == (2, "mine")

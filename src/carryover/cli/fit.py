@@ -1,6 +1,7 @@
 """carryover fit"""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +9,7 @@ import typer
 
 from carryover.cli.terminal import AsJson, count, print_table, warn
 from carryover.errors import InputError
-from carryover.hashing import file_digest
+from carryover.hashing import digest, file_digest
 from carryover.saving import write_whole
 
 if TYPE_CHECKING:
@@ -62,8 +63,10 @@ def fit(
     subject.freedom(Physics(subject.model))
     _make(output)
     files = fit_files(subject)
-    _refuse_other_files(output)
-    write_whole({output / name: content for name, content in files.items()})
+    kept = _refuse_other_files(output)
+    write_whole({output / name: content for name, content in (kept | files).items()})
+    for name in kept:
+        warn(f"the earlier {SUMMARY} has no checksum to show that it is unedited. It is now {name}")
     told = json.loads(files[SUMMARY])
     if abs(told["log_period"] / told["control_period"] - 1) > 0.01:
         warn(
@@ -110,20 +113,25 @@ def _make(folder: Path) -> None:
         ) from None
 
 
-def _refuse_other_files(folder: Path) -> None:
-    """An earlier fit's files may be replaced, unless they were edited."""
-    from carryover.fitting.stored import FILES, SUMMARY
+def _refuse_other_files(folder: Path) -> dict[str, bytes]:
+    """An earlier fit's files may be replaced, unless they were edited.
 
-    try:
-        listed = json.loads((folder / SUMMARY).read_bytes())["files"]
-        ours = {**listed, SUMMARY: file_digest(folder / SUMMARY)} if "robot.xml" in listed else {}
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = {}
+    Returns the copies to keep, by name: an older release's fit.json cannot show an edit.
+    """
+    from carryover.fitting.stored import FILES, SUMMARY, summary_bytes
+
+    ours, copies = {}, {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        summary = json.loads(content := (folder / SUMMARY).read_bytes())
+        ours = {**summary["files"], SUMMARY: digest(summary_bytes(summary))}
+        if "checksum" not in summary and "robot.xml" in ours:
+            ours[SUMMARY], copies = digest(content), {f"fit-{digest(content)}.json": content}
     for path in (folder / name for name in FILES):
         if path.exists() and (path.is_dir() or file_digest(path) != ours.get(path.name)):
             raise InputError(
                 f"{path} is not as a fit wrote it. Move it, or choose another --output"
             )
+    return copies
 
 
 def _print(told: dict[str, Any], output: Path) -> None:

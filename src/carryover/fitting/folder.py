@@ -1,13 +1,12 @@
 """Making the files of a fit's folder."""
 
-import json
 from typing import Any
 
 from safetensors.numpy import save
 
 from carryover.fitting.identification import EXPLAINED, identify
 from carryover.fitting.mjcf import bound_actions, fitted_mjcf
-from carryover.fitting.stored import FIGURE, INFORMATION, MODEL, SUMMARY
+from carryover.fitting.stored import FIGURE, INFORMATION, MODEL, SUMMARY, summary_bytes
 from carryover.fitting.subject import Subject
 from carryover.fitting.summary import summary
 from carryover.hashing import digest
@@ -28,7 +27,7 @@ def fit_files(subject: Subject) -> dict[str, bytes]:
     arrays |= {"units": physics.units, "free": found.freedom.free}
     files = {MODEL: model.encode(), FIGURE: motion_png(found), INFORMATION: save(arrays)}
     told["files"] = {name: digest(content) for name, content in files.items()}
-    return files | {SUMMARY: f"{json.dumps(told, indent=2)}\n".encode()}
+    return files | {SUMMARY: summary_bytes(told)}
 
 
 def doubts(told: dict[str, Any]) -> str:

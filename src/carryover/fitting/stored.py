@@ -23,6 +23,13 @@ SUMMARY, MODEL, FIGURE, INFORMATION = "fit.json", "robot.xml", "fit.png", "infor
 FILES = (MODEL, FIGURE, INFORMATION, SUMMARY)
 
 
+def summary_bytes(summary: dict[str, Any]) -> bytes:
+    """The content of fit.json. Its last key is a `checksum` of the others, so an edit shows."""
+    rest = {key: value for key, value in summary.items() if key != "checksum"}
+    checksum = digest(json.dumps(rest).encode())
+    return f"{json.dumps(rest | {'checksum': checksum}, indent=2)}\n".encode()
+
+
 @dataclass(frozen=True)
 class StoredFit:
     """It may be of another form of a robot, such as a clamped one: parameters go by name."""
