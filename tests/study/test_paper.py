@@ -122,7 +122,13 @@ def test_tuning_is_counted_from_the_study_that_did_it(load, write):
     tried = "methods: {w: {kind: warm-start, ppo: {epochs: {sweep: [1, 2, 3]}}}}"
     write(f"seeds: [1000, 1001]\ntransfer: {{tasks: [fat-cheetah], {tried}}}", "tune.yaml")
     (tuning,) = load(STUDY + "tuned_in: tune.yaml").tuning
-    assert (tuning.method, tuning.settings, tuning.runs) == ("ours", 3, 6)
+    assert (tuning.method, tuning.settings, tuning.runs) == ("ours", 0, 0)
+    # Two of its settings have run, on one seed. It no longer has the third row's.
+    labels = [*load_study(Path("tune.yaml"))[0].methods()[:2], "w@epochs=9"]
+    rows = "".join(f"fat-cheetah,{label},1001\n" for label in labels)
+    write(f"task,method,seed\n{rows}", "results/tune/tables/runs.csv")
+    (tuning,) = load(STUDY + "tuned_in: tune.yaml").tuning
+    assert (tuning.settings, tuning.seeds, tuning.runs) == (2, (1001,), 2)
 
 
 @pytest.mark.parametrize(

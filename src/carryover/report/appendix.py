@@ -112,7 +112,12 @@ def _tuning(study: Study, names: Names) -> Table:
         tried += [
             (t.study, t.settings, t.seeds, t.runs) for t in study.tuning if t.method == min(made)
         ]
-        cells = [[where, _listed(seeds), str(n), str(total)] for where, n, seeds, total in tried]
+        cells = [
+            [where, _listed(seeds), str(n), str(total)]
+            if total
+            else [f"{where} (no results found)", *[ABSENT] * 3]
+            for where, n, seeds, total in tried
+        ]
         cells = [["elsewhere", *[ABSENT] * 3]] if base in study.external else cells
         rows += [[names.method(base), *row] for row in cells]
     header = ["method", "tried in", "seeds", "settings", "runs"]

@@ -76,7 +76,7 @@ def _tunings(study: Study, document: Section, path: Path) -> tuple[Tuning, ...]:
             raise InputError(f"this list is past the limit of {MAX_TUNING_STUDIES} studies")
         for other in (path.parent / file for file in files):
             with in_file(other):
-                found += tunings(study, _typed(read_outline(other), other)[0], other.name)
+                found += tunings(study, _typed(read_outline(other), other)[0], other)
     return tuple(found)
 
 

@@ -28,7 +28,7 @@ class Swept(Spec):
 
 
 class Tuning(Spec):
-    """How many settings of a method's kind another study tried."""
+    """How many settings of a method's kind another study tried, as that one's tables show."""
 
     method: str
     study: str

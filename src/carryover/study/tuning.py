@@ -1,20 +1,43 @@
 """How much tuning each method got, counted from the studies that tried its settings."""
 
+import csv
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from carryover.study.study import Study, Tuning
 
 
-def tunings(study: Study, other: Study, file: str) -> Iterator[Tuning]:
-    """What `other` tried of each kind of method that `study` has."""
-    theirs = _kinds(other)
+def tunings(study: Study, other: Study, file: Path) -> Iterator[Tuning]:
+    """What `other`, the study in `file`, has run of each kind of method that `study` has."""
+    theirs, finished = _kinds(other), _finished_runs(file)
     for label, kind in _kinds(study).items():
         if tried := [name for name in theirs if theirs[name] == kind]:
-            runs = len(other.seeds) * sum(len(other.tasks_of(kind[0], name)) for name in tried)
+            runs = [
+                (name, seed)
+                for name in tried
+                for task in other.tasks_of(kind[0], name)
+                for seed in other.seeds
+                if (task, name, str(seed)) in finished
+            ]
             yield Tuning(
-                method=label, study=file, settings=len(tried), seeds=other.seeds, runs=runs
+                method=label,
+                study=file.name,
+                settings=len({name for name, _ in runs}),
+                seeds=tuple(sorted({seed for _, seed in runs})),
+                runs=len(runs),
             )
+
+
+def _finished_runs(file: Path) -> set[tuple[str, str, str]]:
+    """The task, method and seed of each run in the study's tables, here or beside its file."""
+    for folder in (Path(), file.parent):
+        table = folder / "results" / file.stem / "tables/runs.csv"
+        with suppress(OSError, KeyError, ValueError, csv.Error):
+            rows = csv.DictReader(table.read_text("utf-8").splitlines())
+            return {(row["task"], row["method"], row["seed"]) for row in rows}
+    return set()
 
 
 def _kinds(study: Study) -> dict[str, tuple[str, str]]:

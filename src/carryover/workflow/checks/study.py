@@ -45,6 +45,12 @@ def _apart(plan: Plan) -> Iterator[None]:
 def _findings(plan: Plan) -> Findings:
     findings, study = Findings(), plan.study
     seed_globals(0)
+    unrun = {t.study for t in study.tuning} - {t.study for t in study.tuning if t.runs}
+    findings.warnings += [
+        f"tuned_in: {file} has no results here, so the appendix does not count it. Run it first."
+        for file in sorted(unrun)
+        if not plan.is_builtin
+    ]
     if study.transfer:
         findings.tasks = check_tasks(study.transfer, plan.origins)
         for label, found in findings.tasks.items():
