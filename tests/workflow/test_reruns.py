@@ -155,10 +155,11 @@ def test_snakemake_refuses_config_with_the_remedy(project):
 
 def test_the_scheduler_wakes_once_a_minute_unless_the_user_sets_its_rate(project):
     def timespan(*arguments):
-        output = project.call(
-            "python", "-m", "carryover.workflow.snakemake_command", "--verbose", *arguments
-        )
+        project.run("--", "--verbose", *arguments)
+        output = (project.results / "logs/snakemake.log").read_text()
         return float(re.search(r"job\(s\) over (\S+) second", output)[1])
 
+    # Left to itself, Snakemake would take this folder for the profile.
+    (project.folder / "default").mkdir()
     assert timespan() == 60
     assert timespan("--workflow-profile", "default") == 1

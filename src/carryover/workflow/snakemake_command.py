@@ -1,13 +1,13 @@
 """Snakemake's own command, set up to leave the cores to the runs."""
 
 import os
-import sys
 import threading
+from collections.abc import Sequence
 
 from carryover.workflow.processes import start_process
 
 
-def rate_limit(arguments: list[str]) -> list[str]:
+def rate_limit(arguments: Sequence[str]) -> list[str]:
     """Snakemake's default of 100 jobs a second, stated per minute.
 
     Each finished job leaves a timer that wakes the scheduler once per time span, and no option
@@ -24,7 +24,6 @@ if __name__ == "__main__":
 
     from snakemake.cli import main
 
-    sys.argv[1:1] = rate_limit(sys.argv[1:])
     try:
         main()
     finally:

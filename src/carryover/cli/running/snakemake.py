@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -22,6 +23,7 @@ from carryover.workflow.prepare import Prepared
 from carryover.workflow.processes import stop_jobs
 from carryover.workflow.published import ALL
 from carryover.workflow.snakefile import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
+from carryover.workflow.snakemake_command import rate_limit
 
 
 def call_snakemake(
@@ -42,7 +44,8 @@ def call_snakemake(
     (scalars := ScalarCheck(plan)).update()
     if scalars.first_runs and not runs_alone:
         command += ["--prioritize", *scalars.first_runs]
-    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *arguments]
+    command += rate_limit(arguments)
+    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *with_own_profile(arguments)]
     variables = {
         STUDY_VARIABLE: str(ALL if studies[1:] else plan.origins.path.absolute()),
         ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
@@ -70,6 +73,18 @@ def call_snakemake(
     if process.returncode:
         failed = next((study for study in studies if not study.products.are_built), studies[0])
         report_failure(failed.plan, failed.products, failed.missing, process.returncode, logs)
+
+
+def with_own_profile(arguments: Sequence[str]) -> list[str]:
+    """Name carryover's profiles by their paths: Snakemake looks in the current folder first."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--workflow-profile", nargs="?", default="default", const="default")
+    known, others = parser.parse_known_args(arguments)
+    own = {path.name: str(path) for path in (WORKFLOW / "profiles").iterdir()}
+    return [
+        f"--workflow-profile={own.get(known.workflow_profile, known.workflow_profile)}",
+        *others,
+    ]
 
 
 def _stop(snakemake: "subprocess.Popen[bytes]") -> None:
