@@ -1,6 +1,18 @@
 """carryover deletes or overwrites only what it can show that it wrote."""
 
 import shutil
+from pathlib import Path
+
+from carryover.store.store import Store
+from carryover.workflow.jobs.run import obtain
+from carryover.workflow.plan import make_plan
+from carryover.workflow.prepare import prepare
+from carryover.workflow.products import Products
+
+META = """
+seeds: 2
+meta: {episodes: 2, train_tasks: 1, test_tasks: 1, families: [riverswim], methods: [no-bias]}
+"""
 
 
 def test_a_users_files_survive_runs_edits_retraining_and_pruning(project):
@@ -68,3 +80,27 @@ def test_a_damaged_product_is_built_again_and_not_published(finished, project):
     next(project.results.glob(".build/tables-*/summary.csv")).write_text("")
     assert "0 trained" in project.run()
     assert project.tables() == finished.tables()
+
+
+def begin(study, *retrain):
+    """What `run` does before any job starts. Gives the plan and its missing runs."""
+    plan = make_plan(Path(study))
+    return plan, prepare(plan, Products(plan), print, retrain).missing
+
+
+def test_an_interrupted_retraining_goes_on_and_takes_no_other_studys_copy(write):
+    plan, runs = begin(write(META))
+    for run in runs:
+        obtain(plan.job(run), Store.default(), print)
+    assert begin(write(META, "other.yaml"))[1] == []
+    assert begin("study.yaml", "*")[1] == runs
+    obtain(plan.job(runs[0]), Store.default(), print)
+    assert begin("study.yaml", "*")[1] == begin("study.yaml")[1] == runs[1:]
+    assert begin("study.yaml", "riverswim")[1] == runs
+
+
+def test_prune_keeps_the_checkpoint_of_a_run_that_a_study_waits_for(write, command):
+    _, runs = begin(write(META))
+    wanted, other = (write("", f".store/{k}.partial/checkpoint") for k in (runs[0].key, "0" * 12))
+    command("prune", "--yes")
+    assert (wanted.exists(), other.exists()) == (True, False)

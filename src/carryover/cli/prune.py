@@ -16,22 +16,22 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete without asking.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list.")] = False,
 ) -> None:
-    """Delete the stored runs that no results use."""
+    """Delete the stored runs that no study's results use or wait for."""
     from carryover.store.store import Store, run_files
-    from carryover.workflow.ownership import Written, source_policies, source_policies_in_use
+    from carryover.workflow.ownership import Written, source_policies
     from carryover.workflow.plan import RESULTS, make_plan
     from carryover.workflow.reusable_runs import run_folders
 
     plans, store = [make_plan(study) for study in studies or []], Store.default()
-    in_use = source_policies_in_use() | {
-        Path(f).resolve() for p in plans for f in source_policies(p)
-    }
+    in_use = {Path(folder).resolve() for plan in plans for folder in source_policies(plan)}
     keep = {key for key, _ in run_folders()}
     keep |= {run.key for plan in plans for run in plan.runs}
-    for results in (each for other in store.users(RESULTS) for each in other.glob("*/")):
+    for results in (
+        each for other in {RESULTS, *store.users(RESULTS)} for each in other.glob("*/")
+    ):
         written = Written.read(results)
         keep |= {path.rpartition("-")[2] for path in written.runs}
-        in_use |= {(results.parents[1] / folder).resolve() for folder in written.source_policies}
+        in_use |= {(results.parent.parent / folder).resolve() for folder in written.source_policies}
     folders = [folder for folder in store.unused(keep) if folder.resolve() not in in_use]
     for folder in folders:
         print(folder)

@@ -52,7 +52,8 @@ def train(
             if run.source and run.source in reusable.missing:
                 say(f"Source policy: {run.source.name}")
                 apart(obtain, plan.job(run.source), store, say)
-            if retrain:
+            # Beside a finished run, a checkpoint is that of an interrupted --retrain.
+            if retrain and run in reusable.missing:
                 with store.lock(run.key, partial(say, f"Waiting for {run.name}.")):
                     remove_run(store.partial(run.key))
             if retrain or run in reusable.missing:

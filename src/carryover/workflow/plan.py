@@ -26,6 +26,8 @@ RESULTS = Path("results")
 WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 """The folder of the Snakefile and of `params/`: inside a wheel, or the checkout."""
 BUILTINS = WORKFLOW / "params"
+RETRAINING = "retraining.json"
+"""Lies in a study's `.build` from the start of a `--retrain` until its results are published."""
 
 
 @dataclass(frozen=True)

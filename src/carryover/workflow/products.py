@@ -21,7 +21,7 @@ from carryover.store.folder import StoredRun
 from carryover.study.figures import job_name
 from carryover.workflow.jobs.outcome import OUTCOMES
 from carryover.workflow.jobs.product import MADE, READS, product_files
-from carryover.workflow.plan import Plan
+from carryover.workflow.plan import RETRAINING, Plan
 from carryover.workflow.processes import JOBS
 
 _KEYED = re.compile(r"\w+(-\w+)?-[0-9a-f]{12}(\.json)?")
@@ -126,6 +126,7 @@ class Products:
         return bool(self._plan.inputs().changed(Read(*read) for read in reads))
 
     def drop_others(self) -> None:
+        (self._plan.build / RETRAINING).unlink(missing_ok=True)
         for name in ("jobs", OUTCOMES):
             shutil.rmtree(self._plan.build / name, ignore_errors=True)
         for path in self._plan.build.iterdir():

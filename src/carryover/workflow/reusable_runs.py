@@ -1,5 +1,6 @@
 """Which of a study's runs exist, bringing them into its results, and what is left to train."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -7,12 +8,13 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from carryover.errors import InputError
+from carryover.saving import write_whole
 from carryover.staleness.decision import Stale, why_stale
 from carryover.staleness.keys import Run
-from carryover.store.folder import DamagedRunError, StoredRun, open_run
+from carryover.store.folder import DamagedRunError, StoredRun, json_bytes, open_run
 from carryover.store.provenance import libraries
 from carryover.store.store import Store, Tell, copy_run, open_keyed, remove_run, run_files
-from carryover.workflow.plan import RESULTS, Plan
+from carryover.workflow.plan import RESULTS, RETRAINING, Plan
 
 
 def run_folders() -> Iterator[tuple[str, Path]]:
@@ -35,7 +37,13 @@ class ReusableRuns:
         self.found: dict[str, StoredRun] = {}
         self.reasons: dict[str, str] = {}
         chosen = {run.key for run in plan.matching(list(retrain), "--retrain")}
-        self._retrained = [r for r in plan.runs if chosen & {r.key, r.source and r.source.key}]
+        asked = [run for run in plan.runs if chosen & {run.key, run.source and run.source.key}]
+        self._patterns, self._note = sorted(retrain), plan.build / RETRAINING
+        patterns, self._restarted = _unfinished_retraining(self._note)
+        begun = self._restarted if retrain and patterns == self._patterns else set()
+        if begun:
+            tell(f"this goes on with an unfinished --retrain. To start over, delete {self._note}")
+        self._retrained = [run for run in asked if run.key not in begun]
         self.reasons |= {run.path: "--retrain" for run in self._retrained}
         for run in plan.runs:
             if run.path not in self.reasons:
@@ -54,6 +62,9 @@ class ReusableRuns:
                 stored = (*self._store.versions(run.key), self._store.partial(run.key))
                 for place in filter(run_files, (self._plan.folder(run), *stored)):
                     self._store.set_aside(place)
+        if self._retrained:
+            keys = sorted(self._restarted.union(run.key for run in self._retrained))
+            write_whole({self._note: json_bytes([self._patterns, keys])})
         for run in self._plan.runs:
             home, found = self._plan.folder(run), self.found.get(run.path)
             if not found or found.folder != home:
@@ -113,7 +124,8 @@ class ReusableRuns:
     def _places(self, run: Run) -> Iterator[Path]:
         yield (home := self._plan.folder(run))
         yield from self._store.versions(run.key)
-        yield from (folder for folder in self._elsewhere[run.key] if folder != home)
+        if run.key not in self._restarted:
+            yield from (folder for folder in self._elsewhere[run.key] if folder != home)
 
     @cached_property
     def _elsewhere(self) -> dict[str, list[Path]]:
@@ -121,6 +133,15 @@ class ReusableRuns:
         for key, folder in run_folders():
             folders[key].append(folder)
         return folders
+
+
+def _unfinished_retraining(note: Path) -> tuple[list[str], set[str]]:
+    """The patterns of that `--retrain`, and the keys whose earlier runs it has set aside."""
+    try:
+        patterns, keys = json.loads(note.read_bytes())
+    except (OSError, ValueError):
+        return [], set()
+    return patterns, set(keys)
 
 
 def version_warnings(found: Iterable[StoredRun]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from carryover.cli.terminal import count, duration, print_table, say, warn
 from carryover.staleness.keys import Run
 from carryover.workflow.jobs.outcome import TRAINED, read_outcome
 from carryover.workflow.live_curves import require_tensorboard
-from carryover.workflow.plan import Plan
+from carryover.workflow.plan import RETRAINING, Plan
 from carryover.workflow.prepare import Prepared, check_unless_built, lock_study, prepare
 from carryover.workflow.products import Products
 from carryover.workflow.publish import publish, published_warnings, refuse_changed, warn_if_edited
@@ -63,6 +63,7 @@ def run_studies(
         if not ((first := studies[0]).plan.study.transfer or first.plan.study.meta):
             if first.missing:
                 _train(snakemake, first, first.missing)
+            (first.plan.build / RETRAINING).unlink(missing_ok=True)
             print(f"{len(first.missing)} trained. Source policies alone get no tables or report.")
             return
         working = [bool(extra) or not study.products.are_built for study in studies]
