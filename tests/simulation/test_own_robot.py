@@ -141,3 +141,38 @@ def test_an_absent_mesh_that_matters_is_refused(write):
 def test_the_timestep_divides_the_period(period):
     step = timestep_for(period, 0.002)
     assert (period / step, step <= 0.0026) == (pytest.approx(round(period / step)), True)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_replaced_actuator_is_as_strong_as_the_old_ones_under_all_their_limits(write, seed):
+    rng = np.random.default_rng(seed)
+
+    def limit(name, chance=0.6):
+        ends = rng.uniform(1, 9, 2) * [-1, 1]
+        return f'{name}="{ends[0]} {ends[1]}"' if rng.random() < chance else ""
+
+    motor = f"motor {limit('ctrlrange', 1)} {limit('forcerange')}"
+    servo = f"position {limit('forcerange', 1)}"
+    actuators = "".join(
+        f'<{kind} joint="j" gear="{rng.choice([-2, 0.5, 3])}"/>'
+        for kind in rng.permutation([motor, servo])[: 1 + seed % 2]
+    )
+    text = f"""<mujoco><worldbody><body><joint name="j" {limit("actuatorfrcrange")}/>
+      <geom size="1"/></body></worldbody><actuator>{actuators}</actuator></mujoco>"""
+    plain = mujoco.MjModel.from_xml_string(text)
+    data, torques = mujoco.MjData(plain), []
+    for sign in (-1, 1):
+        data.ctrl = 1e6 * sign * np.sign(plain.actuator_gear[:, 0])
+        mujoco.mj_forward(plain, data)
+        torques.append(data.qfrc_actuator[0])
+    model = load_spec(write(text, "m.xml"), Hardware(actuators={"kind": "motor"})).compile()
+    assert model.actuator_ctrlrange[0] == pytest.approx(torques)
+
+
+def test_a_keyframe_keeps_its_joints_when_the_base_is_clamped_or_released(write):
+    text = MODEL.replace("<key ", '<key qvel="1 2 3 4 5 6 0.7" ')
+    clamped = load_spec(write(text, "m.xml"), Hardware(base="fixed"))
+    model = clamped.compile()
+    assert (model.key_qpos.tolist(), model.key_qvel.tolist()) == ([[0.2]], [[0.7]])
+    model = load_spec(write(clamped.to_xml(), "m.xml"), Hardware(base="free")).compile()
+    assert model.key_qpos.tolist() == [[0, 0, 1, 1, 0, 0, 0, 0.2]]

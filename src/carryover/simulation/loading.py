@@ -10,24 +10,27 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.errors import InputError, unknown
 from carryover.inputs.hardware import Actuators, Hardware
 from carryover.inputs.mjcf import model_files
 from carryover.shifts import parts
 from carryover.shifts.blueprint import read_spec, with_total_mass
+from carryover.shifts.motors import gears
+from carryover.simulation.urdf import read_urdf
 
-URDF_TIMESTEP = 0.0025
 _TRUE, _FALSE = mujoco.mjtLimited.mjLIMITED_TRUE, mujoco.mjtLimited.mjLIMITED_FALSE
 _IMPLICIT = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
 
 
 def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
-    """It compiles. A model with no actuators gets a motor on every joint."""
+    """It compiles. A model with no actuators gets a motor on each joint that follows none."""
     if not path.is_file():
         raise InputError(f"there is no model file {path}")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return with_hardware(_urdf(path) if _is_urdf(path) else _mjcf(path), hardware)
+            spec = read_urdf(path, hardware.base == "free") if _is_urdf(path) else _mjcf(path)
+            return with_hardware(spec, hardware)
     except InputError:
         raise
     except (ValueError, ElementTree.ParseError) as error:
@@ -74,7 +77,10 @@ def _mjcf(path: Path) -> mujoco.MjSpec:
                 "it. Put the file back, or give the body an <inertial>"
             )
         if geom.contype or geom.conaffinity:
-            raise _no_collision_mesh(path, geom.meshname)
+            raise InputError(
+                f"{path}: the collision mesh {geom.meshname!r} is missing. Put the file back, or "
+                "remove it from the model if that part touches nothing"
+            )
         spec.delete(geom)
     for material in spec.materials:
         material.textures = ["" if name in lost else name for name in material.textures]
@@ -83,67 +89,45 @@ def _mjcf(path: Path) -> mujoco.MjSpec:
     return with_total_mass(spec, total_mass)
 
 
-def _no_collision_mesh(path: Path, mesh: str) -> InputError:
-    return InputError(
-        f"{path}: the collision mesh {mesh!r} is missing. Put the file back, or remove it from "
-        "the model if that part touches nothing"
-    )
-
-
-def _urdf(path: Path) -> mujoco.MjSpec:
-    robot = ElementTree.fromstring(path.read_bytes().lstrip())
-    for element in robot.iter():
-        element.tag = element.tag.rpartition("}")[2]
-    if robot.find("joint/parent[@link='world']") is not None and (
-        robot.find("link[@name='world']") is None
-    ):
-        robot.insert(0, ElementTree.Element("link", name="world"))
-    for link in robot.findall("link"):
-        for visual in link.findall("visual"):
-            link.remove(visual)
-        for mesh in link.iter("mesh"):
-            mesh.set("filename", str(_urdf_mesh(path, mesh.get("filename", ""))))
-    spec = mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))
-    spec.strippath = False
-    if robot.find("mujoco/option") is None:
-        spec.option.timestep, spec.option.integrator = URDF_TIMESTEP, _IMPLICIT
-    for joint in spec.joints:
-        # URDF demands limits of a revolute joint, so one that has none is written as ±π.
-        if joint.type == mujoco.mjtJoint.mjJNT_HINGE and np.ptp(joint.range) > 6.28:
-            joint.limited, joint.range = _FALSE, [0, 0]
-    return spec
-
-
-def _urdf_mesh(path: Path, name: str) -> Path:
-    """`package://arm/meshes/a.stl` lies beside the file, or beside a folder above it."""
-    words = Path(name.rpartition("://")[2]).parts
-    homes = list(path.absolute().parents)[:3]
-    places = (home.joinpath(*words[i:]) for i in range(len(words)) for home in homes)
-    if found := next(filter(Path.is_file, places), None):
-        return found
-    raise _no_collision_mesh(path, name)
-
-
 def _clamp(spec: mujoco.MjSpec) -> None:
     """A robot that hangs from a rig touches nothing."""
-    free = [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_FREE]
-    for element in (*spec.keys, *free) if free else ():
-        spec.delete(element)
+    before = spec.compile()
+    for joint in [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_FREE]:
+        spec.delete(joint)
+    _keep_keyframes(spec, before)
     spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
 
 
 def _release(spec: mujoco.MjSpec) -> None:
     """Stand the robot on a floor."""
     if not any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in spec.joints):
-        bodies = spec.worldbody.bodies
+        before, bodies = spec.compile(), spec.worldbody.bodies
         base = bodies[0].bodies[0] if bodies[0].name == "world" else bodies[0]
         base.add_freejoint()
+        _keep_keyframes(spec, before)
     if not any(geom.type == mujoco.mjtGeom.mjGEOM_PLANE for geom in spec.geoms):
         model = spec.compile()
-        mujoco.mj_kinematics(model, data := mujoco.MjData(model))
+        mujoco.mj_resetDataKeyframe(model, data := mujoco.MjData(model), 0)
+        mujoco.mj_kinematics(model, data)
         lowest = (data.geom_xpos[:, 2] - model.geom_rbound).min(initial=0)
         plane = mujoco.mjtGeom.mjGEOM_PLANE
         spec.worldbody.add_geom(name="floor", type=plane, size=[0, 0, 1], pos=[0, 0, lowest])
+
+
+def _keep_keyframes(spec: mujoco.MjSpec, before: mujoco.MjModel) -> None:
+    """After free joints came or went, every other joint keeps its values in each keyframe."""
+    for key in spec.keys:
+        key.qpos, key.qvel = [], []
+    after = spec.compile()
+    for field, starts in (("qpos", "jnt_qposadr"), ("qvel", "jnt_dofadr")):
+        old, new = (getattr(model, f"key_{field}") for model in (before, after))
+        kept = [
+            np.repeat(model.jnt_type != 0, np.diff([*getattr(model, starts), rows.shape[1]]))
+            for model, rows in ((before, old), (after, new))
+        ]
+        new[:, kept[1]] = old[:, kept[0]]
+        for key, row in zip(spec.keys, new, strict=False):
+            setattr(key, field, row)
 
 
 def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
@@ -151,9 +135,10 @@ def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
     every = parts.joints(model)
     joints = {n: ids for n, ids in every.items() if model.jnt_type[ids[0]] >= 2}  # Slide or hinge.
     limits = _torque_limits(model)
-    on_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
-    driven = [list(every)[joint] for joint in model.actuator_trnid[on_joint, 0]]
-    names = actuators.joints or dict.fromkeys(driven or joints)
+    driven = [list(every)[joint] for joint in model.actuator_trnid[_on_joints(model), 0]]
+    is_linkage = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & model.eq_active0.astype(bool)
+    leaders = [name for name, (at,) in joints.items() if at not in model.eq_obj1id[is_linkage]]
+    names = actuators.joints or dict.fromkeys(driven or leaders)
     if not names:
         raise InputError("the model has no hinge or slide joint to drive")
     for name in (name for name in names if name not in joints):
@@ -163,35 +148,59 @@ def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
         for key in ("kp", "kd", "torque_limit")
     )
     elements: dict[int, Any] = {joint.id: joint for joint in spec.joints}
+    for i in _on_joints(model):
+        # A motor's rotor and its damping stay on the joint, whatever now drives it.
+        joint, square = elements[model.actuator_trnid[i, 0]], gears(model)[i] ** 2
+        joint.armature += square * model.actuator_armature[i]
+        joint.damping += square * np.r_[model.actuator_damping[i], model.actuator_dampingpoly[i]]
     for old in list(spec.actuators):
         spec.delete(old)
     for key in spec.keys:
         key.ctrl, key.act = [], []
     for name in names:
         (at,) = joints[name]
-        joint, limit = elements[at], stated.get(at, limits[at])
+        joint, limit = elements[at], [-stated[at], stated[at]] if at in stated else limits[at]
         joint.name, joint.actfrclimited, joint.actfrcrange = name, _FALSE, [0, 0]
         new = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         # The range bounds a policy's actions. A log may well go beyond it, so MuJoCo does not clip.
         new.ctrllimited, new.gear, new.inheritrange = _FALSE, [1, 0, 0, 0, 0, 0], 0
+        new.armature, new.damping, new.delay, new.nsample = 0, np.zeros_like(new.damping), 0, 0
         if actuators.kind == "motor":
             new.set_to_motor()
-            new.ctrlrange, new.forcelimited = [-limit, limit], _FALSE
+            new.ctrlrange, new.forcelimited = limit, _FALSE
             continue
         if at not in kp:
             raise InputError(f"the joint {name!r} has no `kp`. Give it one", ("actuators", "kp"))
         new.set_to_position(kp[at], kd.get(at, 0))
         new.ctrlrange = model.jnt_range[at] if model.jnt_limited[at] else [-math.pi, math.pi]
-        new.forcerange, new.forcelimited = [-limit, limit], _TRUE if limit else _FALSE
+        new.forcerange, new.forcelimited = limit, _TRUE if any(limit) else _FALSE
         if spec.option.integrator == mujoco.mjtIntegrator.mjINT_EULER:
             spec.option.integrator = _IMPLICIT  # Euler's steps are unstable under a high kd.
 
 
-def _torque_limits(model: mujoco.MjModel) -> list[float]:
-    """Per joint: that of its actuator, or a URDF's `effort`, or 0 if the file has none."""
-    limits = model.jnt_actfrcrange[:, 1].copy()
-    for i in np.flatnonzero(model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT):
-        actuator, is_motor = model.actuator(i), not model.actuator_biastype[i]
-        force = actuator.forcerange[1] or is_motor * actuator.ctrlrange[1] * actuator.gainprm[0]
-        limits[actuator.trnid[0]] = abs(force * actuator.gear[0]) or limits[actuator.trnid[0]]
-    return [float(limit) for limit in limits]
+def _on_joints(model: mujoco.MjModel) -> Array:
+    """The actuators that drive one joint each."""
+    return np.flatnonzero(model.actuator_trntype <= int(mujoco.mjtTrn.mjTRN_JOINTINPARENT))
+
+
+def _torque_limits(model: mujoco.MjModel) -> Array:
+    """Each joint's least and greatest torque under all of its limits, or zeros if it has none."""
+    unlimited = np.array([-np.inf, np.inf])
+    totals = np.zeros((model.njnt, 2))
+    for i in _on_joints(model):
+        force = model.actuator_forcerange[i] if model.actuator_forcelimited[i] else unlimited
+        is_motor = not (model.actuator_biastype[i] or model.actuator_gaintype[i])
+        if is_motor and (gain := model.actuator_gainprm[i, 0]):
+            # The force is the gain times the control, or times an activation that follows it.
+            controls = model.actuator_ctrlrange[model.actuator_ctrladr[i]]
+            integrates = model.actuator_dyntype[i] == mujoco.mjtDyn.mjDYN_INTEGRATOR
+            inputs = controls if controls.any() and not integrates else unlimited
+            if model.actuator_actlimited[i]:
+                inputs = inputs.clip(*model.actuator_actrange[i])
+            force = np.sort(gain * inputs).clip(*force)
+        if gear := gears(model)[i]:
+            totals[model.actuator_trnid[i, 0]] += np.sort(gear * force)
+    totals[~totals.any(axis=1)] = unlimited
+    own = np.where(model.jnt_actfrclimited[:, None], model.jnt_actfrcrange, unlimited)
+    totals = totals.clip(own[:, :1], own[:, 1:])
+    return np.where(np.isfinite(totals), totals, 0)

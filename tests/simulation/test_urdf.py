@@ -1,0 +1,130 @@
+"""A URDF means what its maker meant. The references are closed forms and plain MuJoCo."""
+
+import mujoco
+import numpy as np
+import pytest
+
+import carryover
+from carryover.inputs.hardware import Hardware
+from carryover.inputs.mjcf import model_files
+from carryover.simulation.loading import load_spec
+from carryover.simulation.urdf import notes_on
+
+BOX = '<collision><origin xyz="{}"/><geometry><box size=".2 .2 .2"/></geometry></collision>'
+MESH = '<collision><geometry><mesh filename="package://arm/meshes/{}"/></geometry></collision>'
+
+
+def link(name, mass=None, moments=(0.1, 0.1, 0.1), at="0 0 0", more=""):
+    inertia = '<inertia ixx="{}" iyy="{}" izz="{}" ixy="0" ixz="0" iyz="0"/>'.format(*moments)
+    inertial = f'<inertial><origin xyz="{at}"/><mass value="{mass}"/>{inertia}</inertial>'
+    return f'<link name="{name}">{inertial if mass else ""}{more}</link>'
+
+
+def joint(parent, child, kind="continuous", limit="", axis="0 0 1", at="0 0 0", more=""):
+    return (
+        f'<joint name="to_{child}" type="{kind}"><parent link="{parent}"/><child link="{child}"/>'
+        f'<origin xyz="{at}"/><axis xyz="{axis}"/><limit {limit}/>{more}</joint>'
+    )
+
+
+@pytest.fixture
+def load(write):
+    def load(*elements, **hardware):
+        path = write(f'<robot name="r">{"".join(elements)}</robot>', "arm/urdf/r.urdf")
+        return load_spec(path, Hardware.model_validate(hardware)).compile()
+
+    return load
+
+
+def driven(model, controls, seconds):
+    mujoco.mj_resetDataKeyframe(model, data := mujoco.MjData(model), 0)
+    data.ctrl = controls
+    mujoco.mj_step(model, data, round(seconds / model.opt.timestep))
+    return data
+
+
+def test_links_weigh_what_they_state_and_fixed_ones_keep_their_names(load):
+    model = load(
+        *(link("base"), link("cart", 2), link("cover", more=BOX.format("0 0 0")), link("tool", 1)),
+        joint("base", "cart", "prismatic", 'lower="-9" upper="9"', "1 0 0"),
+        *(joint("cart", "cover", "fixed"), joint("cover", "tool", "fixed", at="0 0 0.4")),
+    )
+    data = driven(model, 6, 0.5)
+    assert data.qvel[0] == pytest.approx(6 / 3 * 0.5)
+    assert (model.body("tool").mass, data.body("tool").xpos[2]) == (1, 0.4)
+
+
+def test_a_joint_that_moves_no_mass_is_refused(load):
+    with pytest.raises(carryover.InputError, match="'to_flag' moves no mass"):
+        load(link("base", 1), link("flag", more=BOX.format("0 0 0")), joint("base", "flag"))
+
+
+@pytest.mark.parametrize(
+    "moments", [(0, 0, 0), (0, 0, 0.05), (0.05, 0, 0.05), (1, 0.01, 0.02), (1, 0.02, 0.01)]
+)
+def test_an_impossible_inertia_keeps_its_moment_about_the_joint(load, moments):
+    model = load(link("base"), link("rod", 2, moments, "0.5 0 0"), joint("base", "rod"))
+    assert 0.1 / driven(model, 1, 0.1).qvel[0] == pytest.approx(moments[2] + 2 * 0.5**2, rel=1e-3)
+
+
+def test_joined_links_pass_through_each_other_and_others_do_not(load):
+    """The foot is fixed to the base, and a bare link joins the hand to the arm."""
+    model = load(
+        *(link("base"), link("foot", more=BOX.format("0 .3 0")), link("bare")),
+        *(link("arm", 1, more=BOX.format(".3 0 0")), link("hand", 1, more=BOX.format("0 -.3 0"))),
+        *(joint("base", "foot", "fixed"), joint("base", "arm")),
+        *(joint("arm", "bare"), joint("bare", "hand")),
+    )
+    data, touching = mujoco.MjData(model), set()
+    for data.qpos in np.random.default_rng(0).uniform(-3, 3, (200, 3)):
+        mujoco.mj_forward(model, data)
+        for bodies in model.geom_bodyid[data.contact.geom]:
+            touching.add(frozenset(model.body(body).name for body in bodies))
+    assert touching == {frozenset(["foot", "hand"])}
+
+
+@pytest.mark.parametrize("inertia", [1e-5, 0.1])
+@pytest.mark.parametrize(
+    ("limit", "end"), [('lower="-4.7" upper="4.7"', 4.7), ('upper="7"', 7), ('lower="-1"', 0)]
+)
+def test_a_joint_stops_at_its_limit_under_full_effort(load, limit, end, inertia):
+    hinge = joint("base", "rod", "revolute", f'{limit} effort="3"')
+    model = load(link("base"), link("rod", 1, [inertia] * 3), hinge)
+    assert model.actuator_ctrlrange.tolist() == [[-3, 3]]
+    assert driven(model, 3, 2).qpos[0] == pytest.approx(end, abs=0.015)
+
+
+def test_half_turns_are_limits_unless_every_joint_has_them(load):
+    def limited(reach):
+        return load(
+            *(link("base"), link("a", 1), link("b", 1)),
+            joint("base", "a", "revolute", 'lower="-3.1416" upper="3.1416"'),
+            joint("a", "b", "revolute", f'lower="-{reach}" upper="{reach}"'),
+        ).jnt_limited.tolist()
+
+    assert (limited(2), limited(3.14159)) == ([True, True], [False, False])
+
+
+def test_a_light_finger_follows_its_leader_from_a_rest_inside_the_limits(load):
+    mimic = '<mimic joint="to_left" multiplier="-2" offset="0.01"/>'
+    model = load(
+        *(link("palm"), link("left", 0.02), link("right", 0.02)),
+        joint("palm", "right", "prismatic", 'lower="-0.05" upper="0" effort="50"', more=mimic),
+        joint("palm", "left", "prismatic", 'lower="0.01" upper="0.08" effort="50"'),
+    )
+    assert (model.nu, model.actuator(0).name) == (1, "to_left")
+    assert model.key_qpos[0] == pytest.approx([-0.01, 0.01])
+    assert driven(model, 50, 0.5).qpos == pytest.approx([-0.05, 0.03], abs=0.002)
+
+
+def test_meshes_are_found_in_the_package_and_absent_ones_are_named(load, write):
+    corners = "".join(f"vertex {x} {y} {z}\n" for x, y, z in np.vstack([np.eye(3), np.zeros(3)]))
+    found = write(f"solid corner\n{corners}endsolid", "arm/meshes/found.stl")
+    robot = (link("base", 1, more=MESH.format("lost.stl")), joint("base", "rod"))
+    robot += (link("rod", 1, more=MESH.format("found.stl")),)
+    model = load(*robot)
+    assert (model.ngeom, model.mesh_vertnum.tolist()) == (1, [4])
+    assert ["'lost.stl'" in note for note in notes_on(model)] == [True]
+    assert model_files(found.parents[1] / "urdf/r.urdf")[1] == [found]
+    with pytest.raises(carryover.InputError, match=r"lost\.stl' is missing"):
+        load(*robot, base="free")
