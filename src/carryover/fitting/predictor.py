@@ -17,6 +17,7 @@ from carryover.fitting.sensors import sensors_of
 from carryover.fitting.tangent import difference, moved
 from carryover.shifts.physics import Physics
 from carryover.simulation.batched import Stepper
+from carryover.simulation.resting import resting_controls
 
 MISS = 10.0
 """The error of a simulation that diverges."""
@@ -41,10 +42,13 @@ class Simulator:
     def physics(self) -> Physics:
         return self.freedom.physics
 
-    @cached_property
-    def rest(self) -> Array:
-        """The action that acts until the first one arrives."""
-        return np.asarray(np.zeros(self.model.nu).clip(*self.model.actuator_ctrlrange.T))
+    def rests(self, log: Log) -> Array:
+        """For each row, the action that holds the robot until its episode's first one arrives."""
+        model, is_first = self.physics.base, log.ages == 0
+        controls = resting_controls(model, log.states[is_first, : model.nq])
+        low, high = model.actuator_ctrlrange.T
+        allowed = np.where(low < high, controls.clip(low, high), controls)
+        return np.asarray(allowed[np.cumsum(is_first) - 1])
 
     def without(self, fixed: Array) -> "Simulator":
         return replace(self, freedom=self.freedom.without(fixed))
@@ -93,11 +97,12 @@ class Predictor:
         self.size: int = 2 * simulator.model.nv
         self.observed = self.size if log.has_velocities else self.size // 2
         self.sensors = sensors_of(log, simulator.model, simulator.period)
+        self._rests = simulator.rests(log)
 
     def step(self, guess: Guess, pieces: Pieces) -> kalman.Step:
         """It holds until the next call, which edits the model again."""
         simulator, scale = self.simulator, self.sensors.scale
-        model, rest = simulator.model, simulator.rest
+        model, rest = simulator.model, self._rests
         simulator.apply(guess.vector)
         states, actions = self.log.states, self.log.acting(pieces.rows, guess.delay, rest)
 

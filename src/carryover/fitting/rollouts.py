@@ -54,7 +54,7 @@ class Rollouts:
     """Errors are those of the positions, in metres and radians: simulated minus logged."""
 
     def __init__(self, simulator: Simulator, log: Log) -> None:
-        self.simulator, self.log = simulator, log
+        self.simulator, self.log, self._rests = simulator, log, simulator.rests(log)
         self._reach = max(round(_SMOOTHED / simulator.period), 1)
         self._left = np.flatnonzero(np.append(log.ages[1:], 0) == 0)
         self._left = self._left[np.cumsum(log.ages == 0) - 1] - np.arange(len(log.ages))
@@ -93,7 +93,7 @@ class Rollouts:
     ) -> Array:
         """`kick` is added to the starts' velocities."""
         self.simulator.apply(guess.vector)
-        actions = self.log.acting(windows.rows, guess.delay, self.simulator.rest)
+        actions = self.log.acting(windows.rows, guess.delay, self._rests)
         starts = self.starts(windows.firsts, smoothing)
         starts[:, self.simulator.model.nq :] += kick
         return self.simulator.paths(starts, actions)

@@ -8,21 +8,16 @@ from carryover.arrays import Array
 
 
 class Delay:
-    """A queue for each robot, of up to `steps`. It starts with the allowed value nearest to zero.
+    """A queue for each robot, of up to `steps` values of `size` entries.
 
     A part of a step mixes two successive values, which gives a motor the same impulse.
     """
 
-    saved = ("waiting", "_rest", "_steps")
+    saved = ("waiting", "steps")
 
-    def __init__(self, steps: float, count: int, low: Array, high: Array) -> None:
-        self._rest, self._steps = np.zeros(low.shape).clip(low, high), np.full(count, float(steps))
-        self.waiting = np.tile(self._rest, (count, math.ceil(steps), *[1] * low.ndim))
-
-    def clear(self, slot: int, steps: float | None = None) -> None:
-        self.waiting[slot] = self._rest
-        if steps is not None:
-            self._steps[slot] = steps
+    def __init__(self, steps: float, count: int, size: int) -> None:
+        self.steps = np.full(count, float(steps))
+        self.waiting = np.zeros((count, math.ceil(steps), size))
 
     def push(self, slots: Array, values: Array) -> Array:
         """Queue `values`, and give those that take effect now."""
@@ -30,7 +25,7 @@ class Delay:
             return values
         queue = np.concatenate([self.waiting[slots], values[:, None]], axis=1)
         self.waiting[slots] = queue[:, 1:]
-        rows, steps = np.arange(len(slots)), self._steps[slots]
+        rows, steps = np.arange(len(slots)), self.steps[slots]
         older, newer = (queue[rows, -1 - whole(steps).astype(int)] for whole in (np.ceil, np.floor))
         return np.asarray(newer + (steps % 1 * (older - newer).T).T)
 

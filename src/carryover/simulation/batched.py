@@ -11,6 +11,7 @@ from carryover.shifts.blueprint import Origin
 from carryover.shifts.family import Family
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
 from carryover.simulation.models import changed_model
+from carryover.simulation.resting import resting_controls
 from carryover.simulation.robot import Robot, State, first_state, observations
 
 
@@ -75,6 +76,10 @@ class BatchedEngine:
         rest = self._rest + (self._models[slot].qpos0 - self.model.qpos0) * bool(self.family)
         state = self.states[slot] = first_state(self.robot, rest, np.random.default_rng(seed))
         return self.observe(state[None])[0], state
+
+    def hold(self, slot: int) -> Array:
+        controls = resting_controls(self._models[slot], self.states[[slot], : self._split])
+        return np.asarray(controls[0].clip(self.low, self.high))
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
         before = self.states[slots]

@@ -49,6 +49,12 @@ class Engine(Protocol):
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         """Begin an episode, and give its first observation and state."""
 
+    def hold(self, slot: int) -> Array:
+        """The action that keeps a robot that has just started where it is.
+
+        Actuators with a memory are set as if that action had acted for long.
+        """
+
     def advance(self, slots: Array, actions: Array) -> Outcome: ...
 
     def predict(self, states: Array, actions: Array) -> Array:

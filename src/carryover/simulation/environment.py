@@ -1,6 +1,7 @@
 """A shifted robot as an ordinary Gymnasium environment."""
 
 import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any, SupportsFloat, cast
 
@@ -17,8 +18,10 @@ from carryover.shifts.family import Family
 from carryover.shifts.settings import Robot
 from carryover.shifts.signals import Delay, noisy
 from carryover.simulation.history import History
+from carryover.simulation.holding import Holder
 from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted, origin_of
 from carryover.simulation.models import changed_model, quiet, rise
+from carryover.simulation.seeding import make_seeded
 
 __all__ = ["Env", "Members", "Shifted", "make", "shift_physics", "use_model"]
 
@@ -26,13 +29,19 @@ _ONLY = np.arange(1)
 
 
 class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorArgs):
-    """Shifts the model, and delays actions and adds noise to observations at every step."""
+    """Shifts the model, and delays actions and adds noise to observations at every step.
 
-    def __init__(self, env: Env, robot: dict[str, Any]) -> None:
+    A delay tries actions on a second environment, from `make_twin` or else a copy of this one.
+    """
+
+    def __init__(
+        self, env: Env, robot: dict[str, Any], make_twin: Callable[[], Env] | None = None
+    ) -> None:
         RecordConstructorArgs.__init__(self, robot=robot)
         super().__init__(env)
         self._robot, actions = Robot.model_validate(robot), action_range(env)
-        self._delay = Delay(self._robot.action_delay, 1, actions.low, actions.high)
+        self._delay = Delay(self._robot.action_delay, 1, actions.low.size)
+        self._holder = Holder(make_twin or partial(copy.deepcopy, env))
         self._history = History(self._robot.history, actions.low, actions.high)
         self._noise = self._robot.observation_noise
         if self._noise or self._robot.history:
@@ -52,15 +61,19 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
             member = self._members.become(
                 int(self.np_random.integers(2**62)) if seed is None else seed
             )
+        if seed is None and member.action_delay and not self._holder.is_direct:
+            seed = int(self.np_random.integers(2**32))  # For the twin to start alike.
         observation, info = self.env.reset(seed=seed, options=options)
-        self._delay.clear(0, member.action_delay)
+        self._delay.steps[0] = member.action_delay
+        if member.action_delay:
+            self._delay.waiting[0] = self._holder.hold(self.env, seed or 0)
         self._noise = member.observation_noise
         self._seen = self._history.first(self._read(observation))
         return self._typed(self._seen), info
 
     def step(self, action: Array) -> tuple[Array, SupportsFloat, bool, bool, dict[str, Any]]:
         sent = np.asarray(action)
-        acting = self._delay.push(_ONLY, sent[None])[0]
+        acting = self._delay.push(_ONLY, sent.reshape(1, -1)).reshape(sent.shape)
         observation, *rest = self.env.step(acting.astype(np.result_type(sent, np.float32)))
         observation = self._read(observation)
         if self._robot.history:
@@ -104,7 +117,8 @@ def make(robot: Robot, **kwargs: Any) -> Env:
     shifts = robot.model_dump(
         include={"name", "shifts", "fitted", "history"}, exclude_defaults=True
     )
-    return Shifted(make_unshifted(robot, **kwargs), shifts)
+    unseen = {name: value for name, value in kwargs.items() if name != "render_mode"}
+    return Shifted(make_unshifted(robot, **kwargs), shifts, partial(make_seeded, robot, **unseen))
 
 
 def _shift_for_copies_too(env: Env, robot: Robot) -> Env:

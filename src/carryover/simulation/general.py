@@ -1,6 +1,6 @@
 """The general path: any Gymnasium environment, advanced by its own `step`."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import mujoco
@@ -14,8 +14,9 @@ from carryover.inputs.arguments import MAX_EPISODE_STEPS
 from carryover.shifts.settings import Robot
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
 from carryover.simulation.environment import Members, shift_physics
+from carryover.simulation.holding import Holder
 from carryover.simulation.making import Env, action_range, is_mujoco, layers, make_unshifted
-from carryover.simulation.seeding import seeded
+from carryover.simulation.seeding import make_seeded, seeded
 
 DEFAULT_TIME_LIMIT = 1000
 _BOOKKEEPING = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
@@ -28,7 +29,7 @@ _BLOWN_UP = [
 class GeneralEngine:
     """An environment may hide any state, so a checkpoint holds each episode's seed and actions."""
 
-    saved = ("seeds", "ages", "history")
+    saved = ("seeds", "ages", "history", "is_held")
 
     def __init__(self, robot: Robot, count: int, vary: Vary | None = None) -> None:
         self.vary = vary
@@ -49,6 +50,8 @@ class GeneralEngine:
         self.seeds = np.zeros(count, dtype=np.int64)
         self.ages = np.zeros(count, dtype=np.int64)
         self.history = np.zeros((count, self.time_limit, len(self.low)))
+        self.is_held = np.zeros(count, dtype=bool)
+        self._holder = Holder(partial(make_seeded, robot))
 
     @property
     def model(self) -> mujoco.MjModel:
@@ -65,6 +68,7 @@ class GeneralEngine:
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot], self.ages[slot], inner = seed, 0, self._inner[slot]
+        self.is_held[slot] = False
         if self.family:
             self._members[slot].become(seed)
         if self.vary:
@@ -75,6 +79,10 @@ class GeneralEngine:
             return observation, observation.copy()
         self._views[slot] = inner.data.qpos, inner.data.qvel, inner.data.warning.number
         return observation, np.concatenate(self._views[slot][:2])
+
+    def hold(self, slot: int) -> Array:
+        self.is_held[slot] = True
+        return self._holder.hold(self._envs[slot], int(self.seeds[slot]))
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
         self.history[slots, self.ages[slots]] = actions
@@ -111,7 +119,10 @@ class GeneralEngine:
 
     def restored(self) -> None:
         for slot, age in enumerate(self.ages.tolist()):
+            was_held = self.is_held[slot]
             self.start(slot, int(self.seeds[slot]))
+            if was_held:
+                self.hold(slot)
             for action in self.history[slot, :age].copy():
                 self.advance(np.array([slot]), action[None])
 

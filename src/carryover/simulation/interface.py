@@ -13,8 +13,8 @@ from carryover.simulation.history import History
 from carryover.simulation.making import make_unshifted
 from carryover.simulation.models import quiet
 from carryover.simulation.own_robot import RobotEnv
+from carryover.simulation.probing import copies, try_out
 from carryover.simulation.robot import State
-from carryover.simulation.sensors import shown_entries
 from carryover.simulation.simulator import make_engine
 
 
@@ -32,7 +32,7 @@ def interface_of(robot: Robot) -> dict[str, Any]:
                 "observation_names": history.names(names, [*map(str, range(len(engine.low)))]),
                 **ranges,
             }
-        model, (showing, shown) = engine.model, shown_entries(engine)
+        model, (showing, shown, *_) = engine.model, copies(try_out(robot))
     states = [f"qpos.{name}" for name in parts.entry_names(model, model.jnt_qposadr, model.nq)]
     states += [f"qvel.{name}" for name in parts.entry_names(model, model.jnt_dofadr, model.nv)]
     if isinstance(inner := make_unshifted(robot).unwrapped, RobotEnv):

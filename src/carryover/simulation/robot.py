@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.errors import InputError
 
 
 class State(NamedTuple):
@@ -50,8 +51,23 @@ class Robot:
 
 
 def observations(robot: Robot, state: State) -> Array:
+    """A row for each robot. Named parts keep the order that they had in the first call."""
     seen = robot.observe(state)
-    return np.column_stack(list(seen.values()) if isinstance(seen, Mapping) else [seen])
+    if not isinstance(seen, Mapping):
+        return np.column_stack([seen])
+    sizes = {name: np.size(part) // len(state.qpos) for name, part in seen.items()}
+    if sizes != (first := vars(robot).setdefault("_observed", sizes)):
+        raise InputError(
+            f"`observe` of {type(robot).__name__} gave parts of the sizes {first}, and later "
+            f"{sizes}. Give the same parts in every state"
+        )
+    return np.column_stack([seen[name] for name in first])
+
+
+def observed_names(robot: Robot) -> list[str]:
+    """Of the entries that `observations` has given, or none if `observe` gives a plain array."""
+    sizes = vars(robot).get("_observed", {})
+    return [f"{name}.{i}" if n > 1 else f"{name}" for name, n in sizes.items() for i in range(n)]
 
 
 def first_state(robot: Robot, rest: Array, rng: np.random.Generator) -> Array:

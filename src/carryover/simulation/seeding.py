@@ -12,7 +12,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.determinism.global_rng import global_state, set_global_state
 from carryover.shifts.settings import Robot
-from carryover.simulation.making import Env, action_range
+from carryover.simulation.making import Env, action_range, make_unshifted
 
 _SEED_BITS = 32
 """NumPy's RandomState, which dm_control and older environments use, takes no larger seed."""
@@ -23,6 +23,14 @@ def seeded(env: Env, robot: Robot) -> Env:
     if not robot.registered_by:
         return env
     return _SmallSeeds(_OwnGlobals(env) if _draws_on_globals(env) else env)
+
+
+def make_seeded(robot: Robot, **kwargs: Any) -> Env:
+    """An unshifted environment to try things on. It leaves the global generators as they were."""
+    before = global_state()
+    env = make_unshifted(robot, **kwargs | {"disable_env_checker": True})
+    set_global_state(before)
+    return seeded(env, robot)
 
 
 class _SmallSeeds(gymnasium.Wrapper[Array, Array, Array, Array]):

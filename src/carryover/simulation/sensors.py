@@ -1,37 +1,40 @@
 """From a robot's true observations and states to its readings of them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.shifts.settings import Fitted
+from carryover.shifts.settings import Fitted, Robot
 from carryover.shifts.signals import Delay, noisy
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import Engine
+from carryover.simulation.probing import Copies, copies, try_out
 
 
 class Sensors:
-    """They add the shift `observation_noise`, of at most `noise`, until they `match` a fit."""
+    """They add the shift `observation_noise`, of at most the robot's, until they `match` a fit."""
 
-    saved = ("_noises", "_state_noise", "_late", "_shown")
+    saved = ("_noises", "_state_noise", "_late")
 
-    def __init__(self, engine: Engine, count: int, noise: float) -> None:
-        self._engine, self._count, self.noise = engine, count, noise
-        self._noises = np.full((count, 1), float(noise))
+    def __init__(self, robot: Robot, engine: Engine, count: int) -> None:
+        self._robot, self._engine, self._count = robot, engine, count
+        self.noise = robot.observation_noise
+        self._noises = np.full((count, 1), self.noise)
         self._state_noise: Array | None = None
-        self._late, self._shown = Delay(0, count, *np.zeros((2, 0))), np.zeros((2, 0), dtype=int)
+        self._late = Delay(0, count, 0)
 
     def match(self, fitted: Fitted) -> None:
         """Noisy positions and late, noisy velocities, from which the observations are made."""
-        unbounded = np.full(self._engine.model.nv, np.inf)
-        self._late = Delay(fitted.velocity_delay, self._count, -unbounded, unbounded)
-        self._state_noise, self._shown = np.array(fitted.noise), shown_entries(self._engine)
+        self._late = Delay(fitted.velocity_delay, self._count, self._engine.model.nv)
+        self._state_noise = np.array(fitted.noise)
 
     @property
     def is_fitted(self) -> bool:
         return self._state_noise is not None
 
     def clear(self, slot: int, noise: float | None) -> None:
-        self._late.clear(slot)
+        self._late.waiting[slot] = 0
         if noise is not None:
             self._noises[slot] = noise
 
@@ -46,14 +49,10 @@ class Sensors:
         read = noisy(late, self._state_noise, rng)
         if type(self._engine) is BatchedEngine:
             return self._engine.observe(read), read
-        observations = observations.copy()
-        observations[:, self._shown[0]] = read[:, self._shown[1]]
+        observations, (entries, sources, low, high) = observations.copy(), self._copies
+        observations[:, entries] = read[:, sources].clip(low, high)
         return observations, read
 
-
-def shown_entries(engine: Engine) -> Array:
-    """The entries of an observation that are copies of the state's, and those of the state."""
-    engine.start(0, 0)
-    step = engine.advance(np.arange(1), (0.4 * engine.low + 0.6 * engine.high)[None])
-    observation, state = step.observations[0], step.states[0]
-    return np.argwhere((observation[:, None] == state) & (state != 0)).T
+    @cached_property
+    def _copies(self) -> Copies:
+        return copies(try_out(self._robot))

@@ -107,8 +107,8 @@ class Simulator:
     ) -> None:
         """With `shows_drawn`, an observation has the episode's drawn values, and no history."""
         self.engine, self.rng, self._shows_drawn = engine, rng, shows_drawn
-        self.sensors = Sensors(engine, count, robot.observation_noise)
-        self.delay = Delay(robot.action_delay, count, engine.low, engine.high)
+        self.sensors = Sensors(robot, engine, count)
+        self.delay = Delay(robot.action_delay, count, len(engine.low))
         self._history = History(None if shows_drawn else robot.history, engine.low, engine.high)
         self._all, self._family = np.arange(count), engine.family if robot.has_ranges else None
         self.drawn = np.zeros((count, self._family.size if self._family else 0))
@@ -123,7 +123,7 @@ class Simulator:
 
     def set_signals(self, fitted: Fitted) -> None:
         """Take on a fit's delays and noise. Restart the robots afterwards."""
-        self.delay = Delay(fitted.action_delay, len(self._all), self.engine.low, self.engine.high)
+        self.delay = Delay(fitted.action_delay, len(self._all), len(self.engine.low))
         self.sensors.match(fitted)
 
     def restart(self, seeds: Sequence[int] | None = None) -> None:
@@ -180,14 +180,15 @@ class Simulator:
 
     def _start(self, slot: int, seed: int | None) -> None:
         seed = int(self.rng.integers(2**62)) if seed is None else seed
-        delay = noise = None
+        noise = None
         if self._family:
             member, self.drawn[slot] = self._family.member(seed)
             if not self.sensors.is_fitted:
-                delay, noise = member.action_delay, member.observation_noise
-        self.delay.clear(slot, delay)
+                self.delay.steps[slot], noise = member.action_delay, member.observation_noise
         self.sensors.clear(slot, noise)
         observation, state = self.engine.start(slot, seed)
+        if self.delay.steps[slot]:
+            self.delay.waiting[slot] = self.engine.hold(slot)
         read = self.sensors.read(self._all[[slot]], observation[None], state[None], self.rng)
         shown = self.drawn[slot] if self._shows_drawn else ()
         self.observations[slot] = np.concatenate([self._history.first(read[0][0]), shown])

@@ -36,12 +36,12 @@ class Log(NamedTuple):
         return np.flatnonzero((self.ages[1:] > 0) & self.is_whole[1:] & self.is_whole[:-1])
 
     def acting(self, rows: Array, delay: float, rest: Array) -> Array:
-        """The actions that take effect in `rows`. Before an episode's first, that is `rest`."""
+        """The actions that take effect in `rows`. Before an episode's first, those of `rest`."""
         if part := delay % 1:
             early, late = (self.acting(rows, delay // 1 + more, rest) for more in (0, 1))
             return np.asarray(early + part * (late - early))
         sent = self.actions[np.maximum(rows - int(delay), 0)]
-        return np.where(self.ages[rows, None] >= delay, sent, rest)
+        return np.where(self.ages[rows, None] >= delay, sent, rest[rows])
 
 
 def joined(logs: Sequence[Log]) -> Log:
