@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from carryover.analysis.across_tasks import MIN_SEEDS
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
@@ -143,7 +144,8 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
         caption = (
             "The interquartile mean (IQM) of scores that put a random policy at 0 and a task's "
             "best of these methods at 1, and the probability of improvement. Methods that miss "
-            "some runs are left out. Brackets hold 95% stratified bootstrap intervals."
+            "some runs are left out. Brackets hold 95% confidence intervals over seeds, and need "
+            f"{MIN_SEEDS} seeds."
         )
         cells = _wide(pd.concat(found), ["statistic", "method"], COMPARED, with_ends)
         yield Table("across-tasks", "All tasks together", caption, *cells)

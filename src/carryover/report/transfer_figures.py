@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 from matplotlib.axes import Axes
 
+from carryover.analysis.across_tasks import MIN_SEEDS
 from carryover.analysis.baselines import baselines
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
@@ -19,7 +20,8 @@ from carryover.study.study import Study
 
 _ACROSS_NOTE = (
     "Each task's area is scaled so that a random policy scores 0 and the best of these methods 1. "
-    "Methods that miss some runs are left out. Intervals are 95% stratified bootstrap intervals."
+    "Methods that miss some runs are left out. "
+    f"Intervals are 95% confidence intervals over seeds, and need {MIN_SEEDS} seeds."
 )
 
 
