@@ -59,6 +59,15 @@ def test_calibrate_learns_from_a_log_with_no_target_step(train):
     assert (last["action_delay"], last["falls_back"]) == (1, 0)
 
 
+def test_calibrate_keeps_the_source_policy_if_no_fit_explains_its_log(train, leg):
+    leg.save(leg.motion(rows=60, push=2))
+    kept, source = (train("stiff", method)[0] for method in ("calibrate", "zero-shot"))
+    assert pd.read_csv(kept / "progress.csv")["trusted"].tolist() == [0]
+    assert (kept / "policy.safetensors").read_bytes() == (
+        source / "policy.safetensors"
+    ).read_bytes()
+
+
 def test_a_task_with_logs_alone_runs_in_the_fitted_simulator(train, leg, command, on_a_full_disk):
     folder, result = train("alone", "zero-shot")
     assert (result["scored_in_fitted_simulator"], result["logged_steps"]) == (True, 60)

@@ -170,7 +170,7 @@ def test_calibrate_falls_back_on_the_target_when_it_cannot_fit(trained, capsys):
     run = trained("calibrate", shift={"action_delay": 20}, probe_steps=64, simulator_steps=10_000)
     assert (run.rows[0]["trusted"], run.rows[0]["falls_back"]) == (0, 1)
     assert "falls back on learning in the target" in capsys.readouterr().err
-    assert run.result()["target_steps"] == 512
+    assert 500 < run.result()["target_steps"] <= 512
     assert run.result()["simulator_steps"] <= 64 + 10_000 // 2
     assert "kl" in run.rows[-1]
 

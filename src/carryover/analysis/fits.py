@@ -39,7 +39,7 @@ def fit_outcomes(study: Study, tables: Tables) -> tuple[FitOutcome, ...]:
     for row in runs[runs["method"].isin(labels) & (runs["part"] == "transfer")].to_dict("records"):
         run = row["task"], row["method"], row["seed"]
         # With too small a budget to probe, it tries no fit and logs neither scalar.
-        if run in fell_back or not row["simulator_steps"]:
+        if run in fell_back or not (row["simulator_steps"] or run in doubted):
             found.append(FitOutcome(*run, FELL_BACK))
         else:
             found.append(FitOutcome(*run, POOR_FIT if run in doubted else ""))
@@ -54,8 +54,8 @@ def fit_warnings(outcomes: Iterable[FitOutcome]) -> Iterator[tuple[str, str]]:
         if run.failure:
             seeds[run.task, run.method, run.failure].append(str(run.seed))
     for (task, method, failure), own in seeds.items():
-        deed = (
-            "fell back on learning on the target" if failure == FELL_BACK else "trained in that fit"
-        )
+        deed = "kept the source policy"
+        if failure == FELL_BACK:
+            deed = "fell back on learning on the target"
         where = f"seed{'s' * (len(own) > 1)} {', '.join(own)}"
         yield task, f"The fit of {method} failed with {where}, and it {deed}."

@@ -16,7 +16,7 @@ _NOTES = {
     FITTED: "It covers a task that is scored in a fitted simulator, not on its target.",
     NOT_RUN_HERE: "Results that were not run here are compared unpaired.",
     FELL_BACK: "A run that fell back had no usable fit, and learned on the target instead.",
-    POOR_FIT: "A run with a poor fit trained in a simulator that does not explain its logs.",
+    POOR_FIT: "A run with a poor fit kept the source policy, as no fit explains its logs.",
 }
 _PARTIAL = "It covers only a part of the study."
 

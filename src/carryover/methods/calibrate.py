@@ -3,12 +3,16 @@
 After each of `rounds` stretches of simulated training, the policy takes `probe_steps` on the
 target. If the simulator mispredicts them it is fitted again, and if it still does, the rest of
 the budget goes to learning on the target. When even the first fit fails, nothing is simulated.
-With `probe_steps: 0` the target is never stepped, and the best fit to the logs has to do.
+
+Once a fit has failed, the result is the source policy, unless the agent beats it in a trial on the
+target. With `probe_steps: 0` the target is never stepped, so there is no such trial.
 """
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, Self
 
 import numpy as np
@@ -23,6 +27,19 @@ AIM = 0.05
 LEAST_PROBE = 16
 EARLIER_STEPS = 1000
 """The default for each earlier robot."""
+MAX_TRIAL_STEPS = 6000
+"""The most target steps for one trial of a policy. Of a small budget it may take a quarter."""
+
+
+def is_clearly_higher(first: list[float], second: list[float]) -> bool:
+    """Whether a one-sided t test at 5% finds the mean of `first` above that of `second`."""
+    from scipy.special import stdtrit  # Slow to import, and few runs get here.
+
+    if min(len(first), len(second)) < 2:
+        return False
+    error = np.sqrt(sum(np.var(each, ddof=1) / len(each) for each in (first, second)))
+    margin = stdtrit(2 * min(len(first), len(second)) - 2, 0.95) * error
+    return bool(np.mean(first) - np.mean(second) > margin)
 
 
 class Calibration(carryover.Method):
@@ -68,6 +85,7 @@ class Calibration(carryover.Method):
     saved = (
         *("fitted", "in_source", "probes", "rng", "error"),
         *("earlier", "round", "probed", "falls_back"),
+        *("keeps_source", "source_returns", "last_trial"),
     )
 
     def start(self) -> None:
@@ -87,22 +105,29 @@ class Calibration(carryover.Method):
         self.rng = context.rng("calibrate")
         self.error, self.earlier, self.round, self.probed = np.inf, 0, 0, 0
         self.falls_back = not (self._probe_steps or context.logs)
+        self.keeps_source, self.last_trial = self.falls_back, 0
+        self.source_returns: list[float] = []
+        if self.falls_back:
+            self._prepare_fallback()
 
     @property
     def progress(self) -> float:
         """Of learning on the target, whose schedule begins when probing has ended."""
         return (self.context.target.steps - self.probed) / (self.context.target.budget or 1)
 
+    def policy(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self.context.source_policy if self.keeps_source else super().policy()
+
     def learn(self) -> None:
         while self.earlier < (self.options.earlier_robots or 0):
             self.context.log({"earlier_error": self._fit_an_earlier_robot()})
-        while not self.falls_back and self.round <= self.options.rounds:
+        while not (self.falls_back or self.keeps_source) and self.round <= self.options.rounds:
             self._simulate()
             scalars = self._check()
             self.round += 1
             self.context.log(scalars)
         if self.falls_back:
-            super().learn()
+            self._learn_on_target()
 
     def _fit_an_earlier_robot(self) -> float:
         source, options = self.context.source, self.options
@@ -150,15 +175,69 @@ class Calibration(carryover.Method):
         }
 
     def _distrust(self) -> None:
-        self.falls_back = bool(self._probe_steps)
-        outcome = "It trains in the best fit, as it may not probe the target"
+        self.falls_back, self.keeps_source = bool(self._probe_steps), True
+        outcome = "It keeps the source policy. To train in this fit anyway, raise `tolerance`"
         if self.falls_back:
-            outcome = "It falls back on learning in the target"
-            self.agent.reset_noise()
+            outcome = (
+                "It falls back on learning in the target, and keeps the source policy until "
+                "the new one beats it there"
+            )
+            self._prepare_fallback()
         sys.stderr.write(
             f"warning: calibrate's fit leaves an error of {self.error:.2g} unexplained, above its "
             f"tolerance of {self.options.tolerance:g}. {outcome}.\n"
         )
+
+    def _prepare_fallback(self) -> None:
+        """PPO explores afresh. Off-policy actors need trained critics, or they unlearn at once."""
+        context = self.context
+        if context.learner == "ppo":
+            self.agent.reset_noise()
+        elif self.options.starts_from_source and not (self.round or context.is_imported):
+            # The source's critics may have another shape. Then the new ones stay.
+            with suppress(carryover.InputError):
+                self.load_source(noise=True, critic=True)
+
+    def _learn_on_target(self) -> None:
+        """Try the agent now and then until it has beaten the source policy, and at the end."""
+        target, count = self.context.target, self.learner.robots.count
+        trial_steps = min((target.budget - self.probed) // 4, MAX_TRIAL_STEPS)
+        if not self.last_trial:
+            self.source_returns = self._trial(self.context.source_policy, trial_steps)
+            self.last_trial = target.steps
+            has_trained_in_simulator = self.round > 1
+            if has_trained_in_simulator:
+                self._choose_policy(trial_steps)
+        while (left := target.remaining - trial_steps) >= count:
+            scalars = self.learner.iterate(self, left, self.progress)
+            is_due = self.keeps_source and target.steps - self.last_trial >= 3 * trial_steps
+            if is_due or target.remaining - trial_steps < count:
+                self._choose_policy(trial_steps)
+            self.context.log({**scalars, "keeps_source": int(self.keeps_source)})
+
+    def _choose_policy(self, trial_steps: int) -> None:
+        """The agent must win clearly to replace the source policy, and stay ahead to remain."""
+        returns = self._trial(self.agent.policy(), trial_steps)
+        if self.keeps_source:
+            self.keeps_source = not is_clearly_higher(returns, self.source_returns)
+        else:
+            self.keeps_source = bool(np.mean(returns) < np.mean(self.source_returns))
+        self.last_trial = self.context.target.steps
+
+    def _trial(self, policy: Callable[[np.ndarray], np.ndarray], steps: int) -> list[float]:
+        """The returns of whole episodes on the target, or of cut ones if `steps` allow no more."""
+        robots, target = self.probes, self.context.target
+        end, returns = target.steps + steps, list[float]()
+        while target.steps + robots.count <= end:
+            robots.restart()
+            totals, running = np.zeros(robots.count), np.arange(robots.count)
+            while len(running) and target.steps + len(running) <= end:
+                step = robots.step(policy(robots.observations[running]), running)
+                totals[running] += step.rewards
+                running = running[~step.ended]
+            if not (len(running) and returns):
+                returns += totals.tolist()
+        return returns
 
     @property
     def _left(self) -> int:

@@ -24,7 +24,7 @@ _WARNING = (
 _RUN_WARNINGS = {
     "diverged": "{} simulations diverged, and their episodes ended there",
     "runs_that_fell_back": "it had no usable fit, and fell back on learning on the target",
-    "runs_with_poor_fit": "it trained in a fit that does not explain its logs",
+    "runs_with_poor_fit": "no fit explains its logs, so it kept the source policy",
 }
 
 
