@@ -47,15 +47,22 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
 
 
 def stored_interface(folder: Path) -> dict[str, Any]:
-    """Empty for a run of a user's robot that did not store it."""
-    if INTERFACE in (run := open_run(folder)).checksums:
-        return dict(run.json(INTERFACE))
+    """An old run's is made anew, unless that needs the user's code or files."""
+    run = open_run(folder)
+    stored = dict(run.json(INTERFACE)) if INTERFACE in run.checksums else {}
+    if "format" in stored:
+        return stored
     try:
         target = Robot.model_validate(run.json("spec.json")["run"]["target"])
         return interface_of(_own_robot(target, folder))
     except (InputError, ValidationError):
-        warn("this run does not describe its robot, so the file has no metadata. Train it again")
-        return {}
+        warn(
+            "an earlier release wrote this run's metadata. It may misname clipped observations, "
+            "and actions that are rescaled or are not torques or positions. Train it again"
+            if stored
+            else "this run does not describe its robot, so the file has no metadata. Train it again"
+        )
+        return stored
 
 
 def _task(name: str, study: Path | None) -> Task:

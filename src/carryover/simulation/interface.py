@@ -1,65 +1,93 @@
 """What a program that deploys a policy must know of the robot that it was trained on."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import mujoco
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.shifts import parts
-from carryover.shifts.motors import gains, gears, servos
 from carryover.shifts.settings import Robot
+from carryover.simulation.commands import Command, command_of
 from carryover.simulation.history import History
-from carryover.simulation.making import make_unshifted
-from carryover.simulation.models import quiet
+from carryover.simulation.making import Env, action_range, is_mujoco
 from carryover.simulation.own_robot import RobotEnv
-from carryover.simulation.probing import copies, try_out
-from carryover.simulation.robot import State
-from carryover.simulation.simulator import make_engine
+from carryover.simulation.probing import Trial, copies, driven_control, try_out
+from carryover.simulation.robot import observed_names
+from carryover.simulation.seeding import make_seeded
+
+FORMAT = 2
+"""Format 1 has no key `format`. It judged a robot by one step, and some of it may be wrong."""
+
+_COMMAND_KEYS = (
+    *("action_names", "action_kinds", "action_scale", "action_offset"),
+    *("command_low", "command_high", "kp", "kd", "torque_low", "torque_high"),
+)
+"""One for each field of a `Command`."""
 
 
 def interface_of(robot: Robot) -> dict[str, Any]:
-    """The gains are those to command, not the ones that a shift or a fit makes of them."""
+    """The metadata of a policy for `robot`, which is taken without its shifts and its fit.
+
+    So the gains are those to command. What does not hold in every step of a trial is not stated.
+    """
     robot = robot.model_copy(update={"shifts": (), "fitted": None})
-    with quiet():
-        engine = make_engine(robot, 1)
-        names = [f"observation.{i}" for i in range(len(engine.start(0, 0)[0]))]
-        history = History(robot.history, engine.low, engine.high)
-        ranges = {"action_low": engine.low.tolist(), "action_high": engine.high.tolist()}
-        ranges["history"] = robot.history or 0
-        if not engine.is_mujoco:
-            return {
-                "observation_names": history.names(names, [*map(str, range(len(engine.low)))]),
-                **ranges,
-            }
-        model, (showing, shown, *_) = engine.model, copies(try_out(robot))
+    env = make_seeded(robot)
+    inner: Any = env.unwrapped
+    low, high = _bounds(env)
+    names = [f"observation.{i}" for i in range(np.size(env.reset(seed=0)[0]))]
+    told: dict[str, Any] = {"format": FORMAT, "history": robot.history or 0}
+    told |= {"action_low": low.tolist(), "action_high": high.tolist()}
+    if is_mujoco(env):
+        model, trial = inner.model, try_out(robot)
+        own = observed_names(inner.robot) if isinstance(inner, RobotEnv) else []
+        names = _observation_names(model, trial, own)
+        # An environment may draw other gains for each episode.
+        first, second = (_commands(env, trial, seed) for seed in range(2))
+        commands = [a if a == b else Command(a.name) for a, b in zip(first, second, strict=True)]
+        told |= zip(_COMMAND_KEYS, map(list, zip(*commands, strict=True)), strict=True)
+        told |= {
+            "joint_names": list(parts.joints(model)),
+            "control_period": _period(trial, inner.dt),
+            "timestep": model.opt.timestep,
+            "integrator": mujoco.mjtIntegrator(model.opt.integrator).name,
+        }
+    actions = told.get("action_names", [*map(str, range(len(low)))])
+    return told | {"observation_names": History(robot.history, low, high).names(names, actions)}
+
+
+def _commands(env: Env, trial: Trial, seed: int) -> list[Command]:
+    env.reset(seed=seed)
+    return [
+        command_of(env.get_wrapper_attr("model"), *found, bounds)
+        if (found := driven_control(trial, i))
+        else Command(str(i))
+        for i, bounds in enumerate(_bounds(env).T)
+    ]
+
+
+def _bounds(env: Env) -> Array:
+    space = action_range(env)
+    return np.array([space.low.ravel(), space.high.ravel()], dtype=float)
+
+
+def _observation_names(model: mujoco.MjModel, trial: Trial, own: list[str]) -> list[str]:
+    """`own` are the names that the robot's `observe` gives, if any."""
     states = [f"qpos.{name}" for name in parts.entry_names(model, model.jnt_qposadr, model.nq)]
     states += [f"qvel.{name}" for name in parts.entry_names(model, model.jnt_dofadr, model.nv)]
-    if isinstance(inner := make_unshifted(robot).unwrapped, RobotEnv):
-        names = _own_names(inner, model) or names
-    for entry, source in zip(showing, shown, strict=True):
-        names[entry] = states[source]
-    is_servo = np.isin(np.arange(model.nactuator), servos(model))
-    gain, gear, (kp, kd) = model.actuator_gainprm[:, 0], gears(model), gains(model)
-    actions = parts.motor_names(model)
-    return {
-        "joint_names": list(parts.joints(model)),
-        "observation_names": history.names(names, actions),
-        "control_period": round(engine.period, 9),
-        "action_names": actions,
-        "action_kinds": ["servo" if each else "motor" for each in is_servo],
-        "action_scale": np.where(
-            is_servo, gain / np.where(is_servo, kp * gear, 1), gain * gear
-        ).tolist(),
-        **ranges,
-        "kp": (0 + is_servo * kp * gear**2).tolist(),
-        "kd": (0 + is_servo * kd * gear**2).tolist(),
-    }
+    names = own or [str(i) for i in range(trial.observations.shape[1])]
+    # A name of the user's must not pass for an entry of the state.
+    is_kept = [bool(own) and name.partition(".")[0] not in ("qpos", "qvel") for name in names]
+    names = [n if kept else f"observation.{n}" for n, kept in zip(names, is_kept, strict=True)]
+    for entry, source, low, high in zip(*copies(trial), strict=True):
+        if np.isinf([low, high]).all():
+            names[entry] = states[source]
+        elif not is_kept[entry]:
+            names[entry] = f"clip({states[source]}, {low:.7g}, {high:.7g})"
+    return names
 
 
-def _own_names(env: RobotEnv, model: mujoco.MjModel) -> list[str]:
-    seen = env.robot.observe(State(model.qpos0[None].copy(), np.zeros((1, model.nv))))
-    sizes = (
-        {name: np.size(part) for name, part in seen.items()} if isinstance(seen, Mapping) else {}
-    )
-    return [f"{name}.{i}" if n > 1 else name for name, n in sizes.items() for i in range(n)]
+def _period(trial: Trial, stated: float) -> float | None:
+    """The seconds of a step, which a wrapper that repeats actions lengthens. None if they vary."""
+    seconds = trial.seconds if len(trial.seconds) else np.array([stated])
+    return round(float(seconds[0]), 9) if np.ptp(seconds) < 1e-9 < seconds[0] else None
