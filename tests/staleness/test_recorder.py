@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import sqlite3
+import time
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -123,6 +124,11 @@ UNSEEN = {
     "a file in a variable": ("../x.txt", "os.system('cat $FILE')"),
     "a file in an option": ("../option.bin", "import scipy"),
     "pictures by a pattern": ("maps/1.png", "import scipy; name = f'maps/{os.getpid()}.png'"),
+    "a robot's log that nothing names": ("walks/1.log", "import scipy"),
+    "a log in a folder that is named": ("logs/1.log", "os.system('ls logs')"),
+    "a note in such a folder": ("data/notes.txt", "import scipy; folder = 'data'"),
+    "a hidden file in such a folder": ("data/.gains", "os.system('ls data')"),
+    "a log by a shell's pattern": ("1.log", "os.system('cat *.log')"),
     "a folder outside": ("../data/x.bin", "import scipy; folder = '../data'"),
 }
 
@@ -220,7 +226,9 @@ def test_what_native_code_writes_is_no_input_even_in_a_moved_folder(monkeypatch)
         import h5py, sqlite3
         h5py.File("trace.h5", "a")[str(os.getpid())] = 1
         sqlite3.connect("trace.db").execute(f"pragma user_version = {os.getpid()}")
-        os.system("echo $$ > $$.csv; echo $$ >> old.log")
+        os.system(f"echo $$ > {os.getpid()}.csv; echo $$ >> old.log")
+        os.system("mkdir -p out; cp old.log out/$$.csv")
+        from safetensors.numpy import save_file; save_file({}, f"{os.getpid()}.bin")
         """
     runs = [record(code) for _ in range(2)]
     monkeypatch.chdir(shutil.copytree(".", "../moved"))
@@ -255,6 +263,40 @@ def test_an_edit_while_native_code_runs_is_not_taken_for_its_output():
     assert (
         reason(record("os.system('true')", then=lambda: put("data.csv", 22))) == "data.csv changed"
     )
+
+
+@pytest.mark.parametrize(
+    "code", ["import scipy", "os.system('cat data/*')", "os.system('cat data/new.csv')"]
+)
+def test_data_that_is_added_while_a_run_trains_is_not_its_output(code):
+    put("data/old.csv")
+    reads = record(code, then=lambda: (time.sleep(0.02), put("data/new.csv")))
+    assert reason(reads) == "data/new.csv changed"
+
+
+def test_a_file_that_a_program_made_counts_once_the_user_replaces_it():
+    reads = record("os.system('test -f cache || echo 1 > cache')")
+    assert not reason(reads)
+    put("cache", 2)
+    assert reason(reads) == "cache changed"
+
+
+def test_torch_depends_on_the_files_that_it_maps_and_not_on_the_terminal(monkeypatch):
+    import torch
+
+    put("gains.bin", 1), torch.save([], "archive.pt")
+    monkeypatch.setenv("OLDPWD", "one")
+    code = """
+        import torch
+        torch.UntypedStorage.from_file("gains.bin", False, 1)
+        torch._C.PyTorchFileReader("archive.pt")
+        # As sympy does when torch's optimisers import it.
+        exec(compile("os.environ.copy()", "<library>", "exec"), {"__name__": "sympy", "os": os})
+        """
+    reads = record(code)
+    assert [read for read in reads if read.kind == "variable" and read.content] == []
+    put("gains.bin", 2), put("archive.pt")
+    assert reason(reads) == "archive.pt, gains.bin changed"
 
 
 @pytest.mark.parametrize(

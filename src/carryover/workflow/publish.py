@@ -34,14 +34,32 @@ def mark_outdated(plan: Plan) -> None:
         write_whole({plan.results / "tables" / OUTDATED: _WARNING.encode()}, plan.build)
 
 
-def refuse_changed(plan: Plan) -> None:
-    """Runs that trained before and after an edit do not belong in one table."""
-    if reasons := ReusableRuns(plan, lambda message: None).reasons:
+def refuse_changed(plan: Plan, tell: Tell) -> None:
+    """Runs that trained before and after an edit do not belong in one table.
+
+    A file that appeared meanwhile gets only a warning, now and later. Native code may have written
+    it, and then would do so with every command.
+    """
+    strict, lenient = plan.inputs(), plan.inputs()
+    if not (reasons := ReusableRuns(plan, lambda message: None, inputs=strict).reasons):
+        return
+    for path in strict.new_files:
+        strict.names.note("appeared", strict.exempt(path), True)
+    lenient.overlooks = lambda path: bool(strict.names.recall("appeared", strict.exempt(path)))
+    remedy = "If your own code writes that file, have it write to a hidden or temporary folder"
+    if edits := ReusableRuns(plan, lambda message: None, inputs=lenient).reasons:
         raise RunError(
-            f"{min(reasons.values())} while the study ran, so the tables and figures were not "
-            "updated. Run the same command again. If your own code writes that file, move it away "
-            "first: a file that a run creates is no input"
+            f"{min(edits.values(), key=_is_about_source)} while the study ran, so the tables and "
+            f"figures were not updated. Run the same command again. {remedy}"
         )
+    tell(
+        f"{min(reasons.values(), key=_is_about_source)} while the study ran. The runs that could "
+        f"have read it train again with the next command. {remedy}"
+    )
+
+
+def _is_about_source(reason: str) -> bool:
+    return "source policy" in reason
 
 
 def publish(plan: Plan, products: Products, tell: Tell) -> None:

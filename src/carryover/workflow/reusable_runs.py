@@ -11,6 +11,7 @@ from carryover.errors import InputError
 from carryover.saving import write_whole
 from carryover.staleness.decision import Stale, why_stale
 from carryover.staleness.keys import Run
+from carryover.staleness.reads.current import CurrentInputs
 from carryover.store.folder import DamagedRunError, StoredRun, json_bytes, open_run
 from carryover.store.provenance import libraries
 from carryover.store.store import Store, Tell, copy_run, open_keyed, remove_run, run_files
@@ -30,9 +31,15 @@ class ReusableRuns:
     Only `gather` changes any file.
     """
 
-    def __init__(self, plan: Plan, tell: Tell, retrain: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        tell: Tell,
+        retrain: Collection[str] = (),
+        inputs: CurrentInputs | None = None,
+    ) -> None:
         self._plan, self._tell, self._store = plan, tell, Store.default()
-        self._inputs = plan.inputs()
+        self._inputs = inputs or plan.inputs()
         self._damaged: list[Path] = []
         self.found: dict[str, StoredRun] = {}
         self.reasons: dict[str, str] = {}

@@ -71,7 +71,7 @@ class WorkflowStudies:
     def publish(self) -> None:
         for study in (study for study in self.each if study.lock):
             with _reporting_errors():
-                refuse_changed(study.plan)
+                refuse_changed(study.plan, _tell)
                 publish(study.plan, study.products, _tell)
                 warn_if_edited(study.plan, _tell)
 

@@ -97,7 +97,7 @@ def _train(snakemake: Callable[..., None], study: Prepared, runs: list[Run]) -> 
 def _finish(study: Prepared, has_worked: bool) -> None:
     plan, products, _, missing = study
     if has_worked:
-        refuse_changed(plan)
+        refuse_changed(plan, warn)
     trained = sum(read_outcome(plan.log(run))[0] == TRAINED for run in missing)
     publish(plan, products, warn)
     if has_worked:

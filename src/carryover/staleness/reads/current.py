@@ -1,7 +1,7 @@
 """What a run would find now, if it read again what it read when it trained."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import metadata
@@ -22,15 +22,17 @@ CODE_KINDS = ("module", "script")
 ENGINE = ("gymnasium", "mujoco")
 ASSUME_UNCHANGED = "CARRYOVER_ASSUME_UNCHANGED"
 UNKNOWN = "unknown"
+TREES = ("tree", "whole")
+LISTINGS = ("folder", *TREES)
 
 
 class Read(NamedTuple):
     """`content` is a hash or a version, or None if the run looked for it and found nothing.
 
     A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
-    names, and a `tree` by all data under it, but for the files that are `exempt`: the run wrote
-    them, or they count in another way. What is `unchecked`, such as the network, holds only during
-    the command that trained the run.
+    names, a `tree` by the data under it, and a `whole` folder by every file under it. These three
+    leave out the files that are `exempt`: the run wrote them, or they count in another way. What
+    is `unchecked`, such as the network, holds only during the command that trained the run.
     """
 
     kind: str
@@ -38,7 +40,7 @@ class Read(NamedTuple):
     content: str | None
 
 
-COMPLETE = Read("record", "format", "2")
+COMPLETE = Read("record", "format", "3")
 """In the record of each run with users' code. A record without it may lack what was unseen."""
 
 
@@ -50,6 +52,10 @@ class CurrentInputs:
         self._now, self.listed = cache(self.content), cache(self._listing)
         self._differing = cache(self._files_that_differ)
         self._by_record: dict[str, list[Read]] = {}
+        self.new_files: set[Path] = set()
+        """Those that `changed` has found in trees which lacked them."""
+        self.overlooks: Callable[[Path], bool] = lambda path: False
+        """Whether a change to this file, which only native code could have read, is let pass."""
 
     def changed(self, reads: Iterable[Read]) -> list[Read]:
         reads = list(reads)
@@ -61,13 +67,21 @@ class CurrentInputs:
             if read.kind == "unchecked" and os.environ.get(ASSUME_UNCHANGED) == "1":
                 continue
             if read.content == UNKNOWN or read.content != self._now(read.kind, read.name):
-                files = self._differing(read) if read.kind in ("folder", "tree") else None
-                if files is None:
-                    found.append(read)
-                elif others := [file for file in files if self.exempt(file) not in exempt]:
-                    name = f"current:{os.path.relpath(others[0])}"
-                    found.append(read._replace(name=name) if read.kind == "tree" else read)
+                found += self._changes_to(read, exempt)
         return found
+
+    def _changes_to(self, read: Read, exempt: set[str]) -> list[Read]:
+        """`read`, which differs now, unless only in files that do not count. A tree names one."""
+        if read.kind == "path" and any(map(self.overlooks, self.names.paths(read.name))):
+            return []
+        if read.kind not in LISTINGS or (is_new := self._differing(read)) is None:
+            return [read]
+        files = [file for file in is_new if self.exempt(file) not in exempt]
+        if read.kind == "folder":
+            return [read] if files else []
+        self.new_files.update(file for file in files if is_new[file])
+        names = [f"current:{os.path.relpath(file)}" for file in files if not self.overlooks(file)]
+        return [read._replace(name=name) for name in names[:1]]
 
     def changed_reads(self, run: StoredRun) -> list[Read]:
         if (record := run.checksums.get(READS)) is None:
@@ -86,7 +100,7 @@ class CurrentInputs:
             return "an older release did not record all that your code read"
         if unchecked := [read.name for read in changed if read.kind == "unchecked"]:
             return f"it used {unchecked[0]}, which cannot be checked"
-        seen = [read for read in changed if read.kind != "tree"]
+        seen = [read for read in changed if read.kind not in TREES]
         names = list(dict.fromkeys(self._shown(read) for read in seen or changed))
         return ", ".join(names[:3] + ["..."] * (len(names) > 3)) + " changed"
 
@@ -113,19 +127,22 @@ class CurrentInputs:
         is_outside = not any(map(folder.is_relative_to, (self.names.study, Path.cwd())))
         if kind == "folder":
             paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
+        elif len(near := entries(folder, with_hidden=kind == "whole")) == MAX_ENTRIES:
+            paths = []
+        elif kind == "whole":
+            paths = [path for path in near if path.suffix != ".py" and path.is_file()]
         else:
-            near = entries(folder)
-            paths = [p for p in near if len(near) < MAX_ENTRIES and could_be_data(p, folder)]
+            paths = [path for path in near if could_be_data(path, folder)]
         found = {}
         for path in paths:
             with suppress(FileNotFoundError):
-                if self.names.output(path) or (kind == "tree" and not is_outside):
+                if self.names.output(path) or (kind in TREES and not is_outside):
                     mark = self.names.given(path, content(path))
                 else:
                     # Data outside the project may be far too large to hash.
-                    mark = json_digest(signature(path)) if kind == "tree" else "there"
+                    mark = json_digest(_signature(path)) if kind in TREES else "there"
                 if mark:
-                    found[str(path.relative_to(folder))] = mark if kind == "tree" else ""
+                    found[str(path.relative_to(folder))] = mark if kind in TREES else ""
         return found
 
     def exempt(self, path: Path) -> str:
@@ -133,22 +150,23 @@ class CurrentInputs:
         return json_digest(os.path.relpath(path, self.names.study))
 
     def _content_at(self, kind: str, path: Path) -> str | None:
-        if kind in ("folder", "tree"):
+        if kind in LISTINGS:
             return json_digest(self.listed(kind, path)) if path.is_dir() else None
         if kind in ("xml", "script") and path.is_file():
             return xml_digest(path) if kind == "xml" else _code_digest(path)
         return self.names.given(path, content(path)) if kind == "path" else content(path)
 
-    def _files_that_differ(self, read: Read) -> list[Path] | None:
-        """None if that cannot be told: the run holds a listing's hash, and the store the rest."""
+    def _files_that_differ(self, read: Read) -> dict[Path, bool] | None:
+        """For each, whether it is new. None if the store lacks the listing that the run hashed."""
         then = self.names.recall("listings", str(read.content))
         folders = [path for path in self.names.paths(read.name) if path.is_dir()]
         if then is None or len(folders) != 1:
             return None
         now = self.listed(read.kind, folders[0])
-        paths = (folders[0] / n for n in sorted(then | now) if then.get(n) != now.get(n))
+        names = (name for name in sorted(then | now) if then.get(name) != now.get(name))
+        paths = {folders[0] / name: name not in then for name in names}
         # A run beside this one may have been found to write the file only later.
-        return [p for p in paths if not p.exists() or self.names.given(p, content(p))]
+        return {p: paths[p] for p in paths if not p.exists() or self.names.given(p, content(p))}
 
     def _shown(self, read: Read) -> str:
         if read.kind in ("module", "package", "variable"):
@@ -163,7 +181,7 @@ class CurrentInputs:
         return libraries("transfer")
 
 
-def signature(path: Path) -> tuple[int, int]:
+def _signature(path: Path) -> tuple[int, int]:
     """Unlike the time of modification, the time of the last change cannot be set back."""
     status = path.stat()
     return status.st_size, status.st_ctime_ns

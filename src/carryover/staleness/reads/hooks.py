@@ -1,6 +1,7 @@
 """Hearing what a process asks of the system: by Python's audit events, and a few of our own."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,11 +16,12 @@ Listener = Callable[[str, tuple[Any, ...]], None]
 PROCESS_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork")
 FILE_EVENTS = ("open", "os.listdir", "os.scandir", "os.mkdir", "os.rename")
 _AUDITED = {*PROCESS_EVENTS, *FILE_EVENTS, "sqlite3.connect", "ctypes.dlopen", "socket.connect"}
+_WRITE = os.O_WRONLY
 _HDF5_FLAGS = {"r": os.O_RDONLY, "r+": os.O_RDWR, "a": os.O_RDWR}
 _OPENERS: dict[tuple[str, str], Callable[..., tuple[object, int]]] = {
     ("h5py", "File.__init__"): lambda name, mode="r", *_, **__: (
         name,
-        _HDF5_FLAGS.get(mode, os.O_WRONLY),
+        _HDF5_FLAGS.get(mode, _WRITE),
     ),
     ("onnxruntime", "InferenceSession.__init__"): lambda path_or_bytes, *_, **__: (
         path_or_bytes,
@@ -29,7 +31,12 @@ _OPENERS: dict[tuple[str, str], Callable[..., tuple[object, int]]] = {
     ("safetensors.torch", "load_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
     ("safetensors", "safe_open"): lambda filename, *_, **__: (filename, os.O_RDONLY),
     ("torch", "from_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
-    ("torch", "save"): lambda obj, f, *_, **__: (f, os.O_WRONLY),
+    ("torch", "UntypedStorage.from_file"): lambda filename, *_, **__: (filename, os.O_RDONLY),
+    ("torch", "_C.PyTorchFileReader.__init__"): lambda name: (name, os.O_RDONLY),
+    ("safetensors.numpy", "save_file"): lambda tensor_dict, filename, *_, **__: (filename, _WRITE),
+    ("safetensors.torch", "save_file"): lambda tensors, filename, *_, **__: (filename, _WRITE),
+    ("torch", "save"): lambda obj, f, *_, **__: (f, _WRITE),
+    ("torch", "jit.RecursiveScriptModule.save"): lambda f, *_, **__: (f, _WRITE),
 }
 """Python raises no audit event for these. Each gives the file that native code opens, and how."""
 _listeners: list[Listener] = []
@@ -54,6 +61,9 @@ def listening(listener: Listener) -> Iterator[None]:
         for owner, name, event in events:
             wrapper = FunctionWrapper(vars(owner)[name], partial(_announce, event))
             stack.enter_context(replaced(owner, name, wrapper))
+        for waiter, name in ((os, "system"), (subprocess.Popen, "wait")):
+            wrapper = FunctionWrapper(vars(waiter)[name], _announce_end)
+            stack.enter_context(replaced(waiter, name, wrapper))
         for maker, name in ((os.path, "join"), (PurePath, "__str__")):
             stack.enter_context(replaced(maker, name, _announcing_path(getattr(maker, name))))
         _listeners.append(listener)
@@ -75,6 +85,13 @@ def _announce(event: str, call: Any, _: object, arguments: Any, options: Any) ->
     if _listeners:
         _listeners[-1](event, (*arguments, *options.values()))
     return call(*arguments, **options)
+
+
+def _announce_end(call: Any, _: object, arguments: Any, options: Any) -> Any:
+    status = call(*arguments, **options)
+    if _listeners:
+        _listeners[-1]("ended", ())
+    return status
 
 
 def _announce_opening(opened: Any, call: Any, _: object, arguments: Any, options: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,6 @@ from carryover.hashing import store_root
 
 MAX_ENTRIES = 50_000
 """A folder with more cannot be checked. It may be all of a cluster's scratch disk."""
-LOGS = (".log", ".out", ".err")
 _NO_DATA = re.compile(
     # Code, which counts where it is imported or named
     r".*\.(py|pyc|ipynb"
@@ -22,7 +21,8 @@ _NO_DATA = re.compile(
     # Figures
     r"|pdf|png|jpe?g|svg|eps|pgf|gif|mp4|html|dvc)"
     r"|(.*/)?(dvc\.(yaml|lock)|[^/]*~)"
-    r"|(.*[/_ -])?(log|out|output)\.txt"
+    # What a command printed. In any other folder, it may be a robot's log.
+    r"|(logs?/.*|[^/]*)\.(log|out|err)|(logs?/.*|[^/]*[_ -])?(log|out|output)\.txt"
     r"|(.*[/_ -])?(notes?|readme|todo|ideas|papers?|draft|license)([/_ -][^.]*)?(\.txt)?",
     re.IGNORECASE | re.DOTALL,
 )
@@ -31,12 +31,13 @@ _NOT_THE_USERS = ("pyvenv.cfg", "conda-meta", "written.json", ".build")
 """A folder with one of these is a Python environment, or a study's results."""
 
 
-def entries(root: Path) -> list[Path]:
-    """The files and folders under `root`, except hidden ones and carryover's own."""
-    return list(islice(_walk(root), MAX_ENTRIES))
+def entries(root: Path, with_hidden: bool = False) -> list[Path]:
+    """The files and folders under `root`, except carryover's own and Python's."""
+    wanted = (lambda name: name not in (".git", "__pycache__")) if with_hidden else is_shown
+    return list(islice(_walk(root, wanted), MAX_ENTRIES))
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def _walk(root: Path, wanted: Callable[[str], bool]) -> Iterator[Path]:
     seen = {store_root().resolve()}
     for folder, folders, files in os.walk(root, followlinks=True):
         real = Path(folder).resolve()
@@ -44,8 +45,8 @@ def _walk(root: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_shown(name))
-        yield from (Path(folder, name) for name in (*folders, *filter(is_shown, files)))
+        folders[:] = sorted(filter(wanted, folders))
+        yield from (Path(folder, name) for name in (*folders, *filter(wanted, files)))
 
 
 def is_shown(name: str) -> bool:
@@ -54,7 +55,7 @@ def is_shown(name: str) -> bool:
 
 def could_be_data(path: Path, root: Path) -> bool:
     """Whether this is a file, and no log, note, paper, figure, study or Python code."""
-    if path.suffix in LOGS or _NO_DATA.fullmatch(str(path.relative_to(root))):
+    if _NO_DATA.fullmatch(str(path.relative_to(root))):
         return False
     with suppress(OSError):
         is_yaml = path.suffix in (".yaml", ".yml")

@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from importlib.machinery import SourceFileLoader
+from itertools import takewhile
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
@@ -35,6 +36,9 @@ _OPAQUE = ("ctypes", "dbm", "multiprocessing", "shelve")
 """The parts of Python's own library that open files, or read variables, with no event."""
 _MACHINERY = (*_TRANSPARENT, "mujoco", "glfw", "scipy")
 """What these ask about the machine shows in the numerics probe."""
+_COMPILER = ("numba", "llvmlite", "carryover.kernels")
+"""Nothing that these ask for counts: they compile carryover's own code, and cache it on disk."""
+_COMPILER_PREFIXES = tuple(f"{name}." for name in _COMPILER)
 _IMPORTS_BY_NAME = ("gymnasium.envs.registration", "carryover.inputs.files")
 _COUNTED_OTHERWISE = (
     *("carryover.inputs", "carryover.hashing"),  # The study's own files are in the key.
@@ -42,6 +46,7 @@ _COUNTED_OTHERWISE = (
 )
 _READERS_OF_CODE = ("importlib._", "linecache", "tokenize", "inspect")
 _CODE = re.compile(r"\.pyc?$|__pycache__")
+_REDIRECTION = re.compile(r">\s*[\"']?([^\s\"';|&<>()]+)")
 _PLUMBING = ("pathlib", "contextlib", "os", "glob", "io", "genericpath", "posixpath")
 
 
@@ -59,6 +64,8 @@ class Recorder:
         self._texts, self._named = set(texts_in(settings)), set[tuple[str, bool]]()
         self._in_commands: set[tuple[Path, str]] = set()
         self._at_start = set(os.environ)
+        self._copier: tuple[CodeType, int] | None = None
+        """The instruction that last asked for all variables. It goes on to ask for each."""
         self._has_users_code = self._is_opaque = False
         self._thread, self._lock, self._next_settling = threading.local(), threading.RLock(), 0.0
 
@@ -117,7 +124,11 @@ class Recorder:
             is_data = event == "open" and not _CODE.search("".join(texts[:1]))
             if caller.startswith(_COUNTED_OTHERWISE + _READERS_OF_CODE * (not is_data)):
                 return
-            if event in FILE_EVENTS:
+            if _is_compiling():
+                return
+            if event == "ended":
+                self._files.program_ended()
+            elif event in FILE_EVENTS:
                 if not isinstance(arguments[0], int):
                     self._hear_of_file(event, texts or ["."], arguments)
             elif event == "model":
@@ -158,13 +169,18 @@ class Recorder:
             if texts and ((is_direct and not is_importing) or Path(texts[0]).is_file()):
                 self._files.read("path", texts[0])
         elif event == "variable":
-            if is_direct and self._variable(texts[0]) and is_users:
+            if (asker.f_code, asker.f_lasti) == self._copier:
+                if _top(_module(asker)) in self._packages:
+                    self._variable(ALL)
+            elif is_direct and self._variable(texts[0]) and is_users:
                 value = os.environ.get(texts[0], "")
-                self._mention([value] * (os.pathsep not in value))
+                self._mention([] if os.pathsep in value else [value])
+        elif event == "variables":
+            self._copier = asker.f_code, asker.f_lasti
+            if is_direct and not is_importing:
+                self._variable(ALL)
         elif is_importing or not is_direct:
             return
-        elif event == "variables":
-            self._variable(ALL)
         elif event == "socket.connect":
             if arguments[0].family != socket.AF_UNIX:
                 self._files.unchecked("the network")
@@ -173,11 +189,14 @@ class Recorder:
         else:
             self._become_opaque()
             self._name(texts, is_handed=True)
-            if event in PROCESS_EVENTS:
+            if event == "sqlite3.connect":
+                for word in words(texts[0]):
+                    self._files.connect(word)
+            elif event in PROCESS_EVENTS:
                 self._start_process(texts, arguments[2] if event == "subprocess.Popen" else None)
 
     def _variable(self, name: str) -> bool:
-        """Gives whether it is news. A copy of the environment asks for all, then for each one."""
+        """Returns True if the variable had not been recorded yet."""
         if {("variable", name), ("variable", ALL)} & self._contents.keys():
             return False
         # If a cluster did not pass the variable on, the run is not what the command asked for.
@@ -225,7 +244,7 @@ class Recorder:
         if not self._is_opaque:
             self._is_opaque = True
             for folder in (Path.cwd(), self._names.study):
-                self._files.reach(folder)
+                self._files.reach("tree", folder)
             self._name(self._texts)
 
     def _mention(self, texts: Iterable[str]) -> None:
@@ -245,29 +264,39 @@ class Recorder:
     def _start_process(self, command: list[str], where: str | None) -> None:
         """It inherits all variables, and its scripts name more files, programs and packages."""
         self._variable(ALL)
-        waiting = [(Path(where or "."), text) for text in command]
-        for folder, text in waiting:
-            for word in words(os.path.expandvars(text)):
+        waiting = [(Path(where or "."), text, True) for text in command]
+        for folder, text, is_shell in waiting:
+            expanded = os.path.expandvars(text)
+            for name in _REDIRECTION.findall(expanded) if is_shell else ():
+                self._files.redirect(folder / name)
+            for word in words(expanded):
                 if (folder, word) not in self._in_commands:
                     self._in_commands.add((folder, word))
                     with suppress(OSError, ValueError):
+                        if is_shell and "*" in word and any(map(str.isalpha, word)):
+                            self._files.expand(folder / word)
                         waiting += self._in_command(folder, word)
+        self._files.program_started()
 
-    def _in_command(self, folder: Path, word: str) -> Iterator[tuple[Path, str]]:
-        """Note what `word` may mean to a process in `folder`, and give the texts it leads to."""
+    def _in_command(self, folder: Path, word: str) -> Iterator[tuple[Path, str, bool]]:
+        """Note what `word` may mean to a process in `folder`.
+
+        Yields the texts that it leads to, each with its folder and whether a shell may read it.
+        """
         self._files.match(word)
         self._note_package(_top(word))
         if os.pathsep not in (value := os.environ.get(word, os.pathsep)):
-            yield folder, value
+            yield folder, value, True
         if program := shutil.which(word):
             self._files.read("path", program, anywhere=True)
         module = word.replace(".", os.sep)
         names = (os.path.expanduser(word), f"{module}.py", f"{module}/__init__.py", program or word)  # noqa: PTH111
-        for path in filter(Path.exists, {folder / name for name in names}):
-            self._files.name(str(path), is_handed=True)
+        for path in {folder / name for name in names}:
+            if path.exists() or path == folder / word:
+                self._files.name(str(path), is_handed=True)
             if path.is_file() and not is_under(path, (*LIBRARIES, sys.prefix, "/usr", "/bin")):
                 for text in script_texts(path):
-                    yield from ((folder, text), (path.parent, text))
+                    yield from ((at, text, path.suffix != ".py") for at in (folder, path.parent))
 
     def _source_loader(self) -> Any:
         """Compile a user's module from the very bytes that are recorded, never from a .pyc."""
@@ -323,6 +352,12 @@ def _asker() -> tuple[FrameType, bool]:
         if _is_users(frame) or frame.f_code.co_name == "<module>":
             break
     return next(own, frames[-1]), not _is_users(frame) and _module(frame) != "__main__"
+
+
+def _is_compiling() -> bool:
+    """Whether the compiler has been called since the user's code last ran."""
+    frames = takewhile(lambda frame: not _is_users(frame), _callers())
+    return any(f"{_module(frame)}.".startswith(_COMPILER_PREFIXES) for frame in frames)
 
 
 def _is_users(frame: FrameType) -> bool:

@@ -1,5 +1,7 @@
 """The files that a run has touched so far: its inputs, and its outputs."""
 
+import glob
+import math
 import os
 import re
 import site
@@ -7,24 +9,27 @@ import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import PACKAGE
-from carryover.staleness.reads.current import CurrentInputs, signature
+from carryover.staleness.reads.current import LISTINGS, CurrentInputs
 from carryover.staleness.reads.file_names import WRITING, content
-from carryover.staleness.reads.nearby import LOGS, MAX_ENTRIES, entries
+from carryover.staleness.reads.nearby import MAX_ENTRIES, could_be_data, entries
 
 INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
-LIBRARIES = (*INSTALLED, str(PACKAGE))
-_PATTERN = re.compile(r"\S*\*\S*\.\w+")
+LIBRARIES = (*INSTALLED, str(PACKAGE), f"{sysconfig.get_path('scripts')}/carryover")
+_PATTERN = re.compile(r"\S*\*\S*\.(?!(log|out|err)$)\w+")
+_CLOCK_TICK = 0.01
+"""The time that Linux gives a file may lag by this many seconds."""
 _SYSTEM = (
     *("/dev", "/proc", "/sys", "/etc", "/bin", "/lib", "/usr/bin", "/usr/lib", "/usr/share"),
     f"{sys.base_prefix}/lib",
@@ -41,9 +46,11 @@ class Touched:
         self._inputs: dict[tuple[str, Path], str] = {}
         self._outputs: dict[Path, str | None] = {}
         self._appended: set[Path] = set()
-        self._handed: set[Path] = set()
-        self._trees: dict[Path, dict[Path, tuple[int, int]]] = {}
-        self._too_large: list[str] = []
+        self._targets: set[Path] = set()
+        """The files and folders that a program was told of, and that hold no data of the user's."""
+        self._databases: set[Path] = set()
+        self._program_times: list[list[float]] = []
+        self._trees: dict[tuple[str, Path], list[Path]] = {}
         self._new: set[Path] = set()
         self._start = time.time()
         homes = [str(self._names.study), ".", str(Path.home()), tempfile.gettempdir(), *LIBRARIES]
@@ -57,7 +64,7 @@ class Touched:
             kind = "script"
         if (kind, whole) in self._inputs:
             return
-        if whole in self._outputs and kind not in ("folder", "tree"):
+        if whole in self._outputs and kind not in LISTINGS:
             if kind == "file" and whole in self._appended:
                 self.contents["path", self._names.name(path)] = self._outputs[whole]
             return
@@ -68,7 +75,7 @@ class Touched:
         name = self._inputs[kind, whole] = self._names.name(path)
         found = self.contents.setdefault((kind, name), self._current.content(kind, name))
         with suppress(OSError):
-            if kind in ("folder", "tree"):
+            if kind in LISTINGS:
                 listing = self._current.listed(kind, self._names.paths(name)[0])
                 self._names.note("listings", json_digest(listing), listing)
             if found and whole.stat().st_ctime >= self._start:
@@ -79,36 +86,58 @@ class Touched:
         whole = _whole(path)
         with suppress(OSError, ValueError):
             if whole.is_dir() and whole not in self._above:
-                self.reach(whole)
+                if self._is_outside(whole) or not (whole / ".build").exists():
+                    self.reach("whole", whole)
             # Other text is not recorded: it may be a password, and near the study a tree covers it.
             elif whole.is_file() or (
                 is_handed and self._is_outside(whole) and whole.parent.is_dir()
             ):
                 self.read("path", path)
-            if is_handed:
-                self._handed.add(whole)
+            if is_handed and self._is_free(whole):
+                self._targets.add(whole)
 
     def match(self, word: str) -> None:
         """A pattern such as maps/*.png makes data of files that would pass for figures or notes."""
-        if _PATTERN.fullmatch(word) and not word.endswith(LOGS):
+        if _PATTERN.fullmatch(word):
             for path in [path for tree in self._trees.values() for path in tree]:
                 if fnmatchcase(str(path), f"*/{word.lstrip('./')}"):
                     self.name(str(path), is_handed=False)
 
+    def expand(self, pattern: Path) -> None:
+        """A shell finds the files of this pattern, and would find a new one beside them."""
+        for path in map(_whole, islice(glob.iglob(str(pattern)), MAX_ENTRIES)):  # noqa: PTH207
+            for each in (path, path.parent):
+                self.name(str(each), is_handed=False)
+            if path.is_file() and not could_be_data(path, path.parent):
+                self.read("folder", path.parent)
+
+    def redirect(self, path: Path) -> None:
+        """A shell may send a program's output to `path`."""
+        self._targets.add(_whole(path))
+
+    def connect(self, database: str) -> None:
+        self._databases.add(_whole(database))
+
+    def program_started(self) -> None:
+        if not self._program_times or self._program_times[-1][1] < math.inf:
+            self._program_times.append([time.time() - _CLOCK_TICK, math.inf])
+
+    def program_ended(self) -> None:
+        for times in self._program_times[-1:]:
+            times[1] = time.time()
+
     def unchecked(self, what: str) -> None:
         self.contents["unchecked", what] = self._current.content("unchecked", what)
 
-    def reach(self, folder: Path) -> None:
-        """Native code may open or create anything under `folder`."""
-        known = [*map(str, self._trees), *self._too_large, *self._ignored]
-        if not (is_under(folder, known) or self._is_foreign(folder)):
-            self._trees[folder] = self._signatures(folder)
-            if len(self._trees[folder]) < MAX_ENTRIES:
-                self.read("tree", folder)
+    def reach(self, kind: str, folder: Path) -> None:
+        """Native code may open the data under `folder`, or any file if `kind` is "whole"."""
+        known = [str(root) for each, root in self._trees if each in (kind, "whole")]
+        if not (is_under(folder, [*known, *self._ignored]) or self._is_foreign(folder)):
+            if len(found := entries(folder, with_hidden=kind == "whole")) < MAX_ENTRIES:
+                self.read(kind, folder)
             else:
-                del self._trees[folder]
-                self._too_large.append(str(folder))
                 self.unchecked(f"a folder of {MAX_ENTRIES:,} files or more")
+            self._trees[kind, folder] = found if len(found) < MAX_ENTRIES else []
 
     def write(self, path: str | Path, appends: bool = False) -> None:
         """A log or a cache that a run writes is no input. What it read from it before still is."""
@@ -126,11 +155,13 @@ class Touched:
         self._names.note_output(whole, before, WRITING)
 
     def settle(self, is_over: bool) -> None:
-        """Note what the run has written, seen or not, so that no run takes it for an input."""
-        for path in self._written_unseen():
-            self._outputs.setdefault(path, None)
-            self._names.note_output(path, None, WRITING)
-            self._exempt(path)
+        """Note what the run has written, so that no run takes it for an input."""
+        for path in self._written_by_programs():
+            if not (is_under(path, self._ignored) or self._is_foreign(path)):
+                self._outputs[path] = None
+                self._names.note_output(path, None, WRITING)
+                if self.contents.get(("path", self._inputs.get(("path", path), ""))):
+                    self._exempt(path)
         # A comment in a model is no change, though its file was asked about or lies near the study.
         models = [path for kind, path in self._inputs if kind == "xml"]
         for path in (*models, *filter(Path.is_file, map(Path, self._ignored))):
@@ -145,34 +176,20 @@ class Touched:
             if not path.exists():
                 self._forget(kind, path)
 
-    def _written_unseen(self) -> Iterable[Path]:
-        for root, then in self._trees.items():
-            for path, now in self._signatures(root).items():
-                is_changed = now != then.get(path) and path not in self._outputs
-                if is_changed and self._is_output(path, is_new=path not in then):
-                    yield path
-        for path in self._handed - self._outputs.keys():
-            name = self._inputs.get(("path", path))
-            was_missing = name and self.contents.get(("path", name)) is None
-            if was_missing and self._names.given(path, content(path)):
-                yield path
+    def _written_by_programs(self) -> Iterator[Path]:
+        """The targets that changed while a program ran. Any other change may be the user's."""
+        for target in self._targets:
+            times = [[self._start, math.inf]] if target in self._databases else self._program_times
+            for path in (target, *entries(target)):
+                with suppress(OSError):
+                    changed = path.stat().st_ctime
+                    if path not in self._outputs and any(a <= changed <= b for a, b in times):
+                        yield path
 
-    def _is_output(self, path: Path, is_new: bool) -> bool:
-        """Whether native code changed this file during the run, and not the user."""
-        if (known := self._names.output(path)) and known[0] is None:
-            return True
-        is_log, is_handed = path.suffix in LOGS, path in self._handed
-        looks = {("path", path), ("file", path), ("folder", path.parent)}
-        if is_new:
-            return is_log or is_handed or not looks & self._inputs.keys()
-        return is_log and is_handed
-
-    def _signatures(self, root: Path) -> dict[Path, tuple[int, int]]:
-        found = {}
-        for path in entries(root):
-            with suppress(OSError):
-                found[path] = (0, 0) if path.is_dir() else signature(path)
-        return found
+    def _is_free(self, path: Path) -> bool:
+        """Whether there is nothing at `path`, or only what runs have made."""
+        known = self._names.output(path) if path.exists() else [None]
+        return known is not None and known[0] is None
 
     def _exempt(self, path: Path) -> None:
         """That the run found no such file still counts: it would use one that the user supplies."""
