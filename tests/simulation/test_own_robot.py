@@ -176,3 +176,20 @@ def test_a_keyframe_keeps_its_joints_when_the_base_is_clamped_or_released(write)
     assert (model.key_qpos.tolist(), model.key_qvel.tolist()) == ([[0.2]], [[0.7]])
     model = load_spec(write(clamped.to_xml(), "m.xml"), Hardware(base="free")).compile()
     assert model.key_qpos.tolist() == [[0, 0, 1, 1, 0, 0, 0, 0.2]]
+
+
+@pytest.mark.parametrize(("lag", "act"), [("", ""), ('timeconst="0.3"', 'act="-0.8"')])
+def test_an_episode_starts_from_all_of_the_keyframe(study, write, lag, act):
+    text = f"""<mujoco><option timestep="0.0025"/><worldbody><body><joint name="j"/>
+      <geom size="0.1"/></body></worldbody>
+      <actuator><position joint="j" kp="2" ctrlrange="-2 2" {lag}/></actuator>
+      <keyframe><key qpos="0.4" qvel="-3" {act}/></keyframe></mujoco>"""
+    write(text, "models/arm.xml"), write(STUDY.replace("length: {arm: x1.5}", ""))
+    write(f"{CODE}    actuators = None\n    start = lambda self, rest, rng: rest\n", "arm.py")
+    robot = load_study(study)[0].transfer.tasks["mine"].source_robot
+    step = simulate(robot, 1, np.random.default_rng(0)).step(np.ones((1, 1)))
+    plain = mujoco.MjModel.from_xml_string(text)
+    mujoco.mj_resetDataKeyframe(plain, data := mujoco.MjData(plain), 0)
+    data.ctrl = 1
+    mujoco.mj_step(plain, data, 10)
+    assert step.next_observations[0] == pytest.approx([np.cos(data.qpos[0]), data.qvel[0]])

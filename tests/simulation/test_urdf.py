@@ -128,3 +128,32 @@ def test_meshes_are_found_in_the_package_and_absent_ones_are_named(load, write):
     assert model_files(found.parents[1] / "urdf/r.urdf")[1] == [found]
     with pytest.raises(carryover.InputError, match=r"lost\.stl' is missing"):
         load(*robot, base="free")
+
+
+@pytest.mark.parametrize(("inertia", "effort"), [(0.1, 3), (0.02, 8), (1, 0)])
+def test_a_speed_limit_holds_in_the_written_file_and_changes_nothing_below_it(
+    write, inertia, effort
+):
+    hinge = joint("base", "wheel", limit=f'effort="{effort}" velocity="4"')
+    text = f'<robot name="r">{link("base")}{link("wheel", 1, [inertia] * 3)}{hinge}</robot>'
+    model = mujoco.MjModel.from_xml_string(load_spec(write(text, "r.urdf"), Hardware()).to_xml())
+    torque = effort or 10
+    for sign in (-1, 1):
+        assert driven(model, sign * inertia * 3.9, 1).qvel[0] == pytest.approx(sign * 3.9)
+        assert 4 < sign * driven(model, sign * torque, 2).qvel[0] < 4.21
+    assert (model.nu, notes_on(model)) == (1, [])
+
+
+def test_a_light_gripper_keeps_the_speed_limits_of_both_fingers(load):
+    limit, mimic = (
+        'lower="-1" upper="1" effort="9" velocity="{}"',
+        '<mimic joint="to_a" multiplier="2"/>',
+    )
+    robot = (link("palm"), link("a", 0.02, [1e-5] * 3), link("b", 0.02, [1e-5] * 3))
+    robot += (joint("palm", "a", "revolute", limit.format(2)),)
+    robot += (joint("palm", "b", "revolute", limit.format(1), more=mimic),)
+    servo = {"kind": "servo", "kp": 2, "kd": 0.2}
+    assert driven(load(*robot, actuators=servo), 1, 0.5).qvel == pytest.approx([0.5, 1], rel=0.05)
+    faster = load(*robot, actuators=servo | {"speed_limit": 1.5})
+    assert driven(faster, 1, 0.2).qvel == pytest.approx([1.5, 3], rel=0.05)
+    assert ["'to_a' can pass their speed limits" in n for n in notes_on(load(*robot))] == [True]

@@ -80,22 +80,11 @@ def init(
 
 
 def _facts(path: Path, folder: Path) -> dict[str, str]:
-    """What the starter says of a model. Names are quoted, so that none can end a comment."""
-    from carryover.inputs.hardware import Hardware
-    from carryover.shifts import parts
-    from carryover.simulation.loading import load_spec
-    from carryover.simulation.models import quiet
+    """What the starter in `folder` says of the model at `path`."""
+    from carryover.cli.robot_facts import robot_facts
 
-    with quiet():
-        model = load_spec(path, Hardware()).compile()
-    low, high = model.actuator_ctrlrange.T
-    own = "    action_range = (-1, 1)  # the model states none: put your motors' here\n"
-    return {
-        "model": json.dumps(os.path.relpath(path, folder), ensure_ascii=False),
-        "positions": ", ".join(map(repr, parts.entry_names(model, model.jnt_qposadr, model.nq))),
-        "actions": ", ".join(map(repr, parts.motor_names(model))),
-        "action_range": "" if (low < high).all() else own,
-    }
+    model = json.dumps(os.path.relpath(path, folder), ensure_ascii=False)
+    return robot_facts(path) | {"model": model}
 
 
 def _set_up_dvc(undo: ExitStack) -> None:

@@ -29,6 +29,7 @@ class Actuators(Spec):
     kp: Annotated[dict[str, Positive], FOR_ALL] = {}
     kd: Annotated[dict[str, NonNegative], FOR_ALL] = {}
     torque_limit: Annotated[dict[str, Positive], FOR_ALL] = {}
+    speed_limit: Annotated[dict[str, Positive], FOR_ALL] = {}
 
     @model_validator(mode="after")
     def _gains_suit_kind(self) -> Self:

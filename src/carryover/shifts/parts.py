@@ -37,13 +37,17 @@ def limits(model: mujoco.MjModel) -> Array:
 
 
 def motors(model: mujoco.MjModel) -> Parts:
-    """A motor goes by the name of the joint that it drives, since many have none of their own."""
+    """A motor goes by the name of the joint that it drives, since many have none of their own.
+
+    An actuator that takes no input, such as the brake of a speed limit, is no motor.
+    """
     on_joint = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
     driven = (
         model.joint(model.actuator_trnid[i, 0]) if on_joint[i] else model.actuator(i)
         for i in range(model.nactuator)
     )
-    return _named("motor", ((part.name, i) for i, part in enumerate(driven)))
+    pairs = ((part.name, i) for i, part in enumerate(driven))
+    return _named("motor", (pair for pair in pairs if model.actuator_ctrlnum[pair[1]]))
 
 
 def entry_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
@@ -57,8 +61,10 @@ def entry_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
 
 def motor_names(model: mujoco.MjModel) -> list[str]:
     alone = {ids[0]: name for name, ids in motors(model).items() if len(ids) == 1}
+    owners = np.repeat(np.arange(model.nactuator), model.actuator_ctrlnum)
     return [
-        alone.get(i, str(i)) if model.nu == model.nactuator else str(i) for i in range(model.nu)
+        alone.get(owner, str(i)) if model.actuator_ctrlnum[owner] == 1 else str(i)
+        for i, owner in enumerate(owners)
     ]
 
 

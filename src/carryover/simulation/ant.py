@@ -12,6 +12,7 @@ from carryover.arrays import Array
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
 from carryover.simulation.locomotion import Ant
+from carryover.simulation.robot import State
 
 
 class AntEngine(BatchedEngine):
@@ -19,7 +20,7 @@ class AntEngine(BatchedEngine):
 
     robot: Ant
 
-    def __init__(self, robot: Ant, rest: Array, count: int, vary: Vary | None = None) -> None:
+    def __init__(self, robot: Ant, rest: State, count: int, vary: Vary | None = None) -> None:
         super().__init__(robot, rest, count, vary)
         self.warm_starts = np.zeros((count, self.model.nv))
         # The torso's x as MuJoCo last computed it, which is within the step, not at its end.

@@ -53,8 +53,8 @@ class BatchedEngine:
     saved: tuple[str, ...] = ("states", "seeds")
     is_mujoco = True
 
-    def __init__(self, robot: Robot, rest: Array, count: int, vary: Vary | None = None) -> None:
-        """`rest` holds the positions around which episodes start."""
+    def __init__(self, robot: Robot, rest: State, count: int, vary: Vary | None = None) -> None:
+        """`rest` is the state around which episodes start."""
         self.robot, self.model, self.vary, self._rest = robot, robot.mj_model, vary, rest
         model = self.model
         self.low, self.high = model.actuator_ctrlrange.astype(np.float32).astype(float).T
@@ -73,7 +73,8 @@ class BatchedEngine:
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot] = seed
         self._vary(slot)
-        rest = self._rest + (self._models[slot].qpos0 - self.model.qpos0) * bool(self.family)
+        moved = self._models[slot].qpos0 - self.model.qpos0 if self.family else 0
+        rest = State(self._rest.qpos + moved, self._rest.qvel)
         state = self.states[slot] = first_state(self.robot, rest, np.random.default_rng(seed))
         return self.observe(state[None])[0], state
 

@@ -17,6 +17,7 @@ from carryover.inputs.mjcf import model_files
 from carryover.shifts import parts
 from carryover.shifts.blueprint import read_spec, with_total_mass
 from carryover.shifts.motors import gears
+from carryover.shifts.speed import add_speed_limits, speed_limits
 from carryover.simulation.urdf import read_urdf
 
 _TRUE, _FALSE = mujoco.mjtLimited.mjLIMITED_TRUE, mujoco.mjtLimited.mjLIMITED_FALSE
@@ -29,8 +30,10 @@ def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
         raise InputError(f"there is no model file {path}")
     try:
         with warnings.catch_warnings(action="ignore"):
-            spec = read_urdf(path, hardware.base == "free") if _is_urdf(path) else _mjcf(path)
-            return with_hardware(spec, hardware)
+            if not _is_urdf(path):
+                return with_hardware(_mjcf(path), hardware)
+            spec, speeds = read_urdf(path, hardware.base == "free")
+            return with_hardware(spec, hardware, speeds)
     except InputError:
         raise
     except (ValueError, ElementTree.ParseError) as error:
@@ -39,11 +42,19 @@ def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
         raise InputError(f"MuJoCo cannot load {path}: {reason}{hint}") from None
 
 
-def with_hardware(spec: mujoco.MjSpec, hardware: Hardware) -> mujoco.MjSpec:
+def has_actuators(path: Path) -> bool:
+    """Whether a file that `load_spec` takes has actuators of its own."""
+    return not _is_urdf(path) and bool(read_spec(str(path))[0].actuators)
+
+
+def with_hardware(
+    spec: mujoco.MjSpec, hardware: Hardware, speeds: dict[str, float] | None = None
+) -> mujoco.MjSpec:
+    """`spec` with this base and these actuators. `speeds` are its file's limits, by joint."""
     if hardware.base:
         (_clamp if hardware.base == "fixed" else _release)(spec)
     if hardware.actuators or not spec.actuators:
-        _drive(spec, hardware.actuators or Actuators())
+        _drive(spec, hardware.actuators or Actuators(), speeds or {})
     spec.compile()
     return spec
 
@@ -130,7 +141,7 @@ def _keep_keyframes(spec: mujoco.MjSpec, before: mujoco.MjModel) -> None:
             setattr(key, field, row)
 
 
-def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
+def _drive(spec: mujoco.MjSpec, actuators: Actuators, speeds: dict[str, float]) -> None:
     model = spec.compile()
     every = parts.joints(model)
     joints = {n: ids for n, ids in every.items() if model.jnt_type[ids[0]] >= 2}  # Slide or hinge.
@@ -143,10 +154,12 @@ def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
         raise InputError("the model has no hinge or slide joint to drive")
     for name in (name for name in names if name not in joints):
         raise InputError(unknown("joint", name, joints), ("actuators", "joints"))
-    kp, kd, stated = (
+    kp, kd, stated, stated_speeds = (
         parts.select(joints, getattr(actuators, key), "joint")
-        for key in ("kp", "kd", "torque_limit")
+        for key in ("kp", "kd", "torque_limit", "speed_limit")
     )
+    for at, limit in stated.items():
+        limits[at] = [-limit, limit]
     elements: dict[int, Any] = {joint.id: joint for joint in spec.joints}
     for i in _on_joints(model):
         # A motor's rotor and its damping stay on the joint, whatever now drives it.
@@ -159,7 +172,7 @@ def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
         key.ctrl, key.act = [], []
     for name in names:
         (at,) = joints[name]
-        joint, limit = elements[at], [-stated[at], stated[at]] if at in stated else limits[at]
+        joint, limit = elements[at], limits[at]
         joint.name, joint.actfrclimited, joint.actfrcrange = name, _FALSE, [0, 0]
         new = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         # The range bounds a policy's actions. A log may well go beyond it, so MuJoCo does not clip.
@@ -176,11 +189,14 @@ def _drive(spec: mujoco.MjSpec, actuators: Actuators) -> None:
         new.forcerange, new.forcelimited = limit, _TRUE if any(limit) else _FALSE
         if spec.option.integrator == mujoco.mjtIntegrator.mjINT_EULER:
             spec.option.integrator = _IMPLICIT  # Euler's steps are unstable under a high kd.
+    speeds = speeds | speed_limits(model) | {list(every)[at]: v for at, v in stated_speeds.items()}
+    add_speed_limits(spec, {n: speeds[n] for n in names if n in speeds}, abs(limits).max(axis=1))
 
 
 def _on_joints(model: mujoco.MjModel) -> Array:
-    """The actuators that drive one joint each."""
-    return np.flatnonzero(model.actuator_trntype <= int(mujoco.mjtTrn.mjTRN_JOINTINPARENT))
+    """The actuators that take an input and drive one joint each."""
+    on_joint = model.actuator_trntype <= int(mujoco.mjtTrn.mjTRN_JOINTINPARENT)
+    return np.flatnonzero(on_joint & (model.actuator_ctrlnum > 0))
 
 
 def _torque_limits(model: mujoco.MjModel) -> Array:

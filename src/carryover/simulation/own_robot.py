@@ -18,7 +18,7 @@ from carryover.inputs.arguments import MAX_EPISODE_STEPS, as_given
 from carryover.inputs.hardware import Hardware
 from carryover.shifts import settings
 from carryover.simulation.loading import load_spec, timestep_for
-from carryover.simulation.robot import Robot, State, first_state, observations
+from carryover.simulation.robot import Robot, State, as_drawn, first_state, observations
 
 _ROWS = 5
 
@@ -62,8 +62,9 @@ def load_own(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mujoco.Mj
     return own, spec
 
 
-def rest_of(model: mujoco.MjModel) -> Array:
-    return np.asarray(model.key_qpos[0] if model.nkey else model.qpos0)
+def rest_of(model: mujoco.MjModel) -> State:
+    """One robot's positions and velocities in the model's first keyframe, or still as drawn."""
+    return State(model.key_qpos[0], model.key_qvel[0]) if model.nkey else as_drawn(model)
 
 
 def _refuse_bad_attributes(own: Robot) -> None:
@@ -77,16 +78,17 @@ def _refuse_bad_attributes(own: Robot) -> None:
 
 
 def _set_action_range(own: Robot, spec: mujoco.MjSpec) -> None:
+    model = spec.compile()
+    motors = [each for each in spec.actuators if model.actuator_ctrlnum[each.id]]
     if own.action_range is not None:
         try:
-            low, high = (np.broadcast_to(end, len(spec.actuators)) for end in own.action_range)
+            low, high = (np.broadcast_to(end, len(motors)) for end in own.action_range)
         except (TypeError, ValueError):
-            count = len(spec.actuators)
-            message = f"`action_range` must be (low, high), each a number or {count} numbers"
+            message = f"`action_range` must be (low, high), each a number or {len(motors)} numbers"
             raise InputError(message) from None
-        for actuator, *ends in zip(spec.actuators, low, high, strict=True):
+        for actuator, *ends in zip(motors, low, high, strict=True):
             actuator.ctrlrange, actuator.inheritrange = ends, 0
-    for actuator in spec.actuators:
+    for actuator in motors:
         if not (actuator.inheritrange or actuator.ctrlrange[0] < actuator.ctrlrange[1]):
             raise InputError(
                 f"the actions of {actuator.name or actuator.target!r} have no range. Set one, as "
@@ -96,7 +98,7 @@ def _set_action_range(own: Robot, spec: mujoco.MjSpec) -> None:
 
 def _try_functions(own: Robot) -> None:
     model, rng = own.mj_model, np.random.default_rng(0)
-    rest = State(np.tile(rest_of(model), (_ROWS, 1)), np.zeros((_ROWS, model.nv)))
+    rest = State(*(np.tile(part, (_ROWS, 1)) for part in rest_of(model)))
 
     def shape_of(name: str, call: Callable[[], Any], wanted: tuple[int, ...]) -> None:
         try:
@@ -133,6 +135,7 @@ class RobotEnv(MujocoEnv):
 
     def reset_model(self) -> Array:
         state = first_state(self.robot, rest_of(self.model), self.np_random)
+        mujoco.mj_resetDataKeyframe(self.model, self.data, 0)  # For activations and mocap bodies.
         self.data.qpos, self.data.qvel = np.split(state, [self.model.nq])
         mujoco.mj_forward(self.model, self.data)
         return self._observe()

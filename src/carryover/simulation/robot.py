@@ -70,7 +70,11 @@ def observed_names(robot: Robot) -> list[str]:
     return [f"{name}.{i}" if n > 1 else f"{name}" for name, n in sizes.items() for i in range(n)]
 
 
-def first_state(robot: Robot, rest: Array, rng: np.random.Generator) -> Array:
-    """Positions, then velocities, around the positions `rest`."""
-    still = State(rest[None].copy(), np.zeros((1, robot.mj_model.nv)))
-    return np.hstack(robot.start(still, rng)).ravel()
+def as_drawn(model: mujoco.MjModel) -> State:
+    """One robot, still in the pose in which its model is drawn."""
+    return State(model.qpos0, np.zeros(model.nv))
+
+
+def first_state(robot: Robot, rest: State, rng: np.random.Generator) -> Array:
+    """Positions, then velocities, around one robot's state `rest`."""
+    return np.hstack(robot.start(State(*(part[None].copy() for part in rest)), rng)).ravel()

@@ -17,6 +17,7 @@ from carryover.simulation.history import History
 from carryover.simulation.locomotion import LOCOMOTION, Ant
 from carryover.simulation.models import changed_model, has_hidden_state, locomotion_model, quiet
 from carryover.simulation.own_robot import load_own, own_class, rest_of
+from carryover.simulation.robot import as_drawn
 from carryover.simulation.sensors import Sensors
 
 
@@ -63,7 +64,7 @@ def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine
             return None
         family = Family(robot, model) if robot.has_ranges else None
         own.mj_model = model = changed_model(model, origin, robot)
-    rest = rest_of(model) if kind else model.qpos0
+    rest = rest_of(model) if kind else as_drawn(model)
     engine = (
         AntEngine(own, rest, count, vary)
         if isinstance(own, Ant)

@@ -17,8 +17,9 @@ from carryover.errors import InputError
 from carryover.inputs.mjcf import urdf_mesh
 from carryover.shifts import parts
 from carryover.shifts.blueprint import rotate
+from carryover.shifts.speed import speed_limits
 
-TIMESTEP = 0.0025
+_TIMESTEP = 0.0025
 _NOTE = "note: "
 _MESH_FORMATS = (".stl", ".obj", ".msh")
 _LEAST_RADIUS = 0.01
@@ -33,8 +34,11 @@ _FREE, _SLIDE, _HINGE = (
 )
 
 
-def read_urdf(path: Path, is_free: bool) -> mujoco.MjSpec:
-    """The robot in the file at `path`, with no motors. `is_free` says that it stands on a floor."""
+def read_urdf(path: Path, is_free: bool) -> tuple[mujoco.MjSpec, dict[str, float]]:
+    """The robot at `path`, with no motors, and its joints' speed limits by name.
+
+    `is_free` says that it will stand on a floor.
+    """
     robot = ElementTree.fromstring(path.read_bytes().lstrip())
     for element in robot.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -54,7 +58,7 @@ def read_urdf(path: Path, is_free: bool) -> mujoco.MjSpec:
     spec = mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))
     spec.strippath = spec.compiler.fusestatic = False
     if robot.find("mujoco/option") is None:
-        spec.option.timestep = TIMESTEP
+        spec.option.timestep = _TIMESTEP
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     if lost:
         others = f" and {len(lost) - 1} more" if lost[1:] else ""
@@ -67,24 +71,41 @@ def read_urdf(path: Path, is_free: bool) -> mujoco.MjSpec:
     for mesh in spec.meshes:
         _read_text_stl(mesh)
     _set_inertias(spec, robot, path)
-    _set_ranges(spec, robot)
+    speeds = _set_limits(spec, robot)
     model = spec.compile()
     _harden(spec, model)
     rest = _rest(model)
     _exclude_joined(spec, model, rest)
     if (rest != model.qpos0).any():
         spec.add_key(name="rest", qpos=rest)
-    return spec
+    return spec, speeds
 
 
 def notes_on(model: mujoco.MjModel) -> list[str]:
     """What a user should know about how the model's URDF was read, as sentences."""
     names = (mujoco.mj_id2name(model, mujoco.mjtObj.mjOBJ_TEXT, i) for i in range(model.ntext))
-    return [
+    notes = [
         model.text_data[start : start + size - 1].decode()
         for name, start, size in zip(names, model.text_adr, model.text_size, strict=True)
         if name.startswith(_NOTE)
     ]
+    if jumpy := list(_outrunning(model)):
+        notes.append(
+            f"the motors of {', '.join(map(repr, jumpy))} can pass their speed limits within one "
+            "timestep, so those limits hold only roughly. A URDF has no rotor inertia. Use servos "
+            "as `actuators`, a smaller `action_range`, or a fit to a log."
+        )
+    return notes
+
+
+def _outrunning(model: mujoco.MjModel) -> Iterator[str]:
+    """The joints whose torque motors gain over half of their speed limit in one timestep."""
+    motors = parts.motors(model)
+    for name, speed in speed_limits(model).items():
+        for motor in (at for at in motors.get(name, ()) if not model.actuator_biastype[at]):
+            most = abs(model.actuator_ctrlrange[model.actuator_ctrladr[motor]]).max()
+            if most * model.actuator_acc0[motor] * model.opt.timestep > speed / 2:
+                yield name
 
 
 def _note(spec: mujoco.MjSpec, topic: str, sentence: str) -> None:
@@ -171,8 +192,17 @@ def _welded_to(body: Any) -> list[Any]:
     return [body, *(b for child in body.bodies if not child.joints for b in _welded_to(child))]
 
 
-def _set_ranges(spec: mujoco.MjSpec, robot: Element) -> None:
-    """A limit that the file leaves out is 0."""
+def _set_limits(spec: mujoco.MjSpec, robot: Element) -> dict[str, float]:
+    """Set the joints' ranges, of which an end that is left out is 0. Returns their speed limits."""
+    speeds = {
+        each.get("name", ""): speed
+        for each in robot.findall("joint")
+        for limit in each.findall("limit")
+        if 0 < (speed := float(limit.get("velocity", 0))) < 1e6
+    }
+    for link in spec.equalities:
+        if link.name1 in speeds and (ratio := abs(link.data[1])):
+            speeds[link.name2] = min(speeds.get(link.name2, math.inf), speeds[link.name1] / ratio)
     limited = [
         joint
         for each in robot.findall("joint")
@@ -181,14 +211,23 @@ def _set_ranges(spec: mujoco.MjSpec, robot: Element) -> None:
     ]
     hinges = [joint for joint in limited if joint.type == _HINGE]
     # URDF demands limits of a revolute joint, so the files of pendulums put ±π on every one.
-    are_placeholders = all(
-        np.allclose(joint.range, [-math.pi, math.pi], rtol=0, atol=1e-3) for joint in hinges
-    )
+    if hinges and np.allclose([j.range for j in hinges], [-math.pi, math.pi], rtol=0, atol=1e-3):
+        _note(
+            spec,
+            "limits",
+            "every revolute joint of the URDF has the limits ±π, which stand for none. So these "
+            "joints turn freely, and their velocity limits do not apply. If they do have stops, "
+            "write ±3.14.",
+        )
+        endless = {joint.name for joint in hinges}
+    else:
+        endless = set()
     for joint in limited:
-        if (are_placeholders and joint.type == _HINGE) or abs(joint.range).min() > 1000:
+        if joint.name in endless or abs(joint.range).min() > 1000:
             joint.limited, joint.range = mujoco.mjtLimited.mjLIMITED_FALSE, [0, 0]
         else:
             joint.limited = mujoco.mjtLimited.mjLIMITED_TRUE
+    return {name: speed for name, speed in speeds.items() if name not in endless}
 
 
 def _harden(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:

@@ -14,5 +14,6 @@ transfer:
       shift: {total_mass: x1.3}
       # With logs of the real robot in place of the shift, the target is fitted to them:
       # logs: [log.csv]
-      # fit: {columns: {qpos: [pos1, pos2], action: [tau1, tau2]}}
+      # fit: {columns: {qpos: [pos1, pos2], action: [command1, command2]}}
+      # If my_robot.py has servos and the log has torques, add `actuators: {kind: motor}` to `fit`.
   methods: [zero-shot, scratch, warm-start]
