@@ -34,23 +34,22 @@ def model_files(path: Path) -> tuple[list[Path], list[Path]]:
             elif attribute.startswith("file") and element in ("include", "model"):
                 found = _existing([each.parent / value for each in documents])
                 documents += [file for file in found if file not in documents]
-            elif attribute == "filename" and (mesh := urdf_mesh(path, value)):
-                assets.append(os.path.relpath(mesh, path.parent))
+            elif attribute == "filename":
+                assets += [os.path.relpath(at, path.parent) for at in urdf_mesh_places(path, value)]
             elif attribute.startswith("file"):
                 assets += [value, value.rpartition("/")[2]]
     homes = dict.fromkeys(document.parent for document in documents)
     return documents, _existing([Path(*parts) for parts in product(homes, folders, assets)])
 
 
-def urdf_mesh(path: Path, name: str) -> Path | None:
-    """The file that the URDF at `path` calls `name`, or None if it is missing.
+def urdf_mesh_places(path: Path, name: str) -> list[Path]:
+    """Where the file may be that the URDF at `path` calls `name`, the likeliest first.
 
     `package://arm/meshes/a.stl` lies beside the URDF, or beside a folder above it.
     """
     words = Path(name.rpartition("://")[2]).parts
     homes = list(path.absolute().parents)[:3]
-    places = (home.joinpath(*words[i:]) for i in range(len(words)) for home in homes)
-    return next(filter(Path.is_file, places), None)
+    return [home.joinpath(*words[i:]) for i in range(len(words)) for home in homes]
 
 
 def _attributes(path: Path) -> list[tuple[str, str, str]]:

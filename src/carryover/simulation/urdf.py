@@ -14,7 +14,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.inputs.mjcf import urdf_mesh
+from carryover.inputs.mjcf import urdf_mesh_places
 from carryover.shifts import parts
 from carryover.shifts.blueprint import rotate
 from carryover.shifts.speed import speed_limits
@@ -120,12 +120,22 @@ def _keep_usable_shapes(robot: Element, path: Path) -> Iterator[str]:
         for collision in link.findall("collision"):
             if (mesh := collision.find("geometry/mesh")) is None:
                 continue
-            found = urdf_mesh(path, name := mesh.get("filename", ""))
+            name = mesh.get("filename", "")
+            found = next(filter(_opens, urdf_mesh_places(path, name)), None)
             if found and found.suffix.lower() in _MESH_FORMATS:
                 mesh.set("filename", str(found))
             else:
                 link.remove(collision)
                 yield name
+
+
+def _opens(path: Path) -> bool:
+    """A run records what it tries to open, so it is stale once a missing mesh is put back."""
+    try:
+        path.open("rb").close()
+    except OSError:
+        return False
+    return True
 
 
 def _read_text_stl(mesh: Any) -> None:
