@@ -33,15 +33,17 @@ def in_prior(freedom: Freedom, count: int) -> Array:
     return np.asarray((places >= count - freedom.directions.shape[1]) & (places < count - 1))
 
 
-def rescaled(physics: Physics, columns: Array, amounts: Array) -> Array:
+def rescaled(physics: Physics, columns: Array, amounts: Array, gear_cost: int) -> Array:
     """The same motion from fewer changes, if scaling all masses and forces alike gives that.
 
-    Weaker motors, for one, look like more of every mass, spring and damper.
+    Weaker motors, for one, look like more of every mass, spring and damper. A change of gear
+    counts as `gear_cost` changes.
     """
     values = physics.values(columns @ amounts)
     is_force = np.isin(physics.quantities, FORCES)
     ratios = values / np.where(physics.source, physics.source, np.inf)
     groups = [ratios[(physics.quantities == name) & (physics.source != 0)] for name in FORCES]
+    groups += [groups[FORCES.index("gear")]] * (gear_cost - 1)
     groups = [group for group in groups if len(group)]
 
     def changes(factor: float) -> int:

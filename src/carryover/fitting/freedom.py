@@ -29,6 +29,8 @@ class Freedom:
     leaders: Array
     """For each parameter, the one whose value it takes."""
     prior: Prior | None = None
+    estimate: Array | None = None
+    """A `Physics` vector that is nearer to the robot than the source is."""
 
     @classmethod
     def of(cls, physics: Physics, settings: FitSettings | None = None) -> "Freedom":
@@ -76,6 +78,13 @@ class Freedom:
         """The source or the prior's mean, moved into its bounds."""
         centre = self.prior.mean * self.free if self.prior else np.zeros(self.physics.size)
         return np.asarray(centre.clip(self.low, self.high))
+
+    @property
+    def first_changes(self) -> Array:
+        """Those that a search begins with. They need evidence to stay, as any others do."""
+        if self.prior or self.estimate is None:
+            return np.zeros(self.physics.size)
+        return np.asarray((self.estimate.clip(self.low, self.high) - self.start) * self.free)
 
     @property
     def directions(self) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
+from carryover.fitting.inverse_dynamics import first_estimate
 from carryover.fitting.logs.log import Log, Pieces, split
 from carryover.fitting.predictor import Guess, Predictor, Simulator
 from carryover.fitting.prior import Information
@@ -81,9 +82,10 @@ class Identified:
 def identify(subject: Subject) -> Identified:
     model, step = copy.copy(subject.model), subject.step
     model.opt.timestep = timestep_for(step, model.opt.timestep)
-    freedom = subject.freedom(physics := Physics(model))
-    plain = Simulator(Freedom.of(physics), model, step)
-    judge = _Judge(plain, subject.recordings.log(model, step))
+    log = subject.recordings.log(model, step)
+    freedom = _freedom(subject, model, log)
+    plain = Simulator(Freedom.of(physics := freedom.physics), model, step)
+    judge = _Judge(plain, log)
     simulator, windows = Simulator(freedom, model, step), judge.held_out[0]
     own, filtered, is_within_noise = _by_filter(simulator, judge)
     best = judge.candidate(own, filtered.guess, filtered.information)
@@ -110,6 +112,16 @@ def identify(subject: Subject) -> Identified:
         is_within_noise &= _is_noise(rollouts, windows, best, filtered.noise)
     held = judge.predictor, judge.pieces, filtered, is_within_noise
     return Identified(subject, own.freedom, best, source, rollouts, windows, *held)
+
+
+def _freedom(subject: Subject, model: mujoco.MjModel, log: Log) -> Freedom:
+    """With an estimate of armature and friction, and units to match, if the source's are wrong."""
+    physics, horizon = Physics(model), horizon_of(log, subject.step)
+    rollouts = Rollouts(Simulator(Freedom.of(physics, subject.settings), model, subject.step), log)
+    if not (found := first_estimate(rollouts, ~folds(log, horizon)[0], horizon)):
+        return subject.freedom(physics)
+    physics = physics.in_units(found.units)
+    return replace(subject.freedom(physics), estimate=physics.vector_of(found.values))
 
 
 class _Judge:

@@ -34,10 +34,9 @@ class Search:
         self.causes = causes(freedom)
         self._is_one_sided = (abs(self.causes.T) @ (freedom.room[0] != 0)) == 0
         self.amounts = np.zeros(self.causes.shape[1])
-        self.delay, self._has_prior = (
-            round(freedom.prior.delay if freedom.prior else 0),
-            bool(freedom.prior),
-        )
+        self.amounts[: physics.size] = freedom.first_changes
+        self.delay = round(freedom.prior.delay if freedom.prior else 0)
+        self._has_prior, self._has_estimate = bool(freedom.prior), freedom.estimate is not None
         self._evidence = np.where(in_prior(freedom, len(self.amounts)), 1e-9, EVIDENCE)
         self.sensors, self._is_new = predictor.sensors, True
         self.variances = Variances(
@@ -53,6 +52,12 @@ class Search:
         self.broad[: physics.size] = heights | np.isin(
             physics.quantities, ("gravity", "grip", "gear")
         )
+        self._gear_cost = 1
+        if self._has_estimate:
+            # A weaker motor can mimic armature and friction, which files get wrong far more often.
+            is_gear, self._gear_cost = self.causes[physics.quantities == "gear"].any(axis=0), 2
+            self._evidence[is_gear] *= self._gear_cost
+            self.broad &= ~is_gear
 
     @property
     def guess(self) -> Guess:
@@ -123,7 +128,8 @@ class Search:
         return total
 
     def _simplify(self, filtered: Filtered, here: Array) -> None:
-        amounts = rescaled(self.predictor.simulator.physics, self.causes, self.amounts)
+        physics = self.predictor.simulator.physics
+        amounts = rescaled(physics, self.causes, self.amounts, self._gear_cost)
         if amounts is not self.amounts and not self._has_prior:
             cost = self._try(amounts, filtered, here)[0] - self._prior(amounts)
             if cost < misfit(filtered.whitened) + EVIDENCE:
@@ -148,6 +154,12 @@ class Search:
             min(misfit(unmoved + strength * effect), misfit(unmoved + effect))
             for strength, effect in zip(strengths, np.moveaxis(effects, -1, 0), strict=True)
         ]
+        if self._has_estimate and self.amounts.any():
+            # Armature makes a joint answer late too, so each delay gets its own best amounts.
+            changed = self.causes[:, self.amounts != 0]
+            slopes = self.predictor.slopes(self.guess, filtered, here, changed)
+            refitted = [_refitted(unmoved + each, slopes) for each in np.moveaxis(effects, -1, 0)]
+            costs = list(map(min, costs, refitted))
         best = int(np.argmin(costs))
         if (gain := costs[self.delay] - costs[best]) < EVIDENCE:
             return filtered, here, 0.0
@@ -227,6 +239,12 @@ def _normal_equations(slopes: Array, errors: Array) -> tuple[Array, Array]:
     root = np.sqrt(_weights(errors))[:, None]
     flat = (root[..., None] * slopes).reshape(errors.size, -1)
     return flat.T @ flat, flat.T @ (root * errors).ravel()
+
+
+def _refitted(errors: Array, slopes: Array) -> float:
+    """The misfit after one Gauss-Newton step."""
+    gram, gradient = _normal_equations(slopes, errors)
+    return misfit(errors - slopes @ np.linalg.solve(gram + np.eye(len(gram)), gradient))
 
 
 def misfit(errors: Array) -> float:

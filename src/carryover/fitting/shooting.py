@@ -14,7 +14,7 @@ from carryover.arrays import Array
 from carryover.fitting.candidates import causes, in_prior
 from carryover.fitting.predictor import Guess
 from carryover.fitting.prior import Information
-from carryover.fitting.rollouts import Rollouts, Windows
+from carryover.fitting.rollouts import Rollouts, Windows, typical
 from carryover.fitting.search import MAX_DELAY
 from carryover.fitting.selection import sparse_minimum
 
@@ -80,7 +80,9 @@ class Shooting:
         )
         self._is_one_sided = (abs(self._columns.T) @ (self._low != 0)) == 0
         self.size = self._columns.shape[1]
-        self.amounts = np.zeros(self.size)
+        self.amounts, estimate = np.zeros((2, self.size))
+        estimate[: len(self._singles)] = freedom.first_changes[self._singles] / self._deviations
+        self._starts = [estimate, self.amounts] if estimate.any() else [self.amounts]
         is_rare = np.isin(self._physics.quantities, _SELDOM_WRONG)
         is_rare |= (self._physics.quantities == "centre_of_mass") & (
             abs(self._physics.source) < 1e-9
@@ -92,9 +94,20 @@ class Shooting:
         self._rows = steps // (len(_STAGES) * (self.size + _REFINEMENTS * min(self.size, 30)))
 
     def fit(self, mask: Array) -> Shot:
-        """Fit the rows of `mask`, from the source."""
-        self.amounts = np.zeros(self.size)
-        for share in _STAGES[:-1]:
+        """Fit the rows of `mask`, afresh.
+
+        The first estimate may have taken a saturated motor for friction. So the first call also
+        tries a stage from the source, and later calls keep the start that did better.
+        """
+        tried = []
+        for start in self._starts:
+            self.amounts = start.copy()
+            guess = self.refine(mask, _STAGES[0], is_wary=False).guess
+            errors = self._rollouts.errors(guess, self._windows, self._smoothing)
+            tried.append((typical(errors), start, self.amounts))
+        _, start, self.amounts = min(tried, key=lambda each: each[0])
+        self._starts = [start]
+        for share in _STAGES[1:-1]:
             self.refine(mask, share, is_wary=share > 1)
         return self.refine(mask)
 

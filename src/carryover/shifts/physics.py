@@ -76,6 +76,13 @@ class Physics:
         # A fit mostly moves other entries than these.
         self._contacts_for = lru_cache(maxsize=1)(self._changed_contacts)
 
+    def in_units(self, units: Array) -> "Physics":
+        """The same parameters, with a vector's entries in other units."""
+        other = copy.copy(self)
+        other.units, other.least = units, self.least * (self.units / units)
+        other.parameters = [p._replace(unit=u) for p, u in zip(self.parameters, units, strict=True)]
+        return other
+
     def values(self, vector: Array) -> Array:
         change = np.maximum(vector, self.least) * self.units
         by_factor = self.source * np.exp(change.clip(-8, 8))

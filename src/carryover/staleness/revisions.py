@@ -21,7 +21,10 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
-_WHOLE_FIT = ("subject", "identification", "rollouts", "shooting", "summary", "folder")
+_WHOLE_FIT = (
+    *("subject", "identification", "inverse_dynamics", "rollouts", "shooting", "summary"),
+    "folder",
+)
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
     "determinism/global_rng.py": "transfer",
