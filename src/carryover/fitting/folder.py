@@ -1,15 +1,23 @@
 """Making the files of a fit's folder."""
 
+from dataclasses import replace
 from typing import Any
 
+import mujoco
+import numpy as np
 from safetensors.numpy import save
 
-from carryover.fitting.identification import EXPLAINED, identify
+from carryover.arrays import Array
+from carryover.fitting.identification import EXPLAINED, Identified, identify
 from carryover.fitting.mjcf import bound_actions, fitted_mjcf
+from carryover.fitting.predictor import Simulator
+from carryover.fitting.rollouts import Rollouts
 from carryover.fitting.stored import FIGURE, INFORMATION, MODEL, SUMMARY, summary_bytes
 from carryover.fitting.subject import Subject
 from carryover.fitting.summary import summary
 from carryover.hashing import digest
+from carryover.shifts.physics import Physics
+from carryover.simulation.loading import timestep_for
 from carryover.simulation.models import quiet, stop_profiling
 
 
@@ -18,16 +26,43 @@ def fit_files(subject: Subject) -> dict[str, bytes]:
 
     stop_profiling()
     with quiet():
+        # A model that cannot be written is refused before the long search.
+        source = Physics(subject.model)
+        fitted_mjcf(subject.spec, source, np.zeros(source.size), subject.period)
         found, spec = identify(subject), subject.spec.copy()
-        told, physics, information = summary(found), found.freedom.physics, found.fitted.information
+        physics, information = found.freedom.physics, found.fitted.information
         bound_actions(spec, found.predictor.log)
         model = fitted_mjcf(spec, physics, found.fitted.guess.vector, subject.period)
+        told = summary(found := _scored_on(model, found))
     assert information
     arrays = information._replace(vector=found.freedom.allowed(information.vector))._asdict()
     arrays |= {"units": physics.units, "free": found.freedom.free}
     files = {MODEL: model.encode(), FIGURE: motion_png(found), INFORMATION: save(arrays)}
     told["files"] = {name: digest(content) for name, content in files.items()}
     return files | {SUMMARY: summary_bytes(told)}
+
+
+class _AsWritten(Simulator):
+    def apply(self, changes: Array) -> None:
+        """The file has the changes already."""
+
+
+def _scored_on(text: str, found: Identified) -> Identified:
+    """`found` with the held-out errors of the MJCF file `text`.
+
+    Cross-validated errors are of several models. They gain what the file adds to the last one's.
+    """
+    fitted, own, model = found.fitted, found.rollouts, mujoco.MjModel.from_xml_string(text)
+    model.opt.timestep = timestep_for(own.simulator.period, model.opt.timestep)
+    written = Rollouts(_AsWritten(own.simulator.freedom, model, own.simulator.period), own.log)
+    of_model, of_file = (
+        each.errors(fitted.guess, found.windows, fitted.smoothing) for each in (own, written)
+    )
+    scored = fitted._replace(errors=of_file + (fitted.errors - of_model))
+    # A fit that found nothing better writes the source.
+    is_source = np.array_equal(fitted.errors, found.source.errors)
+    source = found.source._replace(errors=scored.errors) if is_source else found.source
+    return replace(found, fitted=scored, source=source)
 
 
 def doubts(told: dict[str, Any]) -> str:

@@ -1,30 +1,44 @@
 """A fitted model as one MJCF file, which needs no other."""
 
+import copy
+
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
-from carryover.shifts.blueprint import rotate
+from carryover.shifts.blueprint import rotate, write_values
+from carryover.shifts.comparing import differences
 from carryover.shifts.physics import Physics
 from carryover.simulation.loading import timestep_for
 
 
 def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: float) -> str:
-    spec, timestep = spec.copy(), spec.option.timestep
-    model = spec.compile()
+    """The text of `spec` with the changes in `vector`. Loaded again, it must be that model."""
+    spec, model = spec.copy(), copy.copy(physics.base)
     physics.apply(vector, model)
     model.opt.disableflags = physics.base.opt.disableflags
-    model.opt.timestep = timestep_for(period, timestep)
-    for actuator in spec.actuators:
-        actuator.inheritrange, actuator.ctrlrange = 0, model.actuator_ctrlrange[actuator.id]
-    spec.copy_back(model)
-    for actuator in spec.actuators:
-        if model.actuator_forcelimited[actuator.id]:
-            actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_TRUE
-    _embed_assets(spec, model)
-    spec.compile()
-    return str(spec.to_xml())
+    model.opt.timestep = timestep_for(period, spec.option.timestep)
+    stated, is_free = spec.compile(), ~model.actuator_ctrlrange.any(axis=1)
+    model.actuator_ctrlrange[is_free] = stated.actuator_ctrlrange[is_free]
+    try:
+        write_values(model, spec)
+        _embed_assets(spec, spec.compile())
+        # Only a spec that is saved as written keeps all digits.
+        spec.compiler.savecompiled = False
+        spec.compile()
+        text = str(spec.to_xml()).replace(' settotalmass="-1"', "", 1)
+        lost = differences(model, mujoco.MjModel.from_xml_string(text))
+        fault = lost and f"it would have another {', '.join(lost)}"
+    except ValueError as error:
+        fault = " ".join(str(error).split())
+    if fault:
+        raise InputError(
+            f"this model cannot be written as one MJCF file: {fault}. Remove that feature from a "
+            "copy of the model, and fit the copy"
+        )
+    return text
 
 
 def bound_actions(spec: mujoco.MjSpec, log: Log) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import mujoco
-import numpy as np
 
 from carryover.errors import InputError
 from carryover.fitting.freedom import Freedom
@@ -16,7 +15,7 @@ from carryover.fitting.logs.timing import nominal
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import prior_of
 from carryover.shifts.applying import shifted_by
-from carryover.shifts.blueprint import Blueprint, state_inertias
+from carryover.shifts.blueprint import Blueprint, write_values
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
 from carryover.simulation.checks.state import missing_state
@@ -28,7 +27,7 @@ from carryover.simulation.models import has_hidden_state, quiet
 
 @dataclass(frozen=True)
 class Subject:
-    """`model` has the sizes of `spec`, and more digits than MJCF keeps."""
+    """`model` is what `spec` compiles to."""
 
     spec: mujoco.MjSpec
     model: mujoco.MjModel
@@ -88,19 +87,7 @@ def model_of(
             inner: Any = make_unshifted(source).unwrapped
             blueprint, period = Blueprint(origin_of(inner), inner.model), period or inner.dt
             model = shifted_by(blueprint, source.shifts)
-        state_inertias(spec := blueprint.spec, model)
-        _copy_values(model, spec)
+        write_values(model, spec := blueprint.spec)
         if isinstance(source, Robot) and (settings.actuators or settings.base):
             model = with_hardware(spec, settings).compile()
     return spec, model, period
-
-
-def _copy_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
-    """`copy_back` takes only a model with the spec's own signature, which names alone change."""
-    own = spec.compile()
-    for name in dir(model):
-        value = getattr(model, name)
-        if isinstance(value, np.ndarray) and value.dtype == float and not name.startswith("bvh"):
-            getattr(own, name)[:] = value
-    own.opt.gravity[:] = model.opt.gravity
-    spec.copy_back(own)

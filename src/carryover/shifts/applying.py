@@ -24,6 +24,7 @@ class Quantity:
     part: str
     parts: Callable[[mujoco.MjModel], parts.Parts]
     read: Callable[[mujoco.MjModel], Array]
+    """`values_of` completes it, where a compiled model does not tell all."""
     entries: tuple[str, ...] = ("",)
     """The names of its numbers, if a part has several."""
 
@@ -51,7 +52,7 @@ QUANTITIES = {
     ),
     "body_pos": Quantity("body", parts.bodies, lambda model: model.body_pos, ("x", "y", "z")),
     "gravity": Quantity("", _whole, lambda model: model.opt.gravity[2:]),
-    "density": Quantity("body", parts.bodies, lambda model: model.body_mass / body_volumes(model)),
+    "density": Quantity("body", parts.bodies, lambda model: model.body_mass),
     "mass": Quantity("body", parts.bodies, lambda model: model.body_mass),
     "total_mass": Quantity("", _whole, lambda model: model.body_mass.sum(keepdims=True)),
     "damping": Quantity("joint", _DOFS, lambda model: model.dof_damping),
@@ -76,11 +77,17 @@ _REBUILDS: dict[str, Callable[..., mujoco.MjModel]] = {
 _HIGHER_ORDERS = {"damping": "dof_dampingpoly", "stiffness": "jnt_stiffnesspoly"}
 
 
-def values_of(model: mujoco.MjModel, field: str, original: mujoco.MjModel) -> Array:
-    """A quantity in `model`, with limbs measured along the axes that they have in `original`."""
-    return (
-        limbs.measure(model, field, original) if field in _SIZES else QUANTITIES[field].read(model)
-    )
+def values_of(
+    model: mujoco.MjModel, field: str, original: mujoco.MjModel, spec: Callable[[], mujoco.MjSpec]
+) -> Array:
+    """A quantity in `model`, with limbs measured along the axes that they have in `original`.
+
+    `spec` gives the model's description. Only that says which geoms have mass.
+    """
+    if field in _SIZES:
+        return limbs.measure(model, field, original)
+    values = QUANTITIES[field].read(model)
+    return values / body_volumes(spec()) if field == "density" else values
 
 
 def amounts_of(shift: Shift, field: str) -> dict[str, Any]:
@@ -121,7 +128,11 @@ def _apply(
     if field == "joint_range":
         _set_limits(model, chosen)
         return model
-    present = values_of(model, field, blueprint.original)
+    present = values_of(model, field, blueprint.original, lambda: blueprint.spec)
+    if field == "density":
+        # A factor needs no volume.
+        scaled = [i for i, amount in chosen.items() if isinstance(amount, str)]
+        present[scaled] = np.nan_to_num(present[scaled], nan=1.0)
     wanted = {i: apply_amount(amount, float(present[i])) for i, amount in chosen.items()}
     if not np.isfinite(list(wanted.values())).all():
         hint = "Its bodies' volumes are unknown: shift `mass`" if field == "density" else "Lower it"

@@ -1,5 +1,7 @@
 """A model's file in editable form, for the shifts that need the model compiled again."""
 
+import copy
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,35 +10,48 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.errors import InputError
+from carryover.shifts.comparing import OPTIONS, differences, physical_fields
 
-# What shifts edit in a compiled model, and what the compiler would derive anew from the masses.
 _KEPT = {
     "dof": ("damping", "dampingpoly", "armature", "frictionloss"),
     "jnt": ("stiffness", "stiffnesspoly", "range", "limited", "actfrcrange"),
     "actuator": ("gear", "gainprm", "biasprm", "damping", "dampingpoly", "armature", "lengthrange"),
     "geom": ("friction",),
 }
+"""What shifts edit in a compiled model."""
+_DERIVED = ("dof_damping", "jnt_stiffness", "actuator_biasprm", "actuator_lengthrange")
+"""Those of them that the compiler may derive, as from `springdamper` and `dampratio`."""
+_SKIPPED = (
+    ("geoms", "priority", "geom_priority"),
+    ("geoms", "condim", "geom_condim"),
+    ("pairs", "condim", "pair_dim"),
+    ("joints", "limited", "jnt_limited"),
+    ("joints", "actfrcrange", "jnt_actfrcrange"),
+    ("actuators", "forcelimited", "actuator_forcelimited"),
+)
+"""What shifts and fits edit, and MuJoCo's `copy_back` does not copy."""
+_FromGeom = mujoco.mjtInertiaFromGeom
 
 Origin: TypeAlias = str | mujoco.MjSpec
 """What a model was compiled from: a file's path, or a spec."""
 
 
 class Blueprint:
-    """`spec` has every position relative to its body, and is read only if a shift needs it."""
+    """`spec` is the model as its file states it, and is read only if a shift needs it."""
 
     def __init__(self, origin: Origin, original: mujoco.MjModel) -> None:
         self._origin, self.original = origin, original
 
     @cached_property
     def spec(self) -> mujoco.MjSpec:
-        origin = self._origin
-        spec = read_spec(origin)[0] if isinstance(origin, str) else origin.copy()
-        _flatten(spec, spec.compile())
+        spec, self._total_mass = read_spec(self._origin)
         self._compiled = spec.compile()
         return spec
 
     @cached_property
     def geoms(self) -> dict[int, Any]:
+        """Read it before adding to the spec, which resets all ids until it is compiled."""
         return {geom.id: geom for geom in self.spec.geoms}
 
     @cached_property
@@ -44,22 +59,36 @@ class Blueprint:
         return {body.id: body for body in self.spec.bodies}
 
     def rebuilt(self, model: mujoco.MjModel) -> mujoco.MjModel:
-        """The spec as it now is, with the shifts that `model` was given since it was compiled."""
+        """The spec as it now is, with the shifts that `model` was given since it was compiled.
+
+        Refuses a model that this would change even if the spec had not been edited.
+        """
         after, before = self.spec.compile(), self._compiled
-        self._compiled = self.spec.compile()
+        self._compiled = copy.copy(after)
         density = np.divide(
             model.body_mass, before.body_mass, out=np.ones(model.nbody), where=before.body_mass > 0
         )
-        after.body_mass *= density
-        after.body_inertia *= density[:, None]
-        after.opt.gravity[:] = model.opt.gravity
-        after.key_qpos[:] = model.key_qpos + after.qpos0 - model.qpos0
-        for field in (f"{kind}_{name}" for kind, names in _KEPT.items() for name in names):
-            getattr(after, field)[:] = getattr(model, field)
-        old = set(_pairs(model))
-        kept = [i for i, pair in enumerate(_pairs(after)) if pair in old]
-        for field in ("pair_dim", "pair_friction", "pair_solref", "pair_solimp"):
-            getattr(after, field)[kept] = getattr(model, field)
+        if lost := differences(model, _with_shifts(before, model, density)):
+            raise InputError(
+                "this shift compiles the model's file again, and that would also change its "
+                f"{', '.join(lost)}. If your code sets these after loading, put them in the file"
+            )
+        return _with_shifts(after, model, density)
+
+    def as_if_edited(self, model: mujoco.MjModel, edit: Callable[[], None]) -> mujoco.MjModel:
+        """Like `rebuilt` after an `edit` of the spec, but what the file derives is derived anew.
+
+        A file with `settotalmass` keeps its total. A value that an earlier shift set stays.
+        """
+        old = with_total_mass(self.spec.copy(), self._total_mass).compile()
+        edit()
+        new = with_total_mass(self.spec.copy(), self._total_mass).compile()
+        after = self.rebuilt(model)
+        if self._total_mass > 0:
+            mujoco.mj_setTotalmass(after, model.body_mass.sum())
+        for field in _DERIVED:
+            values, was, now = (getattr(each, field) for each in (after, old, new))
+            np.copyto(values, now, where=np.isclose(values, was, rtol=1e-9, atol=0) & (was != now))
         return after
 
 
@@ -69,14 +98,16 @@ def rotate(vector: Array, quaternion: Array) -> Array:
     return rotated
 
 
-def read_spec(path: str) -> tuple[mujoco.MjSpec, float]:
-    """The file without its `settotalmass`, which MuJoCo deprecates, and that mass or -1."""
-    if Path(path).suffix == ".xml":
-        spec = mujoco.MjSpec.from_file(path)
+def read_spec(origin: Origin) -> tuple[mujoco.MjSpec, float]:
+    """A new spec without its `settotalmass`, which MuJoCo deprecates, and that mass or -1."""
+    if not isinstance(origin, str):
+        spec = origin.copy()
+    elif Path(origin).suffix == ".xml":
+        spec = mujoco.MjSpec.from_file(origin)
     else:
         # Unlike MjModel, MjSpec knows MJCF only by that ending.
-        name = f"{path}.xml"
-        spec = mujoco.MjSpec.from_file(name, include={name: Path(path).read_bytes()})
+        name = f"{origin}.xml"
+        spec = mujoco.MjSpec.from_file(name, include={name: Path(origin).read_bytes()})
     mass, spec.compiler.settotalmass = spec.compiler.settotalmass, -1
     return spec, mass
 
@@ -84,55 +115,83 @@ def read_spec(path: str) -> tuple[mujoco.MjSpec, float]:
 def with_total_mass(spec: mujoco.MjSpec, mass: float) -> mujoco.MjSpec:
     """What `read_spec` gives, as one spec that compiles to the file's model."""
     if mass > 0:
+        _allow_inertials(spec)
         mujoco.mj_setTotalmass(scaled := spec.compile(), mass)
         # Compiling again derives all that depends on the masses, as mj_setConst does not.
-        state_inertias(spec, scaled)
+        spec.copy_back(scaled)
     return spec
 
 
-def state_inertias(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
-    """Give each body of a compiled `spec` an <inertial> with its mass and inertia in `model`."""
-    spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
+def has_inertia_of_geoms(body: Any) -> bool:
+    """Whether a body of a spec gets its mass from its geoms, and not from an <inertial>."""
+    always = body.compiler.inertiafromgeom == _FromGeom.mjINERTIAFROMGEOM_TRUE
+    return bool(always or not body.explicitinertial)
+
+
+def has_mass(geom: Any) -> bool:
+    """Whether a geom of a spec counts, if its body gets its mass from its geoms."""
+    first, last = geom.compiler.inertiagrouprange
+    weighs = geom.density > 0 if np.isnan(geom.mass) else geom.mass > 0
+    return bool(weighs and first <= geom.group <= last)
+
+
+def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
+    """Make `spec` compile to `model`, which has the same parts. Each body gets an <inertial>."""
+    _allow_inertials(spec)
     for body in spec.bodies[1:]:
-        body.explicitinertial, body.fullinertia[0] = True, np.nan
-        body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-        for field in ("mass", "inertia", "ipos", "iquat"):
-            setattr(body, field, getattr(model, f"body_{field}")[body.id])
+        spec.adopt_inertial(body)
+    as_it_was = spec.compile()
+    for actuator in spec.actuators:
+        # `copy_back` would switch off the limits of a range that it stops inheriting.
+        if actuator.inheritrange and actuator.dyntype != mujoco.mjtDyn.mjDYN_INTEGRATOR:
+            controls = model.actuator_ctrlrange[model.actuator_ctrladr[actuator.id]]
+            actuator.inheritrange, actuator.ctrlrange = 0, controls
+    # The second round pins what the compiler derived anew from the first, such as a servo's kd.
+    for _ in range(2):
+        own = spec.compile()
+        for field in physical_fields():
+            wanted, present = getattr(model, field), getattr(own, field)
+            if wanted.dtype.kind == "f":
+                np.copyto(present, wanted, where=~np.isclose(present, wanted, 1e-13, 1e-15))
+        _copy_options(model, own)
+        spec.copy_back(own)
+    for kind, attribute, field in _SKIPPED:
+        for element in getattr(spec, kind):
+            wanted, present = (
+                getattr(model, field)[element.id],
+                getattr(as_it_was, field)[element.id],
+            )
+            if np.any(wanted != present):
+                setattr(element, attribute, wanted if wanted.ndim else int(wanted))
+
+
+def _allow_inertials(spec: mujoco.MjSpec) -> None:
+    """Turn `inertiafromgeom="true"` off, also in attached models, and keep every mass."""
+    always = _FromGeom.mjINERTIAFROMGEOM_TRUE
+    for body in [body for body in spec.bodies if body.compiler.inertiafromgeom == always]:
+        body.compiler.inertiafromgeom = _FromGeom.mjINERTIAFROMGEOM_AUTO
+        if body.explicitinertial and any(map(has_mass, body.geoms)):
+            body.explicitinertial, body.ipos[0], body.fullinertia[0] = False, np.nan, np.nan
+
+
+def _with_shifts(fresh: mujoco.MjModel, model: mujoco.MjModel, density: Array) -> mujoco.MjModel:
+    """Give a model that was just compiled the values that shifts may have edited in `model`."""
+    fresh.body_mass *= density
+    fresh.body_inertia *= density[:, None]
+    _copy_options(model, fresh)
+    for field in (f"{kind}_{name}" for kind, names in _KEPT.items() for name in names):
+        getattr(fresh, field)[:] = getattr(model, field)
+    old = set(_pairs(model))
+    kept = [i for i, pair in enumerate(_pairs(fresh)) if pair in old]
+    for field in ("pair_dim", "pair_friction", "pair_solref", "pair_solimp"):
+        getattr(fresh, field)[kept] = getattr(model, field)
+    return fresh
+
+
+def _copy_options(model: mujoco.MjModel, to: mujoco.MjModel) -> None:
+    for name in OPTIONS:
+        setattr(to.opt, name, getattr(model.opt, name))
 
 
 def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:
     return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))
-
-
-def _flatten(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
-    """Replace `fromto`, frames and fitted shapes by what they compiled to, and name each geom."""
-    # Adding a frame resets every id in the spec, so they are all read first.
-    bodies, sites, geoms = (
-        {element.id: element for element in kind}
-        for kind in (spec.bodies[1:], spec.sites, spec.geoms)
-    )
-    for at, body in bodies.items():
-        body.pos = model.body_pos[at]
-        if body.frame:
-            _place(body, model.body_pos[at], model.body_quat[at])
-    for at, site in sites.items():
-        site.fromto[0], site.size = np.nan, model.site_size[at]
-        _place(site, model.site_pos[at], model.site_quat[at])
-    for at, geom in geoms.items():
-        geom.name = geom.name or f"geom{at}"
-        position, turn = model.geom_pos[at].copy(), model.geom_quat[at].copy()
-        if geom.type in (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_SDF):
-            # The compiler adds the mesh's own centre and principal axes.
-            mesh = model.geom_dataid[at]
-            mujoco.mju_mulQuat(turn, turn.copy(), model.mesh_quat[mesh] * [1, -1, -1, -1])
-            position -= rotate(model.mesh_pos[mesh], turn)
-        else:
-            geom.fromto[0], geom.size, geom.meshname = np.nan, model.geom_size[at], ""
-        _place(geom, position, turn)
-
-
-def _place(element: Any, position: Array, turn: Array) -> None:
-    if element.frame:
-        element.set_frame(element.parent.add_frame())
-    element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-    element.pos, element.quat = position, turn

@@ -38,9 +38,27 @@ class Contacts:
 
 
 def floor_contacts(model: mujoco.MjModel) -> Contacts:
-    explicit = list(_explicit(model))
+    moving = parts.is_moving(model)
+    return _contacts(model, ~moving[:, None] & moving)
+
+
+def all_contacts(model: mujoco.MjModel) -> Contacts:
+    """Also those within the robot, where `floor` is just the other geom."""
+    return _contacts(model, ~np.tri(model.ngeom, dtype=bool))
+
+
+def set_pairs(model: mujoco.MjModel, contacts: Contacts) -> None:
+    """Give their values to contacts that are explicit pairs."""
+    for name in ("dim", "friction", "solref", "solimp"):
+        getattr(model, f"pair_{name}")[contacts.pair] = getattr(contacts, name)
+
+
+def _contacts(model: mujoco.MjModel, chosen: Array) -> Contacts:
+    """`chosen` says for each two geoms whether to list their contact, and in which order."""
+    explicit = list(_explicit(model, chosen))
     paired = {row[:2] for row in explicit}
-    mixed = [(*two, -1, *_mixed(model, *two)) for two in _colliding(model) if two not in paired]
+    unpaired = (two for two in _colliding(model, chosen) if two not in paired)
+    mixed = [(*two, -1, *_mixed(model, *two)) for two in unpaired]
     rows = sorted(explicit + mixed, key=lambda row: (row[1], row[0]))
     shapes = [(-1,)] * 4 + [(-1, 5), (-1, 2), (-1, 5), (-1,)]
     return Contacts(
@@ -51,20 +69,24 @@ def floor_contacts(model: mujoco.MjModel) -> Contacts:
     )
 
 
-def _explicit(model: mujoco.MjModel) -> Iterator[tuple[Any, ...]]:
-    moving = parts.is_moving(model)
+def _explicit(model: mujoco.MjModel, chosen: Array) -> Iterator[tuple[Any, ...]]:
+    columns = ("dim", "friction", "solref", "solimp", "adhesion")
     for i in range(model.npair):
         two = int(model.pair_geom1[i]), int(model.pair_geom2[i])
-        floor, geom = sorted(two, key=lambda one: bool(moving[one]))
-        if moving[geom] and not moving[floor]:
-            columns = ("dim", "friction", "solref", "solimp", "adhesion")
-            yield floor, geom, i, *(getattr(model, f"pair_{name}")[i] for name in columns)
+        for floor, geom in (two, two[::-1]):
+            if chosen[floor, geom]:
+                yield floor, geom, i, *(getattr(model, f"pair_{name}")[i] for name in columns)
 
 
-def _colliding(model: mujoco.MjModel) -> Iterator[tuple[int, int]]:
-    moving, bodies = parts.is_moving(model), model.geom_bodyid
+def _colliding(model: mujoco.MjModel, chosen: Array) -> Iterator[tuple[int, int]]:
+    """By MuJoCo's rules: see "Collision detection" in its manual."""
+    bodies, moving = model.geom_bodyid, parts.is_moving(model)
+    welds = model.body_weldid[bodies]
     offers = (model.geom_contype[:, None] & model.geom_conaffinity) > 0
-    for floor, geom in np.argwhere((offers | offers.T) & ~moving[:, None] & moving).tolist():
+    is_child = (model.body_weldid[model.body_parentid[welds]][:, None] == welds) & (welds > 0)
+    is_child &= not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_FILTERPARENT
+    is_apart = (welds[:, None] != welds) & ~is_child & ~is_child.T & (moving[:, None] | moving)
+    for floor, geom in np.argwhere((offers | offers.T) & is_apart & chosen).tolist():
         first, second = sorted(bodies[[floor, geom]].tolist())
         if (first << 16) + second not in model.exclude_signature:
             yield floor, geom

@@ -10,7 +10,7 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts import softness
 from carryover.shifts.blueprint import Blueprint
-from carryover.shifts.contacts import Contacts, floor_contacts
+from carryover.shifts.contacts import Contacts, floor_contacts, set_pairs
 from carryover.shifts.settings import Amount, apply_amount
 
 
@@ -45,10 +45,10 @@ def with_contact_friction(
             'was. Use 0 or a less extreme value, or put <option cone="elliptic"/> in the model'
         )
     wanted = with_grip(model, contacts, sliding)
-    _set_pairs(model, wanted.rows(wanted.pair >= 0))
+    set_pairs(model, wanted.rows(wanted.pair >= 0))
     new = wanted.rows(wanted.pair < 0)
     for row, two in enumerate(np.column_stack([new.floor, new.geom])):
-        first, second = (blueprint.geoms[geom].name for geom in two)
+        first, second = (_name(blueprint, geom) for geom in two)
         blueprint.spec.add_pair(
             geomname1=first,
             geomname2=second,
@@ -82,7 +82,7 @@ def set_contacts(model: mujoco.MjModel, contacts: Contacts) -> None:
     """
     is_pair = contacts.pair >= 0
     if is_pair.any():
-        _set_pairs(model, contacts.rows(is_pair))
+        set_pairs(model, contacts.rows(is_pair))
         contacts = contacts.rows(~is_pair)
     if not len(contacts.geom):
         return
@@ -100,13 +100,17 @@ def set_contacts(model: mujoco.MjModel, contacts: Contacts) -> None:
     model.geom_solimp[floors], model.geom_solimp[geoms] = mean, 2 * contacts.solimp - mean
 
 
+def _name(blueprint: Blueprint, geom: int) -> str:
+    """A pair needs names, so a geom without one is given the name that it goes by in a shift."""
+    element, name = blueprint.geoms[geom], f"geom{geom}"
+    while not element.name and blueprint.spec.geom(name):
+        name += "_"
+    element.name = element.name or name
+    return str(element.name)
+
+
 def _compliances(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> tuple[Array, Array]:
     """Before and after the change to `sliding`. With no friction a contact has no pyramid."""
     before, after = (softness.compliance(model, f[:, 0]) for f in (contacts.friction, sliding))
     frictionless = softness.frictionless_compliance(model, contacts.dim)
     return before, np.where(sliding.any(axis=1), after, frictionless)
-
-
-def _set_pairs(model: mujoco.MjModel, contacts: Contacts) -> None:
-    for name in ("dim", "friction", "solref", "solimp"):
-        getattr(model, f"pair_{name}")[contacts.pair] = getattr(contacts, name)

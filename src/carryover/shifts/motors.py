@@ -58,12 +58,14 @@ class Motors:
         self._rows = model.actuator_outadr.copy()
         self._servos = np.flatnonzero(self.scalable & is_affine & ~is_plain)
         self._muscles = np.flatnonzero(self.scalable & is_muscle)
-        is_alone = np.bincount(joints, on_joint, model.njnt)[joints] == 1
-        self._limited = self._servos[(on_joint & is_alone)[self._servos]]
-        self._joints = joints[self._limited]
+        # A joint's force limit follows its servos and muscles. A tendon's acts before the gear.
+        drives = on_joint & (joints == np.arange(model.njnt)[:, None])
+        follows = self.scalable & ~is_plain
+        self._joints = np.flatnonzero(drives.any(axis=1) & ~(drives & ~follows).any(axis=1))
+        self._shares = drives[self._joints] / drives[self._joints].sum(axis=1, keepdims=True)
+        self._force_limits = model.jnt_actfrcrange[self._joints]
         fields = ("gear", "gainprm", "biasprm", "lengthrange", "damping", "dampingpoly", "armature")
         self._base = {name: getattr(model, f"actuator_{name}").copy() for name in fields}
-        self._force_limits = model.jnt_actfrcrange[self._joints]
         for name in ("gainprm", "biasprm"):
             # A muscle with no peak force derives one from its gear.
             muscles = self._base[name][self._muscles]
@@ -84,7 +86,8 @@ class Motors:
             values[muscles, 2] = base[name][muscles, 2]
         rows = self._rows[muscles]
         model.actuator_lengthrange[rows] = base["lengthrange"][rows] * divisors[muscles]
-        model.jnt_actfrcrange[self._joints] = self._force_limits * abs(divisors[self._limited])
+        strengths = (self._shares * abs(divisors.T)).sum(axis=1, keepdims=True)
+        model.jnt_actfrcrange[self._joints] = self._force_limits * strengths
         for name in ("damping", "dampingpoly", "armature"):
             # These reach the joint through the square of the gear.
             kept = (base[name][servos].T / divisors[servos, 0] ** 2).T

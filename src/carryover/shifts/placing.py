@@ -1,4 +1,7 @@
-"""Geoms and bodies put in other places, as by an edit to the model's file."""
+"""Geoms and bodies put in other places, as by an edit to the model's file.
+
+So the numbers count from the <frame> that the element is in, if it is in one.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -26,16 +29,23 @@ def ends(model: mujoco.MjModel) -> Array:
 def with_ends(
     model: mujoco.MjModel, blueprint: Blueprint, wanted: Mapping[int, Sequence[float]]
 ) -> mujoco.MjModel:
-    for index, fromto in wanted.items():
-        geom, (first, second) = blueprint.geoms[index], np.reshape(fromto, (2, 3))
-        geom.pos, geom.size[1] = (first + second) / 2, np.linalg.norm(first - second) / 2
-        mujoco.mju_quatZ2Vec(geom.quat, first - second)
-    return blueprint.rebuilt(model)
+    def edit() -> None:
+        for index, fromto in wanted.items():
+            geom, (first, second) = blueprint.geoms[index], np.reshape(fromto, (2, 3))
+            if geom.meshname:
+                geom.size, geom.meshname = model.geom_size[index], ""
+            geom.fromto[0], geom.alt.type = np.nan, mujoco.mjtOrientation.mjORIENTATION_QUAT
+            geom.pos, geom.size[1] = (first + second) / 2, np.linalg.norm(first - second) / 2
+            mujoco.mju_quatZ2Vec(geom.quat, first - second)
+
+    return blueprint.as_if_edited(model, edit)
 
 
 def with_positions(
     model: mujoco.MjModel, blueprint: Blueprint, wanted: Mapping[int, Sequence[float]]
 ) -> mujoco.MjModel:
-    for index, position in wanted.items():
-        blueprint.bodies[index].pos = position
-    return blueprint.rebuilt(model)
+    def edit() -> None:
+        for index, position in wanted.items():
+            blueprint.bodies[index].pos = position
+
+    return blueprint.as_if_edited(model, edit)

@@ -7,8 +7,9 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.shifts.contacts import Contacts, floor_contacts
-from carryover.shifts.friction import set_contacts, with_grip
+from carryover.shifts.contacts import Contacts
+from carryover.shifts.friction import with_grip
+from carryover.shifts.gripping import Floor
 from carryover.shifts.motors import Motors
 
 
@@ -26,7 +27,8 @@ class Parameters:
         self._data = mujoco.MjData(model)
         self._bodies = np.flatnonzero(model.body_mass > 0)
         self._joints = np.flatnonzero(model.dof_damping > 0)
-        self._motors, self._contacts = Motors(model), floor_contacts(model)
+        self._motors, self._floor = Motors(model), Floor(self._base)
+        self._contacts = self._floor.contacts
         self._gripping = self._contacts.dim > 1
         geoms, self._entries = np.unique(self._contacts.geom[self._gripping], return_inverse=True)
         # A fit mostly moves other entries than the friction's.
@@ -52,9 +54,10 @@ class Parameters:
         model.body_inertia[bodies] = base.body_inertia[bodies] * mass[:, None]
         model.opt.gravity[:] = base.opt.gravity * np.exp(vector[self.slices["gravity"]])
         model.dof_damping[joints] = base.dof_damping[joints] * damping
+        model.dof_dampingpoly[joints] = base.dof_dampingpoly[joints] * damping[:, None]
         self._motors.scale(model, 1 + vector[self.slices["gear"]])
         if len(friction):
-            set_contacts(model, self._with_friction(tuple(friction.tolist())))
+            self._floor.set(model, self._with_friction(tuple(friction.tolist())))
         mujoco.mj_setConst(model, self._data)
 
     def _scaled_contacts(self, factors: tuple[float, ...]) -> Contacts:

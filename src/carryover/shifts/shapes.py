@@ -1,15 +1,17 @@
-"""The sizes of MuJoCo's primitive shapes."""
+"""The volumes of geoms and bodies."""
 
 import mujoco
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.shifts.blueprint import has_inertia_of_geoms, has_mass
 
 _Shape = mujoco.mjtGeom
 ROUND = (int(_Shape.mjGEOM_CAPSULE), int(_Shape.mjGEOM_CYLINDER))
 """Their size is a radius and a half-length along z."""
 OBLONG = (int(_Shape.mjGEOM_BOX), int(_Shape.mjGEOM_ELLIPSOID))
 """Their size is three half-lengths."""
+_DENSITY = 1000.0
 
 
 def geom_volumes(shapes: Array, sizes: Array) -> Array:
@@ -26,23 +28,30 @@ def geom_volumes(shapes: Array, sizes: Array) -> Array:
     return np.select([shapes == shape for shape in known], list(known.values()), np.nan)
 
 
-def body_volumes(model: mujoco.MjModel) -> Array:
+def body_volumes(spec: mujoco.MjSpec) -> Array:
+    """Per body, the volume of its geoms that have mass, or NaN. MuJoCo weighs them at one density.
+
+    A body with an <inertial> often has each shape twice, so there those that collide come first.
+    """
+    spec, weighed = spec.copy(), []
+    for body in spec.bodies[1:]:
+        solid = [geom for geom in body.geoms if has_mass(geom)]
+        if not has_inertia_of_geoms(body):
+            solid = [geom for geom in body.geoms if geom.contype or geom.conaffinity] or solid
+        if solid:
+            weighed.append(body)
+            body.explicitinertial, body.ipos[0], body.fullinertia[0] = False, np.nan, np.nan
+            for geom in body.geoms:
+                geom.mass, geom.density = np.nan, _DENSITY if geom in solid else 0
+                geom.group = geom.compiler.inertiagrouprange[0]
+    for body in weighed:
+        body.compiler.boundmass = 0
+        if body.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_FALSE:
+            body.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO
+    model = spec.compile()
+    volumes = model.body_mass / _DENSITY
+    # Where the closed form agrees it is taken, as MuJoCo's sums round otherwise.
     each = geom_volumes(model.geom_type, model.geom_size)
-    total = np.bincount(model.geom_bodyid, each, model.nbody)
-    return np.where(total > 0, total, np.nan)
-
-
-def lowest_point(model: mujoco.MjModel, geoms: Array) -> float:
-    """The height of the lowest of `geoms`, in the pose that the model's file gives."""
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    up, size, box = abs(data.geom_xmat[:, 6:]), model.geom_size, model.geom_aabb
-    reach = {
-        _Shape.mjGEOM_SPHERE: size[:, 0],
-        _Shape.mjGEOM_CAPSULE: size[:, 0] + size[:, 1] * up[:, 2],
-        _Shape.mjGEOM_CYLINDER: size[:, 0] * np.hypot(*up[:, :2].T) + size[:, 1] * up[:, 2],
-        _Shape.mjGEOM_ELLIPSOID: np.linalg.norm(up * size, axis=1),
-    }
-    boxed = (up * box[:, 3:] - data.geom_xmat[:, 6:] * box[:, :3]).sum(axis=1)
-    below = np.select([model.geom_type == shape for shape in reach], list(reach.values()), boxed)
-    return float((data.geom_xpos[:, 2] - below)[geoms].min())
+    plain = np.bincount(model.geom_bodyid, each, model.nbody)
+    volumes = np.where(np.isclose(plain, volumes, rtol=1e-12, atol=0), plain, volumes)
+    return np.where(np.isin(np.arange(model.nbody), [body.id for body in weighed]), volumes, np.nan)

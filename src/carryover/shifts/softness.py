@@ -29,12 +29,12 @@ def hardened(
     model: mujoco.MjModel, solref: Array, solimp: Array, growth: Array
 ) -> tuple[Array, Array]:
     """The `solref` and `solimp` that undo a `growth` in compliance, row by row."""
-    first, last = _bounded(solimp[:, 0]), _bounded(solimp[:, 1])
+    first, last = bounded(solimp[:, 0]), bounded(solimp[:, 1])
     odds = growth * last / (1 - last)
-    new_last = _bounded(odds / (1 + odds))
+    new_last = bounded(odds / (1 + odds))
     # MuJoCo divides the spring and the damper by the last impedance.
     scale = new_last / last
-    new_solref = -_spring_and_damper(model, solref) * scale[:, None]
+    new_solref = -spring_and_damper(model, solref) * scale[:, None]
     # Close to no friction, the impedance cannot go low enough, so the spring gives way instead.
     softening = np.minimum(odds * (1 - new_last) / new_last, 1)
     new_solref[:, 0] *= softening
@@ -46,11 +46,11 @@ def hardened(
         return np.asarray(2 / (1 + np.sqrt(1 + 4 / wanted)))
 
     new = solimp.copy()
-    new[:, 0], new[:, 1] = _bounded(equally_stiff(first, gain)), new_last
+    new[:, 0], new[:, 1] = bounded(equally_stiff(first, gain)), new_last
     curved = (abs(new[:, 1] - new[:, 0]) > 1e-9) & (solimp[:, 4] > 1)
     if curved.any():
         old, ends = solimp[curved], new[curved]
-        rise = _sigmoid(_bounded(old[:, 3:4]), old[:, 4:5])
+        rise = _sigmoid(bounded(old[:, 3:4]), old[:, 4:5])
         curve = first[curved, None] + (last - first)[curved, None] * rise
         wanted = equally_stiff(curve, gain[curved, None])
         new[curved, 3:] = _fit_sigmoid((wanted - ends[:, :1]) / (ends[:, 1:2] - ends[:, :1]))
@@ -59,18 +59,18 @@ def hardened(
 
 def is_out_of_reach(solimp: Array, before: Array, after: Array) -> Array:
     """Where MuJoCo's bounds on the impedance leave a contact clearly softer or harder."""
-    last = _bounded(solimp[:, 1])
+    last = bounded(solimp[:, 1])
     wanted = before * (1 - last) / last
     # Below a compliance of 0.02 a contact is as good as rigid.
     too_soft = after * (1 - mujoco.mjMAXIMP) > np.maximum(1.1 * wanted, 0.02)
     return np.asarray(too_soft | (after / mujoco.mjMINIMP < wanted / 10))
 
 
-def _bounded(impedance: Array) -> Array:
+def bounded(impedance: Array) -> Array:
     return np.asarray(np.minimum(np.maximum(impedance, mujoco.mjMINIMP), mujoco.mjMAXIMP))
 
 
-def _spring_and_damper(model: mujoco.MjModel, solref: Array) -> Array:
+def spring_and_damper(model: mujoco.MjModel, solref: Array) -> Array:
     """`solref` is either their negatives, or a time constant and a damping ratio."""
     is_safe = not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_REFSAFE
     direct, standard = -solref, solref[:, 0] > 0

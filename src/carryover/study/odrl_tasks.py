@@ -40,7 +40,8 @@ def _cheetah_torso(length: float) -> dict[str, Any]:
     x, dx, dz = length / 2 + 0.1, 0.15 * sin(0.87), 0.15 * cos(0.87)
     # Rounded, since a run's key must not depend on the last bit of a machine's sine.
     head = [round(number, 12) for number in (x + dx, 0, 0.1 + dz, x - dx, 0, 0.1 - dz)]
-    return {"length": {"torso": length}, "geom_fromto": {"head": head}}
+    # HalfCheetah's file sets the total mass, which `length` would change.
+    return {"length": {"torso": length}, "geom_fromto": {"head": head}, "total_mass": 14}
 
 
 def _graded(level: int) -> dict[str, dict[str, Any]]:
@@ -88,9 +89,7 @@ def _shifts() -> Iterator[tuple[str, dict[str, Any]]]:
             yield f"{robot}-gravity-{factor}", {"gravity": f"x{factor}"}
     for index, level in enumerate(LEVELS):
         for name, shift in _graded(index).items():
-            # HalfCheetah's file sets the total mass, whatever the sizes of its parts.
-            mass = {"total_mass": 14} if name.startswith("halfcheetah-morph") else {}
-            yield f"{name}-{level}", shift | mass
+            yield f"{name}-{level}", shift
 
 
 ODRL_TASKS: dict[str, dict[str, Any]] = {

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 
-import mujoco
 import numpy as np
 
 from carryover.inputs.arguments import as_given
 from carryover.shifts import parts
 from carryover.shifts.applying import QUANTITIES, values_of
 from carryover.shifts.settings import Robot
+from carryover.simulation.checks.effects import Trial
 from carryover.simulation.making import parameters
 
 
@@ -26,13 +26,13 @@ class Change:
         return not np.isclose(self.before, self.after, rtol=1e-9, atol=0, equal_nan=True)
 
 
-def changes_of(
-    field: str, pattern: str, source: mujoco.MjModel, target: mujoco.MjModel
-) -> Iterator[Change]:
+def changes_of(field: str, pattern: str, source: Trial, target: Trial) -> Iterator[Change]:
     """For the parts that match `pattern` and that both models have."""
-    quantity = QUANTITIES[field]
-    ours, theirs = quantity.parts(source), quantity.parts(target)
-    before, after = quantity.read(source), values_of(target, field, source)
+    quantity, original = QUANTITIES[field], source.engine.model
+    ours, theirs = quantity.parts(original), quantity.parts(target.engine.model)
+    before, after = (
+        values_of(each.engine.model, field, original, each.spec) for each in (source, target)
+    )
     for name in parts.matching(theirs, pattern):
         labels = [f"{name} {entry}" if entry else name for entry in quantity.entries]
         for i, j in zip(ours.get(name, []), theirs[name], strict=False):
@@ -41,7 +41,7 @@ def changes_of(
                 yield Change(field, label, *(round(float(value), 15) + 0 for value in values))
 
 
-def model_changes(source: mujoco.MjModel, target: mujoco.MjModel) -> Iterator[Change]:
+def model_changes(source: Trial, target: Trial) -> Iterator[Change]:
     """All that differs between two model files, of what a shift could express."""
     for field in QUANTITIES:
         yield from (c for c in changes_of(field, "*", source, target) if c.differs)

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -12,9 +13,12 @@ from mujoco.rollout import Rollout
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts import parts
+from carryover.shifts.applying import shifted_by
+from carryover.shifts.blueprint import Blueprint
 from carryover.shifts.settings import Robot
 from carryover.simulation.engine import Engine
 from carryover.simulation.general import GeneralEngine
+from carryover.simulation.making import make_unshifted, origin_of
 from carryover.simulation.simulator import Simulator, Transitions, batched_engine, concatenate
 
 STEPS = 800
@@ -31,7 +35,7 @@ class Trial:
     def __init__(self, robot: Robot, *, may_batch: bool = True) -> None:
         batched = batched_engine(robot, _BATCHED_ROBOTS) if may_batch else None
         self.engine: Engine = batched or GeneralEngine(robot, _GENERAL_ROBOTS)
-        self._name, self._count = robot.name, _BATCHED_ROBOTS if batched else _GENERAL_ROBOTS
+        self._robot, self._count = robot, _BATCHED_ROBOTS if batched else _GENERAL_ROBOTS
         self._steps: list[Transitions] = []
         self._simulator: Simulator | None = None
 
@@ -45,6 +49,12 @@ class Trial:
     def opening(self) -> Transitions:
         """The first eight steps."""
         return concatenate(list(islice(self, 8 // self._count)))
+
+    def spec(self) -> mujoco.MjSpec:
+        """The description of a MuJoCo robot, with the shapes that its shifts give it."""
+        inner: Any = make_unshifted(self._robot).unwrapped
+        shifted_by(blueprint := Blueprint(origin_of(inner), inner.model), self._robot.shifts)
+        return blueprint.spec
 
     def touching(self) -> set[int]:
         """The geoms that touch the floor."""
@@ -64,13 +74,13 @@ class Trial:
         try:
             if not self._simulator:
                 rng = np.random.default_rng(0)
-                self._simulator = Simulator(Robot(name=self._name), engine, self._count, rng)
+                self._simulator = Simulator(Robot(name=self._robot.name), engine, self._count, rng)
             shape = (self._count, len(engine.low))
             return self._simulator.step(self._simulator.rng.uniform(engine.low, engine.high, shape))
         except Exception as error:
             raise InputError(
-                f"{self._name} fails when it is run: {type(error).__name__}: {error}. Check that "
-                "its `kwargs` and `xml_file` suit it",
+                f"{self._robot.name} fails when it is run: {type(error).__name__}: {error}. "
+                "Check that its `kwargs` and `xml_file` suit it",
                 ("kwargs",),
             ) from error
 

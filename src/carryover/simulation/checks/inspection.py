@@ -122,7 +122,7 @@ class _Inspector:
         for field in QUANTITIES:
             effective: list[Change] = []
             for pattern in sorted(amounts_of(self._task.shift, field)):
-                rows = list(changes_of(field, pattern, before.engine.model, self._model))
+                rows = list(changes_of(field, pattern, before, self._target))
                 changes += rows
                 if self._has_effect(field, pattern):
                     effective += rows
@@ -136,7 +136,7 @@ class _Inspector:
     def _target_changes(self) -> Iterator[Change]:
         yield from argument_changes(*self._robots)
         if self._is_mujoco:
-            yield from model_changes(self._source.engine.model, self._model)
+            yield from model_changes(self._source, self._target)
 
     @property
     def _robots(self) -> tuple[Robot, Robot]:
@@ -150,7 +150,7 @@ class _Inspector:
     def _acting(self) -> dict[str, Change]:
         """The friction on each geom that touches the floor, before and after."""
         touching, geoms = self._target.touching(), parts.geoms(self._model)
-        rows = changes_of("contact_friction", "*", self._base.engine.model, self._model)
+        rows = changes_of("contact_friction", "*", self._base, self._target)
         return {row.part: row for row in rows if geoms[row.part][0] in touching}
 
     def _physics_differs(self) -> bool:
@@ -187,7 +187,7 @@ class _Inspector:
         return (self._base.engine if shift.is_empty else make_engine(robot, 1)).model
 
     def _no_effect(self, field: str, pattern: str) -> str:
-        rows = list(changes_of(field, pattern, self._base.engine.model, self._model))
+        rows = list(changes_of(field, pattern, self._base, self._target))
         is_same = not any(row.differs for row in rows)
         if field == "joint_range" and is_same and abs(rows[0].before) == float("inf"):
             reason = "a factor needs a joint that has limits. Write [low, high]."

@@ -1,0 +1,154 @@
+"""Shifts, randomisation and fitted files on generated robots, against edits of their text."""
+
+import copy
+
+import mujoco
+import numpy as np
+import pytest
+from fixtures.walkers import Walker, accelerations
+
+import carryover
+from carryover.fitting.mjcf import fitted_mjcf
+from carryover.shifts.applying import apply_shifts, shifted_by
+from carryover.shifts.blueprint import Blueprint, write_values
+from carryover.shifts.physics import Physics
+from carryover.shifts.randomising import Parameters
+from carryover.shifts.settings import Shift
+from carryover.simulation.models import quiet
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
+SEEDS = range(22)
+ENDS, PLACE = [0, 0, -0.01, 0.04, 0.01, -0.3], [0.05, -0.01, -0.03]
+MASSES = {"trunk_mass": 1.7, "thigh_density": 1.7 * 900, "shin_density": 1.7 * 700}
+# A shift, and the same edit of the text.
+EDITS = {
+    "geom_fromto": ({"*shin*": ENDS}, {"shin_ends": ENDS}),
+    "body_pos": ({"*thigh*": PLACE}, {"hip_pos": PLACE}),
+    "gravity": (-6, {"gravity": -6}),
+    "density": ({"*thigh*": 2500}, {"thigh_density": 2500}),
+    "mass": ({"trunk": "x1.7", "*thigh*": "x1.7", "*shin*": "x1.7"}, MASSES),
+    "damping": ({"*hip*": "x3"}, {"damping": 0.6}),
+    "armature": ({"*hip*": 0.05}, {"armature": 0.05}),
+    "stiffness": ({"*hip*": 4}, {"stiffness": 4}),
+    "friction_loss": ({"*hip*": "x10"}, {"friction_loss": 0.2}),
+    "joint_range": ({"*hip*": "x0.5"}, {"range": [-0.45, 0.35]}),
+    "gear": ("x0.4", {"strength": 0.4}),
+    "geom_friction": ({"*foot*": 1.6}, {"foot_friction": 1.6}),
+    "contact_friction": ("x0.5", {"grip": 0.5}),
+}
+AS_THE_FILE = ("geom_fromto", "body_pos")
+
+
+def plain(path):
+    with quiet():
+        return mujoco.MjModel.from_xml_path(str(path))
+
+
+def shifted(path, *shifts):
+    with quiet():
+        return apply_shifts(plain(path), str(path), [Shift(**shift) for shift in shifts])
+
+
+def deriving_nothing(seed, **chosen):
+    """Most shifts keep what the compiler derived from the masses, and an edit would not."""
+    features = Walker(seed).features
+    kinds = {part: "position" for part in ("hip", "knee") if features[part] == "critical"}
+    return Walker(seed, total_mass="", spring="", **kinds | chosen)
+
+
+def assert_alike(one, other, tolerance=1e-6):
+    np.testing.assert_allclose(accelerations(one), accelerations(other), atol=tolerance)
+    np.testing.assert_allclose(one.key_qpos, other.key_qpos, atol=1e-9)
+
+
+@pytest.mark.parametrize("field", EDITS)
+def test_a_shift_is_the_same_edit_of_the_text(field, tmp_path):
+    (value, edits), effects = EDITS[field], []
+    # In the text, friction also softens a pyramidal contact, and acts within the robot.
+    chosen = {"cone": "elliptic", "self_contact": 0} if field == "contact_friction" else {}
+    for seed in SEEDS if field in ("gear", "contact_friction", *AS_THE_FILE) else SEEDS[::3]:
+        walker = Walker(seed) if field in AS_THE_FILE else deriving_nothing(seed, **chosen)
+        wanted, path = plain(walker.write(tmp_path, **edits)), walker.write(tmp_path)
+        assert_alike(shifted(path, {field: value}), wanted)
+        effects.append(abs(accelerations(wanted) - accelerations(plain(path))).max())
+    assert np.median(effects) > 1e-3
+
+
+def lowest_foot(model, pose):
+    data = mujoco.MjData(model)
+    data.qpos = pose
+    mujoco.mj_kinematics(model, data)
+    return min(data.geom_xpos[i, 2] for i in range(model.ngeom) if "foot" in model.geom(i).name)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:10])
+def test_another_limb_stands_as_before_also_when_it_crouches(seed, tmp_path):
+    walker, length = deriving_nothing(seed), 0.1 if seed % 2 else 0.33
+    edits = {"thigh": length, "radius": 0.025}
+    before, sunk = plain(walker.write(tmp_path)), plain(walker.write(tmp_path, **edits))
+    lift, key_lift = (
+        lowest_foot(before, pose) - lowest_foot(sunk, pose)
+        for pose in (before.qpos0, before.key_qpos[0])
+    )
+    assert abs(lift - key_lift) > 0.001
+    wanted = plain(walker.write(tmp_path, **edits, lift=lift, key_lift=key_lift))
+    shift = {"length": {"*thigh*": length}, "radius": {"*thigh*": 0.025}}
+    assert_alike(shifted(walker.write(tmp_path), shift), wanted)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_edit_by_a_factor_of_one_changes_nothing(seed, tmp_path):
+    walker = Walker(seed)
+    model = plain(path := walker.write(tmp_path))
+    null = dict.fromkeys(("length", "radius", "density", "gear", "contact_friction"), "x1")
+    null["geom_fromto"] = {"*shin*": walker.values["shin_ends"]}
+    assert_alike(shifted(path, null), model)
+    for vector_of in (Parameters(model),):
+        same = copy.copy(model)
+        vector_of.apply(np.full(vector_of.size, 0.1), same)
+        # Not quite zero, which a shortcut could skip.
+        vector_of.apply(np.full(vector_of.size, 1e-13), same)
+        assert_alike(same, model)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_randomised_robot_is_the_same_edit_of_the_text(seed, tmp_path):
+    walker = deriving_nothing(seed, cone="elliptic", self_contact=0)
+    model = plain(walker.write(tmp_path))
+    parameters = Parameters(model)
+    vector = np.zeros(parameters.size)
+    vector[parameters.slices["friction"].stop - 1] = np.log(0.5)
+    vector[parameters.slices["damping"].stop - 1] = np.log(3)
+    vector[parameters.slices["gravity"]], vector[parameters.slices["gear"]] = np.log(2), -0.6
+    parameters.apply(vector, model)
+    edits = {"grip": 0.5, "damping": 0.6, "gravity": -19.62, "strength": 0.4}
+    assert_alike(model, plain(walker.write(tmp_path, **edits)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_fitted_file_moves_as_the_fitted_model(seed, tmp_path):
+    path = Walker(seed).write(tmp_path)
+    shift = Shift(length={"*thigh*": "x1.1"}, mass="x1.2", contact_friction="x0.8", gear="x0.9")
+    with quiet():
+        blueprint = Blueprint(str(path), plain(path))
+        model = shifted_by(blueprint, [shift] if seed % 2 else [])
+        write_values(model, blueprint.spec)
+        physics = Physics(model)
+        vector = np.random.default_rng(seed).normal(0, 0.1, physics.size)
+        text = fitted_mjcf(blueprint.spec, physics, vector, 0.02)
+    physics.apply(vector, model)
+    assert_alike(mujoco.MjModel.from_xml_string(text), model)
+
+
+def test_other_shifts_keep_what_the_compiler_derived(tmp_path):
+    path = Walker(3, hip="critical", spring='springdamper=".3 .8"').write(tmp_path)
+    before, after = plain(path), shifted(path, {"length": "x1.3", "mass": "x2"})
+    for field in ("actuator_biasprm", "dof_damping", "jnt_stiffness"):
+        np.testing.assert_array_equal(getattr(after, field), getattr(before, field))
+
+
+def test_a_model_that_compiling_again_would_change_is_refused(tmp_path):
+    model = plain(path := Walker(0, total_mass="").write(tmp_path))
+    model.geom_margin[0] = 0.01
+    with pytest.raises(carryover.InputError, match="geom_margin"):
+        apply_shifts(model, str(path), [Shift(contact_friction="x0.5")])
