@@ -21,6 +21,7 @@ from carryover.fitting.shooting import Shooting, averaged
 from carryover.fitting.subject import Subject
 from carryover.shifts.motors import servos
 from carryover.shifts.physics import Physics
+from carryover.shifts.speed import lift_exceeded
 from carryover.simulation.loading import timestep_for
 from carryover.simulation.metered import Meter
 
@@ -83,6 +84,7 @@ def identify(subject: Subject) -> Identified:
     model, step = copy.copy(subject.model), subject.step
     model.opt.timestep = timestep_for(step, model.opt.timestep)
     log = subject.recordings.log(model, step)
+    lift_exceeded(model, log.states[:, model.nq :])
     freedom = _freedom(subject, model, log)
     plain = Simulator(Freedom.of(physics := freedom.physics), model, step)
     judge = _Judge(plain, log)

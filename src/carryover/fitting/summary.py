@@ -14,6 +14,7 @@ from carryover.fitting.sensors import velocity_delay
 from carryover.fitting.stored import FORMAT
 from carryover.fitting.tangent import per_entry
 from carryover.fitting.uncertainty import intervals
+from carryover.shifts.speed import speed_limits
 
 _NEGLIGIBLE = 1e-4
 """A change below this share of a parameter's unit is rounding."""
@@ -36,6 +37,10 @@ def summary(found: Identified) -> dict[str, Any]:
         }
         for i, parameter in enumerate(physics.parameters)
     }
+    for joint, stated in speed_limits(subject.model).items():
+        # The fit began from the limits that the log leaves standing.
+        if (limit := parameters[f"speed_limit.{joint}"])["source"] != stated:
+            limit |= {"source": stated, "changed": True}
     noise = per_entry(physics.base, found.filtered.noise)
     positions, velocities = np.split(noise, [physics.base.nq])
     errors = predictor.errors(_one_step(found, guess))

@@ -16,6 +16,7 @@ from carryover.shifts.friction import set_contacts
 from carryover.shifts.limbs import limb_of
 from carryover.shifts.motors import Motors, gains, gears, servos
 from carryover.shifts.resizing import anchor
+from carryover.shifts.speed import brakes, set_speed_limit, speed_limits
 
 JOINT_FIELDS = {
     "damping": ("dof_damping", 5.0),
@@ -25,7 +26,7 @@ JOINT_FIELDS = {
 }
 """Each one's field, and a plausible value for each kg m² of the joint's inertia."""
 CONTACT = ("friction", "grip", "contact_hardness", "contact_stiffness", "contact_damping")
-_BY_FACTOR = (*CONTACT, "torque_limit")
+_BY_FACTOR = (*CONTACT, "torque_limit", "speed_limit")
 """These change by factors, and all others by steps."""
 _CONTACT_FIELDS = (
     *(f"geom_{name}" for name in ("priority", "condim", "friction", "solref", "solimp")),
@@ -141,6 +142,8 @@ class Physics:
             )
             model.actuator_forcerange[at] = ranges
             model.actuator_forcelimited[at] = base.actuator_forcelimited[at] | is_new
+        for brake in np.flatnonzero(self.quantities == "speed_limit"):
+            set_speed_limit(model, self.places[brake], values[brake])
         self._stretch(model, factors("length", base.nbody))
         for field in _CONTACT_FIELDS:
             getattr(model, field)[:] = getattr(base, field)
@@ -243,6 +246,8 @@ class Physics:
                     yield Parameter("kp", part, motor, kp, kp / 2, kp / 20)
                     yield Parameter("kd", part, motor, kd, max(kd, kp / 50), 0.0)
                     yield Parameter("torque_limit", part, motor, limit, 1.0)
+        for name, speed in speed_limits(model).items():
+            yield Parameter("speed_limit", name, brakes(model)[name], speed, 1.0)
 
     def _of_contacts(self) -> Iterator[Parameter]:
         contacts = self.contacts

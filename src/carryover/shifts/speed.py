@@ -63,5 +63,17 @@ def set_speed_limit(model: mujoco.MjModel, brake: int, speed: float) -> None:
     model.actuator_forcerange[brake : brake + 2] = _ranges(speed / model.actuator_gainprm[brake, 0])
 
 
+def lift_exceeded(model: mujoco.MjModel, velocities: Array) -> None:
+    """Put out of reach each limit that rows of logged `velocities` show the robot not to have.
+
+    Makers often write a nominal limit. Three rows in a row are needed, as one may be noise.
+    """
+    speeds = abs(velocities)
+    fastest = np.minimum.reduce([speeds[:-2], speeds[1:-1], speeds[2:]]).max(axis=0, initial=0)
+    for name, limit in speed_limits(model).items():
+        if (reached := fastest[model.joint(name).dofadr[0]]) > limit * (1 + 3 * _EXCESS):
+            set_speed_limit(model, brakes(model)[name], min(100 * reached, 1000 * limit))
+
+
 def _ranges(force: float) -> list[list[float]]:
     return [[-_REACH * force, -force], [force, _REACH * force]]
