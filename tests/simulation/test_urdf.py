@@ -157,3 +157,27 @@ def test_a_light_gripper_keeps_the_speed_limits_of_both_fingers(load):
     faster = load(*robot, actuators=servo | {"speed_limit": 1.5})
     assert driven(faster, 1, 0.2).qvel == pytest.approx([1.5, 3], rel=0.05)
     assert ["'to_a' can pass their speed limits" in n for n in notes_on(load(*robot))] == [True]
+
+
+@pytest.mark.parametrize(("true_limit", "is_lifted"), [(2, False), (99, True)])
+def test_a_fit_keeps_a_speed_limit_unless_its_log_exceeds_it(
+    load, command, monkeypatch, true_limit, is_lifted
+):
+    monkeypatch.setattr("carryover.fitting.figure.motion_png", lambda *_: b"")
+
+    def wheel(limit, damping):
+        more = f'<dynamics damping="{damping}"/>'
+        hinge = joint("base", "wheel", limit=f'effort="1" velocity="{limit}"', more=more)
+        return load(link("base"), link("wheel", 1), hinge)
+
+    data, rows = mujoco.MjData(real := wheel(true_limit, 0.05)), []
+    for row in range(300):
+        data.ctrl = np.sin(row / 15)
+        rows.append([data.time, data.qpos[0], data.qvel[0], data.ctrl[0]])
+        mujoco.mj_step(real, data, 8)
+    np.savetxt("log.csv", rows, delimiter=",", header="time,qpos_0,qvel_0,action_0", comments="")
+    wheel(2, 0.02)
+    done = command("fit", "log.csv", "--xml-file", "arm/urdf/r.urdf", "--output", "fit")
+    assert ("speed_limit.to_wheel" in done.out) == is_lifted, done.err
+    fitted = mujoco.MjModel.from_xml_path("fit/robot.xml")
+    assert driven(fitted, 1, 2).qvel == pytest.approx(driven(real, 1, 2).qvel, rel=1e-3)

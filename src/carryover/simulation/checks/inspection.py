@@ -20,6 +20,7 @@ from carryover.simulation.checks.effects import Trial, episodes_differ, physics_
 from carryover.simulation.checks.ranges import refuse_bad_ranges
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
+from carryover.simulation.urdf import notes_on
 
 __all__ = ["Change", "Inspection", "inspect_task", "inspect_tasks", "refuse_inert"]
 
@@ -96,6 +97,7 @@ class _Inspector:
     def inspection(self) -> Inspection:
         task, (changes, notes) = self._task, self._model_shifts()
         warnings = [*_failures("source", self._source), *_failures("target", self._target), *notes]
+        warnings += notes_on(self._model) if self._is_mujoco else ()
         signals = [
             Change(field, "", *(float(getattr(robot, field)) for robot in self._robots))
             for field in _SIGNALS
