@@ -147,7 +147,7 @@ gymnasium.register("Gusty-v0", Gusty, max_episode_steps=20)
 
 
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
-@pytest.mark.parametrize(("robot", "redone"), [("InvertedPendulum-v5", 2), ("Gusty-v0", 4)])
+@pytest.mark.parametrize(("robot", "redone"), [("InvertedPendulum-v5", 3), ("Gusty-v0", 4)])
 def test_a_users_torch_state_and_global_draws_end_as_in_an_unbroken_run(
     spec, write, tmp_path, robot, redone
 ):
@@ -166,3 +166,69 @@ def test_a_users_torch_state_and_global_draws_end_as_in_an_unbroken_run(
     ).keys()
     other, _ = train(run.model_copy(update={"seed": 4}), tmp_path / "other")
     assert other["weights.safetensors"] != unbroken["weights.safetensors"]
+
+
+FORGETFUL = """
+import itertools, sqlite3, numpy as np
+import carryover
+
+CALLS = []
+DATABASE = sqlite3.connect(":memory:").execute("create table t (x)")
+
+class Box:
+    saved = ("kept",)
+    kept = count = 0
+
+class Forgetful(carryover.Method):
+    saved = ("box",)
+    shared = 0
+
+    def start(self):
+        self.box, self.count, self.array = Box(), 0, np.zeros(1)
+        self.ticks, self.moments = itertools.count(), carryover.Moments(1)
+
+    def after_update(self):
+        {}
+        return {{"value": value}}
+"""
+OWN_LOOP = """value = 0
+    def learn(self):
+        for turn in range(3):
+            self.learner.iterate(self, self.context.target.remaining, self.progress)
+            self.context.log({})
+        value = 0"""
+
+
+@pytest.mark.parametrize(
+    ("code", "named"),
+    [
+        ("value = self.count = self.count + 1", "`count`"),
+        (
+            "self.array += 1; self.moments.add(np.ones((2, 1))); value = next(self.ticks)",
+            "`array`, `moments`, `ticks`",
+        ),
+        ("value = self.box.count = self.box.count + 1", "all of `box`"),
+        (
+            "Forgetful.shared += 1; CALLS.append(1); value = len(CALLS)",
+            "`forget.CALLS`, `forget.Forgetful`",
+        ),
+        (OWN_LOOP, "`turn in learn`"),
+        ("value = DATABASE.execute('insert into t values (1)').lastrowid", "all"),
+        # Set anew before each use, so nothing is lost.
+        ("value = self.count = self.progress", None),
+    ],
+)
+def test_state_that_saved_lacks_is_named_and_changes_no_result(
+    spec, write, tmp_path, capfd, code, named
+):
+    write(FORGETFUL.format(code), "forget.py")
+    method = UserMethod(code=UserCode(**UserCode.find("forget:Forgetful", tmp_path)))
+    run = spec(steps=384).model_copy(update={"method": method})
+    unbroken, _ = train(run, tmp_path / "unbroken")
+    del sys.modules["forget"]
+    with pytest.raises(KeyboardInterrupt):
+        train(run, tmp_path / "broken", stop_after=3)
+    del sys.modules["forget"]
+    assert train(run, tmp_path / "broken")[0] == unbroken
+    said = capfd.readouterr().err
+    assert (f"`saved` does not restore {named}" in said) if named else "Cannot" not in said, said

@@ -119,7 +119,8 @@ def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
         return ["torch rng", _freeze(value.get_state(), name, arrays)]
     if hasattr(value, "state_dict"):
         modes = [part.training for part in value.modules()] if hasattr(value, "modules") else []
-        return ["state", _freeze(value.state_dict(), name, arrays), modes]
+        gradients = _freeze([each.grad for each in _parameters(value)], name, arrays)
+        return ["state", _freeze(value.state_dict(), name, arrays), modes, gradients]
     if hasattr(value, "saved"):
         if missing := [each for each in saved_names(value) if not hasattr(value, each)]:
             raise RunError(f"`saved` names {missing[0]!r}, which is not set. Set it in `start`")
@@ -176,11 +177,18 @@ def _thaw(node: list[Any], present: Any, read: _Read, objects: list[Any]) -> Any
         present.load_state_dict(thaw(content))
         for part, mode in zip(present.modules() if rest[0] else (), rest[0], strict=True):
             part.training = mode
+        for parameter, gradient in zip(_parameters(present), thaw(rest[1]), strict=True):
+            parameter.grad = gradient
     else:
         objects.append(present)
         for name, child in content.items():
             setattr(present, name, thaw(child, getattr(present, name, None)))
     return present
+
+
+def _parameters(value: Any) -> list[Any]:
+    """A torch module's. Their gradients may add up from one update to the next."""
+    return list(value.parameters()) if hasattr(value, "modules") else []
 
 
 def _filled(present: Any, stored: Any, torch_type: str | None = None) -> Any:

@@ -21,7 +21,8 @@ _REQUIRED = ("spec.json", "result.json", "provenance.json")
 _NOT_COMPUTED = ("spec.json", "provenance.json", READS, INTERFACE, *MODEL_FILES)
 RUN_FILES = (
     *(MANIFEST, *_NOT_COMPUTED, "result.json", "curve.csv", "progress.csv", "regret.csv"),
-    *("episodes.csv", "probes.csv", "bounds.csv", "checkpoint", "checkpoint.new", "progress.new"),
+    *("episodes.csv", "probes.csv", "bounds.csv", "progress.new"),
+    *("checkpoint", "checkpoint.new", "checkpoint.next", "checkpoint.json"),
     *("policy.safetensors", "weights.safetensors", "bias.safetensors"),
 )
 """Every name that carryover writes in a run's folder. It never moves or deletes any other."""

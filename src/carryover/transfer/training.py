@@ -2,6 +2,7 @@
 
 import csv
 import gc
+import json
 import shutil
 import sys
 import time
@@ -12,11 +13,14 @@ from typing import Any
 from safetensors.numpy import save
 
 from carryover.determinism.global_rng import global_state, seed_globals, set_global_state
-from carryover.inputs.files import UserCode, located_in
+from carryover.hashing import digest
+from carryover.inputs.files import UserCode, has_users_code, located_in
 from carryover.learners.policy import Policy
+from carryover.methods.base.method import Method
 from carryover.simulation.interface import interface_of
 from carryover.staleness.conditions import Conditions
-from carryover.store.checkpoint import read_checkpoint, torch_weights, write_checkpoint
+from carryover.staleness.user_state import UserState
+from carryover.store.checkpoint import read_checkpoint, saved_names, torch_weights, write_checkpoint
 from carryover.store.folder import (
     INTERFACE,
     MODEL_FILES,
@@ -31,35 +35,59 @@ from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
 from carryover.transfer.policies import POLICY, WEIGHTS, source_policy_of
 
-CHECKPOINT = "checkpoint"
+CHECKPOINT, NEXT_CHECKPOINT, HASHES = "checkpoint", "checkpoint.next", "checkpoint.json"
 
 
 def train(
     spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
 ) -> tuple[list[str], dict[str, float]]:
     """Write the run's files, and give their names and the seconds spent."""
-    seed_globals(spec.seed)
-    for named in located_in(spec):
-        if isinstance(named, UserCode):
-            named.module()
-    training = Training(spec, folder, source, conditions)
-    if (folder / CHECKPOINT).exists():
-        try:
+    user = UserState()
+
+    def built() -> Training:
+        seed_globals(spec.seed)
+        for named in located_in(spec):
+            if isinstance(named, UserCode):
+                named.module()
+        return Training(spec, folder, source, conditions, user if has_users_code(spec) else None)
+
+    training = built()
+    try:
+        if (folder / CHECKPOINT).exists():
             training.resume()
-        # Changed code can make a checkpoint unfit in any way.
-        except Exception as error:
-            sys.stderr.write(f"Cannot resume: {error}. Starting again.\n")
-            training = Training(spec, folder, source, conditions)
-    gc.collect()  # Frees the replay buffer of a checkpoint that was read and then refused.
-    names, evaluation = training.run(), training.experiment.curve.seconds
+        names = training.run()
+    # Changed code can make a checkpoint unfit in any way.
+    except Exception as error:
+        if training.is_sound:
+            raise
+        sys.stderr.write(f"Cannot resume: {error}. Starting again.\n")
+        names = []
+    if not names:
+        (folder / CHECKPOINT).unlink()
+        del training
+        gc.collect()  # Frees the replay buffer of the checkpoint.
+        user.unload()
+        names = (training := built()).run()
+    evaluation = training.experiment.curve.seconds
     return names, {"training": training.seconds - evaluation, "evaluation": evaluation}
 
 
 class Training:
+    """A checkpoint holds only what `saved` lists, so with a user's code it comes with hashes.
+
+    They cover all that the code holds, and a resumed run must match them. If something outside
+    `saved` has changed, they are taken one `log` later: by then it may have been set anew.
+    """
+
     saved = ("experiment", "progress", "seconds", "generators", "conditions")
 
     def __init__(
-        self, spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
+        self,
+        spec: TransferRun,
+        folder: Path,
+        source: Path | None,
+        conditions: Conditions,
+        user: UserState | None,
     ) -> None:
         self._spec, self._folder, self._conditions, self._source = spec, folder, conditions, source
         self.progress = ProgressFile(folder / "progress.csv")
@@ -71,9 +99,15 @@ class Training:
         self.experiment = Experiment(
             spec, source_policy_of(spec, source), self._log, conditions.store
         )
+        self._user = user if self.experiment.is_resumable else None
+        self._at_start = self._unsaved_hashes()
+        self._expected: dict[str, str] = {}
+        self._has_next_checkpoint = False
+        self.is_sound = True
+        """False from the start of `resume` until the run is known to be the unbroken one."""
 
     def resume(self) -> None:
-        before = global_state()
+        self.is_sound, before = False, global_state()
         read_checkpoint(self._folder / CHECKPOINT, self)
         if not before.items() <= global_state().items():
             # Its episodes are restored by playing them again, which then goes another way.
@@ -81,6 +115,10 @@ class Training:
         self._conditions.resume(self.conditions)
         self.progress.rewrite()
         set_global_state(self.generators)
+        if self._user:
+            rows, self._expected = json.loads((self._folder / HASHES).read_bytes())
+        if not self._user or rows == self.progress.rows:
+            self._check_resumed()
         sys.stderr.write(f"Resuming after {self.experiment.target_meter.steps} steps.\n")
 
     def run(self) -> list[str]:
@@ -90,6 +128,8 @@ class Training:
         if self._spec.is_trained_apart and self._source:
             self._take_over(open_run(self._source))
         self.experiment.run()
+        if not self.is_sound:
+            self._check_resumed()
         self.progress.rewrite()
         write_json(self._folder / "result.json", self.experiment.result())
         self._tick()
@@ -124,12 +164,51 @@ class Training:
     def _log(self, scalars: Mapping[str, float]) -> None:
         self.progress.append(scalars)
         now = self._tick()
+        if not self.is_sound:
+            self._check_resumed()
+        if self._has_next_checkpoint:
+            self._commit_checkpoint()
         if now >= self._next_checkpoint and self.experiment.is_resumable:
             self.generators, self.conditions = global_state(), self._conditions.state()
             start = time.perf_counter()
-            write_checkpoint(self._folder / CHECKPOINT, self)
+            write_checkpoint(self._folder / NEXT_CHECKPOINT, self)
+            self._has_next_checkpoint = True
+            if self._unsaved_hashes() == self._at_start and not self._has_hidden_state():
+                self._commit_checkpoint()
             # Every two seconds, unless that would take over 1% of the time.
             self._next_checkpoint = now + max(2.0, 100 * (time.perf_counter() - start))
+
+    def _has_hidden_state(self) -> bool:
+        """No hash covers a user's environment, or a native object. Only an update can test them."""
+        has_own_robot = self._spec.source.registered_by or self._spec.target.registered_by
+        return bool(self._user and (has_own_robot or self._user.has_native_objects))
+
+    def _commit_checkpoint(self) -> None:
+        if self._user:
+            write_json(self._folder / HASHES, [self.progress.rows, self._hashes()])
+        (self._folder / NEXT_CHECKPOINT).replace(self._folder / CHECKPOINT)
+        self._has_next_checkpoint = False
+
+    def _hashes(self) -> dict[str, str]:
+        if not self._user:
+            return {}
+        results = [self.progress.checksum, self.experiment.curve.returns, global_state()]
+        return self._user.hashes(self.experiment.method) | {"": digest(repr(results).encode())}
+
+    def _unsaved_hashes(self) -> dict[str, str]:
+        method = self.experiment.method
+        return self._user.hashes(method, without=saved_names(method)) if self._user else {}
+
+    def _check_resumed(self) -> None:
+        differing = {name for name, _ in self._expected.items() ^ self._hashes().items()}
+        if unsaved := sorted(differing - {"", *saved_names(self.experiment.method)}):
+            names = ", ".join(f"`{name}`" for name in unsaved[:5])
+            raise DamagedRunError(f"`saved` does not restore {names}")
+        if own := sorted(differing - {"", *Method.saved}):
+            raise DamagedRunError(f"`saved` does not restore all of `{own[0]}`")
+        if differing:
+            raise DamagedRunError("`saved` does not restore all that your code keeps")
+        self.is_sound = True
 
     def _tick(self) -> float:
         before, self._clock = self._clock, time.perf_counter()

@@ -30,7 +30,7 @@ class Method:
     """Override only what differs. To replace the learner altogether, override `learn` and `policy`.
 
     A subclass that lists in its own `saved` every attribute that changes while it learns is
-    resumed from checkpoints. Any other starts again after an interruption.
+    resumed from checkpoints. If it has no `saved`, or that lacks something, it starts again.
     """
 
     saved: ClassVar[tuple[str, ...]] = ("agent", "learner")

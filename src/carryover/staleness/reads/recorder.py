@@ -361,11 +361,11 @@ def _is_compiling() -> bool:
 
 
 def _is_users(frame: FrameType) -> bool:
-    return _is_users_file(frame.f_code.co_filename)
+    return is_users_file(frame.f_code.co_filename)
 
 
 @cache
-def _is_users_file(file: str) -> bool:
+def is_users_file(file: str) -> bool:
     return file.endswith(".py") and not is_under(file, LIBRARIES)
 
 
