@@ -7,6 +7,8 @@ import pytest
 import carryover
 from carryover.inputs.hardware import Hardware
 from carryover.inputs.mjcf import model_files
+from carryover.shifts.applying import apply_shifts
+from carryover.shifts.settings import Shift
 from carryover.simulation.loading import load_spec
 from carryover.simulation.urdf import notes_on
 
@@ -181,3 +183,14 @@ def test_a_fit_keeps_a_speed_limit_unless_its_log_exceeds_it(
     assert ("speed_limit.to_wheel" in done.out) == is_lifted, done.err
     fitted = mujoco.MjModel.from_xml_path("fit/robot.xml")
     assert driven(fitted, 1, 2).qvel == pytest.approx(driven(real, 1, 2).qvel, rel=1e-3)
+
+
+def test_a_shift_names_a_tool_and_says_what_a_bare_frame_lacks(load):
+    model = load(
+        *(link("base"), link("arm", 2), link("tool", 1), link("tip"), joint("base", "arm")),
+        *(joint("arm", "tool", "fixed", at="1 0 0"), joint("tool", "tip", "fixed")),
+    )
+    loaded = apply_shifts(model, "", [Shift(mass={"tool": "x3"})])
+    assert 0.1 / driven(loaded, 1, 0.1).qvel[0] == pytest.approx(0.1 + 3 * (0.1 + 1))
+    with pytest.raises(carryover.InputError, match="'tip' has no mass"):
+        apply_shifts(model, "", [Shift(mass={"tip": 1})])

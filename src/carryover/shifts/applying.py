@@ -108,6 +108,7 @@ def shifted_by(blueprint: Blueprint, shifts: Iterable[Shift]) -> mujoco.MjModel:
         for field, quantity in QUANTITIES.items():
             if amounts := amounts_of(shift, field):
                 try:
+                    _refuse_massless(model, quantity, amounts)
                     chosen = parts.select(quantity.parts(model), amounts, quantity.part)
                     model = _apply(model, blueprint, field, chosen)
                 except InputError as error:
@@ -118,6 +119,18 @@ def shifted_by(blueprint: Blueprint, shifts: Iterable[Shift]) -> mujoco.MjModel:
                     raise InputError(message, (field,)) from None
         mujoco.mj_setConst(model, mujoco.MjData(model))
     return model
+
+
+def _refuse_massless(model: mujoco.MjModel, quantity: Quantity, names: Iterable[str]) -> None:
+    """Such as the frame of a URDF's tool, which would otherwise be called unknown."""
+    for name in names if quantity.part == "body" else ():
+        body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
+        if body > 0 and not model.body_mass[body]:
+            raise InputError(
+                f"the body {name!r} has no mass. Give it a light <inertial> in the model's file, "
+                "or name the body that carries it",
+                (name,),
+            )
 
 
 def _apply(
