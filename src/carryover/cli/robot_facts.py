@@ -85,7 +85,8 @@ def _greatest_loads(model: mujoco.MjModel, joints: Array) -> Array:
     """The greatest inertia and torque of gravity at each of `joints`, over all their poses."""
     data, dofs, found = mujoco.MjData(model), model.jnt_dofadr[joints], []
     diagonal = model.M_rowadr + model.M_rownnz - 1
-    for pose in np.random.default_rng(0).uniform(*_ranges(model)[joints].T, (100, len(joints))):
+    low, high = _ranges(model)[joints].T
+    for pose in np.random.default_rng(0).uniform(low, high, (100, len(joints))):
         data.qpos[model.jnt_qposadr[joints]] = pose
         mujoco.mj_forward(model, data)
         found.append([data.M[diagonal[dofs]], abs(data.qfrc_bias[dofs])])

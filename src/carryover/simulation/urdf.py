@@ -271,7 +271,7 @@ def _exclude_joined(spec: mujoco.MjSpec, model: mujoco.MjModel, rest: Array) -> 
     Nor do links collide that overlap at rest, as the convex hulls of their meshes often do.
     """
     pieces: dict[int, list[int]] = {}  # The links with shapes, by the rigid piece that they form.
-    for body in np.flatnonzero(model.body_geomnum):
+    for body in np.flatnonzero(model.body_geomnum).tolist():
         pieces.setdefault(model.body_weldid[body], []).append(body)
     pairs: set[tuple[int, int]] = set()
     for piece in pieces.keys() - {0}:
