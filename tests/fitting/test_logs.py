@@ -12,7 +12,7 @@ from carryover import InputError
 from carryover.fitting.logs.reading import Layout, read_logs
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.subject import subject_of
-from carryover.inputs.files import ModelFile
+from carryover.inputs.files import LogFile, ModelFile
 from carryover.shifts.settings import Robot
 
 
@@ -85,7 +85,7 @@ def test_a_mistake_is_named(leg, read, spoil, message):
 
 def test_the_wrong_rate_shows_without_a_time_column(leg, read):
     with pytest.raises(InputError, match=r"about 0\.04\d? s apart"):
-        read(leg.save(leg.motion()[::2], header=["episode", "clock", *leg.header[2:]]))
+        read(leg.save(leg.motion()[::2], header=["episode", "note", *leg.header[2:]]))
 
 
 def test_the_wrong_robot_and_a_pickle_are_refused(leg, command):
@@ -224,6 +224,115 @@ def test_a_long_log_is_read_in_stretches(leg, monkeypatch, name):
     assert (recordings.length, len(log.ages) // 10) in ((15_000, 400), (15_000, 399))
     assert log.states[-1, 0] == pytest.approx(1.4999)
     np.testing.assert_allclose(np.diff(log.states[:, 0])[log.steps], 1e-4)
+
+
+@pytest.mark.parametrize("blank", ["", "\n", ",,,,,\n"])
+def test_a_long_sheet_is_a_sample_of_the_same_rows_however_it_is_spaced(leg, monkeypatch, blank):
+    """Stretches of 2,000 rows begin and end inside these episodes, and leave one row of some."""
+    monkeypatch.setattr("carryover.fitting.logs.formats.MAX_ROWS", 4000)
+    episodes = np.searchsorted([1999, 2500, 7001], np.arange(9000), side="right")
+    rows = (f'run {e},{at * 1e-4:.4f},0,0,0,"a\nnote"\n{blank}' for at, e in enumerate(episodes))
+    Path("a.csv").write_text("episode,qpos_0,qpos_1,action_0,action_1,note\n" + "".join(rows))
+    model = mujoco.MjModel.from_xml_path("leg.xml")
+    recordings = read_logs([Path("a.csv")], Layout(model, 0.02, {}))
+    log = recordings.log(model, 0.02)
+    places = (log.states[:, 0] * 1e4).round()
+    assert (recordings.length, places.tolist()) == (9000, [*range(2000), *range(7000, 9000)])
+    assert places[log.ages == 0].tolist() == [0, 1999, 7000, 7001]
+    assert places[log.steps].tolist() == [*range(1998), *range(7010, 8999)]
+
+
+def period_of(name="log.csv", **columns):
+    """As read for a robot whose own period is 0.02."""
+    layout = Layout(mujoco.MjModel.from_xml_path("leg.xml"), 0.02, columns)
+    return read_logs([Path(name)], layout).period
+
+
+def with_clocks(leg, clocks):
+    """A log with no velocities, so that only these columns can tell its rate."""
+    table = leg.motion(rows=40)[:, [2, 3, 6, 7]].tolist()
+    rows = [[*row, *(clock(at) for clock in clocks.values())] for at, row in enumerate(table)]
+    header = ["qpos_0", "qpos_1", "action_0", "action_1", *clocks]
+    Path("log.csv").write_text("\n".join(",".join(map(str, r)) for r in [header, *rows]), "utf-8")
+    Path("log.json").write_text(json.dumps([dict(zip(header, row, strict=True)) for row in rows]))
+    np.savez("log.npz", **dict(zip(header, zip(*rows, strict=True), strict=True)))
+    return "log.csv", "log.json", "log.npz"
+
+
+@pytest.mark.parametrize(
+    "clocks",
+    [
+        *({name: lambda row: row / 40} for name in ("t", "Timestamp", "elapsed", "header.stamp")),
+        *({name: lambda row: 25 * row} for name in ("time_ms", "Time (ms)", "millis", "t[msec]")),
+        {"simTimeUs": lambda row: 25_000 * row},
+        {"timestamp": lambda row: 1_700_000_000_000 + 25 * row},
+        {"%time": lambda row: 1_700_000_000 * 10**9 + 25_000_000 * row},
+        {"stamp": lambda row: f"2025-01-31T14:30:05.{25 * row:03}Z"},
+        {"time": lambda row: f"14:30:05.{25 * row:03}"},
+        {"solve_time": lambda row: row % 2 / 100, "t": lambda row: row, "secs": lambda r: r / 40},
+        {"wall_time": lambda row: 9 + row / 40, "elapsed_ms": lambda row: 25 * row},
+        {"time": lambda row: row / 40, "wall_time": lambda row: row / 900},
+        {"timestep": lambda row: row, "s": lambda row: row / 9, "t_sim": lambda row: row / 40},
+        {"dt": lambda row: 0.025},
+        {"fps": lambda row: 40},
+    ],
+    ids=" ".join,
+)
+def test_a_clock_is_used_under_its_usual_names_and_units(leg, clocks):
+    for name in with_clocks(leg, clocks):
+        assert period_of(name) == pytest.approx(0.025, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "message"),
+    [
+        ({"timestamp": lambda row: 25 * row}, "25 s apart.* `time_ms`"),
+        ({"stamp": lambda row: f"01/02/2025 14:30:{row:02}"}, "line 2: stamp is '01/02/2025"),
+        ({"sim_time": lambda r: r / 40, "clock": lambda r: r / 900}, "disagree.*--column time="),
+        ({"dt": lambda row: 25}, "dt of 25"),
+        ({"dt": lambda row: 0.01}, "may be the model's timestep"),
+    ],
+)
+def test_an_unclear_clock_is_refused(leg, clocks, message):
+    with_clocks(leg, clocks)
+    with pytest.raises(InputError, match=message):
+        period_of()
+
+
+def test_a_count_of_rows_is_no_clock_and_the_users_choice_is(leg, capfd):
+    with_clocks(leg, {"t": lambda row: row, "ticks_ms": lambda row: 30 * row})
+    assert (period_of(), "count the rows" in capfd.readouterr().err) == (0.02, True)
+    assert period_of(time=["ticks_ms"]) == pytest.approx(0.03)
+
+
+def test_a_rate_that_is_stated_once_is_used(leg):
+    table = leg.motion(rows=40)
+    arrays = {"qpos": table[:, 2:4], "action": table[:, 6:]}
+    np.savez("a.npz", **arrays, dt=0.025, timestamp="2025-01-31 14:30:05")
+    rows = [{"qpos": row[2:4], "action": row[6:]} for row in table.tolist()]
+    Path("a.json").write_text(json.dumps({"fps": 40, "rows": rows}))
+    with h5py.File("a.h5", "w") as file, h5py.File("b.h5", "w") as other:
+        file.update(arrays | {"dt": 0.025, "timestamp": 1.7e9, "camera_time": np.arange(9) / 30})
+        other.update(arrays)
+        other.attrs["control_freq"] = 40
+    assert {period_of(name) for name in ("a.npz", "a.json", "a.h5", "b.h5")} == {0.025}
+
+
+@pytest.mark.parametrize(
+    "kwargs", [{}, {"frame_skip": 3}, {"frame_skip": 3, "xml_file": "./leg.xml"}]
+)
+def test_a_minari_dataset_has_the_rate_of_the_environment_that_made_it(leg, kwargs):
+    env, table = gymnasium.make("InvertedPendulum-v5", **kwargs), leg.motion(rows=40)
+    with h5py.File(path := Path("main_data.hdf5"), "w") as file:
+        file["episode_0/infos/qpos"], file["episode_0/actions"] = table[:, 2:4], table[:-1, 6:]
+    before = LogFile.fingerprint(path)
+    Path("metadata.json").write_text(json.dumps({"env_spec": env.spec.to_json()}))
+    assert period_of(path) == pytest.approx(env.unwrapped.dt)
+    assert LogFile.fingerprint(path) != before
+    Path("metadata.json").unlink()
+    with h5py.File(path, "a") as file:
+        file.attrs["env_spec"] = env.spec.to_json()
+    assert period_of(path) == pytest.approx(env.unwrapped.dt)
 
 
 @pytest.mark.parametrize("text", ["", "null", "[]", "[1, 2]"])

@@ -102,7 +102,15 @@ class LogFile(DataFile):
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:
+        if metadata := cls.metadata_of(path):
+            return json_digest([file_digest(path), file_digest(metadata)])
         return file_digest(path)
+
+    @staticmethod
+    def metadata_of(path: Path) -> Path | None:
+        """The file beside a Minari dataset that says which environment made it."""
+        beside = path.with_name("metadata.json")
+        return beside if path.suffix.lower() in (".hdf5", ".h5") and beside.is_file() else None
 
 
 class PolicyFile(DataFile):

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import filter as matching
 from pathlib import Path
@@ -34,13 +34,16 @@ class CsvFile:
     rows: list[list[str]]
     lines: list[int]
     """The line of each row in the file."""
+    places: list[int]
+    """The place of each row among the file's rows. It jumps where a sample has left some out."""
     delimiter: str
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}: line {self.lines[row]}: {message}")
 
     def only(self, rows: Sequence[int]) -> "CsvFile":
-        return replace(self, rows=[self.rows[r] for r in rows], lines=[self.lines[r] for r in rows])
+        lines, places = ([numbers[r] for r in rows] for numbers in (self.lines, self.places))
+        return replace(self, rows=[self.rows[r] for r in rows], lines=lines, places=places)
 
     def texts(self, name: str) -> list[str]:
         if self.header.count(name) > 1:
@@ -120,7 +123,7 @@ def read_rows(
 ) -> CsvFile:
     """The rows under the first line that has the `required` columns, which may be globs.
 
-    `sample` chooses among that many lines.
+    `sample` chooses among that many rows. Blank lines are not rows.
     """
     if not path.is_file():
         raise InputError(f"there is no file {path}")
@@ -129,18 +132,18 @@ def read_rows(
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
         start, sheet = _header(path, lines, required)
-        chosen, width = set(sample(len(lines) - start)), len(sheet.header)
-        body = (f"{line}\n" if at in chosen else "\n" for at, line in enumerate(lines[start:]))
-        reader = csv.reader(body, delimiter=sheet.delimiter, skipinitialspace=True)
-        has_units = False
-        for cells in (cells for cells in reader if "".join(cells).strip()):
+        ends = [start, *(start + end for end, _ in _filled_rows(lines[start:], sheet.delimiter))]
+        width, has_units = len(sheet.header), False
+        for place in sample(len(ends) - 1):
+            _, cells = next(_filled_rows(lines[ends[place] : ends[place + 1]], sheet.delimiter))
             row = cells + [""] * (width - len(cells))
             if not (sheet.rows or has_units) and (has_units := _are_units(row)):
                 for column, unit in enumerate(row[:width]):
                     sheet.units[column] = unit.strip(" ()[]") or sheet.units[column]
                 continue
             sheet.rows.append(row)
-            sheet.lines.append(start + reader.line_num)
+            sheet.lines.append(ends[place + 1])
+            sheet.places.append(place)
             if "".join(cells[width:]).strip():
                 raise sheet.error(
                     -1,
@@ -152,10 +155,16 @@ def read_rows(
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path} cannot be read ({error}). Save it as CSV in UTF-8") from None
     while sheet.rows and _ends_with_totals(sheet.rows):
-        del sheet.rows[-1], sheet.lines[-1]
+        del sheet.rows[-1], sheet.lines[-1], sheet.places[-1]
     if not sheet.rows:
         raise InputError(f"{path} has a header and no rows")
     return sheet
+
+
+def _filled_rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The last line and the cells of each row that is not blank. A quoted cell may span lines."""
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    return ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
 
 
 def _are_units(row: list[str]) -> bool:
@@ -181,7 +190,8 @@ def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int,
             if not absent:
                 while not names[-1]:
                     names.pop()
-                return number, CsvFile(path, names, [unit for _, unit in titles], [], [], delimiter)
+                units = [unit for _, unit in titles]
+                return number, CsvFile(path, names, units, [], [], [], delimiter)
             missing = min(missing, absent, key=len)
     raise InputError(
         f"{path} has no column {' or '.join(missing)}. It needs a header with "

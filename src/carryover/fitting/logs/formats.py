@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs import sheets
+from carryover.fitting.logs.clock_names import PERIODS, RATES, is_clock_name, seconds_since_first
+from carryover.inputs.files import LogFile
 from carryover.inputs.spreadsheet import column_name, read_rows
 
 MAX_ROWS = 100_000
@@ -26,7 +28,8 @@ GROUPS = ("qpos", "qvel", "action")
 _STRETCH = 2000
 _ALIASES = {"actions": "action", "infos/qpos": "qpos", "infos/qvel": "qvel"}
 _ENDINGS = ("terminals", "timeouts", "terminations", "truncations")
-_KNOWN = (*GROUPS, *_ALIASES, *_ENDINGS, "episode", "time", "observations")
+_STATED = (*PERIODS, *RATES)
+_KNOWN = (*GROUPS, *_ALIASES, *_ENDINGS, *_STATED, "episode", "observations")
 _HINT = "Name the log's own columns, as in `--column qpos=pos1,pos2 --column action=tau1,tau2`"
 
 Columns = Mapping[Any, Sequence[str]]
@@ -42,8 +45,17 @@ class Table:
     """Whether each row begins an episode, or a stretch of a long file."""
     error: Callable[[int, str], InputError]
     """An error that points at a row."""
-    length: int
-    """The rows in the file."""
+    places: Array
+    """The place of each row in the file. It jumps between the stretches of a long file."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """What a sheet gives as each column's unit."""
+    env_spec: str | None = None
+    """The Gymnasium environment that made a Minari dataset, as JSON."""
+
+    @property
+    def length(self) -> int:
+        """The rows in the file."""
+        return int(self.places[-1] - self.places[0] + 1)
 
 
 def read_table(path: Path, columns: Columns) -> Table:
@@ -53,7 +65,8 @@ def read_table(path: Path, columns: Columns) -> Table:
         return _csv(path, columns)
     wanted = {sheets.log_name(name) for names in columns.values() for name in names}
     try:
-        return _of_arrays(path, reader(path, wanted), columns)
+        table = _of_arrays(path, reader(path, wanted), columns)
+        return replace(table, env_spec=_env_spec(path)) if reader is _hdf5 else table
     except InputError:
         raise
     except (OSError, ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile) as error:
@@ -61,7 +74,7 @@ def read_table(path: Path, columns: Columns) -> Table:
 
 
 def sampled(length: int) -> Array:
-    if length <= MAX_ROWS + 2:  # A sheet may have a row of units, and an empty last line.
+    if length <= MAX_ROWS + 2:  # A sheet may have a row of units, and one of totals.
         return np.arange(length)
     firsts = np.linspace(0, length - _STRETCH, MAX_ROWS // _STRETCH).astype(int)
     return np.ravel(firsts[:, None] + np.arange(_STRETCH))
@@ -87,12 +100,11 @@ def _csv(path: Path, columns: Columns) -> Table:
             sheet.units[at] = ""
     if not columns:
         sheets.refuse_misnamed(path, sheet.header)
-    is_long = sheet.lines[-1] - sheet.lines[0] > MAX_ROWS + 2
-    starts = np.diff(sheet.lines, prepend=-_STRETCH) > (1 if is_long else _STRETCH - 1)
+    starts = np.diff(places := np.array(sheet.places), prepend=-2) > 1
     if (episode := _episode_column(path, sheet.header, columns)) in sheet.header:
         starts |= _changes(sheets.episodes(sheet, episode))
-    length = sheet.lines[-1] - sheet.lines[0] + 1 if is_long else len(sheet.rows)
-    return Table(sheet.header, partial(sheets.numbers, sheet), starts, sheet.error, length)
+    units = dict(zip(sheet.header, sheet.units, strict=False))
+    return Table(sheet.header, partial(sheets.numbers, sheet), starts, sheet.error, places, units)
 
 
 def _npz(path: Path, wanted: set[str]) -> dict[str, Any]:
@@ -115,7 +127,9 @@ def _json(path: Path, wanted: set[str]) -> dict[str, Any]:
     text = path.read_text(encoding="utf-8-sig").strip()
     content = json.loads("[" + re.sub(r"}\s*\n\s*{", "},{", text) + "]")
     content = content[0] if len(content) == 1 else content
+    stated = {}
     if isinstance(content, dict):
+        stated = {name: value for name, value in _flat(content) if name in _STATED}
         lists = [value for value in content.values() if isinstance(value, list) and value]
         content = max(
             (rows for rows in lists if isinstance(rows[0], dict)), key=len, default=content
@@ -126,10 +140,8 @@ def _json(path: Path, wanted: set[str]) -> dict[str, Any]:
         rows = [dict(_flat(dict(row))) for row in content]
         found = {name: [row.get(name) for row in rows] for name in (rows or [{}])[0]}
     return {
-        name: np.atleast_1d(np.array(values, dtype=None if name == "episode" else float))
-        if _is_wanted(name, wanted)
-        else None
-        for name, values in found.items()
+        name: np.atleast_1d(values) if _is_wanted(name, wanted) else None
+        for name, values in (stated | found).items()
     }
 
 
@@ -151,11 +163,29 @@ def _hdf5(path: Path, wanted: set[str]) -> dict[str, Any]:
     groups[0].visit(found.append)
     keys = {sheets.log_name(key): key for key in found if isinstance(groups[0][key], h5py.Dataset)}
     chosen = {name: key for name, key in keys.items() if _is_wanted(name, wanted)}
+    single = {name: groups[0][key][()] for name, key in chosen.items() if not groups[0][key].ndim}
+    chosen = {name: key for name, key in chosen.items() if name not in single}
+    single |= {name: value for name, value in file.attrs.items() if name in _STATED}
+    others = dict.fromkeys(keys) | {name: np.atleast_1d(value) for name, value in single.items()}
     if not (names and chosen):
-        return dict.fromkeys(keys) | {name: file[key] for name, key in chosen.items()}
+        return others | {name: file[key] for name, key in chosen.items()}
     lengths = [min(len(group[key]) for key in chosen.values()) for group in groups]
     arrays = {name: _Joined([g[key] for g in groups], lengths) for name, key in chosen.items()}
-    return dict.fromkeys(keys) | arrays | {"episode": np.repeat(range(len(lengths)), lengths)}
+    return others | arrays | {"episode": np.repeat(range(len(lengths)), lengths)}
+
+
+def _env_spec(path: Path) -> str | None:
+    """Minari keeps it in a file beside the data, and before its release 0.5 in an attribute."""
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        found = dict(file.attrs)
+    if metadata := LogFile.metadata_of(path):
+        try:
+            found |= json.loads(metadata.read_text(encoding="utf-8-sig"))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{metadata} is not a JSON object ({error}). Correct it") from None
+    return json.dumps(spec) if isinstance(spec := found.get("env_spec"), dict) else spec
 
 
 @dataclass(frozen=True)
@@ -184,7 +214,7 @@ _READERS = {".npz": _npz, ".hdf5": _hdf5, ".h5": _hdf5, ".json": _json, ".jsonl"
 
 def _is_wanted(name: str, wanted: set[str]) -> bool:
     is_named = any(each == name or each.rpartition("_")[0] == name for each in wanted)
-    return is_named or name in _KNOWN or name.partition("_")[0] in GROUPS
+    return is_named or name in _KNOWN or is_clock_name(name) or name.partition("_")[0] in GROUPS
 
 
 def _episode_column(path: Path, names: Sequence[str], columns: Columns) -> str:
@@ -208,6 +238,15 @@ def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> Table:
     }
     if "qpos" in columns or any(name.startswith("qpos") for name in arrays):
         arrays = {name: a for name, a in arrays.items() if name != "observations" or name in own}
+    once = {name: a[0] for name, a in arrays.items() if name in _STATED and len(a) == 1}
+    # A time that is not one for each row is of something else, such as a camera or the log's start.
+    clocks = [name for name in arrays if is_clock_name(name) and name not in {*own, "time"}]
+    counts = {len(array) for name, array in arrays.items() if name not in {*clocks, *once}}
+    unused = {
+        *once,
+        *(name for name in clocks if "time" in arrays or len(arrays[name]) not in counts),
+    }
+    arrays = {name: array for name, array in arrays.items() if name not in unused}
     lengths = {name: len(array) for name, array in arrays.items()}
     if not ("action" in columns or any(name.startswith("action") for name in arrays)):
         raise InputError(f"{path} has {', '.join(given) or 'nothing'}, and no action. {_HINT}")
@@ -220,11 +259,14 @@ def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> Table:
     ]
     arrays = {name: np.concatenate([a[each] for each in stretches]) for name, a in arrays.items()}
     for name in arrays.keys() & _ENDINGS:
-        starts[1:] |= arrays.pop(name).reshape(len(rows))[:-1].astype(bool)
+        starts[1:] |= arrays.pop(name).reshape(len(rows))[:-1].astype(float) != 0
     if (episode := _episode_column(path, list(given), columns)) in arrays:
         starts |= _changes(arrays.pop(episode).reshape(len(rows)))
-    found: dict[str, Array] = {}
+    found = {name: np.full(len(rows), float(value)) for name, value in once.items()}
     for name, array in arrays.items():
+        if array.dtype.kind == "M" or (array.dtype.kind == "U" and ":" in str(array[0])):
+            found[name] = seconds_since_first(array.astype(str).tolist())
+            continue
         flat = array.astype(float).reshape(len(rows), -1)
         is_group = name in (*GROUPS, "observations") or flat.shape[1] > 1
         found |= {f"{name}_{i}" if is_group else name: each for i, each in enumerate(flat.T)}
@@ -240,4 +282,4 @@ def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> Table:
         return values
 
     unread = [name for name, array in given.items() if array is None]
-    return Table([*found, *unread], numbers, starts, error, length)
+    return Table([*found, *unread], numbers, starts, error, rows)

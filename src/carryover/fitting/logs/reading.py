@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from carryover.errors import InputError, unknown
+from carryover.fitting.logs.clocks import clock_of, possible_clocks, stated_period
 from carryover.fitting.logs.formats import MAX_ROWS, Columns, Table, read_table
 from carryover.fitting.logs.log import Log, ages_of, joined
 from carryover.fitting.logs.plausibility import refuse_implausible
@@ -18,6 +19,8 @@ from carryover.shifts import parts
 from carryover.simulation.locomotion import LOCOMOTION, Ant, Runner
 
 MIN_STEPS = 20
+_LEAD_IN = 10
+"""The rows that begin a stretch of a long file give only their actions, for a delay to use."""
 
 
 class Layout(NamedTuple):
@@ -69,10 +72,10 @@ def _read(path: Path, table: Table, layout: Layout) -> Timed:
         return [(group, name) for name in found]
 
     actions = columns("action", parts.motor_names(model))
-    has_times = "time" in layout.columns or "time" in table.names
-    timing = (
-        columns("time", ["time"]) if "time" in layout.columns else [("time", "time")] * has_times
-    )
+    if is_clock_named := "time" in layout.columns:
+        timing = columns("time", ["time"])
+    else:
+        timing = [("time", name) for name in possible_clocks(table, layout.columns)]
     if "observations_0" in table.names and "qpos" not in layout.columns:
         log = _from_observations(path, table, layout)
         names = [
@@ -88,14 +91,18 @@ def _read(path: Path, table: Table, layout: Layout) -> Timed:
     states, sent, times = np.split(values, [len(names), len(names) + len(actions)], axis=1)
     states = np.pad(states, [(0, 0), (0, model.nq + model.nv - len(names))])
     log = log._replace(states=states, actions=sent)
-    if has_times:
-        rows = timed(table, log, times[:, 0])
-    elif layout.period:
-        rows = Timed(log, np.arange(len(sent)) * layout.period, layout.period)
+    if len(cuts := np.flatnonzero(np.diff(table.places) > 1) + 1):
+        is_lead_in = np.isin(np.arange(len(sent)), cuts[:, None] + np.arange(_LEAD_IN))
+        log = log._replace(partial=~log.is_whole | is_lead_in)
+    clocks = {name: column for (_, name), column in zip(timing, times.T, strict=True)}
+    if (clock := clock_of(path, table, clocks, is_clock_named)) is not None:
+        rows = timed(table, log, clock)
+    elif period := stated_period(path, table, model, layout.period) or layout.period:
+        rows = Timed(log, np.arange(len(sent)) * period, period)
     else:
         raise InputError(
             f"{path} has no column `time`, so the control period is unknown. Give --period, or "
-            "name the column, as in `--column time=timestamp`"
+            "name the column, as in `--column time=ticks_ms`"
         )
     _unwrap(model, rows.log)
     refuse_implausible(table, rows.log, [name for _, name in names + actions], model, rows.period)

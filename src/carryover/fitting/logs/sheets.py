@@ -10,6 +10,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
+from carryover.fitting.logs.clock_names import TIME_OF_DAY, UNIT, is_clock_name, seconds_since_first
 from carryover.inputs.spreadsheet import CsvFile, column_name
 
 _NUMBERED = re.compile(r"(qpos|qvel|action)s?[\W_]*(\d{1,9})\W*")
@@ -17,7 +18,7 @@ _LENGTH, _SECONDS = r"m|met(er|re)s?|rad(ian)?s?", r"s|secs?|seconds?"
 _UNITS = {
     "qpos": (_LENGTH, "metres or radians"),
     "qvel": (rf"({_LENGTH}|1)( ?/ ?| per )({_SECONDS})", "m/s or rad/s"),
-    "time": (_SECONDS, "seconds"),
+    "time": (UNIT, "seconds"),
 }
 _MEANT = {name: name for name in ("qvel", "episode", "time")} | {
     **dict.fromkeys(("velocity", "qd", "qdot", "dq"), "qvel"),
@@ -35,6 +36,7 @@ def log_name(text: str) -> str:
 def refuse_misnamed(path: Path, names: list[str]) -> None:
     """An optional column under a slightly wrong name would be passed over in silence."""
     present = {"qvel" if name.startswith("qvel") else name for name in names}
+    present |= {"time" for name in names if is_clock_name(name)}
     absent = {word: meant for word, meant in _MEANT.items() if meant not in present}
     for name in names:
         for word in get_close_matches(name.rstrip("0123456789_[]."), absent, n=1, cutoff=0.75):
@@ -47,11 +49,15 @@ def refuse_misnamed(path: Path, names: list[str]) -> None:
 
 def numbers(sheet: CsvFile, columns: Sequence[tuple[str, str]]) -> Array:
     """Each (group, name) of `columns`, as (rows, columns)."""
-    names = [name for _, name in columns]
+    found = {}
     for group, name in columns:
-        if unit := _UNITS.get(group):
+        if group == "time" and TIME_OF_DAY.search(sheet.texts(name)[0]):
+            found[name] = _dates(sheet, name)
+        elif unit := _UNITS.get(group):
             sheet.require_unit(name, *unit)
-    values = np.array(sheet.numbers(*names)).T
+    names = [name for _, name in columns if name not in found]
+    found |= dict(zip(names, np.array(sheet.numbers(*names)), strict=True))
+    values = np.column_stack([found[name] for _, name in columns])
     motion = values[:, [group != "time" for group, _ in columns]]
     if len(motion) > 2 and (moves := np.ptp(motion[:-1], axis=0) > 0).sum() > 1:
         above, last = motion[:-1, moves], motion[-1, moves]
@@ -63,6 +69,14 @@ def numbers(sheet: CsvFile, columns: Sequence[tuple[str, str]]) -> Array:
     return values
 
 
+def _dates(sheet: CsvFile, name: str) -> Array:
+    seconds = seconds_since_first(texts := sheet.texts(name))
+    for row in np.flatnonzero(np.isnan(seconds))[:1]:
+        message = f"{name} is {texts[row]!r:.40}. Give seconds, or write 2025-01-31 14:30:05.025"
+        raise sheet.error(row, message)
+    return seconds
+
+
 def episodes(sheet: CsvFile, name: str) -> Array:
     """A label for each row. One that a single row has is a slip, unless it is next in number."""
     labels = sheet.texts(name)
@@ -70,7 +84,10 @@ def episodes(sheet: CsvFile, name: str) -> Array:
         blank = labels.index("")
         raise sheet.error(blank, "episode is empty. Fill it in, or remove the row")
     stretches = [list(rows) for _, rows in groupby(range(len(labels)), labels.__getitem__)]
-    for row in (rows[0] for rows in stretches if len(rows) == 1):
+    # Where a long file's sample skips rows, an episode may go on among them.
+    cuts = np.flatnonzero(np.diff(sheet.places) > 1)
+    alone = {rows[0] for rows in stretches if len(rows) == 1} - {*cuts, *(cuts + 1)}
+    for row in sorted(alone):
         near = labels[max(row - 1, 0) : row + 2]
         counts = [float(label) for label in near if re.fullmatch(r"\d+(\.\d+)?(e\+\d+)?", label)]
         if len(near) > 1 and (len(counts) < len(near) or set(np.diff(counts)) != {1}):

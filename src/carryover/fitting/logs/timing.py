@@ -33,7 +33,11 @@ def timed(table: Table, log: Log, times: Array) -> Timed:
         message = "the time often stands still. Log it with more digits, or give --period"
         raise table.error(int(np.argmax(gaps == 0)), f"{message} and leave it out")
     if (usual := float(np.median(ahead))) > LONGEST_PERIOD:
-        raise table.error(1, f"rows are {usual:.4g} s apart. Give the time in seconds")
+        raise table.error(
+            1,
+            f"rows are {usual:.4g} s apart. Give the time in seconds, or end its column's name "
+            "with its unit, as in `time_ms`, `time_us` or `time_ns`",
+        )
     starts |= (gaps < 0) | (gaps > max(_LONGEST_GAP_ROWS * usual, _LONGEST_GAP_SECONDS))
     kept = np.flatnonzero(starts | (gaps > 0))
     inside = gaps[~starts & (gaps > 0)]
