@@ -289,6 +289,7 @@ def test_a_clock_is_used_under_its_usual_names_and_units(leg, clocks):
         ({"timestamp": lambda row: 25 * row}, "25 s apart.* `time_ms`"),
         ({"stamp": lambda row: f"01/02/2025 14:30:{row:02}"}, "line 2: stamp is '01/02/2025"),
         ({"sim_time": lambda r: r / 40, "clock": lambda r: r / 900}, "disagree.*--column time="),
+        ({"timestmap": lambda row: row / 40}, "column 'timestmap' and no time"),
         ({"dt": lambda row: 25}, "dt of 25"),
         ({"dt": lambda row: 0.01}, "may be the model's timestep"),
     ],

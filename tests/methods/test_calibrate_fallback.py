@@ -40,7 +40,7 @@ def test_an_agent_that_beats_the_source_replaces_it_while_it_is_ahead(experiment
     falls, stands = acting(source_policy, -1), acting(source_policy, 0)
     method = experiment("calibrate", policy=falls, steps=2000, **UNFITTABLE).method
     method._check()
-    method.source_returns = method._trial(falls, 300)
+    method.source_returns, _ = method._trial(falls, 300)
     assert method.policy() is falls
     method.agent.load(stands, noise=False, critic=False)
     method._choose_policy(600)
@@ -48,6 +48,11 @@ def test_an_agent_that_beats_the_source_replaces_it_while_it_is_ahead(experiment
     method.source_returns = [1000.0, 1000.0]
     method._choose_policy(600)
     assert method.policy() is falls
+
+
+def test_with_no_steps_for_a_whole_episode_the_source_is_kept(trained, source_policy):
+    run = trained("calibrate", steps=160, **UNFITTABLE)
+    assert (run.method.source_returns, run.method.policy()) == ([], source_policy)
 
 
 def test_sac_falls_back_with_the_sources_critics(trained, experiment):

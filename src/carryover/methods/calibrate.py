@@ -20,6 +20,8 @@ from pydantic import Field, field_validator, model_validator
 
 import carryover
 
+Act = Callable[[np.ndarray], np.ndarray]
+
 MAX_FIT_STEPS = 200_000
 """The most simulator steps for one fit. Of a small budget it may take half."""
 AIM = 0.05
@@ -115,7 +117,7 @@ class Calibration(carryover.Method):
         """Of learning on the target, whose schedule begins when probing has ended."""
         return (self.context.target.steps - self.probed) / (self.context.target.budget or 1)
 
-    def policy(self) -> Callable[[np.ndarray], np.ndarray]:
+    def policy(self) -> Act:
         return self.context.source_policy if self.keeps_source else super().policy()
 
     def learn(self) -> None:
@@ -203,9 +205,11 @@ class Calibration(carryover.Method):
         target, count = self.context.target, self.learner.robots.count
         trial_steps = min((target.budget - self.probed) // 4, MAX_TRIAL_STEPS)
         if not self.last_trial:
-            self.source_returns = self._trial(self.context.source_policy, trial_steps)
-            self.last_trial = target.steps
             has_trained_in_simulator = self.round > 1
+            returns, are_whole = self._trial(self.context.source_policy, trial_steps)
+            # Cut episodes show only a large gain, and so few target steps cannot bring one.
+            self.source_returns = returns if are_whole or has_trained_in_simulator else []
+            self.last_trial = target.steps
             if has_trained_in_simulator:
                 self._choose_policy(trial_steps)
         while (left := target.remaining - trial_steps) >= count:
@@ -217,15 +221,15 @@ class Calibration(carryover.Method):
 
     def _choose_policy(self, trial_steps: int) -> None:
         """The agent must win clearly to replace the source policy, and stay ahead to remain."""
-        returns = self._trial(self.agent.policy(), trial_steps)
+        returns, _ = self._trial(self.agent.policy(), trial_steps)
         if self.keeps_source:
             self.keeps_source = not is_clearly_higher(returns, self.source_returns)
         else:
             self.keeps_source = bool(np.mean(returns) < np.mean(self.source_returns))
         self.last_trial = self.context.target.steps
 
-    def _trial(self, policy: Callable[[np.ndarray], np.ndarray], steps: int) -> list[float]:
-        """The returns of whole episodes on the target, or of cut ones if `steps` allow no more."""
+    def _trial(self, policy: Act, steps: int) -> tuple[list[float], bool]:
+        """Episodes' returns on the target, and whether `steps` sufficed for whole episodes."""
         robots, target = self.probes, self.context.target
         end, returns = target.steps + steps, list[float]()
         while target.steps + robots.count <= end:
@@ -235,9 +239,10 @@ class Calibration(carryover.Method):
                 step = robots.step(policy(robots.observations[running]), running)
                 totals[running] += step.rewards
                 running = running[~step.ended]
-            if not (len(running) and returns):
-                returns += totals.tolist()
-        return returns
+            if len(running):
+                return returns or totals.tolist(), bool(returns)
+            returns += totals.tolist()
+        return returns, True
 
     @property
     def _left(self) -> int:

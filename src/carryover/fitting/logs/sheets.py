@@ -23,6 +23,7 @@ _UNITS = {
 _MEANT = {name: name for name in ("qvel", "episode", "time")} | {
     **dict.fromkeys(("velocity", "qd", "qdot", "dq"), "qvel"),
     **dict.fromkeys(("ep", "episode_index", "episode_number"), "episode"),
+    "timestamp": "time",
 }
 """The optional columns, by what a mistaken name is close to."""
 
