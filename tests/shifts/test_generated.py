@@ -11,7 +11,7 @@ import carryover
 from carryover.fitting.mjcf import fitted_mjcf
 from carryover.shifts.applying import apply_shifts, shifted_by
 from carryover.shifts.blueprint import Blueprint, write_values
-from carryover.shifts.physics import Physics
+from carryover.shifts.physics import CONTACT, Physics
 from carryover.shifts.randomising import Parameters
 from carryover.shifts.settings import Shift
 from carryover.simulation.models import quiet
@@ -103,12 +103,14 @@ def test_an_edit_by_a_factor_of_one_changes_nothing(seed, tmp_path):
     null = dict.fromkeys(("length", "radius", "density", "gear", "contact_friction"), "x1")
     null["geom_fromto"] = {"*shin*": walker.values["shin_ends"]}
     assert_alike(shifted(path, null), model)
-    for vector_of in (Parameters(model),):
-        same = copy.copy(model)
-        vector_of.apply(np.full(vector_of.size, 0.1), same)
-        # Not quite zero, which a shortcut could skip.
-        vector_of.apply(np.full(vector_of.size, 1e-13), same)
-        assert_alike(same, model)
+    parameters, physics, same = Parameters(model), Physics(model), copy.copy(model)
+    parameters.apply(np.full(parameters.size, 0.1), same)
+    parameters.apply(np.zeros(parameters.size), same)
+    assert_alike(same, model)
+    physics.apply(np.full(physics.size, 0.1), same)
+    # With exact zeros, a fit would skip the contacts.
+    physics.apply(1e-13 * np.isin(physics.quantities, CONTACT), same)
+    assert_alike(same, model)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

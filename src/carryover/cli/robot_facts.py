@@ -9,6 +9,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.inputs.hardware import Hardware
 from carryover.shifts import parts
+from carryover.shifts.blueprint import compiled
 from carryover.shifts.speed import speed_limits
 from carryover.simulation.loading import has_actuators, load_spec
 from carryover.simulation.models import quiet
@@ -36,7 +37,7 @@ _SERVOS = """\
 def robot_facts(path: Path) -> dict[str, str]:
     """The starter's text for the model at `path`. Names are quoted, so none can end a comment."""
     with quiet():
-        model = load_spec(path, Hardware()).compile()
+        model = compiled(load_spec(path, Hardware()))
         settings = "" if has_actuators(path) else _servos(model)
     low, high = model.actuator_ctrlrange.T
     if not (settings or (low < high).all()):

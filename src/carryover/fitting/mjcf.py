@@ -31,7 +31,7 @@ def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: fl
         text = str(spec.to_xml()).replace(' settotalmass="-1"', "", 1)
         lost = differences(model, mujoco.MjModel.from_xml_string(text))
         fault = lost and f"it would have another {', '.join(lost)}"
-    except ValueError as error:
+    except (ValueError, mujoco.FatalError) as error:
         fault = " ".join(str(error).split())
     if fault:
         raise InputError(

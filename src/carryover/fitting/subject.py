@@ -15,7 +15,7 @@ from carryover.fitting.logs.timing import nominal
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import prior_of
 from carryover.shifts.applying import shifted_by
-from carryover.shifts.blueprint import Blueprint, write_values
+from carryover.shifts.blueprint import Blueprint, compiled, write_values
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
 from carryover.simulation.checks.state import missing_state
@@ -75,7 +75,7 @@ def model_of(
     with quiet():
         if isinstance(source, Path):
             spec = load_spec(source, settings)
-            blueprint = Blueprint(spec, model := spec.compile())
+            blueprint = Blueprint(spec, model := compiled(spec))
             if has_hidden_state(model):
                 raise InputError(
                     f"{source} has state beyond positions and velocities, such as an actuator's "

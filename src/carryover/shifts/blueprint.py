@@ -80,9 +80,9 @@ class Blueprint:
 
         A file with `settotalmass` keeps its total. A value that an earlier shift set stays.
         """
-        old = with_total_mass(self.spec.copy(), self._total_mass).compile()
+        old = _with_total_mass(self.spec.copy(), self._total_mass)
         edit()
-        new = with_total_mass(self.spec.copy(), self._total_mass).compile()
+        new = _with_total_mass(self.spec.copy(), self._total_mass)
         after = self.rebuilt(model)
         if self._total_mass > 0:
             mujoco.mj_setTotalmass(after, model.body_mass.sum())
@@ -112,14 +112,18 @@ def read_spec(origin: Origin) -> tuple[mujoco.MjSpec, float]:
     return spec, mass
 
 
-def with_total_mass(spec: mujoco.MjSpec, mass: float) -> mujoco.MjSpec:
-    """What `read_spec` gives, as one spec that compiles to the file's model."""
+def compiled(origin: Origin) -> mujoco.MjModel:
+    """The model that MuJoCo compiles, without its warning about `settotalmass`."""
+    return _with_total_mass(*read_spec(origin))
+
+
+def _with_total_mass(spec: mujoco.MjSpec, mass: float) -> mujoco.MjModel:
     if mass > 0:
         _allow_inertials(spec)
         mujoco.mj_setTotalmass(scaled := spec.compile(), mass)
         # Compiling again derives all that depends on the masses, as mj_setConst does not.
         spec.copy_back(scaled)
-    return spec
+    return spec.compile()
 
 
 def has_inertia_of_geoms(body: Any) -> bool:
@@ -140,6 +144,13 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
     _allow_inertials(spec)
     for body in spec.bodies[1:]:
         spec.adopt_inertial(body)
+    for compiler in (body.compiler for body in spec.bodies):
+        # These have done their work. They would undo edits, and attached models have their own.
+        compiler.inertiafromgeom, compiler.inertiagrouprange = (
+            _FromGeom.mjINERTIAFROMGEOM_AUTO,
+            [0, 5],
+        )
+        compiler.boundmass = compiler.boundinertia = compiler.balanceinertia = False
     as_it_was = spec.compile()
     for actuator in spec.actuators:
         # `copy_back` would switch off the limits of a range that it stops inheriting.
@@ -161,8 +172,13 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
                 getattr(model, field)[element.id],
                 getattr(as_it_was, field)[element.id],
             )
-            if np.any(wanted != present):
-                setattr(element, attribute, wanted if wanted.ndim else int(wanted))
+            if wanted.ndim:
+                # By a factor, as a <frame> may scale what is written.
+                getattr(element, attribute)[present != 0] *= (
+                    wanted[present != 0] / present[present != 0]
+                )
+            elif wanted != present:
+                setattr(element, attribute, int(wanted))
 
 
 def _allow_inertials(spec: mujoco.MjSpec) -> None:
@@ -181,10 +197,10 @@ def _with_shifts(fresh: mujoco.MjModel, model: mujoco.MjModel, density: Array) -
     _copy_options(model, fresh)
     for field in (f"{kind}_{name}" for kind, names in _KEPT.items() for name in names):
         getattr(fresh, field)[:] = getattr(model, field)
-    old = set(_pairs(model))
-    kept = [i for i, pair in enumerate(_pairs(fresh)) if pair in old]
-    for field in ("pair_dim", "pair_friction", "pair_solref", "pair_solimp"):
-        getattr(fresh, field)[kept] = getattr(model, field)
+    old = set(pairs_of(model))
+    kept = [i for i, pair in enumerate(pairs_of(fresh)) if pair in old]
+    for name in ("dim", "friction", "solref", "solimp", "margin", "gap", "adhesion"):
+        getattr(fresh, f"pair_{name}")[kept] = getattr(model, f"pair_{name}")
     return fresh
 
 
@@ -193,5 +209,6 @@ def _copy_options(model: mujoco.MjModel, to: mujoco.MjModel) -> None:
         setattr(to.opt, name, getattr(model.opt, name))
 
 
-def _pairs(model: mujoco.MjModel) -> list[tuple[int, int]]:
+def pairs_of(model: mujoco.MjModel) -> list[tuple[int, int]]:
+    """The two geoms of each explicit pair."""
     return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))

@@ -8,8 +8,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.shifts import softness
-from carryover.shifts.blueprint import Blueprint
+from carryover.shifts import parts, softness
+from carryover.shifts.blueprint import Blueprint, pairs_of
 from carryover.shifts.contacts import Contacts, floor_contacts, set_pairs
 from carryover.shifts.settings import Amount, apply_amount
 
@@ -47,21 +47,29 @@ def with_contact_friction(
     wanted = with_grip(model, contacts, sliding)
     set_pairs(model, wanted.rows(wanted.pair >= 0))
     new = wanted.rows(wanted.pair < 0)
-    for row, two in enumerate(np.column_stack([new.floor, new.geom])):
-        first, second = (_name(blueprint, geom) for geom in two)
+    if not len(new.geom):
+        return model
+    ends = np.column_stack([new.floor, new.geom])
+    names = {geom: name for name, (geom,) in parts.geoms(model).items()}
+    for geom in np.unique(ends).tolist():
+        blueprint.geoms[geom].name = names[geom]
+    for first, second in ends.tolist():
         blueprint.spec.add_pair(
-            geomname1=first,
-            geomname2=second,
-            condim=new.dim[row],
-            friction=new.friction[row],
-            solref=new.solref[row],
+            geomname1=names[first],
+            geomname2=names[second],
             solreffriction=[0, 0],
-            solimp=new.solimp[row],
-            adhesion=new.adhesion[row],
-            margin=model.geom_margin[two].sum(),
-            gap=model.geom_gap[two].sum(),
+            # MuJoCo skips adhesion in a model that was compiled with none.
+            adhesion=new.adhesion.max(),
         )
-    return blueprint.rebuilt(model) if len(new.geom) else model
+    # The values go into the compiled model, since the compiler may scale those of a spec.
+    model = blueprint.rebuilt(model)
+    places = {frozenset(two): i for i, two in enumerate(pairs_of(model))}
+    new = replace(new, pair=np.array([places[frozenset(two)] for two in ends.tolist()]))
+    set_pairs(model, new)
+    model.pair_adhesion[new.pair] = new.adhesion
+    model.pair_margin[new.pair] = model.geom_margin[ends].sum(axis=1)
+    model.pair_gap[new.pair] = model.geom_gap[ends].sum(axis=1)
+    return model
 
 
 def with_grip(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> Contacts:
@@ -73,40 +81,6 @@ def with_grip(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> Cont
     solref, solimp = softness.hardened(model, contacts.solref, contacts.solimp, growth)
     dim = np.where(sliding.any(axis=1), contacts.dim, 1)
     return replace(contacts, dim=dim, friction=friction, solref=solref, solimp=solimp)
-
-
-def set_contacts(model: mujoco.MjModel, contacts: Contacts) -> None:
-    """Give a model all of its floor contacts, in place, where no pair can be added.
-
-    The geoms then carry the parameters, so contacts within the robot vary along with them.
-    """
-    is_pair = contacts.pair >= 0
-    if is_pair.any():
-        set_pairs(model, contacts.rows(is_pair))
-        contacts = contacts.rows(~is_pair)
-    if not len(contacts.geom):
-        return
-    # At equal priority MuJoCo takes the larger `condim` and friction, the direct `solref` (in
-    # negative numbers) over a standard one, and the mean `solimp`.
-    floors, geoms, mean = contacts.floor, contacts.geom, contacts.solimp.mean(axis=0)
-    model.opt.fricmix = mujoco.mjtFricMix.mjFRICMIX_MAX
-    model.opt.solmix = mujoco.mjtSolMix.mjSOLMIX_AVERAGE
-    model.geom_priority[floors] = model.geom_priority[geoms] = 0
-    model.geom_condim[floors] = lowest = contacts.dim.min()
-    own = np.minimum(model.geom_condim[geoms], lowest)
-    model.geom_condim[geoms] = np.where(contacts.dim > lowest, contacts.dim, own)
-    model.geom_friction[floors], model.geom_friction[geoms] = 0, contacts.friction[:, [0, 2, 3]]
-    model.geom_solref[floors], model.geom_solref[geoms] = 1, contacts.solref
-    model.geom_solimp[floors], model.geom_solimp[geoms] = mean, 2 * contacts.solimp - mean
-
-
-def _name(blueprint: Blueprint, geom: int) -> str:
-    """A pair needs names, so a geom without one is given the name that it goes by in a shift."""
-    element, name = blueprint.geoms[geom], f"geom{geom}"
-    while not element.name and blueprint.spec.geom(name):
-        name += "_"
-    element.name = element.name or name
-    return str(element.name)
 
 
 def _compliances(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> tuple[Array, Array]:

@@ -28,7 +28,8 @@ def degrees_of_freedom(model: mujoco.MjModel) -> Parts:
 
 def joints(model: mujoco.MjModel) -> Parts:
     # A joint with no name goes by the number of its first degree of freedom.
-    return {model.joint(j).name or f"joint{model.jnt_dofadr[j]}": [j] for j in range(model.njnt)}
+    first = {dofs[0]: name for name, dofs in degrees_of_freedom(model).items()}
+    return {first[dof]: [joint] for joint, dof in enumerate(model.jnt_dofadr.tolist())}
 
 
 def limits(model: mujoco.MjModel) -> Array:
@@ -109,7 +110,13 @@ def _rank(pattern: str, parts: Parts) -> int:
 
 
 def _named(kind: str, pairs: Iterable[tuple[str, int]]) -> Parts:
+    """A part with no name goes by its number, and then by `_` if another part has that name."""
     parts: Parts = {}
+    pairs = list(pairs)
+    taken = {name for name, _ in pairs}
     for name, index in pairs:
-        parts.setdefault(name or f"{kind}{index}", []).append(index)
+        numbered = f"{kind}{index}"
+        while numbered in taken:
+            numbered += "_"
+        parts.setdefault(name or numbered, []).append(index)
     return parts

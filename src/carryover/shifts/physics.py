@@ -11,8 +11,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.shifts import parts, softness
-from carryover.shifts.contacts import Contacts, floor_contacts
-from carryover.shifts.friction import set_contacts
+from carryover.shifts.contacts import Contacts
+from carryover.shifts.gripping import Floor
 from carryover.shifts.limbs import limb_of
 from carryover.shifts.motors import Motors, gains, gears, servos
 from carryover.shifts.resizing import anchor
@@ -28,10 +28,6 @@ JOINT_FIELDS = {
 CONTACT = ("friction", "grip", "contact_hardness", "contact_stiffness", "contact_damping")
 _BY_FACTOR = (*CONTACT, "torque_limit", "speed_limit")
 """These change by factors, and all others by steps."""
-_CONTACT_FIELDS = (
-    *(f"geom_{name}" for name in ("priority", "condim", "friction", "solref", "solimp")),
-    *(f"pair_{name}" for name in ("dim", "friction", "solref", "solimp")),
-)
 
 
 class Parameter(NamedTuple):
@@ -58,7 +54,8 @@ class Physics:
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self.base, self._data = copy.copy(model), mujoco.MjData(model)
-        self._motors, self.contacts = Motors(model), floor_contacts(model)
+        self._motors, self._floor = Motors(model), Floor(self.base)
+        self.contacts = self._floor.contacts
         found = {body: limb_of(model, body, model) for body in range(1, model.nbody)}
         self.limbs = {body: limb for body, limb in found.items() if limb}
         self.parameters = [
@@ -145,11 +142,9 @@ class Physics:
         for brake in np.flatnonzero(self.quantities == "speed_limit"):
             set_speed_limit(model, self.places[brake], values[brake])
         self._stretch(model, factors("length", base.nbody))
-        for field in _CONTACT_FIELDS:
-            getattr(model, field)[:] = getattr(base, field)
-        model.opt.fricmix, model.opt.solmix = base.opt.fricmix, base.opt.solmix
+        self._floor.restore(model)
         if vector[self._is_contact].any():
-            set_contacts(model, self._contacts_for(tuple(values[self._is_contact])))
+            self._floor.set(model, self._contacts_for(tuple(values[self._is_contact])))
         # The compiler's shortcuts and bounding boxes hold only for the shapes that it saw.
         for kind in ("body", "geom", "site"):
             getattr(model, f"{kind}_sameframe")[model.body_simple[_owners(model, kind)] == 0] = 0

@@ -20,7 +20,7 @@ from carryover.shifts.signals import Delay, noisy
 from carryover.simulation.history import History
 from carryover.simulation.holding import Holder
 from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted, origin_of
-from carryover.simulation.models import changed_model, quiet, rise
+from carryover.simulation.models import changed_model, moved_pose, quiet, rise
 from carryover.simulation.seeding import make_seeded
 
 __all__ = ["Env", "Members", "Shifted", "make", "shift_physics", "use_model"]
@@ -165,7 +165,7 @@ def _adopt(env: Env, model: mujoco.MjModel, *, keep_data: bool = False) -> None:
     inner: Any = env.unwrapped
     model.vis.global_.offwidth = inner.model.vis.global_.offwidth
     model.vis.global_.offheight = inner.model.vis.global_.offheight
-    inner.init_qpos = inner.init_qpos + model.qpos0 - inner.model.qpos0
+    inner.init_qpos = moved_pose(inner.init_qpos, inner.model, model)
     if hasattr(inner, "_healthy_z_range"):
         # Or a taller Humanoid would count as fallen while it stands.
         higher = rise(inner.model, model)

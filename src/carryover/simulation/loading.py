@@ -15,7 +15,7 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.hardware import Actuators, Hardware
 from carryover.inputs.mjcf import model_files
 from carryover.shifts import parts
-from carryover.shifts.blueprint import read_spec, with_total_mass
+from carryover.shifts.blueprint import read_spec
 from carryover.shifts.motors import gears
 from carryover.shifts.speed import add_speed_limits, speed_limits
 from carryover.simulation.urdf import read_urdf
@@ -25,7 +25,7 @@ _IMPLICIT = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
 
 
 def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
-    """It compiles. A model with no actuators gets a motor on each joint that follows none."""
+    """`compiled` takes it. Without actuators, it gets a motor on each joint that follows none."""
     if not path.is_file():
         raise InputError(f"there is no model file {path}")
     try:
@@ -97,7 +97,8 @@ def _mjcf(path: Path) -> mujoco.MjSpec:
         material.textures = ["" if name in lost else name for name in material.textures]
     for asset in absent:
         spec.delete(asset)
-    return with_total_mass(spec, total_mass)
+    spec.compiler.settotalmass = total_mass
+    return spec
 
 
 def _clamp(spec: mujoco.MjSpec) -> None:

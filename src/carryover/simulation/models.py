@@ -11,10 +11,12 @@ from pathlib import Path
 import gymnasium
 import mujoco
 import mujoco._rollout
+import numpy as np
 
+from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts.applying import apply_shifts
-from carryover.shifts.blueprint import Origin, read_spec, with_total_mass
+from carryover.shifts.blueprint import Origin, compiled
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
 from carryover.simulation.locomotion import LOCOMOTION, Ant
@@ -43,7 +45,7 @@ def stop_profiling() -> None:
 def compile_file(path: str) -> mujoco.MjModel:
     try:
         with quiet(), warnings.catch_warnings(action="ignore"):
-            return with_total_mass(*read_spec(path)).compile()
+            return compiled(path)
     except ValueError as error:
         reason = " ".join(str(error).split())
         raise InputError(f"MuJoCo cannot load {path}: {reason}", ("xml_file",)) from None
@@ -83,6 +85,12 @@ def has_hidden_state(model: mujoco.MjModel) -> bool:
     size = mujoco.mj_stateSize(model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
     sleeps = model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP
     return bool(size > 1 + model.nq + model.nv or model.nmocap or sleeps)
+
+
+def moved_pose(pose: Array, before: mujoco.MjModel, after: mujoco.MjModel) -> Array:
+    """Where a start of `before` is in its shifted model `after`. A keyframe moves as it did."""
+    keys = np.flatnonzero((before.key_qpos == pose).all(axis=1) & (pose != before.qpos0).any())
+    return np.array(after.key_qpos[keys[0]] if len(keys) else pose + after.qpos0 - before.qpos0)
 
 
 def rise(before: mujoco.MjModel, after: mujoco.MjModel) -> float:

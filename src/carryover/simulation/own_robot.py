@@ -17,6 +17,7 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.arguments import MAX_EPISODE_STEPS, as_given
 from carryover.inputs.hardware import Hardware
 from carryover.shifts import settings
+from carryover.shifts.blueprint import compiled
 from carryover.simulation.loading import load_spec, timestep_for
 from carryover.simulation.robot import Robot, State, as_drawn, first_state, observations
 
@@ -51,7 +52,7 @@ def load_own(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mujoco.Mj
         spec = load_spec(robot.xml_file.verified() if robot.xml_file else path, hardware)
         spec.option.timestep = timestep_for(own.period, spec.option.timestep)
         _set_action_range(own, spec)
-        own.mj_model = spec.compile()
+        own.mj_model = compiled(spec)
         _try_functions(own)
     except ValidationError as error:
         first = error.errors()[0]
@@ -78,8 +79,8 @@ def _refuse_bad_attributes(own: Robot) -> None:
 
 
 def _set_action_range(own: Robot, spec: mujoco.MjSpec) -> None:
-    model = spec.compile()
-    motors = [each for each in spec.actuators if model.actuator_ctrlnum[each.id]]
+    inputs = compiled(spec).actuator_ctrlnum
+    motors = [each for each, count in zip(spec.actuators, inputs, strict=True) if count]
     if own.action_range is not None:
         try:
             low, high = (np.broadcast_to(end, len(motors)) for end in own.action_range)
