@@ -1,9 +1,12 @@
 """Each statement of an exported policy's metadata, held to Gymnasium's own step or plain MuJoCo."""
 
 import json
+from pathlib import Path
 
 import gymnasium
+import mujoco
 import numpy as np
+import onnxruntime
 import pytest
 
 from carryover.shifts.settings import Robot
@@ -203,3 +206,98 @@ def test_walkers_observation_is_built_from_its_names():
             assert value == (np.clip(true, *map(float, bounds)) if bounds else true)
         fastest = max(fastest, abs(data.qvel).max())
     assert fastest > 10
+
+
+LINK = """<link name="{0}"><inertial><origin xyz="0 0 -0.1"/><mass value="0.4"/>
+  <inertia ixx="0.02" iyy="0.02" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>{4}</link>
+<joint name="{0}_joint" type="revolute"><parent link="{1}"/><child link="{0}"/><axis xyz="0 1 0"/>
+  <origin xyz="0 0 -0.2"/><limit lower="-2" upper="2.5" effort="{2}" velocity="{3}"/>{5}</joint>"""
+ARM = """
+import carryover
+
+class Arm(carryover.Robot):
+    model, period, time_limit, actuators = "arm.urdf", 1 / 30, 30, %s
+
+    def start(self, rest, rng):
+        return carryover.State(rest.qpos + 0.6, rest.qvel)
+
+    def reward(self, before, actions, after):
+        return after.qpos.sum(axis=1)
+"""
+STUDY = """
+seeds: 1
+transfer:
+  target_steps: 64
+  ppo: {environments: 2, hidden: [8], learning_rate: 0.03}
+  evaluation: {points: 1, episodes: 1}
+  tasks: {t: {robot: "urdf_arm:Arm", shift: {}}}
+  methods: [scratch]
+"""
+SERVOS = {"kind": "servo", "kp": 6, "kd": 0.3}
+
+
+@pytest.fixture
+def exported(write, command):
+    """The ONNX session, its metadata, and the return that carryover reported for the policy."""
+
+    def export(actuators, *links):
+        write(f'<robot name="arm"><link name="base"/>{"".join(links)}</robot>', "arm.urdf")
+        write(ARM % actuators, "urdf_arm.py")
+        folder = command("train", write(STUDY), "--task", "t", "--method", "scratch").out.strip()
+        assert command("export", folder, "--output", "p.onnx").status == 0
+        policy = onnxruntime.InferenceSession("p.onnx")
+        about = {k: json.loads(v) for k, v in policy.get_modelmeta().custom_metadata_map.items()}
+        return policy, about, json.loads(Path(folder, "result.json").read_bytes())["final_return"]
+
+    return export
+
+
+def plain_return(model, policy, about, scale):
+    data, total = mujoco.MjData(model), 0.0
+    data.qpos += 0.6
+    for _ in range(30):
+        entries = (name.split(".") for name in about["observation_names"])
+        seen = [getattr(data.joint(joint), field)[0] for field, joint in entries]
+        data.ctrl = policy.run(["actions"], {"obs": np.float32([seen])})[0][0] * scale
+        mujoco.mj_step(model, data, round(about["control_period"] / about["timestep"]))
+        total += data.qpos.sum()
+    return total
+
+
+@pytest.mark.parametrize("actuators", [None, SERVOS])
+def test_the_makers_urdf_and_the_metadata_give_the_return(exported, actuators):
+    links = [("upper", "base", 2, 99, "", ""), ("lower", "upper", 1, 99, "", "")]
+    policy, about, reported = exported(actuators, *(LINK.format(*link) for link in links))
+    spec = mujoco.MjSpec.from_file("arm.urdf")
+    spec.option.timestep = about["timestep"]
+    spec.option.integrator = getattr(mujoco.mjtIntegrator, about["integrator"])
+    for i, joint in enumerate(about["action_names"]):
+        motor = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        if about["action_kinds"][i] == "servo":
+            motor.set_to_position(about["kp"][i], about["kd"][i])
+            motor.forcerange = about["torque_low"][i], about["torque_high"][i]
+    model, scale = spec.compile(), np.array(about["action_scale"])
+    assert plain_return(model, policy, about, scale) == pytest.approx(reported, abs=1e-4)
+    assert plain_return(model, policy, about, 2 * scale) != pytest.approx(reported, abs=1e-2)
+
+
+def test_the_onnx_file_alone_gives_the_return_with_a_linkage_a_mesh_and_a_speed_limit(
+    exported, write
+):
+    corners = np.random.default_rng(0).uniform(-0.05, 0.05, (40, 3))
+    write("".join(f"v {x} {y} {z}\n" for x, y, z in corners) + "f 1 2 3\nf 2 3 4\n", "hand.obj")
+    mesh = '<collision><geometry><mesh filename="hand.obj" scale="1 2 1"/></geometry></collision>'
+    links = [
+        ("upper", "base", 2, 0.5, "", ""),
+        ("lower", "upper", 1, 9, mesh, '<mimic joint="upper_joint"/>'),
+    ]
+    policy, about, reported = exported(SERVOS, *(LINK.format(*link) for link in links))
+    assert about["action_names"] == ["upper_joint"]
+    assert about["speed_limits"] == pytest.approx({"upper_joint": 0.5})
+    Path("arm.urdf").unlink(), Path("hand.obj").unlink()
+    model = mujoco.MjModel.from_xml_string(about["model_xml"])
+    assert plain_return(model, policy, about, 1) == pytest.approx(reported, abs=1e-4)
+    mujoco.mj_kinematics(model, data := mujoco.MjData(model))
+    hull = model.mesh_vert @ data.geom_xmat[0].reshape(3, 3).T + data.geom_xpos[0]
+    ends = [end(corners * [1, 2, 1], axis=0) - [0, 0, 0.4] for end in (np.min, np.max)]
+    np.testing.assert_allclose([hull.min(axis=0), hull.max(axis=0)], ends, atol=1e-6)

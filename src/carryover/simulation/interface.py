@@ -8,10 +8,12 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.shifts import parts
 from carryover.shifts.settings import Robot
+from carryover.shifts.speed import speed_limits
 from carryover.simulation.commands import Command, command_of
 from carryover.simulation.history import History
 from carryover.simulation.making import Env, action_range, is_mujoco
 from carryover.simulation.own_robot import RobotEnv
+from carryover.simulation.portable import portable_mjcf
 from carryover.simulation.probing import Trial, copies, driven_control, try_out
 from carryover.simulation.robot import observed_names
 from carryover.simulation.seeding import make_seeded
@@ -51,7 +53,10 @@ def interface_of(robot: Robot) -> dict[str, Any]:
             "control_period": _period(trial, inner.dt),
             "timestep": model.opt.timestep,
             "integrator": mujoco.mjtIntegrator(model.opt.integrator).name,
+            "speed_limits": speed_limits(model),
         }
+        if isinstance(inner, RobotEnv) and (text := portable_mjcf(inner.blueprint)):
+            told["model_xml"] = text
     actions = told.get("action_names", [*map(str, range(len(low)))])
     return told | {"observation_names": History(robot.history, low, high).names(names, actions)}
 
