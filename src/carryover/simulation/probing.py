@@ -112,7 +112,7 @@ def copies(trial: Trial) -> Copies:
             least, most = states[:, source].min(), states[:, source].max()
             bounds = -np.inf if _same(least, low) else low, np.inf if _same(most, high) else high
             found.append((entry, source, *bounds))
-    entries, sources, low, high = np.reshape(found, (-1, 4)).T
+    entries, sources, low, high = np.array(found, dtype=float).reshape(-1, 4).T
     return Copies(entries.astype(int), sources.astype(int), low, high)
 
 

@@ -44,7 +44,7 @@ PARTS: dict[str, str | None] = {
     "simulation/": "simulator",
     "simulation/checks/": None,
     "simulation/video.py": None,
-    "simulation/interface.py": None,
+    **{f"simulation/{name}.py": None for name in ("interface", "commands", "portable")},
     **{f"simulation/{n}.py": "users-robots" for n in ("seeding", "own_robot", "loading", "urdf")},
     "shifts/speed.py": "users-robots",
     "inputs/arguments.py": "simulator",
