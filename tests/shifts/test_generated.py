@@ -1,6 +1,7 @@
 """Shifts, randomisation and fitted files on generated robots, against edits of their text."""
 
 import copy
+import json
 
 import mujoco
 import numpy as np
@@ -8,13 +9,20 @@ import pytest
 from fixtures.walkers import Walker, accelerations
 
 import carryover
+from carryover.fitting.folder import fit_files
 from carryover.fitting.mjcf import fitted_mjcf
+from carryover.fitting.settings import FitSettings
+from carryover.fitting.subject import model_of, subject_of
 from carryover.shifts.applying import apply_shifts, shifted_by
 from carryover.shifts.blueprint import Blueprint, write_values
+from carryover.shifts.domains import Domains
 from carryover.shifts.physics import CONTACT, Physics
 from carryover.shifts.randomising import Parameters
 from carryover.shifts.settings import Shift
+from carryover.simulation.checks.inspection import inspect_task
 from carryover.simulation.models import quiet
+from carryover.simulation.simulator import simulate
+from carryover.study.load import load_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*settotalmass")
 SEEDS = range(22)
@@ -154,3 +162,138 @@ def test_a_model_that_compiling_again_would_change_is_refused(tmp_path):
     model.geom_margin[0] = 0.01
     with pytest.raises(carryover.InputError, match="geom_margin"):
         apply_shifts(model, str(path), [Shift(contact_friction="x0.5")])
+
+
+# What a model may also have, as replacements in the robot's own file.
+VARIANTS = {
+    "scaled frame": ('<frame pos="0.2 0 0"', '<frame scale="1.2" pos="0.2 0 0"'),
+    "fused bodies": ("<compiler ", '<compiler fusestatic="true" '),
+    "other settings than the attached leg": (
+        "<compiler ",
+        '<compiler boundmass=".2" inertiafromgeom="true" eulerseq="zyx" ',
+    ),
+    "shape fitted to a mesh": ('type="mesh"', 'type="capsule"'),
+    "other mixing": ("<option ", '<option fricmix="geometric" solmix="series" '),
+    "margin and adhesion": ('type="plane"', 'type="plane" margin=".01" gap=".002" adhesion="2"'),
+    "the name of an unnamed geom": ('"floor"', '"geom4"'),
+}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_rarer_features_survive_shifts_and_a_fit(name, tmp_path):
+    walker, (old, new) = Walker(3, hip="critical", knee="motor"), VARIANTS[name]
+
+    def write(**edits):
+        path = walker.write(tmp_path, **edits)
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return path
+
+    wanted = plain(write(shin_ends=ENDS))
+    almost_null = {"length": "x1.0000000001", "contact_friction": "x1.0000000001"}
+    assert_alike(shifted(write(), {"geom_fromto": {"*shin": ENDS}}, almost_null), wanted)
+    spec, model, _ = model_of(write(), FitSettings())
+    physics = Physics(model)
+    physics.apply(vector := np.random.default_rng(0).normal(0, 0.1, physics.size), model)
+    assert_alike(mujoco.MjModel.from_xml_string(fitted_mjcf(spec, physics, vector, 0.02)), model)
+
+
+TWO_FLOORS = """
+<mujoco><worldbody>
+  <geom type="plane" size="9 9 1" friction=".7"/>
+  <geom type="box" pos="1 0 0" size=".5 .5 .1" {second}/>
+  <body pos="-1 0 .1"><joint type="slide"/><geom size=".1" friction=".4"/></body>
+  <body pos="1 0 .2"><joint type="slide"/><geom size=".1" friction=".9"/></body>
+</worldbody></mujoco>
+"""
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+@pytest.mark.parametrize("second", ['friction=".1" priority="1"', 'friction="1.2"'])
+def test_randomised_friction_keeps_each_floor_about_as_soft_as_it_was(second, factor):
+    def resting(model):
+        mujoco.mj_step(model, data := mujoco.MjData(model), nstep=600)
+        return data.contact.dist.copy(), data.contact.friction[:, 0].copy()
+
+    model = mujoco.MjModel.from_xml_string(TWO_FLOORS.format(second=second))
+    (depths, frictions), parameters = resting(model), Parameters(model)
+    vector = np.zeros(parameters.size)
+    vector[parameters.slices["friction"].stop - 1] = np.log(factor)
+    parameters.apply(vector, model)
+    assert len(depths) == 2
+    np.testing.assert_allclose(resting(model)[1], factor * frictions)
+    np.testing.assert_allclose(resting(model)[0], depths, rtol=0.2)
+
+
+def test_a_name_means_one_joint_though_an_unnamed_one_has_its_number(tmp_path):
+    path = Walker(1).write(tmp_path)
+    path.write_text(path.read_text().replace("a_hip", "joint1"))
+    before, after = plain(path), shifted(path, {"damping": {"joint1": 5}})
+    assert np.flatnonzero(after.dof_damping != before.dof_damping).tolist() == [6]
+
+
+def test_check_reports_the_density_of_the_geoms_that_have_mass(tmp_path):
+    file = Walker(0, total_mass="").write(tmp_path)
+    task = {"robot": {"name": "HalfCheetah-v5", "xml_file": str(file)}}
+    found = inspect_task(Domains.model_validate(task | {"shift": {"density": {"a_thigh": "x2"}}}))
+    assert [(row.before, row.after) for row in found.changes] == [pytest.approx((900, 1800))]
+
+
+OWN = """
+import carryover
+
+class Walker(carryover.Robot):
+    model, period = "robot.xml", 0.02
+
+    def start(self, rest, rng):
+        return rest
+
+    def reward(self, before, actions, after):
+        return after.qvel[:, 0]
+"""
+STUDY = """
+transfer:
+  tasks:
+    mine: {{robot: "own:Walker", shift: {shift}}}
+  methods: [scratch]
+"""
+
+
+@pytest.fixture
+def own(write, tmp_path):
+    """Simulates two of a `carryover.Robot`, whose model is in the test's folder."""
+
+    def robots(shift):
+        write(OWN, "own.py")
+        task = load_study(write(STUDY.format(shift=shift)))[0].transfer.tasks["mine"]
+        return simulate(task.target_robot, 2, np.random.default_rng(0))
+
+    return robots
+
+
+def test_a_users_robot_keeps_its_total_mass_as_its_file_would(own, tmp_path):
+    walker = Walker(1, hip="critical", knee="motor", total_mass='settotalmass="9"')
+    wanted = plain(walker.write(tmp_path, shin_ends=ENDS))
+    walker.write(tmp_path)
+    assert_alike(own({"geom_fromto": {"*shin": ENDS}}).engine.model, wanted)
+
+
+def test_a_fits_errors_are_those_of_the_file_that_it_writes(tmp_path, monkeypatch):
+    """The file is given half the gear behind the fit's back."""
+    text = '<mujoco><worldbody><body><joint name="j" axis="0 1 0" damping="{}"/>'
+    text += '<geom pos="0 0 -.3" size=".05"/></body></worldbody>'
+    text += '<actuator><motor joint="j" gear="{}" ctrlrange="-1 1"/></actuator></mujoco>'
+    real, actions = mujoco.MjModel.from_xml_string(text.format(0.2, 1)), np.sin(np.arange(300) / 9)
+    data, rows = mujoco.MjData(real), []
+    for data.ctrl[0] in actions:
+        rows.append([*data.qpos, *data.qvel])
+        mujoco.mj_step(real, data, nstep=10)
+    qpos, qvel = np.hsplit(np.array(rows), 2)
+    np.savez(tmp_path / "log.npz", qpos=qpos, qvel=qvel, action=actions[:, None])
+    (path := tmp_path / "robot.xml").write_text(text.format(0.1, 1))
+    subject = subject_of(path, [tmp_path / "log.npz"], FitSettings(period=0.02))
+    monkeypatch.setattr("carryover.fitting.figure.motion_png", lambda found: b"")
+    assert json.loads(fit_files(subject)["fit.json"])["rollout_error"]["fitted"] < 1e-4
+    monkeypatch.setattr("carryover.fitting.folder.fitted_mjcf", lambda *_: text.format(0.2, 0.5))
+    told = json.loads(fit_files(subject)["fit.json"])
+    assert told["rollout_error"]["fitted"] > 0.05 and not told["explained"]

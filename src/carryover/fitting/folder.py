@@ -11,7 +11,7 @@ from carryover.arrays import Array
 from carryover.fitting.identification import EXPLAINED, Identified, identify
 from carryover.fitting.mjcf import bound_actions, fitted_mjcf
 from carryover.fitting.predictor import Simulator
-from carryover.fitting.rollouts import Rollouts
+from carryover.fitting.rollouts import Rollouts, typical
 from carryover.fitting.stored import FIGURE, INFORMATION, MODEL, SUMMARY, summary_bytes
 from carryover.fitting.subject import Subject
 from carryover.fitting.summary import summary
@@ -62,7 +62,9 @@ def _scored_on(text: str, found: Identified) -> Identified:
     # A fit that found nothing better writes the source.
     is_source = np.array_equal(fitted.errors, found.source.errors)
     source = found.source._replace(errors=scored.errors) if is_source else found.source
-    return replace(found, fitted=scored, source=source)
+    is_as_good = typical(of_file) <= 1.1 * typical(of_model) + 1e-3 * found.errors["hold"]
+    is_within_noise = found.is_within_noise and is_as_good
+    return replace(found, fitted=scored, source=source, is_within_noise=is_within_noise)
 
 
 def doubts(told: dict[str, Any]) -> str:
