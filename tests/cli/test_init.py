@@ -50,6 +50,8 @@ def test_the_starter_for_an_arm_is_calm_under_noise_and_can_reach_its_goal(
     env.reset(seed=0), env.action_space.seed(0)
     noisy = [env.step(env.action_space.sample())[:2] for _ in range(99)]
     assert 2 < max(abs(state[4:]).max() for state, _ in noisy) < 3 * 1.3
+    far, full = ((env.reset(seed=0), env.step([target] * 4))[1][0] for target in (99, 1.5))
+    assert far.tolist() == full.tolist()
     env.reset(seed=0)
     rewards = [env.step(env.unwrapped.robot.goal)[1] for _ in range(99)]
     assert np.mean([reward for _, reward in noisy]) < -0.3 < -0.1 < rewards[-1]

@@ -143,6 +143,8 @@ class RobotEnv(MujocoEnv):
 
     def step(self, action: Array) -> Any:
         before, self.data.qacc_warmstart = self._state(), 0
+        # As in training. MuJoCo itself lets a motor that carryover added go beyond its range.
+        action = np.reshape(action, self.model.nu).clip(*self.model.actuator_ctrlrange.T)
         self.do_simulation(action, self.frame_skip)
         after = self._state()
         reward = self.robot.reward(before, np.asarray(action, dtype=float)[None], after)
