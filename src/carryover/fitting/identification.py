@@ -17,7 +17,7 @@ from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, folds, horizon_of, rms, typical
 from carryover.fitting.search import misfit
 from carryover.fitting.selection import EVIDENCE
-from carryover.fitting.shooting import Shooting, averaged
+from carryover.fitting.shooting import Shooting
 from carryover.fitting.subject import Subject
 from carryover.shifts.motors import servos
 from carryover.shifts.physics import Physics
@@ -175,17 +175,17 @@ def _by_shooting(
     own = replace(simulator.without(simulator.freedom.known | repeats), charge=spent.charge)
     search = Shooting(Rollouts(own, judge.rollouts.log), judge.horizon, min(steps, _MOST_STEPS))
     errors: list[Array] = []
-    shots = []
+    amounts = []
     for mask, windows in zip(judge.folds, judge.held_out, strict=True):
-        shots.append(search.fit(~mask))
-        errors.append(judge.candidate(own, *shots[-1], windows).errors)
+        errors.append(judge.candidate(own, *search.fit(~mask), windows).errors)
+        amounts.append(search.amounts)
         if to_beat is not None and all(size(errors[0]) > size(to_beat) for size in (rms, typical)):
             return None
         if spent.steps * (1 + 1 / len(errors)) > min(steps, 3 * _MOST_STEPS):
             break
-    # The mean of the folds' fits varies less than one fit of all rows, and predicts better.
-    shot = averaged(shots) if len(shots) > 2 else search.refine(judge.rollouts.log.ages >= 0)
-    whole = judge.candidate(own, *shot)
+    # The folds' mean is a safe start, but no fit: a fold that lacks a telling stretch biases it.
+    search.amounts = np.mean(amounts, axis=0)
+    whole = judge.candidate(own, *search.refine(judge.rollouts.log.ages >= 0))
     firsts = np.concatenate([windows.firsts for windows in judge.held_out[: len(errors)]])
     order = np.argsort(firsts)
     scored = whole._replace(errors=np.concatenate(errors)[order])

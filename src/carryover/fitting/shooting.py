@@ -4,7 +4,7 @@ Real sensors are late and real friction is no formula's, and such flaws dominate
 step. A rollout's error is dominated by what a policy will feel.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -46,13 +46,6 @@ _TORQUE_LEAPS = -0.4 * np.arange(1, 11)
 class Shot(NamedTuple):
     guess: Guess
     information: Information
-
-
-def averaged(shots: Sequence[Shot]) -> Shot:
-    guesses, informations = zip(*shots, strict=True)
-    vector, delay = (np.mean(each, axis=0) for each in zip(*guesses, strict=True))
-    information = Information(*(np.mean(each, axis=0) for each in zip(*informations, strict=True)))
-    return Shot(Guess(vector, float(delay)), information)
 
 
 class Shooting:
