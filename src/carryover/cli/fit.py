@@ -37,6 +37,7 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Fit a robot's model to logs of its motion."""
+    from carryover.fitting.couplings import with_couplings
     from carryover.fitting.folder import doubts, fit_files
     from carryover.fitting.stored import MODEL, SUMMARY
     from carryover.fitting.subject import subject_of
@@ -57,9 +58,8 @@ def fit(
             f"the fit would replace its own source, {xml_file}. Choose another --output"
         )
     _refuse_other_files(output)
-    subject = subject_of(
-        source, logs, _settings(settings, period, column or [], {"test": test, "prior": prior})
-    )
+    chosen = _settings(settings, period, column or [], {"test": test, "prior": prior})
+    subject = with_couplings(subject_of(source, logs, chosen))
     subject.freedom(Physics(subject.model))
     _make(output)
     files = fit_files(subject)

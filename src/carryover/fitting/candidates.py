@@ -6,9 +6,9 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.freedom import Freedom
-from carryover.shifts.physics import JOINT_FIELDS, Physics
+from carryover.shifts.physics import JOINT_FIELDS, TENDON_FIELDS, Physics
 
-FORCES = ("gear", "mass", *JOINT_FIELDS)
+FORCES = ("gear", "mass", *JOINT_FIELDS, *TENDON_FIELDS)
 """Scaling all of these alike changes no motion, except in a fluid or at a force's limit."""
 _SAME = 0.05
 _SHARE_OF_ROD = 0.85

@@ -17,6 +17,7 @@ from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, typical
 from carryover.fitting.search import MAX_DELAY
 from carryover.fitting.selection import sparse_minimum
+from carryover.shifts.physics import TENDON_FIELDS
 
 _COMMON, _RARE = 0.25, 25.0
 """The fall in chi-square that a change must bring."""
@@ -27,6 +28,7 @@ _TAILS = 4.0
 """The degrees of freedom of Student's t, under which a window with a push counts for little."""
 _PRIOR = {"mass": 0.15, "gear": 0.25, "offset": 0.3, "centre_of_mass": 0.5, "kp": 0.5}
 _PRIOR |= {"damping": 3.0, "friction_loss": 3.0, "armature": 3.0, "range": 3.0}
+_PRIOR |= dict.fromkeys(TENDON_FIELDS, 3.0)
 """Standard deviations, in each parameter's unit. That of the others is 1."""
 _DOUBT = 5.0
 """The error of a start's velocity, per second, over that of a position."""
@@ -40,6 +42,7 @@ _TIMES = 10
 _NUDGE, _KICK = 1e-3, 0.1
 _DAMPINGS = (0.0, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 _REFINEMENTS = 6
+_OVERSHOOT = 3.0
 _TORQUE_LEAPS = -0.4 * np.arange(1, 11)
 
 
@@ -247,13 +250,29 @@ class Shooting:
         for at in np.flatnonzero((quantities == "range") & (self.amounts[: len(quantities)] == 0)):
             parameter = physics.parameters[self._singles[at]]
             joint, end = divmod(parameter.place, 2)
-            outward = (2 * end - 1) * log.states[self._mask, physics.base.jnt_qposadr[joint]]
-            reached, margin = outward.max(), parameter.unit / 50
+            outward = (2 * end - 1) * log.states[:, physics.base.jnt_qposadr[joint]]
+            reached, margin = outward[self._mask].max(), parameter.unit / 50
             beyond = reached > (2 * end - 1) * parameter.source + margin
-            if beyond or np.mean(outward > reached - margin) > 0.02:
+            if beyond or self._is_stopped(joint, 2 * end - 1, outward > reached - margin):
                 ends = reached + np.array([-margin, 0, *[3 * parameter.unit] * bool(beyond)])
                 changes = ((2 * end - 1) * ends - parameter.source) / parameter.unit
                 yield int(at), changes / self._deviations[at]
+
+    def _is_stopped(self, joint: int, sign: int, is_at_end: Array) -> bool:
+        """Whether a joint stays at one end of its logged motion, where the model would go on.
+
+        A stop there always helps long rollouts, as it caps their drift. So short ones must show it.
+        """
+        if np.mean(is_at_end[self._mask]) <= 0.02:
+            return False
+        rollouts, length = self._rollouts, max(round(_STAGES[0] * self._horizon), 1)
+        windows = rollouts.windows(self._mask, length, max(length // 4, 1)).at_most(self._rows)
+        touches = is_at_end[windows.rows + 1].any(axis=1)
+        if touches.all() or not touches.any():
+            return False
+        errors = rollouts.errors(self.guess(self.amounts), windows, self._smoothing)
+        outward = sign * errors[:, -1, self._physics.base.jnt_dofadr[joint] - rollouts.log.unread]
+        return bool(outward[touches].mean() > _OVERSHOOT * abs(outward[~touches]).mean())
 
     def _information(self, slopes: Array) -> tuple[Array, Array]:
         """The errors of nearby windows are alike, which the scatter allows for (Newey and West)."""

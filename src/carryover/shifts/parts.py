@@ -51,6 +51,18 @@ def motors(model: mujoco.MjModel) -> Parts:
     return _named("motor", (pair for pair in pairs if model.actuator_ctrlnum[pair[1]]))
 
 
+def couplings(model: mujoco.MjModel) -> dict[int, Array]:
+    """The fixed tendons over a joint and the next one, each with its coefficient for every dof."""
+    found = {}
+    for tendon in np.flatnonzero(model.tendon_num == 2).tolist():
+        wraps = model.tendon_adr[tendon] + np.arange(2)
+        if (model.wrap_type[wraps] == mujoco.mjtWrap.mjWRAP_JOINT).all():
+            dofs = model.jnt_dofadr[model.wrap_objid[wraps]]
+            if model.dof_parentid[dofs.max()] == dofs.min() and model.wrap_prm[wraps].all():
+                found[tendon] = np.bincount(dofs, model.wrap_prm[wraps], model.nv)
+    return found
+
+
 def entry_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
     """The entries of a ball or free joint are numbered after its name."""
     return [

@@ -25,6 +25,11 @@ JOINT_FIELDS = {
     "friction_loss": ("dof_frictionloss", 5.0),
 }
 """Each one's field, and a plausible value for each kg m² of the joint's inertia."""
+TENDON_FIELDS = {
+    f"tendon_{quantity}": (field.replace("dof", "tendon"), usual)
+    for quantity, (field, usual) in JOINT_FIELDS.items()
+    if quantity != "stiffness"
+}
 CONTACT = ("friction", "grip", "contact_hardness", "contact_stiffness", "contact_damping")
 _BY_FACTOR = (*CONTACT, "torque_limit", "speed_limit")
 """These change by factors, and all others by steps."""
@@ -61,6 +66,7 @@ class Physics:
         self.parameters = [
             *self._of_bodies(),
             *self._of_joints(),
+            *self._of_couplings(),
             *self._of_motors(),
             *self._of_contacts(),
         ]
@@ -116,7 +122,7 @@ class Physics:
         put("gravity", model.opt.gravity)
         growth = factors("mass", base.nbody) * factors("gyration_radius", base.nbody) ** 2
         model.body_inertia[:] = base.body_inertia * growth[:, None]
-        for quantity, (field, _) in JOINT_FIELDS.items():
+        for quantity, (field, _) in (JOINT_FIELDS | TENDON_FIELDS).items():
             put(quantity, getattr(model, field))
         put("offset", model.qpos0)
         put("range", model.jnt_range)
@@ -226,6 +232,15 @@ class Physics:
                 for end, word in enumerate(("low", "high") * int(model.jnt_limited[joint])):
                     limit = model.jnt_range[joint, end]
                     yield Parameter("range", f"{name}.{word}", 2 * joint + end, limit, 10 * unit)
+
+    def _of_couplings(self) -> Iterator[Parameter]:
+        model = self.base
+        for tendon in parts.couplings(model):
+            name = model.tendon(tendon).name or f"tendon{tendon}"
+            for quantity, (field, usual) in TENDON_FIELDS.items():
+                value = getattr(model, field)[tendon]
+                unit = max(value, usual / model.tendon_invweight0[tendon])
+                yield Parameter(quantity, name, tendon, value, unit, 0.0)
 
     def _of_motors(self) -> Iterator[Parameter]:
         model = self.base

@@ -54,7 +54,7 @@ PARTS: dict[str, str | None] = {
     "shifts/randomising.py": "simulator-parameters",
     "shifts/physics.py": "fitting",
     "fitting/": "fitting",
-    **{f"fitting/{name}.py": None for name in ("figure", "mjcf", "logs/recording")},
+    **{f"fitting/{name}.py": None for name in ("couplings", "figure", "mjcf", "logs/recording")},
     "fitting/logs/": "logs",
     **{f"fitting/{name}.py": "logs" for name in _WHOLE_FIT},
     "fitting/logs/log.py": "fitting",
