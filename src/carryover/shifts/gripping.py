@@ -82,8 +82,8 @@ class Floor:
                 np.log(after.solimp[:, 4] / before.solimp[:, 4]),
             ]
         )
-        mean = np.column_stack([np.bincount(places, weights * each) for each in changes[rows].T])
-        mean /= np.bincount(places, weights)[:, None]
+        sums = np.column_stack([np.bincount(places, weights * each) for each in changes[rows].T])
+        mean = sums / np.bincount(places, weights)[:, None]
         sliding, spring, damper, *_, power = np.exp(mean).T
         model.geom_friction[geoms, 0] = base.geom_friction[geoms, 0] * sliding
         solref, solimp = base.geom_solref[geoms], base.geom_solimp[geoms]
