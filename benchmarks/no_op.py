@@ -1,4 +1,4 @@
-"""Time and memory of a study in which nothing is left to do.
+"""Time and memory of a study in which nothing is left to do, or only its title has changed.
 
     python benchmarks/no_op.py
 
@@ -69,5 +69,8 @@ if __name__ == "__main__":
         for runs in (300, 3000):
             fill(runs)
             rows += [{"runs": runs, "command": n, **timed(c)} for n, c in COMMANDS.items()]
-            print(rows[-2:], file=sys.stderr)
+            Path("study.yaml").write_text(STUDY.format(seeds=runs // 3) + "title: Another\n")
+            retitled = timed(COMMANDS["carryover run"])
+            rows.append({"runs": runs, "command": "carryover run, new title", **retitled})
+            print(rows[-3:], file=sys.stderr)
         print(json.dumps(rows, indent=2), flush=True)

@@ -114,6 +114,23 @@ def test_an_edit_to_one_figure_redraws_its_own_rules_files_and_the_page(finished
     assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
 
 
+def test_a_title_remakes_only_the_latex_and_the_page(project):
+    project.edit(project.study, "seeds:", "title: On the moon\nseeds:")
+    project.run()
+    log = (project.results / "logs/snakemake.log").read_text()
+    assert {*re.findall(r"^\w*rule (\w+):", log, re.MULTILINE)} == {"latex", "page", "all"}
+    for name in ("report.html", "latex/macros.tex"):
+        assert "On the moon" in (project.results / name).read_text()
+
+
+def test_a_runs_job_loads_no_library_that_it_does_not_need(project):
+    code = (
+        "import sys, carryover.workflow.jobs.run, carryover.transfer.training; print(*sys.modules)"
+    )
+    loaded = project.call("python", "-c", code).split()
+    assert not {"scipy.optimize", "pandas", "matplotlib", "torch"}.intersection(loaded)
+
+
 def test_snakemakes_graph_and_report_show_every_stage(project):
     rules = set(re.findall(r'label = "(\w+)', project.call("snakemake", "--dag")))
     assert rules == {

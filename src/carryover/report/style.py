@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from matplotlib.rcsetup import cycler
 from tueplots import figsizes, fontsizes
 
 from carryover.study.study import Venue
@@ -92,7 +91,7 @@ def user_params(size: Sizes) -> dict[str, Any]:
     return {
         "figure.figsize": (width, 0.62 * width),
         "figure.constrained_layout.use": True,
-        "axes.prop_cycle": cycler(color=_COLOURS),
+        "axes.prop_cycle": f"cycler(color={list(_COLOURS)})",
         "text.parse_math": True,
         "mathtext.fontset": "stix",
     }

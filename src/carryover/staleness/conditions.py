@@ -7,7 +7,7 @@ from typing import Any
 
 from carryover.determinism.numerics import numerics_probe, probe_differences, probed_libraries
 from carryover.hashing import store_root
-from carryover.inputs.files import own_files
+from carryover.inputs.files import has_users_code, own_files
 from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import ENGINE, CurrentInputs, Read
 from carryover.staleness.reads.recorder import Recorder
@@ -28,11 +28,14 @@ class Conditions:
         self.recorder = Recorder(inputs(), known, _options_in(run.spec.model_dump(mode="json")))
         self._run, self._inputs, self._source = run, inputs, source and source.digest
         self.store, self._libraries = store, {"numpy"}
-        self._engine = [libraries(run.part).get(name) for name in ENGINE]
+        self._engine = [*map(libraries(run.part).get, ENGINE)]
 
     def state(self) -> dict[str, Any]:
         if self._run.part == "transfer":
-            self._libraries |= {"mujoco", "onnxruntime", "scipy", "torch"} & sys.modules.keys()
+            self._libraries |= {"mujoco", "onnxruntime", "torch"} & sys.modules.keys()
+        # Other libraries import SciPy too, but only a fit or a user's code computes with it.
+        if "fitting" in self._run.code or has_users_code(self._run.spec):
+            self._libraries |= {"scipy"} & sys.modules.keys()
         with self.recorder.paused():
             probe = numerics_probe(self._libraries)
         reads = self.recorder.reads()

@@ -6,7 +6,6 @@ import mujoco
 import numpy as np
 
 from carryover.errors import InputError
-from carryover.fitting.folder import doubts, fit_files
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import FILES, SUMMARY, StoredFit
 from carryover.fitting.subject import Subject, subject_of
@@ -35,6 +34,8 @@ def shared_fit(spec: TransferRun | Task, subject: Subject, store: Path) -> Path:
     folder = store / "fits" / json_digest([digest(model.tobytes()), inputs, code])
     with acquire(store / "locks" / folder.name, lambda: None):
         if not _is_whole(folder):
+            from carryover.fitting.folder import fit_files  # It loads SciPy, which few runs need.
+
             folder.mkdir(parents=True, exist_ok=True)
             write_whole({folder / name: data for name, data in fit_files(subject).items()})
     return folder
@@ -42,6 +43,8 @@ def shared_fit(spec: TransferRun | Task, subject: Subject, store: Path) -> Path:
 
 def fitted_target(robot: Robot, fit: StoredFit) -> Robot:
     if not fit.told["explained"]:
+        from carryover.fitting.folder import doubts
+
         raise InputError(
             f"no parameters explain the logs: {doubts(fit.told)}. So returns in the fitted "
             "simulator would not be your robot's. See where it fails with `carryover fit`, and "

@@ -6,7 +6,9 @@ from typing import IO, NamedTuple
 from carryover.staleness.keys import Run
 from carryover.store.locks import acquire
 from carryover.store.store import Tell
+from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.jobs.outcome import forget_job
+from carryover.workflow.jobs.product import MADE
 from carryover.workflow.ownership import claim_results, refuse_rival
 from carryover.workflow.plan import Plan
 from carryover.workflow.products import Products
@@ -29,11 +31,13 @@ def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
 def check_unless_built(plan: Plan, products: Products, tell: Tell) -> None:
     """A study whose tables exist has passed the checks, which take a second or more."""
     refuse_rival(plan)
-    if not products.are_built:
+    if not (products.tables / MADE).exists():
         from carryover.workflow.checks.study import check_study
 
         for warning in check_study(plan).warnings:
             tell(warning)
+    elif not products.are_built:
+        check_figures(plan)
 
 
 def prepare(

@@ -41,14 +41,15 @@ class ProductJob(NamedTuple):
 class Products:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        study, listed = plan.study, plan.index.model_dump_json(exclude={"study": {"figures"}})
+        study = plan.study
+        listed = plan.index.model_dump_json(exclude={"study": {"figures", "title", "venue"}})
         self.tables = self._folder("tables", digest(listed.encode()))
         templates = [digest(p.read_bytes()) for p in sorted(PACKAGE.glob("report/templates/*"))]
         groups = figure_groups(study)
         self.own_figures = {
             label: self._folder(
                 "own_figure",
-                [self.tables.name, label, figure.model_dump(mode="json")],
+                [self.tables.name, study.venue, label, figure.model_dump(mode="json")],
                 *(() if figure.code or figure.scalars else groups.values()),
                 name=job_name(label),
             )
@@ -56,14 +57,17 @@ class Products:
         }
         self.groups = {
             group: self._folder(
-                "figures", [self.tables.name, sorted(study.figures)], module, name=group
+                "figures",
+                [self.tables.name, study.venue, sorted(study.figures)],
+                module,
+                name=group,
             )
             for group, module in groups.items()
         }
         self.figures = [*self.own_figures.values(), *self.groups.values()]
-        self.latex = self._folder("latex", [self.tables.name, templates])
+        self.latex = self._folder("latex", [self.tables.name, study.venue, study.title, templates])
         drawn = [folder.name for folder in self.figures]
-        self.page = self._folder("page", [self.tables.name, drawn, templates])
+        self.page = self._folder("page", [self.tables.name, study.title, drawn, templates])
         tasks = study.transfer.tasks if study.transfer else {}
         self.fits: dict[str, Path] = {}
         """By task. Tasks that differ in neither robot nor logs share the first one's."""
