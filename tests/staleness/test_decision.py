@@ -18,8 +18,12 @@ import pandas as pd
 import pytest
 
 from carryover import hashing
+from carryover.errors import RunError
 from carryover.inputs.files import ModelFile
 from carryover.store.folder import seal
+from carryover.workflow.jobs.run import RunJob
+from carryover.workflow.plan import make_plan
+from carryover.workflow.publish import refuse_changed
 
 STUDY = """
 seeds: 1
@@ -221,6 +225,27 @@ def test_an_edit_while_a_run_trains_is_not_published_or_taken_for_the_old_code(w
     method(write, "\n".join(reversed(dedent(body).splitlines())))
     assert "helper.py changed while the study ran" in carryover("run", "study.yaml", status=1)
     assert not Path("results/study/tables").exists()
+
+
+def test_a_job_gets_the_commands_variables_and_its_file_has_no_quick_hash_of_one(write):
+    method(write, "value = 1")
+    plan, file = make_plan(Path("study.yaml")), Path("job.json")
+    plan.job(plan.runs[-1]).write(file)
+    assert plan.variables["PATH"] not in file.read_text()
+    assert RunJob.read(file).variables == plan.variables
+
+
+def test_a_file_that_appears_while_a_study_runs_retrains_it_but_an_edit_stops_it(write):
+    method(write, "import h5py; value = 1")
+    write("1", "data/old.csv"), train()
+    plan, said = make_plan(Path("study.yaml")), []
+    for text in "12":
+        write(text, "data/new.csv")
+        refuse_changed(plan, said.append)
+    assert [message.partition(" while")[0] for message in said] == ["data/new.csv changed"] * 2
+    write("2", "data/old.csv")
+    with pytest.raises(RunError, match=r"data/old\.csv changed while the study ran"):
+        refuse_changed(plan, said.append)
 
 
 def test_files_counts_a_file_in_the_key(write, command):

@@ -15,6 +15,7 @@ from typing import IO, Any
 from carryover.errors import InputError, RunError
 from carryover.inputs.fingerprints import distrust_bytecode
 from carryover.staleness.keys import Run
+from carryover.staleness.reads.variables import JOB_KEY
 from carryover.store.folder import MANIFEST
 from carryover.study.figures import job_name
 from carryover.study.index import SOURCE
@@ -57,7 +58,7 @@ class WorkflowStudies:
     @property
     def environment(self) -> list[str]:
         """The variables that a job on a cluster needs."""
-        names = (STUDY_VARIABLE, ONLY_VARIABLE, PREPARED_VARIABLE, "CARRYOVER_STORE")
+        names = (STUDY_VARIABLE, ONLY_VARIABLE, PREPARED_VARIABLE, JOB_KEY, "CARRYOVER_STORE")
         return [name for name in names if name in os.environ]
 
     @property

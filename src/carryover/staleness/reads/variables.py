@@ -3,19 +3,22 @@
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from carryover.hashing import json_digest
 
 ALL, COMMAND = "=all", "=command"
 """Two names that no variable can have: every variable, and the command that is running."""
+JOB_KEY = "CARRYOVER_JOB_KEY"
+"""A random key that a command passes to its jobs, in their environment."""
 _SESSION = re.compile(
     # A terminal or a login
     r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|(COLOR)?TERM(_.*)?|DISPLAY|WINDOWID|TMUX(_PANE)?|STY|TMPDIR"
     r"|(SSH|XDG_SESSION|DBUS|GNOME|VSCODE|ITERM|SLURM)_.*"
     # The programs that start a study, and carryover's own settings of its libraries
     r"|(DVC|SNAKEMAKE|PYTEST)_.*|MAKE(FLAGS|LEVEL)|MFLAGS"
-    r"|CARRYOVER_(STUDY|ONLY|PREPARED|STORE|SNAKEMAKE_ARGS|ASSUME_UNCHANGED)"
+    r"|CARRYOVER_(STUDY|ONLY|PREPARED|JOB_KEY|STORE|SNAKEMAKE_ARGS|ASSUME_UNCHANGED)"
     r"|(OMP|OPENBLAS|MKL|VECLIB|ONEDNN|ATEN|NPY)_.*"
 )
 
@@ -25,6 +28,15 @@ def variables_now() -> dict[str, str]:
     found = {name: json_digest([name, value]) for name, value in os.environ.items()}
     lasting = {name: mark for name, mark in found.items() if not _SESSION.fullmatch(name)}
     return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}
+
+
+def masked(variables: Mapping[str, str]) -> dict[str, str]:
+    """Encrypt the hashes of `variables_now` for a job's file. A second call decrypts them."""
+    key = os.environ.setdefault(JOB_KEY, os.urandom(16).hex())
+    return {
+        name: f"{int(mark, 16) ^ int(json_digest([key, name]), 16):016x}"
+        for name, mark in variables.items()
+    }
 
 
 @cache

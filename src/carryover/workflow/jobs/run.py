@@ -19,7 +19,7 @@ from carryover.staleness.conditions import Conditions
 from carryover.staleness.decision import why_stale
 from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import CurrentInputs
-from carryover.staleness.reads.variables import variables_now
+from carryover.staleness.reads.variables import masked, variables_now
 from carryover.staleness.revisions import parts_of, revisions
 from carryover.store.folder import (
     READS,
@@ -61,7 +61,7 @@ class RunJob:
         runs = [written(run) for run in (self.run.source, self.run) if run]
         # Not sorted: a user's method gets its options in the order in which they were written.
         folders = str(self.study_folder), str(self.results)
-        variables = self.variables if has_users_code(self.run.spec) else {}
+        variables = masked(self.variables) if has_users_code(self.run.spec) else {}
         path.write_text(json.dumps([runs, *folders, self.claims, variables]))
 
     @classmethod
@@ -76,7 +76,7 @@ class RunJob:
             )
             run = Run(each["task"], each["method"], spec, each["code"], run)
         assert run
-        return cls(run, Path(study_folder), Path(results), tuple(claims), variables)
+        return cls(run, Path(study_folder), Path(results), tuple(claims), masked(variables))
 
 
 def obtain(job: RunJob, store: Store, tell: Tell, retrain: bool = False) -> str:
