@@ -95,3 +95,9 @@ def on_a_full_disk(command, little_room):
         assert files() == before
 
     return run
+
+
+@pytest.fixture
+def avx2_build():
+    """The variables with which the kernels are compiled for AVX2 alone."""
+    return {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}

@@ -21,7 +21,7 @@ transfer:
   source_steps: 64
   target_steps: 256
   ppo: {environments: 4, rollout_steps: 32}
-  evaluation: {points: 1, episodes: 1}
+  evaluation: {points: 1, episodes: 1, final_episodes: 1}
   tasks:
     slippery-hopper: {methods: [mine]}
     on-sac:
@@ -77,6 +77,7 @@ runs = retrain(plan.runs, plan.study_folder, pathlib.Path(tempfile.mkdtemp(dir="
 found = {run.method: [runs[run.path].digest, runs[run.path].probe] for run in plan.runs}
 print(json.dumps([runpy.run_path(script)["cpu_signature"](), found]))
 """
+PPO = "carryover.learners.ppo.learner"
 SCRIPT = Path(__file__).parents[2] / "benchmarks/same_bytes.py"
 
 
@@ -89,12 +90,21 @@ def train(cpu, *modules):
 
 
 @needs_emulator
-def test_the_other_makers_cpu_gives_this_cpus_digests_of_every_learner(write):
+def test_the_other_makers_cpu_gives_this_cpus_digests_of_every_learner(
+    write, monkeypatch, avx2_build
+):
     write(LAB, "lab.py")
     write(ROBOTS + FAMILY)
     is_amd = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
     other, signature = ("Haswell", "306c4") if is_amd else ("EPYC-Rome", "830f10")
-    here, there = (train(cpu, "torch", "carryover.transfer.training") for cpu in ("", other))
+    here = train("", "torch", "carryover.transfer.training")
+    for name, value in avx2_build.items():
+        monkeypatch.setenv(name, value)
+    # Compiling under the emulator would take minutes, so it finds this build in the cache.
+    subprocess.run(
+        [sys.executable, "-c", "import carryover.learners.sac.learner, " + PPO], check=True
+    )
+    there = train(other, "torch", "carryover.transfer.training")
     assert there == [signature, here[1]]
     assert here[1].keys() == {"source", "mine", "scratch", "high-bias"}
     assert probed_libraries(here[1]["mine"][1]) == ["numpy", "mujoco", "torch"]
@@ -136,3 +146,19 @@ def test_torchs_powers_keep_their_values_types_and_gradients():
     assert (torch.tensor([4, 9]) ** 2).dtype == torch.int64
     values = torch.tensor([1.5, 2.5], dtype=torch.float64, requires_grad=True)
     assert torch.autograd.gradcheck(lambda x: x**3 + x**0.5, values)
+
+
+@pytest.mark.parametrize("rows", [3, 300], ids=["by MKL", "by our kernel"])
+def test_torchs_products_keep_their_values_and_gradients(rows):
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(70, 33), torch.randn(rows, 140)[:, ::2].requires_grad_()
+    found = []
+    for kind in (torch.float32, torch.float64):
+        x, weight, bias = (each.to(kind) for each in (inputs, layer.weight, layer.bias))
+        outputs = torch.nn.functional.linear(x, weight, bias).relu_()
+        outputs = outputs + torch.addmm(bias, x, weight.T, beta=2, alpha=3) + x @ weight.T
+        found.append([outputs, *torch.autograd.grad(outputs.sin().sum(), (x, weight, bias))])
+    for single, double in zip(*found, strict=True):
+        torch.testing.assert_close(single.double(), double, atol=1e-3, rtol=1e-4)
+    with pytest.raises(RuntimeError, match="cannot be multiplied"):
+        inputs @ layer.weight

@@ -5,86 +5,100 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 from carryover.errors import RunError
-from carryover.learners.adam import Adam
+from carryover.kernels.ppo import advantages
+from carryover.learners.adam import Adam, Parameters
 from carryover.learners.policy import Policy
-from carryover.learners.ppo.gradient import set_gradient
-from carryover.learners.ppo.loss import Samples, advantages, ppo_loss
-from carryover.learners.ppo.network import TwinNetwork
+from carryover.learners.ppo.agent import Agent
+from carryover.learners.ppo.learner import Samples, set_gradients
 from carryover.learners.ppo.settings import PPO
-from carryover.learners.statistics import Moments
+from carryover.learners.statistics import EpisodeTotals, Moments
+from carryover.shifts.settings import Robot
+from carryover.transfer.evaluation import Evaluator
 
 
 def extra(observations, mean, log_std):
     return (mean * observations[:, :3]).square().mean() + log_std.sin().sum()
 
 
-@pytest.mark.parametrize("extra_loss", [None, extra], ids=["by hand", "by autograd"])
+@pytest.mark.parametrize("extra_loss", [None, extra], ids=["plain", "with a method's loss"])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_gradient_is_that_of_the_loss_and_the_loss_is_the_papers(seed, extra_loss):
-    rng, network = np.random.default_rng(seed), TwinNetwork([5, 8, 7, 3], extra=3)
-    network.flat[:], ppo = rng.normal(0, 0.4, network.flat.shape), PPO(entropy_bonus=0.02)
-    leaves = [
-        [
-            [torch.tensor(array, requires_grad=True) for array in layer]
-            for layer in network.layers(t)
-        ]
-        for t in (0, 1)
-    ]
-    log_std = torch.tensor(network.extra, requires_grad=True)
-    inputs, actions, *vectors = (
-        torch.tensor(rng.normal(size=shape)).float() for shape in [(50, 5), (50, 3), 50, 50, 50]
+def test_the_gradient_is_that_of_the_papers_loss(seed, extra_loss):
+    rng, ppo = np.random.default_rng(seed), PPO(hidden=[8, 7], entropy_bonus=0.02)
+    agent = Agent(5, -np.ones(3), np.ones(3), ppo, rng, privileged=2)
+    parts = agent.actor, agent.critic, agent.noise
+    for part in parts:
+        part.flat[:] = rng.normal(0, 0.4, part.flat.shape)
+    leaves = [[torch.tensor(array, requires_grad=True) for array in p.arrays] for p in parts]
+    critic_inputs, actions, *vectors = (
+        torch.tensor(rng.normal(size=shape)).float() for shape in [(60, 7), (60, 3), 60, 60, 60]
     )
+    inputs, rows = critic_inputs[:, :5].contiguous(), rng.permutation(60)[:50]
 
-    def output(layers):
-        hidden = inputs
-        for layer in layers[:-1]:
-            hidden = torch.nn.functional.linear(hidden, *layer).tanh()
-        return torch.nn.functional.linear(hidden, *layers[-1])
+    def output(values, arrays):
+        for depth in range(0, len(arrays), 2):
+            values = (values.tanh() if depth else values) @ arrays[depth][0] + arrays[depth + 1][0]
+        return values
 
-    mean, value = output(leaves[0]), output(leaves[1])[:, 0]
-    normal = torch.distributions.Normal(mean, log_std.exp())
+    mean, value = output(inputs, leaves[0]), output(critic_inputs, leaves[1])[:, 0]
+    normal = torch.distributions.Normal(mean, leaves[2][0].exp())
     log_probs = normal.log_prob(actions).sum(1)
-    batch = Samples(inputs, inputs, actions, log_probs.detach() + 0.3 * vectors[0], *vectors[1:])
-    ratio = (log_probs - batch.log_probs).exp()
+    old = log_probs.detach() + 0.3 * vectors[0]
+    batch = Samples(inputs, inputs, critic_inputs, actions, old, *vectors[1:])
+    ratio = (log_probs - old).exp()
     surrogate = torch.min(ratio * batch.advantages, ratio.clamp(0.8, 1.2) * batch.advantages)
-    papers = -surrogate.mean() + (value - batch.returns).square().mean() / 2
-    loss = ppo_loss(mean, log_std, value, batch, ppo)
-    torch.testing.assert_close(loss, papers - 0.02 * normal.entropy().sum(1).mean())
-    (loss + (extra(inputs, mean, log_std) if extra_loss else 0)).backward()
+    terms = -surrogate + (value - batch.returns).square() / 2 - 0.02 * normal.entropy().sum(1)
+    own = extra(inputs[rows], mean[rows], leaves[2][0]) if extra_loss else 0
+    (terms[rows].mean() + own).backward()
 
-    set_gradient(network, Samples(*(column.numpy() for column in batch)), ppo, extra_loss)
-    network.flat[:] = network.gradient
-    np.testing.assert_allclose(network.extra, log_std.grad, atol=1e-5)
-    for twin in (0, 1):
-        for ours, theirs in zip(network.layers(twin), leaves[twin], strict=True):
-            for gradient, leaf in zip(ours, theirs, strict=True):
-                np.testing.assert_allclose(gradient, leaf.grad, atol=1e-5)
+    log_ratios, _ = set_gradients(agent, Samples(*(c.numpy() for c in batch)), rows, extra_loss)
+    np.testing.assert_allclose(log_ratios, -0.3 * vectors[0][rows], atol=1e-5)
+    for part, theirs in zip(parts, leaves, strict=True):
+        for gradient, leaf in zip(part.gradients, theirs, strict=True):
+            np.testing.assert_allclose(gradient, leaf.grad, atol=1e-5)
+
+
+def test_sampled_actions_have_the_log_densities_that_come_with_them():
+    rng = np.random.default_rng(0)
+    agent, seen = Agent(5, -np.ones(3), np.ones(3), PPO(), rng), rng.normal(size=(4, 500, 5))
+    agent.actor.flat[:], agent.log_std[:] = rng.normal(0, 0.3, len(agent.actor.flat)), [-1, 0, 1]
+    actions, log_probs = agent.sample(seen, rng)
+    mean, std = agent.policy().unclipped(seen), np.exp(agent.log_std)
+    np.testing.assert_allclose(log_probs, norm.logpdf(actions, mean, std).sum(-1), atol=1e-4)
+    np.testing.assert_allclose((actions - mean).std(axis=(0, 1)), std, rtol=0.06)
 
 
 def test_adam_is_torchs_and_refuses_nan():
-    network, generator = TwinNetwork([3, 2]), torch.Generator().manual_seed(0)
-    ours, parameter = Adam(network), torch.zeros(16, requires_grad=True)
+    parts, generator = [Parameters([(9,)]), Parameters([(7,)])], torch.Generator().manual_seed(0)
+    ours, parameter = Adam(*parts), torch.zeros(16, requires_grad=True)
     theirs = torch.optim.Adam([parameter], lr=0.01, eps=1e-5)
     for scale in [1, 1e-5, 0.1, 30, 1e-3]:
         parameter.grad = scale * torch.randn(16, generator=generator)
-        network.gradient[:] = parameter.grad
+        parts[0].gradient[:], parts[1].gradient[:] = parameter.grad.split([9, 7])
         torch.nn.utils.clip_grad_norm_(parameter, 1.0)
         theirs.step()
         ours.step(0.01, 1.0)
-    np.testing.assert_allclose(network.flat, parameter.detach(), atol=1e-7)
-    network.gradient[0] = torch.nan
+    np.testing.assert_allclose([*parts[0].flat, *parts[1].flat], parameter.detach(), atol=1e-7)
+    parts[1].gradient[-1] = torch.nan
     with pytest.raises(RunError, match="NaN"):
         ours.step(0.01, 1.0)
+
+
+def test_episode_totals_run_on_across_rollouts():
+    totals, ended = EpisodeTotals(2, "return"), np.array([[False, False], [True, False]])
+    assert totals.add(ended, np.array([[1, 10], [2, 20]])) == {"return": 3}
+    assert totals.add(ended[:1], np.array([[4, 40]])) == {}
+    assert totals.add(np.array([[True, True]]), np.array([[8, 80]])) == {"return": (12 + 150) / 2}
 
 
 def test_advantages_bootstrap_at_a_time_limit_and_stop_at_resets():
     # The three robots: go on, fall at the first step, are cut off at the first step.
     ended = np.array([[False, True, True], [False] * 3])
     terminated = ended & [True, True, False]
-    ones = np.ones((2, 3))
-    found = advantages(ones, 2 * ones, 10 * ones, terminated, ended, PPO(gamma=0.5, gae_lambda=0.5))
+    ones = np.ones((2, 3), np.float32)
+    found = advantages(np.ones((2, 3)), 2 * ones, 10 * ones, terminated, ended, 0.5, 0.5)
     assert found.tolist() == [[4 + 0.25 * 4, -1, 4], [4, 4, 4]]
 
 
@@ -116,17 +130,27 @@ def test_a_nan_reward_fails_the_run(experiment):
 
 def test_evaluating_more_often_changes_nothing(trained):
     rare, often = trained("atl", points=1), trained("atl", points=8)
-    np.testing.assert_array_equal(rare.method.agent.network.flat, often.method.agent.network.flat)
+    np.testing.assert_equal(rare.method.policy().to_arrays(), often.method.policy().to_arrays())
     assert often.curve.steps == list(range(0, 513, 64))
     assert rare.curve.returns == often.curve.returns[::8]
 
 
-def test_a_point_scores_the_policy_that_its_steps_could_buy(trained):
+def test_a_point_scores_the_policy_that_its_steps_could_buy(experiment, trained):
     constant = {"anneal": False}
     long, short = trained(steps=512, points=8, ppo=constant), trained(steps=256, ppo=constant)
     returns = dict(zip(long.curve.steps, long.curve.returns, strict=True))
-    assert returns[0] == returns[64] != returns[128]
-    assert returns[256] == returns[320] == short.curve.returns[-1]
+    first, second = experiment().method.policy(), short.method.policy()
+    evaluator = Evaluator(Robot(name="Hopper-v5"), 3, 1)
+    for policy, inside, outside in ((first, (0, 64), 128), (second, (256, 320), 384)):
+        scores = {point: evaluator.score(policy, point).returns[0] for point in returns}
+        assert [returns[point] for point in inside] == [scores[point] for point in inside]
+        assert returns[outside] != scores[outside]
+
+
+def test_each_point_has_its_own_start_states_which_the_methods_share(trained):
+    still, tuned = (trained(kind, points=4).curve.returns for kind in ("zero-shot", "warm-start"))
+    assert len(set(still)) == 5
+    assert still[0] == tuned[0]
 
 
 def test_diverged_simulations_are_counted(trained):

@@ -13,16 +13,14 @@ from torch.nn import functional
 
 from carryover.errors import InputError
 from carryover.learners.off_policy.buffer import ReplayBuffer
-from carryover.learners.off_policy.network import NORM_EPSILON
 from carryover.learners.policy import Policy
 from carryover.learners.protocol import Batch
-from carryover.learners.sac import loss
 from carryover.learners.sac.agent import Agent
-from carryover.learners.sac.gradient import set_actor_gradient, set_critic_gradient
-from carryover.learners.sac.learner import Learner
+from carryover.learners.sac.learner import Learner, set_actor_gradient, set_critic_gradient
 from carryover.learners.sac.settings import SAC
 
 LOW, HIGH = np.array([-1.0, 0.0]), np.array([3.0, 1.0])
+NORM_EPSILON = 1e-3
 
 
 def random_batch(rng, rows, observations=3, low=LOW, high=HIGH):
@@ -47,12 +45,8 @@ def in_torch(networks, norm="none"):
         for depth, layer in enumerate(networks.layers):
             weight, bias, *affine = (array[copy] for array in arrays[depth * each :][:each])
             if norm == "batch":
-                running = layer.running_mean, layer.running_variance
-                known = [torch.tensor(array[copy, :, 0]).double() for array in running]
-                gain, offset = (array[:, 0] for array in affine)
-                values = functional.batch_norm(
-                    values, *known, gain, offset, training, eps=NORM_EPSILON
-                )
+                known = torch.tensor(networks.normalisers[depth].running[:, copy]).double()
+                values = functional.batch_norm(values, *known, *affine, training, eps=NORM_EPSILON)
             values = values @ weight + bias
             if layer is not networks.layers[-1]:
                 if norm == "layer":
@@ -100,8 +94,8 @@ def test_the_gradients_are_those_of_the_losses(norm, seed, hidden, has_extra):
     q, next_q = critics(torch.cat([pairs, next_pairs]), training=True)[..., 0].chunk(2, dim=1)
     if norm != "batch":
         next_q = in_torch(agent.targets, norm)[0](next_pairs)[..., 0]
-    target = loss.soft_target(rewards, terminated, next_q.amin(0), next_log_prob, 0.4, sac.gamma)
-    expected = loss.critic_loss(q, target.detach())
+    target = rewards + sac.gamma * (1 - terminated) * (next_q.amin(0) - 0.4 * next_log_prob)
+    expected = (q - target.detach()).square().mean(-1).sum() / 2
     assert close(set_critic_gradient(agent, batch, noise), expected.item())
     assert close(agent.critics.gradient, torch.autograd.grad(expected, critic_weights)[0])
 
@@ -111,7 +105,7 @@ def test_the_gradients_are_those_of_the_losses(norm, seed, hidden, has_extra):
     outputs = actor(seen)[0]
     actions, log_prob = squashed(outputs, noise)
     q = critics(torch.cat([seen, actions], 1))[..., 0].amin(0)
-    expected = loss.actor_loss(q, log_prob, 0.4)
+    expected = (0.4 * log_prob - q).mean()
     got, _ = set_actor_gradient(agent, batch.observations, noise, extra if has_extra else None)
     assert close(got, expected.item())
     if has_extra:
@@ -120,7 +114,7 @@ def test_the_gradients_are_those_of_the_losses(norm, seed, hidden, has_extra):
         expected = expected + extra(seen, mean, outputs[:, 2:] + radius.log())
     assert close(agent.actor.gradient, torch.autograd.grad(expected, actors)[0])
     log_temperature = torch.tensor(math.log(0.4), requires_grad=True)
-    loss.temperature_loss(log_temperature, log_prob.detach(), -2).backward()
+    (-log_temperature * (log_prob.detach() - 2)).mean().backward()
     assert close(agent.log_temperature.gradient[0], log_temperature.grad)
 
 

@@ -17,6 +17,7 @@ from typing import Any
 
 from wrapt import register_post_import_hook
 
+from carryover.determinism.torch_products import replace_products
 from carryover.hashing import digest
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -37,6 +38,7 @@ def pin_numerics() -> None:
         os.environ.pop("NPY_ENABLE_CPU_FEATURES", None)
         os.environ.update(_KERNELS)
         register_post_import_hook(_use_portable_kernels, "torch")
+        register_post_import_hook(replace_products, "torch")
     else:
         # A cluster's node inherits the settings of the machine that submitted its job.
         for name in (name for name, value in _KERNELS.items() if os.environ.get(name) == value):
@@ -160,7 +162,8 @@ def _torch(rng: Any) -> Iterator[Any]:
     import torch
 
     noise = torch.randn(300, 40, generator=torch.Generator().manual_seed(0))
-    yield from (noise, noise.T @ noise, noise.softmax(1), noise.sum(0), noise.std())
+    product = torch.mm(noise.T, noise, out=torch.empty(0))  # With `out` it is MKL's, not ours.
+    yield from (noise, product, noise.softmax(1), noise.sum(0), noise.std())
     yield from (f(noise.abs()) for f in (torch.tanh, torch.exp, torch.log, torch.sqrt))
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from carryover.errors import RunError
+from carryover.kernels.running import SQUARES_MOMENTUM, adam_step, move_toward, squared_norm
 
-MOMENTUM, SQUARES_MOMENTUM, EPSILON = 0.9, 0.999, 1e-5
+MOMENTUM, EPSILON = 0.9, 1e-5
 
 
 class Parameters:
@@ -23,29 +24,32 @@ class Parameters:
             for vector in (self.flat, self.gradient)
         )
 
+    def move_toward(self, other: "Parameters", rate: float) -> None:
+        """As a target network follows the one that learns."""
+        move_toward(self.flat, other.flat, rate)
+
 
 class Adam:
-    saved = ("steps", "first", "second")
+    """One optimiser for all of `parts`, whose gradients are clipped together."""
+
+    saved = ("steps", "moments")
 
     def __init__(
-        self, parameters: Parameters, momentum: float = MOMENTUM, epsilon: float = EPSILON
+        self, *parts: Parameters, momentum: float = MOMENTUM, epsilon: float = EPSILON
     ) -> None:
-        self._parameters, self._momentum, self._epsilon = parameters, momentum, epsilon
+        self._parts, self._momentum, self._epsilon = parts, momentum, epsilon
         self.steps = 0
-        self.first, self.second = np.zeros_like(parameters.flat), np.zeros_like(parameters.flat)
+        self.moments = [np.zeros((2, len(part.flat)), np.float32) for part in parts]
 
-    def step(self, rate: float, max_norm: float) -> None:
-        gradient = self._parameters.gradient
-        norm = math.sqrt(gradient @ gradient)
+    def step(self, rate: float, max_norm: float = math.inf) -> None:
+        norm = math.sqrt(sum([squared_norm(part.gradient) for part in self._parts]))
         if not math.isfinite(norm):
             raise RunError(
                 "the loss became NaN or infinite. Lower the learning rate, or check the rewards"
             )
-        if norm > max_norm:
-            gradient *= max_norm / norm
         self.steps += 1
-        self.first += (1 - self._momentum) * (gradient - self.first)
-        self.second += (1 - SQUARES_MOMENTUM) * (gradient * gradient - self.second)
+        scale = max_norm / norm if norm > max_norm else 1.0
         unbias = math.sqrt(1 - SQUARES_MOMENTUM**self.steps)
-        size = rate * unbias / (1 - self._momentum**self.steps)
-        self._parameters.flat -= size * self.first / (np.sqrt(self.second) + self._epsilon * unbias)
+        size, epsilon = rate * unbias / (1 - self._momentum**self.steps), self._epsilon * unbias
+        for part, moments in zip(self._parts, self.moments, strict=True):
+            adam_step(part.flat, part.gradient, moments, scale, self._momentum, size, epsilon)

@@ -1,9 +1,11 @@
-"""A method's own torch parameters, which a learner trains beside the agent's."""
+"""A method's own loss and torch parameters, which a learner trains beside the agent's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 
+from carryover.arrays import Array
 from carryover.errors import RunError
 from carryover.learners.adam import EPSILON
 
@@ -24,3 +26,20 @@ class MethodParameters:
         self.optimiser.param_groups[0]["lr"] = rate
         self.optimiser.step()
         self.optimiser.zero_grad()
+
+
+def loss_gradients(
+    loss: Callable[..., object],
+    observations: Array,
+    mean: Array,
+    log_std: Array,
+    own: MethodParameters | None,
+) -> list[Array]:
+    """The gradients of a method's loss at `mean` and `log_std`. Those of `own` are set too."""
+    leaves = [
+        torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in (mean, log_std)
+    ]
+    value = loss(torch.tensor(observations, dtype=torch.float32), *leaves)
+    if isinstance(value, torch.Tensor) and value.requires_grad:
+        torch.autograd.backward(value, inputs=[*leaves, *(own.tensors if own else [])])
+    return [np.zeros(x.shape, np.float32) if x.grad is None else x.grad.numpy() for x in leaves]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
 
@@ -49,19 +50,23 @@ class Policy:
     def unclipped(self, observations: Array) -> Array:
         if self.graph:
             return run_graph(self.graph, observations)
-        outputs = perceptron(self.layers[-1:], self.features(observations))
+        outputs = perceptron(self.layers, self._inputs(observations), self.activation)
         if self.squash:
             outputs = self.low + (np.tanh(outputs) + 1) / 2 * (self.high - self.low)
         return outputs + self.base(observations) if self.base else outputs
 
     def features(self, observations: Array) -> Array:
         """The values of the last hidden layer."""
+        inputs = self._inputs(observations)
+        return perceptron(self.layers[:-1], inputs, self.activation, is_hidden=True)
+
+    def _inputs(self, observations: Array) -> Array:
         inputs = observations
         if self.estimator:
             inputs = np.concatenate([inputs[..., : self.direct], self.estimator(inputs)], axis=-1)
         if self.mean is not None and self.std is not None:
             inputs = normalise(inputs, self.mean, self.std)
-        return hidden(self.layers[:-1], inputs.astype(np.float32, copy=False), self.activation)
+        return inputs
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -117,22 +122,38 @@ class Policy:
         )
 
 
+@cache
+def _kernels() -> Any:
+    """Loading them takes half a second, which a command that runs no policy is spared."""
+    import carryover.kernels.layers
+    import carryover.kernels.running
+
+    return carryover.kernels
+
+
 def normalise(observations: Array, mean: Array, std: Array) -> Array:
-    scaled = ((observations - mean) / std).astype(np.float32)
-    clipped: Array = np.minimum(np.maximum(scaled, -OBSERVATION_CLIP), OBSERVATION_CLIP)
-    return clipped
+    """Standard scores in float32, clipped. The three arrays are broadcast together."""
+    rows = np.asarray(observations, float)
+    if not rows.shape[-1:] == mean.shape == std.shape != ():
+        rows, mean, std = np.broadcast_arrays(rows, mean, std)
+    mean, std = np.ascontiguousarray(mean, float).ravel(), np.ascontiguousarray(std, float).ravel()
+    flat = np.ascontiguousarray(rows).reshape(-1, max(len(mean), 1))
+    scores: Array = _kernels().running.standard_scores(flat, mean, std, OBSERVATION_CLIP)
+    return scores.reshape(rows.shape)
 
 
-def hidden(layers: Layers, inputs: Array, activation: str) -> Array:
-    for weight, bias in layers:
-        inputs = inputs @ weight.T + bias
-        inputs = np.tanh(inputs, out=inputs) if activation == "tanh" else np.maximum(inputs, 0)
-    return inputs
-
-
-def perceptron(layers: Layers, inputs: Array, activation: str = "tanh") -> Array:
-    outputs: Array = hidden(layers[:-1], inputs, activation) @ layers[-1][0].T + layers[-1][1]
-    return outputs
+def perceptron(
+    layers: Layers, inputs: Array, activation: str = "tanh", is_hidden: bool = False
+) -> Array:
+    """The last layer's values in float32. It has the activation too if it `is_hidden`."""
+    kernels = _kernels().layers
+    values = np.array(inputs, np.float32, order="C").reshape(1, -1, inputs.shape[-1])
+    for depth, (weight, bias) in enumerate(layers, start=1):
+        weight = kernels.transposed(np.ascontiguousarray(weight, np.float32))
+        values = kernels.linear(values, weight, np.array(bias, np.float32, ndmin=3))
+        if is_hidden or depth < len(layers):
+            kernels.activate(values, activation == "tanh")
+    return values.reshape(*inputs.shape[:-1], values.shape[-1])
 
 
 def name_layers(network: str, layers: Layers) -> dict[str, Array]:

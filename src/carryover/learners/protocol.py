@@ -8,10 +8,12 @@ one in the source.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+
+from carryover.errors import RunError
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -35,7 +37,7 @@ class Rollout:
     sampled: Array
     log_probs: Array
     learnable: Array
-    drawn: Array | None = None
+    drawn: Array = field(default_factory=lambda: np.zeros(0))
     """For a privileged critic: the values that were drawn for each step's episode."""
 
 
@@ -53,6 +55,14 @@ class Batch(NamedTuple):
 
     def first(self, rows: int) -> Batch:
         return Batch(*(column[:rows] for column in self))
+
+    def in_float32(self) -> Batch:
+        """Raises RunError unless the columns are equally long."""
+        columns = [np.asarray(column, np.float32) for column in self]
+        if len({len(column) for column in columns}) > 1 or columns[2].ndim + columns[4].ndim > 2:
+            shapes = ", ".join(f"{n} {c.shape}" for n, c in zip(self._fields, columns, strict=True))
+            raise RunError(f"`replay_batch` must give one row for each transition, not {shapes}")
+        return Batch(*columns)
 
     def joined(self, other: Batch) -> Batch:
         return Batch(*map(np.concatenate, zip(self, other, strict=True)))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.policy import Policy, normalise
+from carryover.kernels.running import episode_sums, standard_scores
+from carryover.learners.policy import OBSERVATION_CLIP, Policy, normalise
 
 
 class Moments:
@@ -29,8 +30,8 @@ class Moments:
 
     def load(self, policy: Policy) -> None:
         """Go on from the normaliser of a policy that a learner stored."""
-        self.count, self.mean = int(policy.training["counts"][0]), np.array(policy.mean)
-        self.variance = np.array(policy.training["observation_variance"])
+        self.count, self.mean = int(policy.training["counts"][0]), np.array(policy.mean, float)
+        self.variance = np.array(policy.training["observation_variance"], float)
 
     @property
     def std(self) -> Array:
@@ -39,6 +40,9 @@ class Moments:
 
     def normalise(self, values: Array) -> Array:
         """Standard scores in float32, clipped as a policy's observations are."""
+        if values.shape[1:] == self.mean.shape != () and values.ndim == 2:  # The quickest way.
+            rows = np.ascontiguousarray(values, float)
+            return standard_scores(rows, self.mean, self.std, OBSERVATION_CLIP)
         return normalise(values, self.mean, self.std)
 
     @property
@@ -47,20 +51,33 @@ class Moments:
         return rms
 
 
-class EpisodeTotals:
+class EpisodeSums:
+    """A sum for each robot, which starts again when its episode ends."""
+
     saved = ("running",)
 
+    def __init__(self, robots: int, decay: float = 1.0) -> None:
+        self._decay, self.running = decay, np.zeros(robots)
+
+    def add(self, ended: Array, terms: Array) -> Array:
+        """The sums after each of `terms`. All three are (time, robots)."""
+        ended, terms = np.ascontiguousarray(ended, bool), np.ascontiguousarray(terms, float)
+        sums = episode_sums(terms, ended, self.running, self._decay)
+        if len(sums):
+            self.running = np.where(ended[-1], 0, sums[-1])
+        return sums
+
+
+class EpisodeTotals:
+    saved = ("sums",)
+
     def __init__(self, robots: int, *names: str) -> None:
-        self._names = names
-        self.running = np.zeros((robots, len(names)))
+        self.sums = {name: EpisodeSums(robots) for name in names}
 
     def add(self, ended: Array, *terms: Array) -> dict[str, float]:
         """Add (time, robots) terms, one per name. Gives the means over the episodes that ended."""
-        finished: list[Array] = []
-        for over, row in zip(ended, np.stack(terms, axis=-1), strict=True):
-            self.running += row
-            finished.extend(self.running[over])
-            self.running[over] = 0
-        if not finished:
-            return {}
-        return dict(zip(self._names, np.mean(finished, axis=0).tolist(), strict=True))
+        totals = {
+            name: sums.add(ended, each)[ended]
+            for (name, sums), each in zip(self.sums.items(), terms, strict=True)
+        }
+        return {name: float(each.mean()) for name, each in totals.items() if len(each)}

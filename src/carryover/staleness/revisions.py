@@ -28,6 +28,7 @@ _WHOLE_FIT = (
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
     "determinism/global_rng.py": "transfer",
+    "determinism/torch_products.py": "transfer",
     "store/checkpoint.py": "transfer",
     "store/progress.py": "transfer",
     "transfer/": "transfer",
@@ -35,6 +36,10 @@ PARTS: dict[str, str | None] = {
     "methods/base/": "transfer",
     "methods/base/options.py": None,
     **{f"methods/{kind.replace('-', '_')}.py": kind for kind in BUILTIN_METHODS},
+    "kernels/": "transfer",
+    "kernels/ppo.py": "ppo",
+    "kernels/sac.py": "sac",
+    "kernels/norms.py": "sac",
     "learners/": "transfer",
     "learners/registry.py": None,
     "learners/settings.py": None,

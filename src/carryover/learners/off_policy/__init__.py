@@ -1,1 +1,1 @@
-"""What the learners with a replay buffer share: the buffer, the networks and the loop."""
+"""What the learners with a replay buffer share: the buffer, the agent and the loop."""

@@ -8,7 +8,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.learners.adam import Adam
-from carryover.learners.off_policy.network import Networks
+from carryover.learners.network import Networks
 from carryover.learners.off_policy.settings import OffPolicySettings
 from carryover.learners.policy import Layers, Policy
 from carryover.learners.statistics import Moments
@@ -16,8 +16,6 @@ from carryover.learners.statistics import Moments
 CRITIC_WARMUP = 1000
 """An actor that was given its weights is held still for this many updates of a new critic."""
 ADAM_EPSILON = 1e-8
-GRADIENT_FLOOR = 1e-15
-"""Added to gradients. Adam's moments of a dead unit would else become denormal, which is slow."""
 
 
 class OffPolicyAgent:
@@ -41,6 +39,7 @@ class OffPolicyAgent:
         self.observation_size, self.privileged = observation_size, privileged
         self.low, self.high, self.settings, self._size = low, high, settings, len(low)
         self.centre, self.radius = (((high + s * low) / 2).astype(np.float32) for s in (1, -1))
+        self._log_volume = float(np.log(self.radius).sum())
         self.gamma, self.environments = settings.gamma, settings.environments
         self.observations = Moments(observation_size)
         self.own: Any = None
@@ -57,24 +56,23 @@ class OffPolicyAgent:
         observations = observations[..., : self.observation_size]
         if self.settings.normalise_observations:
             return self.observations.normalise(observations)
-        return observations.astype(np.float32, copy=False)
+        return np.array(observations, np.float32, order="C")
 
     def to_unit(self, actions: Array) -> Array:
         return np.asarray((actions - self.centre) / self.radius, np.float32)
 
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Uniform until the first update, unless the actor was given its weights."""
-        shape, scale = (len(observations), self._size), float(np.log(self.radius).sum())
+        shape, scale = (len(observations), self._size), self._log_volume
         if self.is_new:
             uniform = np.full(len(observations), -scale - self._size * math.log(2))
             return rng.uniform(self.low, self.high, shape), uniform
-        outputs = self.actor.forward(self.inputs(observations))[0]
+        outputs = self.actor.act(self.inputs(observations))
         actions, log_prob = self._explore(outputs, rng.standard_normal(shape, dtype=np.float32))
         return self.centre + self.radius * actions, log_prob - scale
 
     def step(self, name: str) -> None:
-        getattr(self, name).gradient += GRADIENT_FLOOR
-        self.optimisers[name].step(self.settings.learning_rate, math.inf)
+        self.optimisers[name].step(self.settings.learning_rate)
 
     def move_targets(self, rate: float) -> None:
         raise NotImplementedError
@@ -84,7 +82,7 @@ class OffPolicyAgent:
         raise NotImplementedError
 
     def _actor_layers(self) -> list[tuple[Array, Array]]:
-        return [(layer.weight[0].T.copy(), layer.bias[0, 0].copy()) for layer in self.actor.layers]
+        return [(weight.copy(), bias.copy()) for weight, bias in self.actor.first_copy()]
 
     def _as_policy(self, layers: Layers, training: dict[str, Array]) -> Policy:
         moments, is_normalised = self.observations, self.settings.normalise_observations

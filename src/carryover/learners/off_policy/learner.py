@@ -52,7 +52,9 @@ class OffPolicyLearner(Generic[AnyAgent]):
                 counted = len(steps)
             due, self.owed = divmod(self.owed + count * settings.updates_per_step, 1)
             for _ in range(int(due)):
-                batch = hooks.replay_batch(self.buffer.sample(settings.minibatch, self.rng))
+                sample = self.buffer.sample(settings.minibatch, self.rng)
+                if (batch := hooks.replay_batch(sample)) is not sample:
+                    batch = batch.in_float32()
                 for name, value in self.update(agent, batch, hooks.loss(), self.rng).items():
                     logged[name].append(value)
         taken = concatenate(steps)
@@ -68,7 +70,7 @@ class OffPolicyLearner(Generic[AnyAgent]):
         )
         steps, rewards = rollout.steps, hooks.reward(rollout)
         before, after = steps.observations, steps.next_observations
-        if self.agent.privileged and rollout.drawn is not None:
+        if self.agent.privileged:
             before, after = (np.concatenate([o, rollout.drawn], axis=-1) for o in (before, after))
         columns = (before, rollout.sampled, rewards, after)
         self.buffer.add(Batch(*(each[rollout.learnable] for each in (*columns, steps.terminated))))

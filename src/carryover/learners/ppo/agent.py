@@ -6,17 +6,26 @@ from typing import Any
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.policy import Policy, find_layers, name_layers, perceptron
-from carryover.learners.ppo.gradient import ACTOR, CRITIC
-from carryover.learners.ppo.network import TwinNetwork
+from carryover.kernels.ppo import gaussian
+from carryover.learners.adam import Parameters
+from carryover.learners.network import Networks
+from carryover.learners.policy import Policy, find_layers, name_layers
 from carryover.learners.ppo.settings import PPO
 from carryover.learners.statistics import Moments
 
 
-class Agent:
-    """The critic is as wide as the actor, and only its first output counts."""
+def _orthogonal(widths: list[int], output_gain: float, rng: np.random.Generator) -> Networks:
+    """A tanh perceptron with orthogonal weights and zero biases."""
+    network = Networks(1, widths, activation="tanh")
+    for depth, (weight, _) in enumerate(network.first_copy(), start=2):
+        q, r = np.linalg.qr(rng.standard_normal(sorted(weight.shape, reverse=True)))
+        q *= np.sign(np.diag(r)) * (output_gain if depth == len(widths) else math.sqrt(2))
+        weight[:] = q if q.shape == weight.shape else q.T
+    return network
 
-    saved = ("network", "observations", "returns", "own")
+
+class Agent:
+    saved = ("actor", "critic", "noise", "observations", "returns", "own")
 
     def __init__(
         self,
@@ -27,22 +36,20 @@ class Agent:
         rng: np.random.Generator,
         privileged: int = 0,
     ) -> None:
-        self.low, self.high, self.ppo = low, high, ppo
+        self.low, self.high, self.ppo, self.privileged = low, high, ppo, privileged
         self.gamma, self.environments = ppo.gamma, ppo.environments
         self.own: Any = None
-        self.privileged, widths = privileged, [observation_size + privileged, *ppo.hidden, len(low)]
-        self.network = TwinNetwork(widths, extra=len(low), unseen=privileged)
-        self.network.initialise(ACTOR, 0.01, rng)
-        self.network.initialise(CRITIC, 1.0, rng)
-        self.actor, self.critic = self.network.layers(ACTOR), self.network.layers(CRITIC)
-        self.actor[-1][1][:] = (low + high) / 2  # A servo's range need not be centred on 0.
-        self.log_std: Array = self.network.extra
+        self.actor = _orthogonal([observation_size, *ppo.hidden, len(low)], 0.01, rng)
+        self.critic = _orthogonal([observation_size + privileged, *ppo.hidden, 1], 1.0, rng)
+        self.actor.layers[-1].bias[:] = (low + high) / 2  # A servo's range need not centre on 0.
+        self.noise = Parameters([(len(low),)])
+        self.log_std: Array = self.noise.flat
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()
 
     def zero_actions(self) -> None:
-        weight, bias = self.actor[-1]
+        weight, bias = self.actor.first_copy()[-1]
         weight[:], bias[:] = 0, 0
 
     def reset_noise(self) -> None:
@@ -50,10 +57,12 @@ class Agent:
 
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Unclipped actions, and their log-densities."""
-        mean = perceptron(self.actor, self.observations.normalise(observations))
-        noise = rng.standard_normal(mean.shape, dtype=np.float32)
-        constant = self.log_std.sum() + len(self.low) * math.log(2 * math.pi) / 2
-        return mean + np.exp(self.log_std) * noise, -(noise * noise).sum(axis=-1) / 2 - constant
+        if observations.ndim != 2:
+            *shape, size = observations.shape
+            actions, log_probs = self.sample(observations.reshape(-1, size), rng)
+            return actions.reshape(*shape, -1), log_probs.reshape(shape)
+        mean = self.actor.act(self.observations.normalise(observations))
+        return gaussian(mean, self.log_std, rng.standard_normal(mean.shape, dtype=np.float32))
 
     @staticmethod
     def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
@@ -61,27 +70,24 @@ class Agent:
         noise = np.exp(policy.training["log_std"]) * rng.standard_normal(mean.shape)
         return np.asarray(mean + noise)
 
-    def inputs(self, observations: Array, drawn: Array | None) -> Array:
-        inputs = self.observations.normalise(observations)
-        return (
-            np.concatenate([inputs, drawn], axis=-1)
-            if self.privileged and drawn is not None
-            else inputs
-        )
+    def critic_inputs(self, inputs: Array, drawn: Array) -> Array:
+        """The actor's `inputs`, and then the drawn values if the critic sees them."""
+        return np.concatenate([inputs, drawn], axis=-1) if self.privileged else inputs
 
     def value(self, inputs: Array) -> Array:
-        return perceptron(self.critic, inputs)[..., 0]
+        values = self.critic.forward(inputs.reshape(-1, inputs.shape[-1]))
+        return values.reshape(inputs.shape[:-1])
 
     def policy(self) -> Policy:
         """A copy of the actor's mean, as it is now."""
-        training = name_layers("critic", self.critic) | {
+        training = name_layers("critic", self.critic.first_copy()) | {
             "log_std": self.log_std,
             "observation_variance": self.observations.variance,
             "counts": np.array([self.observations.count, self.returns.count]),
             "return_moments": np.array([self.returns.mean, self.returns.variance]),
         }
         return Policy(
-            [(weight.copy(), bias.copy()) for weight, bias in self.actor],
+            [(weight.copy(), bias.copy()) for weight, bias in self.actor.first_copy()],
             self.low,
             self.high,
             mean=self.observations.mean.copy(),
@@ -92,15 +98,16 @@ class Agent:
     def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
         """Take the actor and its normaliser from a policy that PPO trained, and maybe more."""
         training = policy.training
-        pairs = list(zip(self.actor, policy.layers, strict=True))
+        pairs = list(zip(self.actor.first_copy(), policy.layers, strict=True))
         self.observations.load(policy)
         if noise:
             self.log_std[:] = training["log_std"]
         if critic:
-            pairs += zip(self.critic, find_layers("critic", training), strict=True)
+            pairs += zip(self.critic.first_copy(), find_layers("critic", training), strict=True)
             self.returns.count = int(training["counts"][1])
             self.returns.mean, self.returns.variance = map(np.array, training["return_moments"])
         for (weight, bias), (new_weight, new_bias) in pairs:
-            # Only one of the two critics may be privileged.
-            width = min(weight.shape[1], new_weight.shape[1])
-            weight[:, :width], weight[:, width:], bias[:] = new_weight[:, :width], 0, new_bias
+            # One critic alone may be privileged, and a stored one may have spare outputs.
+            size, width = len(bias), min(weight.shape[1], new_weight.shape[1])
+            weight[:, :width], weight[:, width:] = new_weight[:size, :width], 0
+            bias[:] = new_bias[:size]

@@ -1,20 +1,55 @@
 """PPO's loop: collect a rollout, then learn from it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.kernels.ppo import actor_gradients, advantages
 from carryover.learners.acting import collect
 from carryover.learners.adam import Adam
 from carryover.learners.ppo.agent import Agent
-from carryover.learners.ppo.gradient import set_gradient
-from carryover.learners.ppo.loss import Samples, advantages
 from carryover.learners.protocol import ExtraLoss, Hooks, Rollout
-from carryover.learners.statistics import EpisodeTotals
+from carryover.learners.statistics import EpisodeSums, EpisodeTotals
 from carryover.simulation.metered import Robots
 
 REWARD_CLIP = 10.0
+
+
+class Samples(NamedTuple):
+    """`inputs` are normalised `observations`. `log_probs` are those of the policy that acted."""
+
+    observations: Array
+    inputs: Array
+    critic_inputs: Array
+    actions: Array
+    log_probs: Array
+    advantages: Array
+    returns: Array
+
+
+def set_gradients(
+    agent: Agent, samples: Samples, rows: Array, extra_loss: ExtraLoss | None = None
+) -> tuple[Array, Array]:
+    """Of minus Eq. 9, on the samples in `rows`. Returns their log ratios and value errors."""
+    ppo, log_std = agent.ppo, agent.log_std
+    mean = agent.actor.forward(samples.inputs.take(rows, axis=0))[0]
+    acted = samples.actions, samples.log_probs, samples.advantages
+    at_mean, at_log_std, log_ratios = actor_gradients(
+        mean, log_std, rows, *acted, ppo.clip, ppo.entropy_bonus
+    )
+    if extra_loss:
+        from carryover.learners.method_parameters import loss_gradients
+
+        extra = loss_gradients(extra_loss, samples.observations[rows], mean, log_std, agent.own)
+        at_mean, at_log_std = at_mean + extra[0], at_log_std + extra[1]
+    agent.noise.gradient[:] = at_log_std
+    agent.actor.backward(at_mean)
+    # The critic's loss is half of the mean squared error.
+    errors = agent.value(samples.critic_inputs.take(rows, axis=0)) - samples.returns.take(rows)
+    agent.critic.backward(errors.reshape(1, -1, 1) / len(rows))
+    return log_ratios, errors
 
 
 class Learner:
@@ -23,8 +58,8 @@ class Learner:
     def __init__(self, agent: Agent, robots: Robots, rng: np.random.Generator) -> None:
         self.agent, self.robots, self.ppo, self.rng = agent, robots, agent.ppo, rng
         self.steps_per_iteration = robots.count * self.ppo.rollout_steps
-        self.optimiser = Adam(agent.network)
-        self.discounted = np.zeros(robots.count)
+        self.optimiser = Adam(agent.actor, agent.critic, agent.noise)
+        self.discounted = EpisodeSums(robots.count, self.ppo.gamma)
         self.episodes = EpisodeTotals(robots.count, "episode_return", "episode_length")
         robots.stagger()
 
@@ -51,59 +86,40 @@ class Learner:
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
         """Rewards over the running deviation of the discounted return."""
-        returns = np.empty(rewards.shape)
-        for time, reward in enumerate(rewards):
-            returns[time] = self.ppo.gamma * self.discounted + reward
-            self.discounted = returns[time] * ~ended[time]
-        self.agent.returns.add(returns)
-        scaled: Array = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
-        return scaled
+        self.agent.returns.add(self.discounted.add(ended, rewards))
+        scaled = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
+        return np.ascontiguousarray(scaled, float)
 
-    def _samples(self, rollout: Rollout, rewards: Array, hooks: Hooks) -> Samples[Array]:
-        steps, kept = rollout.steps, rollout.learnable
-        inputs = self.agent.inputs(steps.observations, drawn := rollout.drawn)
-        values = self.agent.value(inputs)
+    def _samples(self, rollout: Rollout, rewards: Array, hooks: Hooks) -> Samples:
+        agent, ppo, steps, kept = self.agent, self.ppo, rollout.steps, rollout.learnable
+        inputs = agent.observations.normalise(steps.observations)
+        critic_inputs = agent.critic_inputs(inputs, rollout.drawn)
+        values = agent.value(critic_inputs)
         next_values = np.roll(values, -1, axis=0)
         cut = steps.ended
         cut[-1] = True
-        next_values[cut] = self.agent.value(
-            self.agent.inputs(steps.next_observations[cut], None if drawn is None else drawn[cut])
+        last = agent.observations.normalise(steps.next_observations[cut])
+        next_values[cut] = agent.value(agent.critic_inputs(last, rollout.drawn[cut]))
+        gains = advantages(
+            rewards, values, next_values, steps.terminated, steps.ended, ppo.gamma, ppo.gae_lambda
         )
-        gains = advantages(rewards, values, next_values, steps.terminated, steps.ended, self.ppo)
         returns, gains = gains + values, hooks.actor_advantages(rollout, gains)
-        columns = (
-            steps.observations,
-            inputs,
-            rollout.sampled,
-            rollout.log_probs,
-            (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8),
-            returns,
-        )
-        return Samples(*(column[kept].astype(np.float32) for column in columns))
+        gains = (gains - gains[kept].mean()) / (gains[kept].std() + 1e-8)
+        seen = steps.observations, inputs, critic_inputs
+        columns = *seen, rollout.sampled, rollout.log_probs, gains, returns
+        return Samples(*(column[kept].astype(np.float32, copy=False) for column in columns))
 
-    def _update(
-        self, samples: Samples[Array], rate: float, loss: ExtraLoss | None
-    ) -> dict[str, float]:
-        network, own = self.agent.network, self.agent.own if loss else None
-        for _ in range(self.ppo.epochs):
-            for batch in minibatches(samples, self.ppo.minibatch, self.rng):
-                log_ratio, value_error = set_gradient(
-                    network, batch, self.ppo, loss, own.tensors if own else ()
-                )
-                self.optimiser.step(rate, self.ppo.max_grad_norm)
-                if own:
-                    own.step(rate, self.ppo.max_grad_norm)
+    def _update(self, samples: Samples, rate: float, loss: ExtraLoss | None) -> dict[str, float]:
+        agent, ppo, count = self.agent, self.ppo, len(samples.inputs)
+        for _ in range(ppo.epochs):
+            order = self.rng.permutation(count)
+            for rows in np.array_split(order, math.ceil(count / ppo.minibatch)):
+                log_ratios, value_errors = set_gradients(agent, samples, rows, loss)
+                self.optimiser.step(rate, ppo.max_grad_norm)
+                if loss and agent.own:
+                    agent.own.step(rate, ppo.max_grad_norm)
         return {
-            "kl": float((np.expm1(log_ratio) - log_ratio).mean()),
-            "entropy": float((self.agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),
-            "value_loss": float(np.square(value_error).mean()) / 2,
+            "kl": float((np.expm1(log_ratios) - log_ratios).mean()),
+            "entropy": float((agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),
+            "value_loss": float(np.square(value_errors).mean()) / 2,
         }
-
-
-def minibatches(
-    samples: Samples[Array], size: int, rng: np.random.Generator
-) -> list[Samples[Array]]:
-    """One epoch: the samples shuffled, in parts of nearly equal size."""
-    order = rng.permutation(len(samples.inputs))
-    parts = np.array_split(order, math.ceil(len(order) / size))
-    return [Samples(*(column.take(part, axis=0) for column in samples)) for part in parts]

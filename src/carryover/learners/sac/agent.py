@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.kernels.sac import squashed_gaussian
 from carryover.learners.adam import Adam, Parameters
+from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
-from carryover.learners.off_policy.network import Networks
 from carryover.learners.policy import Policy, perceptron
-from carryover.learners.sac.distribution import draw
 from carryover.learners.sac.settings import SAC
 
 
@@ -44,7 +44,7 @@ class Agent(OffPolicyAgent):
         self.log_temperature = Parameters([(1,)])
         self.log_temperature.flat[:] = math.log(sac.initial_temperature)
         self.optimisers = {
-            name: Adam(getattr(self, name), sac.momentum, ADAM_EPSILON)
+            name: Adam(getattr(self, name), momentum=sac.momentum, epsilon=ADAM_EPSILON)
             for name in ("critics", "actor", "log_temperature")
         }
         self.log_std: Array = self.actor.layers[-1].bias[0, 0, len(low) :]
@@ -57,8 +57,7 @@ class Agent(OffPolicyAgent):
         self.actor.layers[-1].weight[..., self._size :], self.log_std[:] = 0, -1
 
     def _explore(self, outputs: Array, noise: Array) -> tuple[Array, Array]:
-        drawn = draw(outputs, noise)
-        return drawn.actions, drawn.log_prob
+        return squashed_gaussian(outputs, noise)[:2]
 
     @staticmethod
     def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
@@ -66,7 +65,8 @@ class Agent(OffPolicyAgent):
         features = policy.features(observations.reshape(-1, observations.shape[-1]))
         noise = policy.training["noise.weight"], policy.training["noise.bias"]
         heads = [perceptron([head], features) for head in (policy.layers[-1], noise)]
-        unit = draw(np.hstack(heads), rng.standard_normal(heads[0].shape)).actions
+        draws = rng.standard_normal(heads[0].shape, dtype=np.float32)
+        unit = squashed_gaussian(np.hstack(heads), draws)[0]
         actions = policy.low + (unit + 1) / 2 * (policy.high - policy.low)
         return np.reshape(actions, (*observations.shape[:-1], -1))
 
@@ -92,10 +92,11 @@ class Agent(OffPolicyAgent):
     def _critic_arrays(self) -> dict[str, Array]:
         arrays = {f"critics.{self.settings.critic_norm}": self.critics.flat}
         for depth, layer in enumerate(self.critics.normalisers):
-            arrays |= {f"critics.{depth}.{name}": getattr(layer, name) for name in layer.saved}
+            mean, variance = layer.running[..., None]
+            arrays[f"critics.{depth}.running_mean"] = mean
+            arrays[f"critics.{depth}.running_variance"] = variance
         return arrays
 
     def move_targets(self, rate: float) -> None:
         if self.targets:
-            self.targets.flat *= 1 - rate
-            self.targets.flat += rate * self.critics.flat
+            self.targets.move_toward(self.critics, rate)

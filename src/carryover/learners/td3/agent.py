@@ -6,8 +6,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.learners.adam import Adam
+from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
-from carryover.learners.off_policy.network import Networks
 from carryover.learners.policy import Policy
 from carryover.learners.td3.settings import TD3
 
@@ -33,8 +33,8 @@ class Agent(OffPolicyAgent):
         self.log_std: Array = np.log(td3.exploration_noise * self.radius)
 
     def move_targets(self, rate: float) -> None:
-        self.target_actor.flat += rate * (self.actor.flat - self.target_actor.flat)
-        self.target_critics.flat += rate * (self.critics.flat - self.target_critics.flat)
+        self.target_actor.move_toward(self.actor, rate)
+        self.target_critics.move_toward(self.critics, rate)
 
     def reset_noise(self) -> None:
         """The noise is never learned."""

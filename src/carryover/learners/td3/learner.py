@@ -34,13 +34,13 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
     """Both critics learn the smaller target value (Eq. 10) of a smoothed action (Eq. 14)."""
     td3, following = agent.settings, agent.inputs(batch.next_observations)
     smoothing = (td3.target_noise * noise).clip(-td3.target_noise_clip, td3.target_noise_clip)
-    next_actions = (np.tanh(agent.target_actor.forward(following)[0]) + smoothing).clip(-1, 1)
+    next_actions = (np.tanh(agent.target_actor.act(following)) + smoothing).clip(-1, 1)
     next_q = agent.target_critics.forward(np.hstack([following, next_actions])).min(axis=0)[:, 0]
     target = batch.rewards + td3.gamma * (1 - batch.terminated) * next_q
     actions = agent.to_unit(batch.actions).clip(-1, 1)
     pairs = np.hstack([agent.inputs(batch.observations), actions])
     errors = agent.critics.forward(pairs, training=True) - target[:, None]
-    agent.critics.backward(errors / len(target), training=True)
+    agent.critics.backward(errors / len(target))
     return float(np.square(errors).mean())
 
 
@@ -51,14 +51,12 @@ def set_actor_gradient(agent: Agent, observations: Array, extra_loss: ExtraLoss 
     values = agent.critics.forward(np.hstack([inputs, actions]))
     at_values = np.zeros_like(values)
     at_values[0] = -1 / len(inputs)
-    at_actions = agent.critics.backward(at_values, training=False)[:, inputs.shape[1] :]
+    at_actions = agent.critics.input_gradient(at_values)[0, :, inputs.shape[1] :]
     if extra_loss:
-        import torch
+        from carryover.learners.method_parameters import loss_gradients
 
-        mean = torch.tensor(agent.centre + agent.radius * actions)
-        seen, log_std = mean.new_tensor(observations), mean.new_tensor(agent.log_std)
-        loss = extra_loss(seen, mean.requires_grad_(), log_std) + 0 * mean.sum()
-        torch.autograd.backward(loss, inputs=[mean, *(agent.own.tensors if agent.own else [])])
-        at_actions += np.asarray(mean.grad) * agent.radius
-    agent.actor.backward((at_actions * (1 - actions**2))[None], training=True)
+        mean = agent.centre + agent.radius * actions
+        at_mean, _ = loss_gradients(extra_loss, observations, mean, agent.log_std, agent.own)
+        at_actions += at_mean * agent.radius
+    agent.actor.backward((at_actions * (1 - actions**2))[None])
     return -float(values[0].mean())

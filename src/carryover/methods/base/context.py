@@ -15,7 +15,6 @@ from carryover.learners.policy import Act, Policy
 from carryover.learners.protocol import Agent
 from carryover.learners.registry import LEARNERS, agent_class, settings_class
 from carryover.learners.settings import LearnerSettings
-from carryover.methods.base.distillation import ROBOTS, distilled
 from carryover.methods.base.worlds import Source, Target
 
 NO_NOISE = (
@@ -73,6 +72,8 @@ class Context:
         """The source policy as weights for a learner to start from, if it can be had so."""
         if not self.is_imported:
             return self._trained
+        from carryover.methods.base.distillation import ROBOTS, distilled
+
         rng, blank = self.rng("adoption"), self.new_agent().policy()
         return distilled(self.source_policy, blank, self.source.robots(ROBOTS, rng), rng)
 

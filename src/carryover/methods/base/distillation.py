@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.learners.adam import Adam, Parameters
-from carryover.learners.policy import Act, Layers, Policy, normalise
+from carryover.learners.adam import Adam
+from carryover.learners.network import Networks
+from carryover.learners.policy import Act, Policy, normalise
 from carryover.learners.statistics import Moments
 from carryover.simulation.metered import Robots
 
@@ -69,31 +70,17 @@ def _imitating(student: Policy, seen: Array, actions: Array, rng: np.random.Gene
     inputs = seen.astype(np.float32)
     if student.mean is not None and student.std is not None:
         inputs = normalise(seen, student.mean, student.std)
-    arrays = [array for layer in student.layers for array in layer]
-    parameters = Parameters([array.shape for array in arrays])
-    parameters.flat[:] = np.concatenate([array.ravel() for array in arrays])
-    layers = list(zip(parameters.arrays[::2], parameters.arrays[1::2], strict=True))
-    optimiser = Adam(parameters, epsilon=1e-8)
+    network = Networks(1, student.widths, activation=student.activation)
+    for (weight, bias), given in zip(network.first_copy(), student.layers, strict=True):
+        weight[:], bias[:] = given
+    optimiser, low, high = Adam(network, epsilon=1e-8), student.low, student.high
     for update in range(_UPDATES):
         rows = rng.integers(len(inputs), size=_MINIBATCH)
-        parameters.gradient[:] = _gradient(student, layers, inputs[rows], actions[rows])
-        optimiser.step(_RATE * (1 - update / _UPDATES), np.inf)
-    return replace(student, layers=layers)
-
-
-def _gradient(student: Policy, layers: Layers, inputs: Array, actions: Array) -> Array:
-    is_tanh, values = student.activation == "tanh", [inputs]
-    for weight, bias in layers[:-1]:
-        total = values[-1] @ weight.T + bias
-        values.append(np.tanh(total) if is_tanh else np.maximum(total, 0))
-    outputs, low, high = values[-1] @ layers[-1][0].T + layers[-1][1], student.low, student.high
-    if student.squash:
-        error = np.tanh(outputs) - (2 * (actions - low) / (high - low) - 1)
-    else:
-        error = (outputs - actions) * (outputs.clip(low, high) != actions) / (high - low) ** 2
-    error, parts = error.astype(np.float32) / len(inputs), list[Array]()
-    for (weight, _), value in zip(reversed(layers), reversed(values), strict=True):
-        parts[:0] = (error.T @ value).ravel(), error.sum(axis=0)
-        error = error @ weight * (1 - value**2 if is_tanh else value > 0)
-    # The floor keeps the moments of a dead unit from becoming denormal, which is slow.
-    return np.asarray(np.concatenate(parts) + np.float32(1e-15))
+        outputs, wanted = network.forward(inputs[rows]), actions[rows]
+        if student.squash:
+            error = np.tanh(outputs) - (2 * (wanted - low) / (high - low) - 1)
+        else:
+            error = (outputs - wanted) * (outputs.clip(low, high) != wanted) / (high - low) ** 2
+        network.backward(error.astype(np.float32) / _MINIBATCH)
+        optimiser.step(_RATE * (1 - update / _UPDATES))
+    return replace(student, layers=network.first_copy())
