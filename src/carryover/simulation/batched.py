@@ -1,6 +1,7 @@
 """The fast path: all robots advance in one `mujoco.rollout` call."""
 
 import copy
+import math
 
 import mujoco
 import numpy as np
@@ -39,8 +40,15 @@ class Stepper:
         path = path[:, frames - 1 :: frames]
         after = path[..., 1 : size + 1].copy()
         # A rollout also stops early at any other warning, such as one for a NaN control.
-        due = CLOCK + self.period * (np.arange(1, path.shape[1] + 1) if length > frames else 1)
+        if length == frames and self._are_all_sane(path[:, 0, 0].tolist(), after):
+            return after, np.ones((count, 1), dtype=bool)
+        due = CLOCK + self.period * np.arange(1, path.shape[1] + 1)
         return after, (abs(path[..., 0] - due) < 1e-9) & is_sane(after)
+
+    def _are_all_sane(self, times: list[float], states: Array) -> bool:
+        """A quick test for the usual case."""
+        is_on_time = all(abs(time - CLOCK - self.period) < 1e-9 for time in set(times))
+        return is_on_time and bool(np.vdot(states, states) < mujoco.mjMAXVAL**2)
 
     def paths(self, model: mujoco.MjModel, states: Array, actions: Array) -> Array:
         """The same under one model, with NaN where it diverges."""
@@ -83,15 +91,16 @@ class BatchedEngine:
         return np.asarray(controls[0].clip(self.low, self.high))
 
     def advance(self, slots: Array, actions: Array) -> Outcome:
-        before = self.states[slots]
+        before = self.states.take(slots, axis=0)
         models = [self._models[slot] for slot in slots.tolist()]
         path, sane = self._stepper(models, before, actions[:, None])
         after = self.states[slots] = path[:, 0]
         state = self._state(after)
-        rewards = np.array(self.robot.reward(self._state(before), actions, state), dtype=float)
-        seen, ended = observations(self.robot, state), np.array(self.robot.ended(state), dtype=bool)
-        is_sound = sane[:, 0] & np.isfinite(rewards + seen.sum(axis=1))
-        return Outcome(seen, after, rewards, ended, np.zeros_like(ended), ~is_sound)
+        seen, rewards, ended = self.robot._outcome(self._state(before), actions, state)
+        diverged = ~sane[:, 0]
+        if not math.isfinite(np.vdot(seen, seen) + np.vdot(rewards, rewards)):
+            diverged |= ~np.isfinite(rewards + seen.sum(axis=1))
+        return Outcome(seen, after, rewards, ended, np.zeros(len(ended), dtype=bool), diverged)
 
     def observe(self, states: Array) -> Array:
         return observations(self.robot, self._state(states))

@@ -8,6 +8,9 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.simulation.robot import Robot, State
 
+_HEIGHT, _ANGLE = 1, 2
+_Bounds = tuple[tuple[int | slice, float, float], ...]
+
 
 class Runner(Robot):
     """It is paid for its speed along x, and for staying up."""
@@ -17,9 +20,14 @@ class Runner(Robot):
     reset_noise = 0.1
     alive_bonus = 1.0
     velocity_clip = inf
+    healthy: _Bounds = ()
+    """Entries of the positions and velocities, and the bounds that they must stay between."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self.mj_model, self.period = model, model.opt.timestep * self.frame_skip
+        self._lowest, self._highest = np.full((2, model.nq + model.nv), [[-inf], [inf]])
+        for entries, low, high in self.healthy:
+            self._lowest[entries], self._highest[entries] = low, high
 
     def start(self, rest: State, rng: np.random.Generator) -> State:
         noise = self.reset_noise
@@ -29,14 +37,19 @@ class Runner(Robot):
     def observe(self, state: State) -> Array:
         return np.concatenate([state.qpos[:, 1:], state.qvel], axis=1)
 
-    def reward(self, before: State, actions: Array, after: State) -> Array:
-        speeds = (after.qpos[:, 0] - before.qpos[:, 0]) / self.period
-        return self.pay(speeds, actions, self.ended(after))
+    def _outcome(self, before: State, actions: Array, after: State) -> tuple[Array, Array, Array]:
+        speeds, ended = (after.qpos[:, 0] - before.qpos[:, 0]) / self.period, self.ended(after)
+        return self.observe(after), self.pay(speeds, actions, ended), ended
 
     def pay(self, speeds: Array, actions: Array, ended: Array) -> Array:
-        effort = (actions * actions).sum(axis=1)
-        rewards: Array = speeds + self.alive_bonus * ~ended - self.control_cost * effort
-        return rewards
+        rewards: Array = speeds - self.control_cost * np.vecdot(actions, actions)
+        return np.where(ended, rewards, rewards + self.alive_bonus) if self.alive_bonus else rewards
+
+    def ended(self, state: State) -> Array:
+        if not self.healthy:
+            return super().ended(state)
+        values = np.concatenate(state, axis=1)
+        return np.asarray(~((self._lowest < values) & (values < self._highest)).all(axis=1))
 
 
 class HalfCheetah(Runner):
@@ -51,6 +64,7 @@ class Walker(Runner):
     control_cost = 1e-3
     reset_noise = 5e-3
     velocity_clip = 10.0
+    healthy: _Bounds = ((_HEIGHT, 0.8, 2.0), (_ANGLE, -1.0, 1.0))
 
     def start(self, rest: State, rng: np.random.Generator) -> State:
         noise = self.reset_noise
@@ -60,18 +74,10 @@ class Walker(Runner):
         velocities = np.minimum(np.maximum(state.qvel, -self.velocity_clip), self.velocity_clip)
         return np.concatenate([state.qpos[:, 1:], velocities], axis=1)
 
-    def ended(self, state: State) -> Array:
-        height, angle = state.qpos[:, 1], state.qpos[:, 2]
-        return np.asarray(~((height > 0.8) & (height < 2.0) & (abs(angle) < 1.0)))
-
 
 class Hopper(Walker):
     model = "hopper.xml"
-
-    def ended(self, state: State) -> Array:
-        height, angle = state.qpos[:, 1], state.qpos[:, 2]
-        largest = abs(np.concatenate([state.qpos[:, 2:], state.qvel], axis=1)).max(axis=1)
-        return np.asarray(~((height > 0.7) & (abs(angle) < 0.2) & (largest < 100)))
+    healthy = ((slice(_ANGLE, None), -100, 100), (_HEIGHT, 0.7, inf), (_ANGLE, -0.2, 0.2))
 
 
 class Ant(Runner):

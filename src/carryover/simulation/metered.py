@@ -69,11 +69,11 @@ class Robots:
         shape = (self.count if slots is None else len(slots), len(self._simulator.engine.low))
         if np.shape(actions) != shape:
             raise RunError(f"the method gave actions of shape {np.shape(actions)}, not {shape}")
-        if not np.isfinite(actions).all():
+        if np.count_nonzero(np.isfinite(actions)) < shape[0] * shape[1]:
             raise RunError("an action is NaN or infinite. Lower the learning rate")
         self._meter.charge(shape[0])
         step = self._simulator.step(actions, slots)
-        self._meter.diverged += int(step.diverged.sum())
+        self._meter.diverged += int(np.count_nonzero(step.diverged))
         return step
 
 

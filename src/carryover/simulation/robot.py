@@ -49,6 +49,11 @@ class Robot:
         """Whether each robot's episode is over before its time limit, as after a fall."""
         return np.zeros(len(state.qpos), dtype=bool)
 
+    def _outcome(self, before: State, actions: Array, after: State) -> tuple[Array, Array, Array]:
+        """A step's observations, rewards and ends, in arrays that the caller may change."""
+        rewards = np.array(self.reward(before, actions, after), dtype=float)
+        return observations(self, after), rewards, np.array(self.ended(after), dtype=bool)
+
 
 def observations(robot: Robot, state: State) -> Array:
     """A row for each robot. Named parts keep the order that they had in the first call."""
@@ -77,4 +82,5 @@ def as_drawn(model: mujoco.MjModel) -> State:
 
 def first_state(robot: Robot, rest: State, rng: np.random.Generator) -> Array:
     """Positions, then velocities, around one robot's state `rest`."""
-    return np.hstack(robot.start(State(*(part[None].copy() for part in rest)), rng)).ravel()
+    start = robot.start(State(rest.qpos[None].copy(), rest.qvel[None].copy()), rng)
+    return np.concatenate(start, axis=None)

@@ -42,7 +42,7 @@ class Transitions(NamedTuple):
 
 def stack(steps: Sequence[Transitions]) -> Transitions:
     """Successive steps as one, with time as the first axis."""
-    return Transitions(*map(np.stack, zip(*steps, strict=True)))
+    return Transitions(*map(np.array, zip(*steps, strict=True)))
 
 
 def concatenate(steps: Sequence[Transitions]) -> Transitions:
@@ -148,7 +148,7 @@ class Simulator:
         if self._shows_drawn:
             next_observations = np.hstack([next_observations, self.drawn[slots]])
         rewards, terminated, diverged = outcome.rewards, outcome.terminated, outcome.diverged
-        if diverged.any():
+        if np.count_nonzero(diverged):
             # The episode ends where it stood, so that no wild number reaches a learner.
             next_observations[diverged] = observations[diverged]
             next_states[diverged] = states[diverged]
@@ -190,9 +190,11 @@ class Simulator:
         observation, state = self.engine.start(slot, seed)
         if self.delay.steps[slot]:
             self.delay.waiting[slot] = self.engine.hold(slot)
-        read = self.sensors.read(self._all[[slot]], observation[None], state[None], self.rng)
-        shown = self.drawn[slot] if self._shows_drawn else ()
-        self.observations[slot] = np.concatenate([self._history.first(read[0][0]), shown])
+        read = self.sensors.read(
+            self._all[slot : slot + 1], observation[None], state[None], self.rng
+        )
+        first = self._history.first(read[0][0])
+        self.observations[slot] = np.append(first, self.drawn[slot]) if self._shows_drawn else first
         self.states[slot] = read[1][0]
         self.ages[slot], self.limits[slot] = 0, self.engine.time_limit
 
