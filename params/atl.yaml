@@ -9,7 +9,7 @@ tuned_in:
 transfer:
   source_steps: 300k
   target_steps: 100k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     cheetah:
       robot: HalfCheetah-v5

@@ -5,7 +5,7 @@ seeds: 5
 transfer:
   source_steps: 300k
   target_steps: 100k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     cheetah:
       robot: HalfCheetah-v5
@@ -24,7 +24,7 @@ transfer:
       shift: {total_mass: x2.5}
       methods: [zero-shot, calibrate]
       target_steps: 2k
-      evaluation: {points: 1}
+      evaluation: {points: 10}
     doubled-cheetah:
       robot: HalfCheetah-v5
       shift: {total_mass: x2}
@@ -39,7 +39,7 @@ transfer:
       target_steps: 3k
       learner: ppo
       ppo: {gamma: 0.8, environments: 8, minibatch: 128}
-      evaluation: {points: 1}
+      evaluation: {points: 10}
     dead-jet-sac:
       robot: Swimmer-v5
       xml_file: two-motors.xml
@@ -49,7 +49,7 @@ transfer:
       target_steps: 1k
       learner: sac
       sac: {gamma: 0.8, hidden: [32, 32], critic_hidden: [32, 32], warmup_steps: 500}
-      evaluation: {points: 1}
+      evaluation: {points: 10}
     pole-sac:
       robot: InvertedPendulum-v5
       kwargs: {max_episode_steps: 200}

@@ -5,7 +5,7 @@ seeds: 5
 transfer:
   source_steps: 1M
   target_steps: 100k
-  evaluation: {points: 5, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   tasks:
     family:
       robot: HalfCheetah-v5

@@ -9,7 +9,7 @@ transfer:
   learner: sac
   source_steps: 100k
   target_steps: 10k
-  evaluation: {points: 5, episodes: 5}
+  evaluation: {points: 10, episodes: 5}
   tasks:
     odrl-halfcheetah-friction-0.5:
     odrl-halfcheetah-gravity-0.5: &cheap {methods: [zero-shot, scratch, sac-tune, calibrate]}

@@ -5,7 +5,7 @@ seeds: 5
 transfer:
   source_steps: 250k
   target_steps: 60k
-  evaluation: {points: 3, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     rewired-cheetah:
     fat-cheetah:
@@ -13,7 +13,7 @@ transfer:
       robot: HalfCheetah-v5
       shift: {}
       target_steps: 30k
-      evaluation: {points: 2, episodes: 1}
+      evaluation: {points: 10, episodes: 1}
       methods: [scratch, warm-start, atl]
   methods: [zero-shot, scratch, warm-start, atl]
 

@@ -4,7 +4,7 @@ seeds: 5
 transfer:
   learner: sac
   target_steps: 100k
-  evaluation: {points: 4, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   tasks:
     cheetah: {robot: HalfCheetah-v5, shift: {}}
     hopper: {robot: Hopper-v5, shift: {}}

@@ -5,7 +5,7 @@ transfer:
   source_steps: 2048
   target_steps: 1024
   ppo: {environments: 8}
-  evaluation: {points: 2, episodes: 2}
+  evaluation: {points: 10, episodes: 1, final_episodes: 2}
   tasks:
     grippy-hopper:
       methods: [zero-shot, scratch, warm-start, atl, atl-printed, residual, kickstarting,

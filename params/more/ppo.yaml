@@ -3,7 +3,7 @@ seeds: 5
 
 transfer:
   target_steps: 1M
-  evaluation: {points: 4, episodes: 5}
+  evaluation: {points: 10, episodes: 5}
   tasks:
     half-cheetah: {robot: HalfCheetah-v5, shift: {}}
     hopper: {robot: Hopper-v5, shift: {}}

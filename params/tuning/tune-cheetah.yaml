@@ -3,7 +3,7 @@ seeds: [1000, 1001]
 
 transfer:
   target_steps: 300k
-  evaluation: {points: 4, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   ppo: {learning_rate: 1e-3, epochs: 6, gae_lambda: 0.92}
   tasks:
     cheetah: {robot: HalfCheetah-v5, shift: {}}

@@ -3,7 +3,7 @@ seeds: [1000]
 
 transfer:
   target_steps: 400k
-  evaluation: {points: 5, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   ppo: {learning_rate: 2e-3, epochs: 8, minibatch: 256, gae_lambda: 0.98}
   tasks:
     hopper: {robot: Hopper-v5, shift: {}}

@@ -4,7 +4,7 @@ seeds: [1000]
 transfer:
   source_steps: 1M
   target_steps: 200k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks: [fat-cheetah, crippled-cheetah]
   methods:
     darc:

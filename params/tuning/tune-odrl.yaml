@@ -7,7 +7,7 @@ transfer:
   source_steps: 40k
   target_steps: 4k
   sac: {warmup_steps: 1000}
-  evaluation: {points: 2, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   tasks: [odrl-halfcheetah-gravity-2.0]
   methods:
     zero-shot:

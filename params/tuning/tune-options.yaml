@@ -5,7 +5,7 @@ seeds: [1000, 1001]
 transfer:
   source_steps: 300k
   target_steps: 100k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
     fat-cheetah:

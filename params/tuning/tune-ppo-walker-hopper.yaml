@@ -3,7 +3,7 @@ seeds: [1000, 1001]
 
 transfer:
   target_steps: 150k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     fat-walker: {source_steps: 600k}
     grippy-hopper: {source_steps: 500k}

@@ -88,7 +88,8 @@ def test_beta_keeps_its_limits(first, rate, after):
 
 
 def weights(run):
-    return run.method.agent.network.flat
+    agent = run.method.agent
+    return np.concatenate([agent.actor.flat, agent.critic.flat, agent.log_std])
 
 
 @pytest.mark.parametrize(("start", "baseline"), [("random", "scratch"), ("source", "warm-start")])

@@ -9,7 +9,8 @@ PROSE = {"intrinsic": "consistent", "mix": "consistent", "source_action": "deter
 
 
 def weights(run):
-    return run.method.agent.network.flat
+    agent = run.method.agent
+    return np.concatenate([agent.actor.flat, agent.critic.flat, agent.log_std])
 
 
 @pytest.mark.parametrize("reading", [{"normaliser": n} for n in ("range", "rms", "z-score")])

@@ -21,7 +21,7 @@ from carryover.transfer.experiment import Experiment
 
 CART = Path(__file__).parents[2] / "params/two-motors.xml"
 SMALL = """
-seeds: [1000, 1001, 1002]
+seeds: %s
 transfer:
   target_steps: 1024
   ppo: {gamma: %s, environments: 4, rollout_steps: 32, epochs: 6, hidden: [16], learning_rate: 0.01}
@@ -77,9 +77,10 @@ def control(write):
     """The outcome of the last method's control, and each method's runs. Rivals are never broken."""
     write(CART.read_bytes(), "cart.xml"), write(FAR_GOAL, "far.py")
 
-    def control(task, methods, teacher=None, gamma=0.9):
+    def control(task, methods, teacher=None, gamma=0.9, seeds=3):
         listed = ", ".join(f"{label}: {settings}" for label, settings in methods.items())
-        study, tested = load_study(write(SMALL % (gamma, task, listed)))[0], [*methods][-1]
+        text = SMALL % ([*range(1000, 1000 + seeds)], gamma, task, listed)
+        study, tested = load_study(write(text))[0], [*methods][-1]
         groups, finished, progress = defaultdict(list), defaultdict(list), []
         for run in (run for run in expand(study) if run.method != "source"):
             done = (train if run.method == tested else shared)(run, teacher)
@@ -100,7 +101,7 @@ def driver(throttles):
     high = np.ones(2)
     agent = Agent(2, -high, high, PPO(hidden=(16,)), np.random.default_rng(0))
     agent.zero_actions()
-    agent.actor[-1][1][:] = throttles
+    agent.actor.layers[-1].bias[:] = throttles
     return agent.policy()
 
 
@@ -117,8 +118,8 @@ SOURCE_USERS |= dict.fromkeys(("kickstarting", "jump-start", "atl"), 2048)
 @pytest.mark.parametrize("kind", SOURCE_USERS)
 def test_a_method_beats_scratch_unless_its_teachers_motors_are_shuffled(control, kind):
     methods, task = {"scratch": "", kind: ""}, f"{TRACK}, target_steps: {SOURCE_USERS[kind]}"
-    assert control(task, methods, driver([1, -1]))[0] == "passed"
-    assert control(task, methods, driver([-1, 1]))[0] == "failed"
+    assert control(task, methods, driver([1, -1]), seeds=5)[0] == "passed"
+    assert control(task, methods, driver([-1, 1]), seeds=5)[0] == "failed"
 
 
 @pytest.mark.parametrize(("reading", "outcome"), [("consistent", "passed"), ("printed", "failed")])

@@ -9,12 +9,14 @@ from carryover.errors import RunError
 from carryover.methods.darc import SOURCE, TARGET, DomainClassifiers
 from carryover.methods.kickstarting import cross_entropy
 from carryover.shifts.settings import Robot, Shift
+from carryover.transfer.evaluation import Evaluator
 
 HEAVY = {"total_mass": "x1.5", "gear": {"leg_joint": "x0.5"}, "contact_friction": "x0.5"}
 
 
 def weights(run):
-    return run.method.agent.network.flat
+    agent = run.method.agent
+    return np.concatenate([agent.actor.flat, agent.critic.flat, agent.log_std])
 
 
 def distance_to(policy, run):
@@ -24,7 +26,9 @@ def distance_to(policy, run):
 
 def test_zero_shot_repeats_the_sources_return_for_no_steps(trained):
     run = trained("zero-shot", points=4)
-    assert run.curve.returns == [trained("warm-start").curve.returns[0]] * 5
+    scorer, policy = Evaluator(Robot(name="Hopper-v5"), 3, 1), run.method.context.source_policy
+    points = [0, 128, 256, 384, None]
+    assert run.curve.returns == [scorer.score(policy, point).returns[0] for point in points]
     assert run.result()["target_steps"] == run.result()["simulator_steps"] == 0
 
 
@@ -45,7 +49,8 @@ def test_residual_adds_its_correction_to_the_source(experiment, trained, source_
     np.testing.assert_allclose(rollout.steps.actions, sent, atol=1e-6)
     np.testing.assert_array_equal(run.method.policy()(seen), source_policy(seen))
     curve = trained("residual", critic_warmup=0.6, points=4).curve.returns
-    assert curve[0] == curve[2] != curve[3]
+    unchanged = trained("zero-shot", points=4).curve.returns
+    assert curve[:3] == unchanged[:3] and curve[3] != unchanged[3]
 
 
 def test_kickstarting_pulls_toward_the_source_then_lets_go(experiment, source_policy):
@@ -88,10 +93,10 @@ def test_jump_start_learns_from_its_guide_on_ppo_and_skips_those_steps_on_sac(
     experiment, trained, source_policy
 ):
     gaps = [
-        distance_to(source_policy, trained("jump-start", guide_steps=n, until=1, steps=2048))
+        distance_to(source_policy, trained("jump-start", guide_steps=n, until=1, steps=6144))
         for n in (0, 1000)
     ]
-    assert gaps[1] < 0.7 * gaps[0]
+    assert gaps[1] < 0.5 * gaps[0]
     method = experiment("jump-start", guide_steps=10, until=1.0, steps=4000, sac={}).method
     learnable = method.learner.collect(method, 12).learnable
     assert learnable[:9].sum() == 0 < learnable[-1].sum()

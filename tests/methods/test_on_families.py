@@ -102,8 +102,7 @@ def test_only_a_privileged_critic_sees_the_drawn_values(spec, learner):
         assert made.method.context.target.robots(2, np.random.default_rng(0)).drawn.size == 0
     assert found == {"plain": 0, "privileged": 1}
     if learner == "ppo":
-        actor, critic = agent.network.arrays[0][:, 11]
-        assert (actor.any(), agent.network.gradients[0][1, 11].all()) == (False, True)
+        assert agent.critic.gradients[0][0, 11].all()
     else:
         assert agent.critics.gradients[0][:, 11].any()
 

@@ -37,7 +37,7 @@ def test_runs_and_tables_of_format_1_open_whole(command, write):
     )
 
 
-def test_runs_and_tables_of_format_2_open_whole_and_unchanged_runs_are_reused(command):
+def test_runs_and_tables_of_format_2_open_whole_and_say_why_they_would_retrain(command):
     results = Path("results/second")
     tables = carryover.load_results(results)
     assert {path.stem for path in results.glob("tables/*.csv")} == tables.keys()
@@ -48,7 +48,7 @@ def test_runs_and_tables_of_format_2_open_whole_and_unchanged_runs_are_reused(co
         assert score == pytest.approx(recorded, rel=1e-2)
     planned = command("run", "second.yaml", "--dry-run").out
     assert "moon/atl/seed0" in planned
-    assert "source/seed0" not in planned and "low-bias" not in planned
+    assert "code changed" in next(line for line in planned.splitlines() if "source/seed0" in line)
     done = command("verify", "second.yaml")
     assert done.status == 3 and "other code" in done.out
 

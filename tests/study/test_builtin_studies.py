@@ -12,6 +12,7 @@ from carryover.staleness.keys import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
+from carryover.study.runs import list_runs
 from carryover.study.transfer import MethodEntry
 from carryover.workflow.plan import builtin_studies
 
@@ -166,3 +167,10 @@ def test_a_robots_ppo_defaults_are_in_its_search(name, robot):
     part = builtin(name).transfer
     (task,) = part.tasks.values()
     assert builtin_task(robot).ppo in [m.learning_on(task)["ppo"] for m in part.methods.values()]
+
+
+@pytest.mark.parametrize("name", builtin_studies())
+def test_every_curve_has_ten_points_and_every_final_return_ten_episodes(name):
+    specs = [run.spec for run in list_runs(builtin(name)) if getattr(run.spec, "steps", 0)]
+    assert all(spec.evaluation.points >= 10 for spec in specs)
+    assert name == "smoke" or all(spec.evaluation.final_episodes >= 10 for spec in specs)

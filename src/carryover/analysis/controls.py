@@ -136,8 +136,10 @@ def _is_robust(trial: Trial) -> Outcome | None:
     if not inside or trial.task != inside[0].task:
         return None
     leads = [
-        [run.returns[0] for run in each.runs()]
-        - metrics.final_returns(each.runs(of_kind(each.part, "zero-shot")))
+        np.subtract(
+            [run.returns[0] for run in each.runs()],
+            [run.returns[0] for run in each.runs(of_kind(each.part, "zero-shot"))],
+        )
         for each in inside
     ]
     over = f", over {len(inside)} tasks" * (len(inside) > 1)

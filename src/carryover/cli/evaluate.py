@@ -13,7 +13,7 @@ def evaluate(
     task: OtherTask = None,
     study: TaskStudy = None,
     episodes: Annotated[
-        int | None, typer.Option(min=1, max=1000, help="Default: as many as the run used.")
+        int | None, typer.Option(min=1, max=1000, help="Default: as many as its final return has.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -27,7 +27,8 @@ def evaluate(
     spec = stored_transfer(run_folder, task, study)
     seed_globals(spec.seed)
     with quiet():
-        evaluator = Evaluator(spec.target, spec.seed, episodes or spec.evaluation.episodes)
+        recorded = spec.evaluation.final_episodes or spec.evaluation.episodes
+        evaluator = Evaluator(spec.target, spec.seed, episodes or recorded)
         returns, diverged = evaluator.score(read_policy(run_folder))
     if diverged:
         warn(f"{count(diverged, 'simulation')} diverged, and the episodes ended there")

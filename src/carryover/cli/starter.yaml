@@ -8,7 +8,7 @@ seeds: 3                        # a count, or a list such as [0, 1, 2]
 transfer:                       # either part may be left out
   source_steps: 100k            # 1M gives a good source policy
   target_steps: 50k
-  evaluation: {points: 5, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   tasks:
     # fat-cheetah:              # a name alone is a built-in task
     heavy:

@@ -97,6 +97,7 @@ def _texts(name: str, names: Names) -> Iterator[tuple[tuple[str, ...], str]]:
         yield ("task", label, "source_steps"), f"{task.source_steps:,}"
         yield ("task", label, "target_steps"), f"{task.target_steps:,}"
         yield ("task", label, "episodes"), str(task.evaluation.episodes)
+        yield ("task", label, "final_episodes"), str(task.evaluation.with_defaults().final_episodes)
     for label, method in study.transfer.methods.items() if study.transfer else ():
         for option, value in flat(method.settings.written):
             yield ("method", label, option), as_text(value)

@@ -18,6 +18,8 @@ _PHYSICS = {
 }
 _OTHER_PHYSICS = 300
 _TYPICAL_EPISODE = 1000
+_EARLY_POINTS = 4
+"""With the evaluation of random actions."""
 _START = 2.0
 
 
@@ -37,8 +39,9 @@ def transfer_seconds(run: TransferRun, speed: Speed | None = None) -> float:
     physics = measured or pace * _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
     simulated = 0 if run.is_trained_apart else getattr(run.method, "simulator_steps", 0)
     trained = run.method.cost * run.budget + max(run.method.cost, 1) * simulated
-    points = run.evaluation.points + 4 if trained and run.budget else 2
-    evaluated = points * run.evaluation.episodes * _TYPICAL_EPISODE
+    episodes, final = run.evaluation.episodes, run.evaluation.final_episodes
+    points = run.evaluation.points + _EARLY_POINTS if run.steps else 1
+    evaluated = (points * episodes + (final or episodes)) * _TYPICAL_EPISODE
     training = trained * (physics + pace * run.learning.microseconds)
-    evaluation = evaluated * (physics + pace * PER_ACTING_CALL / run.evaluation.episodes)
+    evaluation = evaluated * (physics + pace * PER_ACTING_CALL / episodes)
     return pace * _START + (training + evaluation) / 1e6

@@ -10,7 +10,7 @@ from carryover.study.methods import Settings, UserMethod, settings_of
 from carryover.study.study import Study
 from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
 
-_SOURCE_EVALUATION = Evaluation(points=4)
+_SOURCE_EVALUATION = Evaluation(episodes=1).with_defaults()
 _ALONE_EVALUATION = Evaluation(points=1)
 
 
@@ -51,7 +51,7 @@ def _transfer_runs(part: TransferPart) -> Iterator[ListedRun]:
                 steps=budget or task.target_steps,
                 takes_no_step=None if budget else True,
                 **method.learning_on(task),
-                evaluation=task.evaluation,
+                evaluation=task.evaluation.with_defaults(),
                 method=method.settings,
                 source_policy=task.source_policy if uses else None,
                 source_normaliser=task.source_normaliser if uses else None,

@@ -22,11 +22,19 @@ from carryover.shifts.settings import History, Robot
 from carryover.study.methods import MethodSettings
 
 Budget = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
+FINAL_EPISODES = 10
 
 
 class Evaluation(Spec):
     points: Annotated[Count, Field(ge=1, le=1000)] = 10
     episodes: Annotated[Count, Field(ge=1, le=1000)] = 5
+    final_episodes: Annotated[Count, Field(ge=1, le=1000)] | None = None
+    """Of the last point. A run that gives none has as many there as at every other point."""
+
+    def with_defaults(self) -> "Evaluation":
+        """A study's settings as its runs get them."""
+        final = self.final_episodes or max(FINAL_EPISODES, self.episodes)
+        return self.model_copy(update={"final_episodes": final})
 
 
 @with_field_for_each_learner(lambda settings: (settings, settings.model_validate({})))

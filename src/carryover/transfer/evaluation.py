@@ -18,7 +18,7 @@ class Score(NamedTuple):
 
 
 def episode_seeds(seed: int, episodes: int) -> list[int]:
-    """What to pass to Gymnasium's `reset` for the start states of a run's evaluation."""
+    """What to pass to Gymnasium's `reset` for the start states of a run's last evaluation."""
     return [1_000_000 + 1000 * seed + episode for episode in range(episodes)]
 
 
@@ -27,10 +27,15 @@ class Evaluator:
         self._seed, self._episodes = seed, episodes
         self.simulator = simulate(robot, episodes, stream(seed, "evaluation"))
 
-    def score(self, policy: Act) -> Score:
+    def score(self, policy: Act, point: int | None = None) -> Score:
+        """On the last evaluation's episodes, or on those of the curve's point at `point` steps."""
         simulator = self.simulator
-        simulator.rng = stream(self._seed, "evaluation")
-        simulator.restart(episode_seeds(self._seed, self._episodes))
+        if point is None:
+            simulator.rng = stream(self._seed, "evaluation")
+            simulator.restart(episode_seeds(self._seed, self._episodes))
+        else:
+            simulator.rng = stream(self._seed, f"evaluation at {point}")
+            simulator.restart()
         returns, diverged = np.zeros(self._episodes), 0
         running = np.arange(self._episodes)
         shape = (self._episodes, len(simulator.engine.low))
@@ -41,10 +46,15 @@ class Evaluator:
                     f"the policy must give finite actions of shape {shape}, one row per "
                     f"observation; it gave NaN, infinity or the shape {actions.shape}"
                 )
-            step = simulator.step(actions[running], running)
-            returns[running] += step.rewards
-            diverged += int(step.diverged.sum())
-            running = running[~step.ended]
+            if len(running) == self._episodes:  # Picking rows takes time.
+                step = simulator.step(actions)
+                returns += step.rewards
+            else:
+                step = simulator.step(actions[running], running)
+                returns[running] += step.rewards
+            if np.count_nonzero(ended := step.ended):
+                diverged += int(step.diverged.sum())
+                running = running[~ended]
         return Score(returns, diverged)
 
     def random_score(self) -> Score:

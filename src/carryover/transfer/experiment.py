@@ -67,8 +67,11 @@ class Experiment:
             self._of_logs["scored_in_fitted_simulator"] = True
             self._of_logs[FITTED] = target.fitted.model_dump_json()
         self._evaluator = Evaluator(target, run.seed, run.evaluation.episodes)
+        final = self._evaluator
+        if run.evaluation.final_episodes not in (None, run.evaluation.episodes):
+            final = Evaluator(target, run.seed, run.evaluation.final_episodes)
         self._budget = run.steps
-        self.curve = Curve(self._evaluator, run.steps, run.evaluation.points)
+        self.curve = Curve(self._evaluator, final, run.steps, run.evaluation.points)
         self.target_meter, self.source_meter = Meter(run.budget, self._reach), Meter()
         settings, simulator = run.method, self._evaluator.simulator
         self.source, self._has_ranges = (

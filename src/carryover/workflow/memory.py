@@ -27,7 +27,8 @@ def megabytes(run: TransferRun | MetaRun) -> int:
         sizes, [run.steps, getattr(run.method, "simulator_steps", unstated)]
     )
     # A robot may have a model of its own: in the target, in the source, and to be evaluated.
-    models = (2 * run.learning.environments + run.evaluation.episodes) * model_bytes
+    evaluated = run.evaluation.episodes + (run.evaluation.final_episodes or 0)
+    models = (2 * run.learning.environments + evaluated) * model_bytes
     return PROGRAM_MB + math.ceil(MARGIN * (learner + models) / 1e6)
 
 

@@ -11,7 +11,7 @@ baseline: scratch                 # what the differences refer to
 transfer:
   source_steps: 100k              # 1M gives a good source policy
   target_steps: 20k
-  evaluation: {points: 5, episodes: 2}
+  evaluation: {points: 10, episodes: 2}
   tasks:
     heavy:
       name: Heavy cheetah         # any text; the label `heavy` names folders and macros

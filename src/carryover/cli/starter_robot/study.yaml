@@ -8,7 +8,7 @@ transfer:
   source_steps: 100k
   target_steps: 50k
   ppo: {gamma: 0.9}  # for a short task. Remove it for one that needs foresight, such as walking
-  evaluation: {points: 5, episodes: 3}
+  evaluation: {points: 10, episodes: 3}
   tasks:
     mine:
       robot: my_robot:MyRobot
