@@ -1,13 +1,14 @@
 """The figures of docs/benchmarks.md."""
 
+import pandas as pd
 from sources import markdown, output
 
 PEERS = {"sb3": "SB3", "sbx": "SBX", "rltools": "RLtools"}
 
 
-def _rates():
+def _rates(name="speed"):
     rates = {}
-    for row in output("speed"):
+    for row in output(name):
         rates.setdefault(row["robot"], {})[row["system"]] = row["steps_per_second"]
     return rates
 
@@ -64,3 +65,35 @@ def time_shares():
     parts["rest"] = "advantages and normalisers"
     rows = [[r["robot"], *(f"{r[part]:.0%}" for part in parts)] for r in output("time-shares")]
     return markdown(["Share of the time", *parts.values()], rows)
+
+
+def method_costs():
+    def label(row):
+        robot = "" if row["robot"] == "HalfCheetah-v5" else f", on {row['robot']}"
+        return f"`{row['method']}` with {row['learner'].upper()}{robot}"
+
+    rows = [
+        [label(r), f"{r['microseconds_per_step']:,.0f}", f"{r['physics_share']:.0%}", r["peak_mb"]]
+        for r in output("methods")
+    ]
+    return markdown(["Method", "Microseconds a step", "Physics", "Memory in MB"], rows)
+
+
+def command_costs():
+    rows = [[r["command"], r["seconds"], f"{r['physics_share']:.0%}"] for r in output("commands")]
+    return markdown(["Command", "Seconds", "Physics"], rows)
+
+
+def avx2_speed():
+    wide, narrow, cases = _rates(), _rates("speed-avx2"), ("", "-sac-matched", "-sac-textbook")
+    rows = [[robot] for robot in narrow]
+    for row, (robot, rate) in zip(rows, narrow.items(), strict=True):
+        for name in (f"carryover{case}" for case in cases):
+            row.append(f"{rate[name]:,} ({rate[name] / wide[robot][name]:.0%})")
+    return markdown(["Steps a second with AVX2", "PPO", "SAC, `matched`", "SAC, `textbook`"], rows)
+
+
+def evaluation_noise():
+    shares = pd.DataFrame(output("evaluation-noise")).groupby("metric")["share"]
+    rows = [[f"`{m}`", f"{own.median():.0%}", f"{own.max():.0%}"] for m, own in shares]
+    return markdown(["Share of the variance", "Median", "Largest"], rows)
