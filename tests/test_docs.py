@@ -25,7 +25,12 @@ def test_every_quoted_figure_is_that_of_a_committed_result():
 
 
 def test_a_changed_result_makes_its_pages_stale(tmp_path):
-    for path in (*PAGES, *ROOT.glob("benchmarks/*/*.*"), *ROOT.glob("results/*/tables/*.csv")):
+    for path in (
+        *PAGES,
+        *ROOT.glob("benchmarks/*/*.*"),
+        *ROOT.glob("results/*/tables/*.csv"),
+        ROOT / "results/outdated.json",
+    ):
         copy = tmp_path / path.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file():

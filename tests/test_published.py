@@ -15,6 +15,7 @@ from carryover.analysis.files import read_table
 from carryover.store.folder import open_run
 from carryover.workflow.dvc_stage import stage_text
 from carryover.workflow.plan import builtin_studies, make_plan
+from carryover.workflow.published import outdated_note
 from carryover.workflow.study_record import RECORD, describe_plan, study_differences
 
 ROOT = Path(__file__).parents[1]
@@ -22,6 +23,7 @@ if not (ROOT / ".git").exists():
     pytest.skip("only git knows which results are published", allow_module_level=True)
 TRACKED = subprocess.check_output(["git", "ls-files", "results"], cwd=ROOT, text=True).splitlines()
 PUBLISHED = sorted({Path(path).parts[1] for path in TRACKED if "/tables/" in path})
+OUTDATED = json.loads((ROOT / "results/outdated.json").read_bytes())
 BASELINES = "results/standard-baselines/runs.dvc"
 
 
@@ -32,9 +34,16 @@ def plan(request, monkeypatch):
 
 
 def test_a_published_studys_keys_are_those_of_the_code(plan):
-    """After a failure, run `make reproduce STUDY=NAME` and commit, or remove the results."""
+    """After a failure, run `make reproduce STUDY=NAME` and commit, or list it in outdated.json."""
     runs = read_table(plan.results / "tables/runs.csv")
-    assert set(runs["path"]) == {run.path for run in plan.runs}
+    is_current = set(runs["path"]) == {run.path for run in plan.runs}
+    assert is_current == (plan.name not in OUTDATED)
+    if not is_current:
+        # Git exits with 128 in a shallow clone that lacks the commit.
+        compared = ["git", "diff", "--quiet", OUTDATED[plan.name], "--", plan.results]
+        assert subprocess.run(compared, check=False).returncode in (0, 128)
+        assert OUTDATED[plan.name] in outdated_note(plan)
+        return
     record = json.loads((plan.results / "tables" / RECORD).read_bytes())
     assert record.pop("digests") == dict(zip(runs["path"], runs["digest"], strict=True))
     now = describe_plan(plan)
@@ -91,7 +100,7 @@ def test_a_new_method_trains_alone_on_the_pulled_baselines(write, command):
     } == dict(zip(wanted["path"], wanted["digest"], strict=True))
     manual = (ROOT / "docs/reruns.md").read_text("utf-8")
     mine = YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
-    for name in ("quick", "standard"):
+    for name in {"quick", "standard"} - OUTDATED.keys():
         theirs = YAML(typ="safe").load(builtin_studies()[name])["transfer"]
         mine["transfer"] |= {
             key: theirs[key] for key in ("source_steps", "target_steps", "evaluation")
@@ -104,7 +113,7 @@ def test_git_holds_under_15_mb_and_only_the_figures_that_the_manual_shows():
     assert sum((ROOT / path).stat().st_size for path in TRACKED) < 15e6
     pages = (page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
-    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|runs\.dvc)")
+    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|runs\.dvc)|results/outdated\.json")
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
 
 

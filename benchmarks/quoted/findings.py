@@ -1,8 +1,19 @@
 """The figures of docs/results.md, and of the tuning."""
 
+import json
+
 import numpy as np
 import pandas as pd
-from sources import atl_over_others, markdown, means_of, metric_of, output, summary_of, table_of
+from sources import (
+    ROOT,
+    atl_over_others,
+    markdown,
+    means_of,
+    metric_of,
+    output,
+    summary_of,
+    table_of,
+)
 
 from carryover.learners.ppo.settings import METHOD_DEFAULTS
 from carryover.report.table import plain, plus_minus
@@ -217,3 +228,12 @@ def family_verdicts():
     claims = claims.query("paper == 'this study' and task != 'all'")
     rows = [[text, _verdict(own)] for text, own in claims.groupby("statement", sort=False)]
     return markdown(["Claim", "Verdict"], rows, labels=2)
+
+
+def outdated_studies():
+    commits = pd.Series(json.loads((ROOT / "results/outdated.json").read_bytes()))
+    return "\n\n".join(
+        f"Earlier code made the tables of {', '.join(map('`{}`'.format, studies.index))}. "
+        f"To reproduce or verify them, first run `git checkout {commit[:12]}`."
+        for commit, studies in commits.groupby(commits)
+    )

@@ -14,6 +14,7 @@ from carryover.workflow.plan import builtin_studies
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
 STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
+OUTDATED = json.loads((ROOT / "results/outdated.json").read_bytes())
 PACES = {"Zen 3": 0.55, "Zen 4": 0.5}
 """A long run's time on each CPU that published a study, over that on the costs' slow core."""
 
@@ -28,7 +29,7 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
     assert estimate(row["ppo"]) / estimate({}) == pytest.approx(recorded, rel=0.25)
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", sorted(STUDIES.keys() - OUTDATED))
 def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
     runs = expand(load_study(builtin_studies()[name])[0])
     recorded, rounding = STUDIES[name]["minutes"], 0.05

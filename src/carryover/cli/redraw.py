@@ -9,6 +9,7 @@ from carryover.cli.terminal import reporting_errors
 from carryover.errors import InputError
 from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.processes import start_process
+from carryover.workflow.published import outdated_note
 from carryover.workflow.study_record import RECORD, describe_plan, read_record, study_differences
 
 
@@ -44,7 +45,8 @@ def _refuse_other_tables(plan: Plan) -> None:
     changes = study_differences(record.get("study"), describe_plan(plan)["study"])
     if record.get("only") or any(changes):
         raise InputError(
-            f"{tables} does not have the tables of {plan.origins.path}. "
+            outdated_note(plan)
+            or f"{tables} does not have the tables of {plan.origins.path}. "
             f"Make them with `make reproduce STUDY={plan.name}`"
         )
 

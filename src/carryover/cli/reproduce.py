@@ -18,7 +18,7 @@ from carryover.workflow.plan import Plan, builtin_studies, find_study, make_plan
 from carryover.workflow.prepare import lock_study
 from carryover.workflow.processes import start_process
 from carryover.workflow.products import Products
-from carryover.workflow.published import Published, studies_named
+from carryover.workflow.published import Published, outdated_note, studies_named
 
 DEFAULT = Path("params/quick.yaml")
 
@@ -27,6 +27,8 @@ def reproduce(study: Path) -> int:
     """Results that are new are recorded with `dvc repro`, in a checkout."""
     plans = [make_plan(Path(os.path.relpath(find_study(path)))) for path in studies_named(study)]
     published = [Published.of(plan) for plan in plans]
+    for note in filter(None, map(outdated_note, plans)):
+        say(f"{note}. This run uses today's code.")
     run(study)
     if is_dry(shlex.split(os.environ.get(ARGS_VARIABLE, ""))):
         return 0

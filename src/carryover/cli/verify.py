@@ -30,6 +30,7 @@ def verify(
 ) -> None:
     """Check a study's results by retraining a few runs. Nothing in results/ is changed."""
     from carryover.workflow.plan import make_plan
+    from carryover.workflow.published import outdated_note
 
     plan = make_plan(study)
 
@@ -44,6 +45,8 @@ def verify(
             f"written.json has no checksum for {count(len(found.unlisted), 'file')}, such as "
             f"{found.unlisted[0]}. Of these, only the tables, macros and report text were checked"
         )
+    if found.verdict != "same" and (note := outdated_note(plan)):
+        say(f"{note}.")
     problems = [*found.problems, *found.obstacles]
     if as_json:
         report = {"verdict": found.verdict, "runs": found.runs, "problems": problems}

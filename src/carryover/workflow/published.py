@@ -16,6 +16,8 @@ from carryover.workflow.products import Products
 from carryover.workflow.study_record import RECORD
 
 ALL = Path("all")
+OUTDATED = RESULTS / "outdated.json"
+"""The published studies that today's code would not give, and the commit that gives each."""
 _OF_THIS_MACHINE = ("report.html", "latex/appendix.tex")
 """They name the commit and the software that trained the runs."""
 
@@ -30,6 +32,17 @@ def studies_named(path: Path) -> list[Path]:
     if not (found := [file for name, file in sorted(builtin_studies().items()) if name in names]):
         raise InputError("`all` needs published tables in results/. Run it in carryover's checkout")
     return [Path(os.path.relpath(file)) for file in found]
+
+
+def outdated_note(plan: Plan) -> str:
+    """How to reproduce the study's published tables, if they are of earlier code. Else empty."""
+    commit = json.loads(OUTDATED.read_bytes()).get(plan.name) if OUTDATED.is_file() else None
+    if not commit:
+        return ""
+    return (
+        f"The published tables of {plan.name} come from earlier code. To reproduce, verify or draw "
+        f"them, first run `git checkout {commit}`"
+    )
 
 
 @dataclass(frozen=True)
