@@ -278,6 +278,18 @@ def test_a_users_robot_keeps_its_total_mass_as_its_file_would(own, tmp_path):
     assert_alike(own({"geom_fromto": {"*shin": ENDS}}).engine.model, wanted)
 
 
+def test_each_robot_of_a_range_of_lengths_starts_crouched_on_the_floor(own, tmp_path):
+    walker = Walker(1, hip="motor", knee="motor")
+    before = plain(walker.write(tmp_path))
+    starts = own({"length": {"*thigh": {"choice": [0.1, 0.33]}}})
+    height = lowest_foot(before, before.key_qpos[0])
+    for seed in range(3):
+        starts.restart([2 * seed, 2 * seed + 1])
+        for pose in starts.states[:, : before.nq]:
+            models = [plain(walker.write(tmp_path / "other", thigh=each)) for each in (0.1, 0.33)]
+            assert min(abs(lowest_foot(model, pose) - height) for model in models) < 1e-9
+
+
 def test_a_fits_errors_are_those_of_the_file_that_it_writes(tmp_path, monkeypatch):
     """The file is given half the gear behind the fit's back."""
     text = '<mujoco><worldbody><body><joint name="j" axis="0 1 0" damping="{}"/>'

@@ -11,7 +11,7 @@ from carryover.arrays import Array
 from carryover.shifts.blueprint import Origin
 from carryover.shifts.family import Family
 from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
-from carryover.simulation.models import changed_model
+from carryover.simulation.models import changed_model, moved_pose
 from carryover.simulation.resting import resting_controls
 from carryover.simulation.robot import Robot, State, first_state, observations
 
@@ -81,8 +81,9 @@ class BatchedEngine:
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
         self.seeds[slot] = seed
         self._vary(slot)
-        moved = self._models[slot].qpos0 - self.model.qpos0 if self.family else 0
-        rest = State(self._rest.qpos + moved, self._rest.qvel)
+        rest = self._rest
+        if self.family:
+            rest = State(moved_pose(rest.qpos, self.model, self._models[slot]), rest.qvel)
         state = self.states[slot] = first_state(self.robot, rest, np.random.default_rng(seed))
         return self.observe(state[None])[0], state
 
