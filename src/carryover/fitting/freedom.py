@@ -13,7 +13,7 @@ from carryover.shifts.physics import Physics
 
 KNOWN = ("gravity", "length", "position")
 """These, and a spring that the model lacks, change only on overwhelming evidence."""
-ROLLOUTS_ONLY = ("offset", "range", "torque_limit")
+ROLLOUTS_ONLY = ("offset", "range", "torque_limit", "speed_limit")
 """The filter-error fit leaves these as they are."""
 
 
@@ -50,7 +50,8 @@ class Freedom:
             return found
 
         freed, leaders = matching("free", *settings.free), np.arange(physics.size)
-        free = ~matching("fixed", *settings.fixed) | freed
+        # A speed limit is as stated, or lifted. Were it searched, it would stand in for friction.
+        free = (~matching("fixed", *settings.fixed) & (physics.quantities != "speed_limit")) | freed
         known = np.isin(physics.quantities, KNOWN)
         known |= (physics.quantities == "stiffness") & (physics.source == 0)
         low, high = np.outer([-np.inf, np.inf], np.ones(physics.size))
