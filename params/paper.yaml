@@ -4,11 +4,11 @@
 # of episodes, of 1,000 steps each; as a count of batches it would be 7.5M, 100M and 60M steps. A
 # batch of n episodes is n robots for 1,000 steps. Source policies get the same settings, and what
 # the table leaves out keeps carryover's default. `cheetah`, `walker` and `hopper` have no shift:
-# they are the positive controls, under the same settings.
+# they are the positive controls, under the same settings for a third of the steps.
 #
 # Each of the table's rates is 9e-4 over the width of the second layer. A PPO that was widely copied
 # then (pat-coady/trpo) divides by the square root of that width, so the table may have dropped the
-# root. `cheetah-faster` is the control at that higher rate, for a third of the steps.
+# root. `cheetah-faster` is the control at that higher rate.
 seeds: 5
 
 transfer:
@@ -20,7 +20,7 @@ transfer:
       target_steps: 1.5M
       ppo: {hidden: [170, 100, 60], learning_rate: 9e-6, environments: 5}
     crippled-cheetah: *cheetah
-    cheetah: {<<: *cheetah, robot: HalfCheetah-v5, shift: {}}
+    cheetah: {<<: *cheetah, robot: HalfCheetah-v5, shift: {}, target_steps: 500k}
     cheetah-faster:
       robot: HalfCheetah-v5
       shift: {}
@@ -32,12 +32,18 @@ transfer:
       source_steps: 5M
       target_steps: 5M
       ppo: {hidden: [180, 103, 60], learning_rate: 8.7e-6, environments: 20}
-    walker: {<<: *walker, robot: Walker2d-v5, source: {geom_friction: {foot_geom: 0.9}}, shift: {}}
+    walker:
+      <<: *walker
+      robot: Walker2d-v5
+      source: {geom_friction: {foot_geom: 0.9}}
+      shift: {}
+      target_steps: 1.7M
+      methods: &controlled [scratch, atl, atl-printed]
     grippy-hopper: &hopper
       source_steps: 3M
       target_steps: 3M
       ppo: {hidden: [120, 60, 30], learning_rate: 1.5e-5, environments: 20}
-    hopper: {<<: *hopper, robot: Hopper-v5, shift: {}}
+    hopper: {<<: *hopper, robot: Hopper-v5, shift: {}, target_steps: 1M, methods: *controlled}
   methods:
     zero-shot:
     scratch:
