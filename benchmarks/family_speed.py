@@ -5,7 +5,7 @@ OMP_NUM_THREADS=1 python benchmarks/family_speed.py > benchmarks/results/family-
 
 import json
 
-from carryover.bench.training import Training, race
+from carryover.bench.training import PpoTimer, race
 from carryover.shifts.settings import Robot, Shift
 
 RANGES = {
@@ -16,5 +16,5 @@ RANGES = {
 
 if __name__ == "__main__":
     family = Robot(name="HalfCheetah-v5", history=4).shifted(Shift(**RANGES))
-    systems = {"plain": Training("HalfCheetah-v5").iteration, "family": Training(family).iteration}
+    systems = {"plain": PpoTimer("HalfCheetah-v5").iteration, "family": PpoTimer(family).iteration}
     print(json.dumps(race(systems, list(systems), turns=40), indent=2))

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 import carryover
-from carryover.bench.training import Training, race
+from carryover.bench.training import PpoTimer, race
 from carryover.inputs.files import UserCode
 from carryover.shifts.settings import Robot
 
@@ -43,9 +43,9 @@ class Quadruped(carryover.Robot):
 
 def measured(name):
     code = UserCode.find(f"own_robots:{name}", Path(__file__).parent.absolute())
-    batched = Training(robot := Robot(name=name, registered_by=code))
+    batched = PpoTimer(robot := Robot(name=name, registered_by=code))
     with patch("carryover.simulation.simulator.batched_engine", return_value=None):
-        general = Training(robot)
+        general = PpoTimer(robot)
     systems = {
         "batched": batched.iteration,
         "physics": batched.physics,

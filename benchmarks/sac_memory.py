@@ -69,7 +69,7 @@ def peak_megabytes(folder, *arguments):
 
 
 def measure(method):
-    from carryover.staleness.keys import expand
+    from carryover.staleness.revisions import expand
     from carryover.study.load import load_study
     from carryover.workflow.jobs.run import RunJob
     from carryover.workflow.memory import megabytes

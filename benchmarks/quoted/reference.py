@@ -10,10 +10,10 @@ from sources import markdown
 from carryover.cli.main import COMMANDS
 from carryover.learners.registry import LEARNERS, settings_class
 from carryover.learners.sac.settings import PRESETS
-from carryover.matrixrl.family_settings import AnyFamily, Family
+from carryover.matrixrl.family_settings import AnyFamily, FamilySettings
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.methods import BUILTIN_METHODS, settings_of
-from carryover.study.odrl_tasks import ODRL_TASKS
+from carryover.study.odrl import ODRL_TASKS
 from carryover.workflow import plan
 
 
@@ -75,7 +75,7 @@ def learner_settings():
 
 
 def family_settings():
-    shared = Family.model_fields
+    shared = FamilySettings.model_fields
     rows = [
         [f"`{kind.model_fields['kind'].default}`", _summary(kind), _defaults(kind, shared)]
         for kind in get_args(get_args(AnyFamily)[0])

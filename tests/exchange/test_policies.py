@@ -17,7 +17,7 @@ import carryover
 from carryover.exchange.onnx_out import onnx_bytes
 from carryover.exchange.reading import read_foreign
 from carryover.shifts.settings import Robot
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 from carryover.transfer.experiment import Experiment
 from carryover.transfer.policies import source_policy_of

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import carryover
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 
 STUDY = """

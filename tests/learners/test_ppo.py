@@ -9,7 +9,7 @@ from scipy.stats import norm
 
 from carryover.errors import RunError
 from carryover.kernels.ppo import advantages
-from carryover.learners.adam import Adam, Parameters
+from carryover.learners.adam import Adam, FlatWeights
 from carryover.learners.policy import Policy
 from carryover.learners.ppo.agent import Agent
 from carryover.learners.ppo.learner import Samples, set_gradients
@@ -71,7 +71,7 @@ def test_sampled_actions_have_the_log_densities_that_come_with_them():
 
 
 def test_adam_is_torchs_and_refuses_nan():
-    parts, generator = [Parameters([(9,)]), Parameters([(7,)])], torch.Generator().manual_seed(0)
+    parts, generator = [FlatWeights([(9,)]), FlatWeights([(7,)])], torch.Generator().manual_seed(0)
     ours, parameter = Adam(*parts), torch.zeros(16, requires_grad=True)
     theirs = torch.optim.Adam([parameter], lr=0.01, eps=1e-5)
     for scale in [1, 1e-5, 0.1, 30, 1e-3]:

@@ -13,7 +13,7 @@ from carryover.matrixrl.families import build_family
 from carryover.matrixrl.family_settings import LowRank, RandomMDP, RiverSwim
 from carryover.matrixrl.features import Dense
 from carryover.matrixrl.learner import ESTIMATORS, train_bias
-from carryover.matrixrl.mdp import Task
+from carryover.matrixrl.mdp import MdpTask
 from carryover.matrixrl.planning import optimal_values, optimistic_values, policy_values
 from carryover.matrixrl.ridge import radius, ridge_estimate
 from carryover.matrixrl.settings import METHOD_KINDS
@@ -193,7 +193,7 @@ def test_ties_favour_no_action():
     family = small("one-hot", episodes=1)
     world = replace(family.world, rewards=np.zeros((2, 3)))
     prior = estimators.no_bias(world, [], None)
-    trials = [Trial(Task(family.cores.mean, (seed,)), prior, 1.0) for seed in range(200)]
+    trials = [Trial(MdpTask(family.cores.mean, (seed,)), prior, 1.0) for seed in range(200)]
     actions = next(episodes(world, trials, fixed_bias)).policy // 3
     assert actions.mean() == pytest.approx(0.5, abs=0.1)
 

@@ -73,7 +73,7 @@ def test_its_equations_on_paper():
     ("reading", "expected"), [("range", 3 / 6), ("rms", 4 / 5), ("z-score", 0 / 3)]
 )
 def test_its_normalisers_on_paper(reading, expected):
-    normaliser = atl_printed.Normaliser(reading)
+    normaliser = atl_printed.RewardScale(reading)
     for value in (1.0, 7.0):
         normaliser.add(np.array([value]))
     assert normaliser(np.array(4.0)) == pytest.approx(expected)

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.controls import transfer_controls
-from carryover.analysis.runs import Run
+from carryover.analysis.runs import RunCurve
 from carryover.determinism.global_rng import seed_globals
 from carryover.learners.ppo.agent import Agent
 from carryover.learners.ppo.settings import PPO
 from carryover.methods import calibrate, darc, par
 from carryover.shifts.randomising import Parameters
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 from carryover.transfer.experiment import Experiment
 
@@ -85,7 +85,7 @@ def control(write):
         for run in (run for run in expand(study) if run.method != "source"):
             done = (train if run.method == tested else shared)(run, teacher)
             steps, returns, on_grid = pd.DataFrame(done.curve.rows()).to_numpy().T
-            groups["task", run.method].append(Run(done.result(), steps, returns, on_grid == 1))
+            groups["task", run.method].append(RunCurve(done.result(), steps, returns, on_grid == 1))
             labels = {"task": "task", "method": run.method, "seed": run.spec.seed}
             progress += [labels | row for row in done.rows]
             finished[run.method].append(done)

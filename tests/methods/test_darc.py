@@ -8,7 +8,7 @@ from carryover.errors import InputError
 from carryover.learners.off_policy.buffer import ReplayBuffer
 from carryover.learners.protocol import Batch
 from carryover.methods.darc import ODRLClassifiers
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 from carryover.study.study import Study
 from carryover.workflow.checks.study import check_study

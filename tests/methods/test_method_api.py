@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 
 import carryover
 from carryover.inputs.fingerprints import PACKAGE
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.store.folder import open_run
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of

@@ -10,7 +10,7 @@ import pytest
 
 import carryover
 from carryover.exchange.onnx_out import onnx_bytes
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 from carryover.transfer.experiment import Experiment
 

@@ -16,10 +16,10 @@ from carryover.analysis.files import read_table, read_tables
 from carryover.analysis.names import unmarked
 from carryover.errors import InputError
 from carryover.papers import figure_kinds
-from carryover.report.own_figures import as_asked, scalars_figure
-from carryover.report.spending import returns_figure
+from carryover.report.learning_curves import returns_figure
+from carryover.report.requested_figures import as_asked, scalars_figure
 from carryover.store.folder import seal, write_json
-from carryover.study.figures import OwnFigure
+from carryover.study.study import FigureRequest
 from carryover.workflow.jobs.figures import declared, looks_of
 from carryover.workflow.jobs.latex import write_latex
 from carryover.workflow.jobs.own_figure import write_own
@@ -203,7 +203,9 @@ def test_a_curve_too_short_for_a_log_axis_is_drawn_on_a_linear_one():
 
 
 def test_each_scalar_gets_its_own_axis_label_and_a_caption_explains_the_bands():
-    own = OwnFigure(kind="scalars", scalars=["a", "b"], y_label=["Jerk", "Charge"], caption="Mine.")
+    own = FigureRequest(
+        kind="scalars", scalars=["a", "b"], y_label=["Jerk", "Charge"], caption="Mine."
+    )
     rows = {"task": "t", "method": "m", "seed": 0, "steps": [1, 2], "a": [3, 4], "b": [5, 6]}
     figure = as_asked(scalars_figure(own, {"progress": pd.DataFrame(rows)}, {}), "f", own)
     assert [panel.y_label for panel in figure.panels] == ["Jerk", "Charge"]

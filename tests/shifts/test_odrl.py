@@ -14,8 +14,7 @@ from carryover.simulation.checks.inspection import inspect_tasks
 from carryover.simulation.models import quiet
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
-from carryover.study.odrl import reference_returns
-from carryover.study.odrl_tasks import ODRL_TASKS
+from carryover.study.odrl import ODRL_TASKS, reference_returns
 
 ASSETS = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
 FILES = {"halfcheetah": "half_cheetah"}

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import carryover
-from carryover.study.odrl_tasks import ODRL_TASKS
+from carryover.study.odrl import ODRL_TASKS
 
 NUMBERS = Path(__file__).with_name("odrl_models.jsonl")
 NAMES = [name for name in ODRL_TASKS if "morph" in name]

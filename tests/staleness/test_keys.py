@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from carryover.inputs.fingerprints import PACKAGE, read_module, user_code
-from carryover.staleness.keys import expand, without_blanks
-from carryover.staleness.revisions import part_of
+from carryover.staleness.revisions import expand, part_of
 from carryover.study.load import load_study
+from carryover.study.run import without_blanks
 
 STUDY = """
 seeds: 1

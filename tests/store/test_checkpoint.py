@@ -1,32 +1,19 @@
 """Checkpoints of large arrays."""
 
-import hashlib
-import json
 import tracemalloc
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from safetensors.numpy import load, save
+from safetensors.numpy import load
 
 from carryover.learners.off_policy.buffer import ReplayBuffer
 from carryover.learners.protocol import Batch
 from carryover.store.checkpoint import read_checkpoint, write_checkpoint
 
 
-def write_as_released(path, buffer):
-    """With the safetensors library, and the tree that release 0.2 gave a replay buffer."""
-    names = [[["plain", "rows"], ["array", "0"]], [["plain", "added"], ["array", "1"]]]
-    tree = np.frombuffer(json.dumps(["state", ["dict", names], []]).encode(), np.uint8)
-    content = save({"0": buffer.rows, "1": np.array([buffer.added]), "tree": tree})
-    path.write_bytes(hashlib.sha256(content).digest() + content)
-    del content
-    tracemalloc.reset_peak()
-
-
-@pytest.mark.parametrize("store", [write_checkpoint, write_as_released])
 @pytest.mark.parametrize("steps", [0, 15_000, 30_000], ids=["empty", "part", "wrapped"])
-def test_a_replay_buffer_is_written_and_read_with_no_copy(tmp_path, steps, store):
+def test_a_replay_buffer_is_written_and_read_with_no_copy(tmp_path, steps):
     rng, (buffer, again) = np.random.default_rng(0), (ReplayBuffer(20_000, 50, 8) for _ in "ab")
 
     def batch():
@@ -35,7 +22,7 @@ def test_a_replay_buffer_is_written_and_read_with_no_copy(tmp_path, steps, store
     for _ in range(steps // 1000):
         buffer.add(batch())
     tracemalloc.start()
-    store(tmp_path / "checkpoint", buffer)
+    write_checkpoint(tmp_path / "checkpoint", buffer)
     read_checkpoint(tmp_path / "checkpoint", again)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

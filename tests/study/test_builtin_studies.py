@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from carryover.matrixrl.settings import METHOD_KINDS
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.entries import builtin_task
 from carryover.study.load import load_study
 from carryover.study.methods import BUILTIN_METHODS, settings_of
-from carryover.study.runs import list_runs
+from carryover.study.run import list_runs
 from carryover.study.transfer import MethodEntry
 from carryover.workflow.plan import builtin_studies
 

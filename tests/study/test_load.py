@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import carryover
 from carryover.errors import InputError
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 
 CLEAN = """\
@@ -67,7 +67,7 @@ def test_other_spellings_give_the_clean_study(write, text):
         ("gravity", "gravty", r"line 9: transfer.tasks.heavy.shift.gravty: .*'gravity'"),
         ("atl:", "atll:", r"line 13: .*unknown method 'atll'.*'atl'"),
         ("atl:", "atl: {beta: 1.5}", r"line 13: .*beta: must be less than or equal to 1"),
-        ("atl:", "atl: {sigma: 1}", r"line 13: .*atl.sigma: .*`kind: atl-printed`"),
+        ("atl:", "atl: {sigma: 1}", r"line 13: .*atl.sigma: unknown key"),
         ("atl:", "atl: {credit: shared}", r"line 13: .*atl.credit: .*Remove this key"),
         ("atl:", "atl: {ppo: {gama: 1}}", r"line 13: .*atl.ppo.gama: .*'gamma'"),
         ("atl:", "atl: {ppo: {rollout_steps: 1M}}", r"line 13: .*at most 65536"),

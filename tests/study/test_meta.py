@@ -5,7 +5,7 @@ from carryover.errors import InputError
 from carryover.inputs.files import WITH_PATHS
 from carryover.matrixrl.family_settings import FAMILY_KINDS
 from carryover.matrixrl.settings import METHOD_KINDS, MetaRun
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from carryover import InputError
-from carryover.staleness.keys import expand
+from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 
 STUDY = """\

@@ -24,7 +24,7 @@ ACROSS_TABLES = ("iqm", "improvement", "profiles")
 _PROFILE_POINTS = 41
 
 
-class Estimate(NamedTuple):
+class ArrayInterval(NamedTuple):
     """A statistic and its 95% interval. `low` and `high` are NaN where none is given."""
 
     value: Array
@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
     high: Array
 
 
-def interquartile_mean(scores: Array) -> Estimate:
+def interquartile_mean(scores: Array) -> ArrayInterval:
     """The mean of the middle half of all runs, with a t interval from a jackknife over seeds.
 
     Few seeds can agree by chance, so it is at least as wide as if the tasks were independent.
@@ -50,10 +50,10 @@ def interquartile_mean(scores: Array) -> Estimate:
     error = np.sqrt(seeds * winsorised.var(axis=-1, ddof=1).sum(axis=-1)) / middle.shape[-1]
     half = np.maximum(jackknife, _quantile(tasks * (seeds - 1)) * error)
     half = np.where(half > 1e-12, half, np.nan)
-    return Estimate(value, value - half, value + half)
+    return ArrayInterval(value, value - half, value + half)
 
 
-def profile(scores: Array, levels: Array) -> Estimate:
+def profile(scores: Array, levels: Array) -> ArrayInterval:
     """The fraction of runs above each level, as [..., levels]."""
     tasks, seeds = scores.shape[-2:]
     by_seed = (scores[..., None, :, :] > levels[:, None, None]).mean(axis=-2)
@@ -62,7 +62,7 @@ def profile(scores: Array, levels: Array) -> Estimate:
     return _fraction(by_seed.mean(axis=-1), by_seed.var(axis=-1, ddof=1) / seeds, tasks, seeds)
 
 
-def improvement(first: Array, second: Array, *, paired: bool = True) -> Estimate:
+def improvement(first: Array, second: Array, *, paired: bool = True) -> ArrayInterval:
     """The chance that a run of `first` beats one of `second` on a random task. A tie is half.
 
     The two may have different numbers of seeds. If they are `paired`, they begin with the same.
@@ -82,7 +82,7 @@ def improvement(first: Array, second: Array, *, paired: bool = True) -> Estimate
     return _fraction(value, variance, first.shape[-2], min(counts))
 
 
-def _fraction(value: Array, variance: Array, tasks: int, seeds: int) -> Estimate:
+def _fraction(value: Array, variance: Array, tasks: int, seeds: int) -> ArrayInterval:
     """Agresti and Coull's interval, for as many independent runs as would give this variance.
 
     That is at most all runs. A fraction of 0 or 1 has no variance to go by, so there a seed's
@@ -95,7 +95,7 @@ def _fraction(value: Array, variance: Array, tasks: int, seeds: int) -> Estimate
     added = np.maximum(observed, _quantile(np.inf) ** 2 / runs)
     centre = (value + added / 2) / (1 + added)
     half = np.sqrt(centre * (1 - centre) * added / (1 + added))
-    return Estimate(value, (centre - half).clip(0, 1), (centre + half).clip(0, 1))
+    return ArrayInterval(value, (centre - half).clip(0, 1), (centre + half).clip(0, 1))
 
 
 def _middle_half(scores: Array) -> Array:
@@ -108,12 +108,15 @@ def _quantile(degrees_of_freedom: float) -> float:
     return float(stdtrit(degrees_of_freedom, (1 + LEVEL) / 2))
 
 
-def _without_interval(value: Array) -> Estimate:
-    return Estimate(value, value * np.nan, value * np.nan)
+def _without_interval(value: Array) -> ArrayInterval:
+    return ArrayInterval(value, value * np.nan, value * np.nan)
 
 
 def across_tables(study: Study, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For several tasks, and the methods that have an area on all, with as many seeds on each."""
+    """Returns the tables of `across_tasks`, or none if the study has one task.
+
+    A method counts if it has an area on every task, with the same number of seeds on each.
+    """
     seeds = scores.groupby(["task", "method"])["area"].count().unstack(fill_value=0)
     methods = seeds.columns[(seeds.min() > 0) & (seeds.min() == seeds.max())]
     if len(seeds) < 2 or methods.empty:

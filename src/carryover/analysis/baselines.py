@@ -22,7 +22,7 @@ def of_kind(part: TransferPart, kind: str, among: list[str] | None = None) -> st
 
 
 def baselines(study: Study, kinds: tuple[str, ...] = ("scratch", "warm-start")) -> list[str]:
-    """The methods that all others are compared with. Figures use the first."""
+    """Returns the labels of the methods that the others are compared with, the main one first."""
     assert study.transfer
     named = [study.baseline] if study.baseline else [of_kind(study.transfer, k) for k in kinds]
     return [label for label in named if label and label in study.methods("transfer")]

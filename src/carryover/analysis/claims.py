@@ -11,21 +11,21 @@ from carryover.analysis.controls import nothing_learns
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import brief
 from carryover.analysis.names import Names
-from carryover.analysis.runs import Groups, Run, early_regrets, final_rows
+from carryover.analysis.runs import Groups, RunCurve, early_regrets, final_rows
 from carryover.analysis.significance import Lead, regret_saved
 from carryover.analysis.verdicts import (
     NO_METHOD_LEARNS,
     NOT_REPRODUCED,
     NOT_TESTED,
-    OWN_PAPER,
     REPRODUCED,
+    THIS_STUDY,
     TOO_FEW_SEEDS,
     Claim,
     Finding,
     judge,
 )
-from carryover.study.claims import StatedClaim
 from carryover.study.metrics import METRICS
+from carryover.study.study import StatedClaim
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Evidence:
     names: Names
     tables: Tables
     groups: Groups
-    sources: dict[str, Run]
+    sources: dict[str, RunCurve]
     """By key."""
 
     @classmethod
@@ -43,9 +43,9 @@ class Evidence:
         by_key = {run.row["key"]: run for runs in sources.values() for run in runs}
         return cls(names, tables, groups, by_key)
 
-    def source_runs(self, task: str) -> list[Run]:
-        own = (runs for (name, _), runs in self.groups.items() if name == task)
-        keys = dict.fromkeys(run.row.get("source_key") for runs in own for run in runs)
+    def source_runs(self, task: str) -> list[RunCurve]:
+        on_task = (runs for (name, _), runs in self.groups.items() if name == task)
+        keys = dict.fromkeys(run.row.get("source_key") for runs in on_task for run in runs)
         return [
             self.sources[key] for key in keys if key in self.sources and self.sources[key].steps[-1]
         ]
@@ -63,9 +63,9 @@ class Evidence:
         # A method that takes no target step has a flat curve, however good it is.
         if all(run.row.get("target_steps") == 0 for run in self.groups[task, claim.method]):
             return found
-        own = (runs for (name, _), runs in self.groups.items() if name == task)
-        stuck = nothing_learns(own, self.source_runs(task))
-        return found.barred(NO_METHOD_LEARNS, stuck) if stuck else found
+        on_task = (runs for (name, _), runs in self.groups.items() if name == task)
+        stuck = nothing_learns(on_task, self.source_runs(task))
+        return found.made_inconclusive(NO_METHOD_LEARNS, stuck) if stuck else found
 
     def _lead(self, claim: StatedClaim, task: str, rival: str) -> tuple[Lead | None, str]:
         ours, theirs = map(self.names.on([task]).method, (claim.method, rival))
@@ -101,7 +101,7 @@ class Evidence:
         return rows.set_index("seed")[metric if is_final else "regret"]
 
 
-def own_claims(evidence: Evidence) -> Iterator[Claim]:
+def stated_claims(evidence: Evidence) -> Iterator[Claim]:
     """The rows of the claims that the study states."""
     study = evidence.names.study
     for label, claim in sorted(study.claims.items()):
@@ -110,9 +110,9 @@ def own_claims(evidence: Evidence) -> Iterator[Claim]:
         quantity, statement = METRICS[claim.metric].lead, f"{_clause(claim, names)}."
         tasks = study.whole_claims.get(label, len(findings))
         controls = evidence.tables.get("controls")
-        for row in judge(label, findings, OWN_PAPER, statement, controls, tasks - len(findings)):
-            own = names.on([row.task]) if row.task in findings else names
-            clause, rivals = _clause(claim, own), [*map(own.method, claim.beats)]
+        for row in judge(label, findings, THIS_STUDY, statement, controls, tasks - len(findings)):
+            row_names = names.on([row.task]) if row.task in findings else names
+            clause, rivals = _clause(claim, row_names), [*map(row_names.method, claim.beats)]
             if row.task in findings:
                 where, numbers = f"On {names.task(row.task)}", ""
                 if leads := findings[row.task].leads:
@@ -151,9 +151,9 @@ def _with_intervals(leads: Sequence[Lead], rivals: Sequence[str]) -> str:
     for lead, rival in zip(leads, rivals, strict=True):
         found = lead.interval
         value, low, high = (_signed(brief(x)) for x in (found.value, found.low, found.high))
-        doubt = f"95% interval {low} to {high}"
+        interval = f"95% interval {low} to {high}"
         over = f" over {rival}" if len(rivals) > 1 else ""
-        texts.append(f"{value}{over} ({doubt if found.seeds > 1 else 'one seed'})")
+        texts.append(f"{value}{over} ({interval if found.seeds > 1 else 'one seed'})")
     return _listed(texts)
 
 

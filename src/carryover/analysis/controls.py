@@ -13,7 +13,7 @@ from carryover.analysis import metrics
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import Interval, t_interval
-from carryover.analysis.runs import Groups, Run
+from carryover.analysis.runs import Groups, RunCurve
 from carryover.arrays import Array
 from carryover.shifts.settings import Shift, apply_amount
 from carryover.study.transfer import TransferPart
@@ -24,7 +24,8 @@ CLEAR_RISE = 0.1
 
 STUDENT_SHARE = 0.85
 
-Outcome = tuple[bool, str]
+ControlResult = tuple[bool, str]
+"""Whether a control passed, and the evidence in words."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Control:
 
 
 def control_rows(
-    method: str, control: str, needs: str, outcomes: dict[str, Outcome | None]
+    method: str, control: str, needs: str, outcomes: dict[str, ControlResult | None]
 ) -> list[Control]:
     """A row for each task that can serve as the control, or one that says what is missing."""
     rows = [
@@ -50,15 +51,15 @@ def control_rows(
     return rows or [Control(method, control, "none", NOT_RUN, f"It needs {needs}.")]
 
 
-def all_above_zero(leads: dict[str, Array]) -> Outcome:
-    """Each t interval must lie above 0, so one seed passes nothing."""
+def all_above_zero(leads: dict[str, Array]) -> ControlResult:
+    """Passes if each lead's t interval lies above 0. With one seed it never passes."""
     intervals = {name: t_interval(values) for name, values in leads.items()}
     evidence = " ".join(f"{name}: {interval}." for name, interval in intervals.items())
     return all(interval.low > 0 for interval in intervals.values()), evidence
 
 
 @dataclass(frozen=True)
-class Trial:
+class MethodOnTask:
     """One method on one task. `part` holds that task alone."""
 
     part: TransferPart
@@ -73,7 +74,7 @@ class Trial:
     def settings(self) -> Any:
         return self.part.methods[self.method].settings
 
-    def runs(self, method: str | None = None) -> list[Run]:
+    def runs(self, method: str | None = None) -> list[RunCurve]:
         return self.groups[self.task, method or self.method]
 
     def lead(self, rival: str, metric: str) -> dict[str, Array]:
@@ -82,8 +83,8 @@ class Trial:
 
     def twin(self, **changed: float) -> str | None:
         """The method that differs from this one in these settings alone."""
-        own = self.part.methods[self.method]
-        wanted = own.model_dump() | {"settings": self.settings.model_dump() | changed}
+        entry = self.part.methods[self.method]
+        wanted = entry.model_dump() | {"settings": self.settings.model_dump() | changed}
         twins = (label for label, one in self.part.methods.items() if one.model_dump() == wanted)
         return next(twins, None)
 
@@ -117,21 +118,21 @@ class Trial:
         return apply_amount(mass, 1) if is_alone and isinstance(mass, str) else None
 
 
-def _beats_scratch(trial: Trial) -> Outcome | None:
+def _beats_scratch(trial: MethodOnTask) -> ControlResult | None:
     if not ((scratch := of_kind(trial.part, "scratch")) and trial.is_unshifted):
         return None
     return all_above_zero(trial.lead(scratch, "area"))
 
 
-def _avoids_the_gap(trial: Trial) -> Outcome | None:
+def _avoids_the_gap(trial: MethodOnTask) -> ControlResult | None:
     if (rival := trial.source_only()) is None or trial.is_unshifted:
         return None
     return all_above_zero(trial.lead(rival, "final_return") | {"Rise": rises(trial.runs())})
 
 
-def _is_robust(trial: Trial) -> Outcome | None:
+def _is_robust(trial: MethodOnTask) -> ControlResult | None:
     """On average over the tasks in its range: near the source robot, `zero-shot` need not lose."""
-    trials = (replace(trial, part=own, task=task) for task, own in trial.parts.items())
+    trials = (replace(trial, part=task_part, task=task) for task, task_part in trial.parts.items())
     inside = [each for each in trials if _is_in_range(each)]
     if not inside or trial.task != inside[0].task:
         return None
@@ -142,12 +143,12 @@ def _is_robust(trial: Trial) -> Outcome | None:
         )
         for each in inside
     ]
-    over = f", over {len(inside)} tasks" * (len(inside) > 1)
+    over = f", over {len(inside)} tasks" if len(inside) > 1 else ""
     name = f"Return before any target step minus that of {of_kind(trial.part, 'zero-shot')}{over}"
     return all_above_zero({name: np.mean(leads, axis=0)})
 
 
-def _is_in_range(trial: Trial) -> bool:
+def _is_in_range(trial: MethodOnTask) -> bool:
     if trial.method not in trial.part.methods or not of_kind(trial.part, "zero-shot"):
         return False
     task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
@@ -161,8 +162,8 @@ def _is_in_range(trial: Trial) -> bool:
     return bool(factor and factor != 1 and low <= factor <= high)
 
 
-def _student_follows(trial: Trial) -> Outcome | None:
-    """Its scores are on its own family, so one task tells all."""
+def _student_follows(trial: MethodOnTask) -> ControlResult | None:
+    """The student is scored on its training robots, so the first task stands for all."""
     names = ["teacher_return", "student_return", "shuffled_return"]
     rows = trial.tables["progress"].reindex(columns=["task", "method", *names]).dropna()
     rows = rows[rows["method"] == trial.method]
@@ -179,7 +180,7 @@ def _student_follows(trial: Trial) -> Outcome | None:
     )
 
 
-def _recovers_the_shift(trial: Trial) -> Outcome | None:
+def _recovers_the_shift(trial: MethodOnTask) -> ControlResult | None:
     zero_shot = of_kind(trial.part, "zero-shot")
     if not (zero_shot and trial.mass_factor) or trial.is_unshifted:
         return None
@@ -192,7 +193,7 @@ def _recovers_the_shift(trial: Trial) -> Outcome | None:
     return passed and fits == len(trial.runs()), f"{count} {evidence}"
 
 
-def _ties_with_itself(trial: Trial) -> Outcome | None:
+def _ties_with_itself(trial: MethodOnTask) -> ControlResult | None:
     if (twin := trial.twin(seed_offset=0)) is None:
         return None
     lead = metrics.guarded_lead(trial.runs(), trial.runs(twin), "area")
@@ -205,7 +206,7 @@ class Rule:
     name: str
     applies_to: Callable[[Any], bool]
     needs: str
-    outcome: Callable[[Trial], Outcome | None]
+    outcome: Callable[[MethodOnTask], ControlResult | None]
 
 
 _RULES = (
@@ -255,19 +256,21 @@ def transfer_controls(
     for rule in rules:
         for method in (m for m, entry in part.methods.items() if rule.applies_to(entry.settings)):
             outcomes = {
-                task: rule.outcome(Trial(own, task, method, groups, tables, parts))
-                for task, own in parts.items()
-                if method in own.methods
+                task: rule.outcome(MethodOnTask(task_part, task, method, groups, tables, parts))
+                for task, task_part in parts.items()
+                if method in task_part.methods
             }
             yield from control_rows(method, rule.name, rule.needs, outcomes)
 
 
-def rises(runs: Sequence[Run]) -> Array:
+def rises(runs: Sequence[RunCurve]) -> Array:
     return np.array([run.returns[-1] - run.returns[0] for run in runs])
 
 
-def nothing_learns(methods: Iterable[Sequence[Run]], sources: Sequence[Run]) -> str | None:
-    """The task's own control. It gives the evidence if no method rises clearly above its start."""
+def nothing_learns(
+    methods: Iterable[Sequence[RunCurve]], sources: Sequence[RunCurve]
+) -> str | None:
+    """Returns the evidence if no method on a task rises clearly above its start, or else None."""
     needed = CLEAR_RISE * max(float(rises(sources).mean()), 0) if sources else 0.0
     found: list[Interval] = [t_interval(rises(runs)) for runs in methods]
     # One seed has no interval, so its value must do.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from carryover.analysis.intervals import Interval, intervals_by, t_interval, welch_interval
 from carryover.analysis.run_tables import COSTS, EARLIER, LOGGED, WORST
-from carryover.analysis.runs import Groups, Run
+from carryover.analysis.runs import Groups, RunCurve
 from carryover.analysis.significance import Lead
 from carryover.arrays import Array
 from carryover.study.metrics import COMPARED, METRICS, metrics_of
@@ -22,31 +22,33 @@ SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "
 COMPARISON = ["task", "method", "baseline", "metric", "steps"]
 
 
-def final_returns(runs: Sequence[Run]) -> Array:
+def final_returns(runs: Sequence[RunCurve]) -> Array:
     return np.array([run.returns[-1] for run in runs])
 
 
-def random_returns(runs: Sequence[Run]) -> Array:
+def random_returns(runs: Sequence[RunCurve]) -> Array:
     return np.array([run.row["random_return"] for run in runs], dtype=float)
 
 
-def threshold(scratch: Sequence[Run]) -> float:
+def threshold(scratch: Sequence[RunCurve]) -> float:
     """One level for the whole task, so that a seed whose `scratch` failed sets no easy target."""
     random = random_returns(scratch).mean()
     return float(random + THRESHOLD * (final_returns(scratch).mean() - random))
 
 
-def steps_to(level: float, run: Run) -> tuple[int, bool]:
+def steps_to(level: float, run: RunCurve) -> tuple[int, bool]:
     """The first evaluation at `level` or above, or the run's budget; and whether it is censored."""
     reached = run.steps[run.returns >= level]
     return (int(reached[0]), False) if reached.size else (int(run.steps[-1]), True)
 
 
-def are_paired(first: Sequence[Run], second: Sequence[Run]) -> bool:
+def are_paired(first: Sequence[RunCurve], second: Sequence[RunCurve]) -> bool:
     return not (first[0].is_external or second[0].is_external)
 
 
-def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[Array, Array, Array]:
+def on_shared_grid(
+    first: Sequence[RunCurve], second: Sequence[RunCurve]
+) -> tuple[Array, Array, Array]:
     """The smaller budget's grid where both have returns, and those returns as [seeds, points]."""
     shorter = min(first[0], second[0], key=lambda run: int(run.steps[-1]))
     grid = shorter.steps[shorter.on_grid]
@@ -58,8 +60,13 @@ def on_shared_grid(first: Sequence[Run], second: Sequence[Run]) -> tuple[Array, 
     return grid, ours, theirs
 
 
-def advantages(runs: Sequence[Run], baseline: Sequence[Run]) -> tuple[int, dict[str, Array]]:
-    """Each seed's lead over `baseline` at equal budgets: that budget, and the lead by metric."""
+def advantages(
+    runs: Sequence[RunCurve], baseline: Sequence[RunCurve]
+) -> tuple[int, dict[str, Array]]:
+    """Compares `runs` with `baseline` at the smaller of their budgets.
+
+    Returns that budget, and for each metric an array of each seed's difference.
+    """
     grid, ours, theirs = on_shared_grid(runs, baseline)
     return int(grid[-1]), {metric: _measured(ours - theirs, metric) for metric in COMPARED}
 
@@ -79,17 +86,17 @@ def _difference(
     return Lead(ours, stakes[0], stakes[1] * len(ours) / len(theirs), unit, (-theirs,))
 
 
-def guarded_lead(runs: Sequence[Run], baseline: Sequence[Run], metric: str) -> Lead:
-    """The lead in `metric`, where a seed that fails to learn scores as a random policy does."""
+def guarded_lead(runs: Sequence[RunCurve], baseline: Sequence[RunCurve], metric: str) -> Lead:
+    """Returns the lead in `metric`, allowing for one seed that fails to learn."""
     _, ours, theirs = on_shared_grid(runs, baseline)
     ours, theirs = _measured(ours, metric), _measured(theirs, metric)
     sides = (ours, runs), (theirs, baseline)
-    gains = [float((values - random_returns(own)).mean()) for values, own in sides]
+    gains = [float((values - random_returns(side)).mean()) for values, side in sides]
     stakes, unit = [max(gain, 0) for gain in gains], max(map(abs, gains)) or 1
     return _difference(ours, theirs, are_paired(runs, baseline), stakes, unit)
 
 
-def steps_saved(runs: Sequence[Run], baseline: Sequence[Run], level: float) -> Lead:
+def steps_saved(runs: Sequence[RunCurve], baseline: Sequence[RunCurve], level: float) -> Lead:
     """Steps to `level` on the shared grid. A run that never gets there counts at the grid's end."""
     grid, *both = on_shared_grid(runs, baseline)
     spare = [np.where(each >= level, grid[-1] - grid, 0).max(axis=1).astype(float) for each in both]
@@ -109,13 +116,11 @@ def ratio_interval(numerators: Array, denominators: Array, paired: bool = True) 
     return t_interval(ratio + (numerators - ratio * denominators) / denominators.mean())
 
 
-def transfer_ratio(runs: Sequence[Run], scratch: Sequence[Run]) -> Interval | None:
+def transfer_ratio(runs: Sequence[RunCurve], scratch: Sequence[RunCurve]) -> Interval | None:
     """Area above a random policy, over that of `scratch`. None unless the latter is positive."""
     _, ours, theirs = on_shared_grid(runs, scratch)
-    gain, base = (
-        ours.mean(axis=1) - random_returns(runs),
-        theirs.mean(axis=1) - random_returns(scratch),
-    )
+    gain = ours.mean(axis=1) - random_returns(runs)
+    base = theirs.mean(axis=1) - random_returns(scratch)
     if runs[0].steps[0] or base.mean() <= 0:
         return None
     return ratio_interval(gain, base, are_paired(runs, scratch))
@@ -145,13 +150,17 @@ def scores_table(
         for row in rows:
             row[column.name] = values.get(tuple(row[label] for label in labels), np.nan)
     present = [n for n in (LOGGED, *EARLIER) if any(row.get(n, 0) > 0 for row in rows)]
-    costs, names = [*COSTS, *present], names + [WORST] * any(WORST in row for row in rows)
+    costs = [*COSTS, *present]
+    if any(WORST in row for row in rows):
+        names.append(WORST)
     columns = [*labels, *metrics_of("transfer"), *names, *costs, "censored", "random_return"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(costs, "Int64"))
 
 
 def _scores(
-    runs: Sequence[Run], scratch: Sequence[Run] | None, baseline: Sequence[Run] | None
+    runs: Sequence[RunCurve],
+    scratch: Sequence[RunCurve] | None,
+    baseline: Sequence[RunCurve] | None,
 ) -> Iterator[dict[Any, Any]]:
     """External curves that start after step 0 have a final return alone."""
     for at, run in enumerate(runs):
@@ -164,15 +173,13 @@ def _scores(
                 steps, censored = steps_to(threshold(scratch), run)
                 row |= {"steps_to_threshold": steps, "censored": int(censored)}
             if baseline and not baseline[0].steps[0]:
-                starts, is_paired = (
-                    _starts(baseline),
-                    runs is baseline or are_paired(runs, baseline),
-                )
+                starts = _starts(baseline)
+                is_paired = runs is baseline or are_paired(runs, baseline)
                 row["jumpstart"] = start - (starts[at] if is_paired else starts.mean())
         yield row
 
 
-def _starts(runs: Sequence[Run]) -> Array:
+def _starts(runs: Sequence[RunCurve]) -> Array:
     return np.array([run.returns[0] for run in runs])
 
 
@@ -205,7 +212,7 @@ def summary_table(
 
 
 def comparison_tables(groups: Groups, pairs: Iterable[tuple[str, str]]) -> dict[str, pd.DataFrame]:
-    """For each pair of a method and its baseline: `comparisons`, and each seed's own in `leads`."""
+    """Compares each (method, baseline): `comparisons` has the means, and `leads` each seed's."""
     rows, unpaired = [], []
     for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
         if (task, method) not in groups or (task, baseline) not in groups:

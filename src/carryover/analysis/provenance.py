@@ -1,9 +1,13 @@
-"""What made a study's runs: the software, the user's commit, and the claims stated by then."""
+"""What made a study's runs, as their folders record it: software, settings, claims and time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import pandas as pd
+
+from carryover.analysis.runs import group_names
+from carryover.analysis.sweeps import as_text
 from carryover.store.folder import StoredRun
 from carryover.study.index import Entry
 from carryover.study.study import Study
@@ -38,13 +42,13 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
     found = {}
     for label, claim in study.claims.items():
         tasks, digest = set(study.tasks_of_claim(claim)), claim.digest
-        own = [e for e in stored if e.task in tasks and e.method in claim.methods]
-        late = sum(digest not in known[entry] for entry in own)
-        if 0 < late < len(own):
-            found[label] = f"stated after {late} of its {len(own)} runs were trained"
-        elif own:
+        entries = [e for e in stored if e.task in tasks and e.method in claim.methods]
+        late = sum(digest not in known[entry] for entry in entries)
+        if 0 < late < len(entries):
+            found[label] = f"stated after {late} of its {len(entries)} runs were trained"
+        elif entries:
             found[label] = (
-                f"stated {'after' if late else 'before'} its {len(own)} runs were trained"
+                f"stated {'after' if late else 'before'} its {len(entries)} runs were trained"
             )
     return found
 
@@ -55,3 +59,27 @@ def training_seconds(stored: Mapping[Entry, StoredRun]) -> dict[str, list[float]
     for entry, run in {entry.key: (entry, run) for entry, run in stored.items()}.values():
         found[entry.method].append(sum(run.json("provenance.json").get("seconds", {}).values()))
     return found
+
+
+def settings_table(runs: pd.DataFrame, stored: dict[Entry, StoredRun]) -> pd.DataFrame:
+    folders, rows = {entry.path: run for entry, run in stored.items()}, []
+    runs = runs[runs["part"] == "transfer"]
+    for (task, method), paths in runs["path"].groupby([group_names(runs), runs["method"]]):
+        run = folders[paths.iloc[0]]
+        spec = run.json("spec.json")["run"]
+        settings = {
+            "robot": spec["target"]["name"],
+            "steps": spec["steps"],
+            "parameters": run.json("result.json")["parameters"],
+            **{part: spec[part] for part in (spec["learner"], "method", "evaluation")},
+        }
+        rows += [(task, method, name, as_text(value)) for name, value in flat(settings)]
+    return pd.DataFrame(rows, columns=["task", "method", "setting", "text"])
+
+
+def flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flat(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name, value

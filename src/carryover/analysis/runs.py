@@ -21,7 +21,7 @@ EARLY_EPISODES = 100
 
 
 @dataclass(frozen=True)
-class Run:
+class RunCurve:
     """A transfer run's row of `runs.csv`, and its evaluations. `on_grid` marks the even grid's."""
 
     row: dict[Any, Any]
@@ -29,10 +29,10 @@ class Run:
     returns: Array
     on_grid: Array
     is_external: bool = False
-    """It was not run here, so its seed has nothing to do with ours."""
+    """Whether it was run elsewhere. Its seed then cannot be paired with ours."""
 
 
-Groups = dict[tuple[str, str], list[Run]]
+Groups = dict[tuple[str, str], list[RunCurve]]
 """Runs by task and method, both sorted, and then in the order of their seeds."""
 
 
@@ -67,7 +67,7 @@ def require_every_run(study: Study, found: Iterable[tuple[Any, ...]]) -> None:
 
 
 def group_names(runs: pd.DataFrame) -> "pd.Series[str]":
-    """Each run's task. A source robot with variants is named after the first task each serves."""
+    """Returns each run's task. Variants of one source robot are named after a task they serve."""
     served = runs.sort_values("task").drop_duplicates("source_key").set_index("source_key")["task"]
     first = runs["key"].map(served.to_dict()).fillna("no task").where(runs["method"] == SOURCE)
     has_variants = first.notna() & (first.groupby(runs["task"]).transform("nunique") > 1)
@@ -92,7 +92,7 @@ def read_groups(tables: Tables) -> tuple[Groups, Groups]:
             raise InputError(f"curves.csv has no row for the run {row['path']}")
         groups = sources if row["method"] == SOURCE else targets
         steps, returns, on_grid = (cells[at] for cells in columns)
-        groups[row["group"], row["method"]].append(Run(row, steps, returns, on_grid))
+        groups[row["group"], row["method"]].append(RunCurve(row, steps, returns, on_grid))
     return dict(targets), dict(sources)
 
 
@@ -108,3 +108,31 @@ def early_regrets(episodes: pd.DataFrame) -> pd.DataFrame:
     is_longer = episodes.groupby(run)["episode"].transform("max") > EARLY_EPISODES
     early = episodes[is_longer & (episodes["episode"] <= EARLY_EPISODES)]
     return early.groupby(run)["regret"].sum().reset_index()
+
+
+def with_external(study: Study, trained: Groups) -> Groups:
+    """Adds the curves that were not run here. They take our runs' random return."""
+    groups = dict(trained)
+    for method, tasks in study.external.items():
+        for task, curves in tasks.items():
+            measured = next(runs for (name, _), runs in trained.items() if name == task)
+            random = np.mean([run.row["random_return"] for run in measured])
+            row = {"task": task, "method": method, "random_return": random}
+            steps, on_grid = np.array(curves.steps), np.ones(len(curves.steps), bool)
+            groups[task, method] = [
+                RunCurve(row | {"seed": seed}, steps, np.array(returns), on_grid, is_external=True)
+                for seed, returns in curves.returns.items()
+            ]
+    return dict(sorted(groups.items()))
+
+
+def external_curves(study: Study) -> pd.DataFrame:
+    """Returns the rows of `curves.csv` for the curves that were not run here."""
+    rows = [
+        (task, method, seed, steps, value)
+        for method, tasks in study.external.items()
+        for task, curves in tasks.items()
+        for seed, returns in curves.returns.items()
+        for steps, value in zip(curves.steps, returns, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["task", "method", "seed", "steps", "return"])

@@ -104,7 +104,7 @@ def pooled(leads: Sequence[Lead]) -> Lead:
 
 
 def regret_saved(larger: "pd.Series[float]", smaller: "pd.Series[float]") -> Lead:
-    """Both are indexed by seed."""
+    """Returns `larger - smaller` as a lead. Both are regrets, indexed by seed."""
     unit = max(abs(larger.mean()), abs(smaller.mean()))
     return Lead((larger - smaller).to_numpy(float), unit=unit or 1)
 

@@ -10,13 +10,11 @@ import pandas as pd
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tables
 from carryover.analysis.baselines import baselines, of_kind
-from carryover.analysis.claims import Evidence, own_claims
+from carryover.analysis.claims import Evidence, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
-from carryover.analysis.external import with_external
 from carryover.analysis.files import Tables
-from carryover.analysis.fits import fit_outcomes, fit_warnings
 from carryover.analysis.intervals import intervals_by
-from carryover.analysis.names import Names
+from carryover.analysis.names import Names, fit_outcomes, fit_warnings
 from carryover.analysis.run_tables import FIRST_COLUMNS
 from carryover.analysis.runs import (
     Groups,
@@ -24,6 +22,7 @@ from carryover.analysis.runs import (
     final_rows,
     read_groups,
     require_every_run,
+    with_external,
 )
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import EVERY_TASK, Claim, claims_table
@@ -83,7 +82,7 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
         controls += paper.controls(study, given | tables)
     if controls:
         tables["controls"] = pd.DataFrame(map(asdict, controls))
-    claims = list(own_claims(Evidence.of(names, given | tables, groups, sources)))
+    claims = list(stated_claims(Evidence.of(names, given | tables, groups, sources)))
     for paper in papers:
         claims += [
             row for row in paper.claims(study, given | tables) if row.claim not in study.claims
@@ -115,8 +114,8 @@ def _transfer_tables(
     part = study.transfer
     assert part
     scratch, baseline = of_kind(part, "scratch"), min(baselines(study, ("scratch",)), default=None)
-    own_scores = [column for paper in papers for column in paper.scores(part, given)]
-    scores = metrics.scores_table(groups, scratch, baseline, own_scores)
+    paper_scores = [column for paper in papers for column in paper.scores(part, given)]
+    scores = metrics.scores_table(groups, scratch, baseline, paper_scores)
     if (normalised := metrics.reference_scores(part, scores)).notna().any():
         scores["normalised_score"] = normalised
     pairs = {*product(study.methods("transfer"), baselines(study))}.union(
@@ -150,11 +149,14 @@ def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
                 yield task, f"Simulations diverged in {name}: {count}. Each ended its episode."
         if method == scratch:
             if metrics.threshold(runs) <= metrics.random_returns(runs).mean():
-                doubt = "so steps_to_threshold says nothing about learning"
-                yield task, f"{method} ended no better than a random policy, {doubt}."
+                consequence = "so steps_to_threshold says nothing about learning"
+                yield task, f"{method} ended no better than a random policy, {consequence}."
             if metrics.transfer_ratio(runs, runs) is None:
-                doubt = "so transfer_ratio is left out"
-                yield task, f"The area of {method} is no better than a random policy's, {doubt}."
+                consequence = "so transfer_ratio is left out"
+                yield (
+                    task,
+                    f"The area of {method} is no better than a random policy's, {consequence}.",
+                )
 
 
 def _early_summary(episodes: pd.DataFrame) -> pd.DataFrame:

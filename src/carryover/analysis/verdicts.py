@@ -21,7 +21,7 @@ TOO_FEW_SEEDS, NOT_TESTED, CONTROL_FAILED = "too few seeds", "not tested", "cont
 NO_METHOD_LEARNS, VACUOUS_BOUND = "no method learns", "vacuous bound"
 CONTROL_NOT_RUN = "control not run"
 EVERY_TASK = "all"
-OWN_PAPER = "this study"
+THIS_STUDY = "this study"
 """The `paper` of the claims that a study states itself."""
 ERROR_RATE = round(1 - LEVEL, 9)
 
@@ -65,12 +65,12 @@ class Finding:
     seeds_needed: int | None = None
     group: str = ""
 
-    def noting(self, note: str) -> "Finding":
+    def with_note(self, note: str) -> "Finding":
         return replace(self, evidence=f"{self.evidence} {note}")
 
-    def barred(self, reason: str, note: str) -> "Finding":
-        """Inconclusive, whatever the numbers say."""
-        return Finding(self.noting(note).evidence, methods=self.methods, reason=reason)
+    def made_inconclusive(self, reason: str, note: str) -> "Finding":
+        """Returns an inconclusive copy, whatever the numbers say, with `note` added."""
+        return Finding(self.with_note(note).evidence, methods=self.methods, reason=reason)
 
 
 def judge(
@@ -100,14 +100,20 @@ def judge(
 
 def _controlled(finding: Finding, controls: pd.DataFrame, paper: str) -> Finding:
     """A verdict on someone else's claim needs evidence that their method was implemented well."""
-    own = controls[controls["method"].isin(finding.methods)]
-    failed, skipped = (own.loc[own["outcome"] == each, "method"] for each in (FAILED, NOT_RUN))
+    rows = controls[controls["method"].isin(finding.methods)]
+    failed, skipped = (rows.loc[rows["outcome"] == each, "method"] for each in (FAILED, NOT_RUN))
     if len(failed):
-        return finding.barred(CONTROL_FAILED, f"The control of {_listed(failed)} failed.")
+        return finding.made_inconclusive(
+            CONTROL_FAILED, f"The control of {_listed(failed)} failed."
+        )
     if len(skipped):
         note = f"This study did not run the control of {_listed(skipped)}."
-        is_barred = paper != OWN_PAPER and not finding.reason
-        return finding.barred(CONTROL_NOT_RUN, note) if is_barred else finding.noting(note)
+        is_barred = paper != THIS_STUDY and not finding.reason
+        return (
+            finding.made_inconclusive(CONTROL_NOT_RUN, note)
+            if is_barred
+            else finding.with_note(note)
+        )
     return finding
 
 
@@ -153,7 +159,7 @@ def _tested(findings: Sequence[Finding], halves: int, left_out: int = 0) -> list
     adjusted = holm([2 * halves * min(pair) for pair in sides.values()] + [1.0] * left_out)
     judged = list(findings)
     for (at, (in_favour, against)), p_value in zip(sides.items(), adjusted, strict=False):
-        found = findings[at].noting(f"Corrected p = {p_value:.2g}.")
+        found = findings[at].with_note(f"Corrected p = {p_value:.2g}.")
         if p_value < ERROR_RATE:
             judged[at] = replace(
                 found, verdict=NOT_REPRODUCED if against < in_favour else REPRODUCED

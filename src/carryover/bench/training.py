@@ -15,7 +15,7 @@ from carryover.simulation.batched import Stepper
 TURNS = 12
 
 
-class Training:
+class PpoTimer:
     """Plain PPO an iteration at a time, and a replay of that iteration's physics alone."""
 
     def __init__(self, robot: str | Robot) -> None:
@@ -63,7 +63,7 @@ def measure(robots: Sequence[str], tell: Callable[[str], None]) -> list[dict[str
     rows = []
     for robot in robots:
         tell(f"Measuring PPO on {robot}")
-        ours = Training(robot)
+        ours = PpoTimer(robot)
         systems: dict[str, Callable[[], int]] = {
             "carryover": ours.iteration,
             "physics": ours.physics,

@@ -44,7 +44,7 @@ def fit(
     from carryover.shifts.physics import Physics
     from carryover.shifts.settings import Robot
     from carryover.study.document import Section
-    from carryover.study.robots import named_robot
+    from carryover.study.entries import named_robot
 
     source: Robot | Path | None = xml_file
     if robot:

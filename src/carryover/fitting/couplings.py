@@ -15,7 +15,7 @@ from scipy.optimize import nnls
 from carryover.arrays import Array
 from carryover.fitting.freedom import Freedom
 from carryover.fitting.inverse_dynamics import LEAST_SPANS, Balance, balances
-from carryover.fitting.predictor import Simulator
+from carryover.fitting.predictor import EditableSimulator
 from carryover.fitting.rollouts import Rollouts, folds, horizon_of
 from carryover.fitting.subject import Subject
 from carryover.shifts import parts
@@ -35,7 +35,7 @@ def with_couplings(subject: Subject) -> Subject:
     """
     model, spec = copy.copy(subject.model), subject.spec.copy()
     log, physics = subject.recordings.log(model, subject.step), Physics(model)
-    rollouts = Rollouts(Simulator(Freedom.of(physics), model, subject.step), log)
+    rollouts = Rollouts(EditableSimulator(Freedom.of(physics), model, subject.step), log)
     horizon = horizon_of(log, subject.step)
     with quiet():
         every = list(balances(rollouts, ~folds(log, horizon)[0], horizon))
@@ -59,7 +59,7 @@ def with_couplings(subject: Subject) -> Subject:
 def _candidates(model: mujoco.MjModel) -> Iterator[Array]:
     """The sum and the difference of each hinge and the one before it, unless they have a tendon."""
     is_hinge = model.jnt_type[model.dof_jntid] == mujoco.mjtJoint.mjJNT_HINGE
-    coupled = {tuple(np.flatnonzero(drive)) for drive in parts.couplings(model).values()}
+    coupled = {tuple(np.flatnonzero(drive).tolist()) for drive in parts.couplings(model).values()}
     unit = np.eye(model.nv)
     for dof, parent in enumerate(model.dof_parentid):
         if parent >= 0 and is_hinge[[parent, dof]].all() and (parent, dof) not in coupled:

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 from carryover.arrays import Array
 from carryover.fitting.identification import EXPLAINED, Identified, identify
 from carryover.fitting.mjcf import bound_actions, fitted_mjcf
-from carryover.fitting.predictor import Simulator
+from carryover.fitting.predictor import EditableSimulator
 from carryover.fitting.rollouts import Rollouts, typical
 from carryover.fitting.stored import FIGURE, INFORMATION, MODEL, SUMMARY, summary_bytes
 from carryover.fitting.subject import Subject
@@ -42,7 +42,7 @@ def fit_files(subject: Subject) -> dict[str, bytes]:
     return files | {SUMMARY: summary_bytes(told)}
 
 
-class _AsWritten(Simulator):
+class _AsWritten(EditableSimulator):
     def apply(self, changes: Array) -> None:
         """The file has the changes already."""
 

@@ -12,7 +12,7 @@ from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.fitting.inverse_dynamics import first_estimate
 from carryover.fitting.logs.log import Log, Pieces, split
-from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.predictor import EditableSimulator, Guess, Predictor
 from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, folds, horizon_of, rms, typical
 from carryover.fitting.search import misfit
@@ -86,9 +86,9 @@ def identify(subject: Subject) -> Identified:
     log = subject.recordings.log(model, step)
     lift_exceeded(model, log.states[:, model.nq :])
     freedom = _freedom(subject, model, log)
-    plain = Simulator(Freedom.of(physics := freedom.physics), model, step)
+    plain = EditableSimulator(Freedom.of(physics := freedom.physics), model, step)
     judge = _Judge(plain, log)
-    simulator, windows = Simulator(freedom, model, step), judge.held_out[0]
+    simulator, windows = EditableSimulator(freedom, model, step), judge.held_out[0]
     own, filtered, is_within_noise = _by_filter(simulator, judge)
     best = judge.candidate(own, filtered.guess, filtered.information)
     if not is_within_noise:
@@ -119,7 +119,9 @@ def identify(subject: Subject) -> Identified:
 def _freedom(subject: Subject, model: mujoco.MjModel, log: Log) -> Freedom:
     """With an estimate of armature and friction, and units to match, if the source's are wrong."""
     physics, horizon = Physics(model), horizon_of(log, subject.step)
-    rollouts = Rollouts(Simulator(Freedom.of(physics, subject.settings), model, subject.step), log)
+    rollouts = Rollouts(
+        EditableSimulator(Freedom.of(physics, subject.settings), model, subject.step), log
+    )
     if not (found := first_estimate(rollouts, ~folds(log, horizon)[0], horizon)):
         return subject.freedom(physics)
     physics = physics.in_units(found.units)
@@ -129,7 +131,7 @@ def _freedom(subject: Subject, model: mujoco.MjModel, log: Log) -> Freedom:
 class _Judge:
     """It divides the rows into folds, and scores a candidate on one that it has not seen."""
 
-    def __init__(self, simulator: Simulator, log: Log) -> None:
+    def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.rollouts, self.predictor = Rollouts(simulator, log), Predictor(simulator, log)
         self.horizon = horizon_of(log, simulator.period)
         self.folds, stride = folds(log, self.horizon), max(self.horizon // 4, 1)
@@ -141,7 +143,7 @@ class _Judge:
 
     def candidate(
         self,
-        simulator: Simulator,
+        simulator: EditableSimulator,
         guess: Guess,
         information: Information | None,
         windows: Windows | None = None,
@@ -161,8 +163,8 @@ class _Judge:
 
 
 def _by_shooting(
-    simulator: Simulator, judge: _Judge, to_beat: Array | None
-) -> tuple[Simulator, Candidate, Windows] | None:
+    simulator: EditableSimulator, judge: _Judge, to_beat: Array | None
+) -> tuple[EditableSimulator, Candidate, Windows] | None:
     """The fit of all rows, with the errors of as many folds as time allows: a cross-validation.
 
     None if it clearly loses on the first fold.
@@ -192,11 +194,11 @@ def _by_shooting(
     return own, scored, Windows(firsts[order], judge.horizon)
 
 
-def _by_filter(simulator: Simulator, judge: _Judge) -> tuple[Simulator, Fit, bool]:
+def _by_filter(simulator: EditableSimulator, judge: _Judge) -> tuple[EditableSimulator, Fit, bool]:
     """The filter-error fit, and whether the sensors' noise accounts for all of its error."""
     steps, log = int(np.clip(_steps(simulator), 200_000, 600_000)), judge.rollouts.log
 
-    def attempt(own: Simulator) -> tuple[Fit, Candidate]:
+    def attempt(own: EditableSimulator) -> tuple[Fit, Candidate]:
         found = fit(Predictor(own, log), steps, _EXACT, is_held_out=judge.folds[0])
         return found, judge.candidate(own, found.guess, None)
 
@@ -230,7 +232,7 @@ def _changes_known(freedom: Freedom, found: Fit) -> bool:
     return bool((found.guess.vector * freedom.known).any())
 
 
-def _steps(simulator: Simulator) -> int:
+def _steps(simulator: EditableSimulator) -> int:
     """As many as take about the same time on any small robot."""
     model = simulator.model
     stages = 4 if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4 else 1

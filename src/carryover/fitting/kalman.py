@@ -13,7 +13,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.logs.log import Pieces
-from carryover.fitting.sensors import Sensors
+from carryover.fitting.sensors import SensorErrors
 
 LEAST_VARIANCE = 1e-10
 _SURPRISE = 2.0
@@ -28,7 +28,7 @@ class Variances(NamedTuple):
     model: Array
 
 
-class Linear(NamedTuple):
+class Linearisation(NamedTuple):
     """Each step about the state `origin`: its mean, its slope and the covariance of its bends."""
 
     origin: Array
@@ -42,7 +42,7 @@ class Filtered:
     """`observed` counts the leading entries of a state that were really read."""
 
     pieces: Pieces
-    linear: Linear
+    linear: Linearisation
     variances: Variances
     observed: int
     errors: Array
@@ -67,7 +67,7 @@ class Filtered:
 def linearise(step: Step, pieces: Pieces, variances: Variances, observed: int) -> Filtered:
     """Filter with the simulator, at 2n + 1 states for each step: a cubature filter."""
     count, size = len(pieces), len(variances.sensor)
-    linear = Linear(*np.zeros((2, count, size)), *np.zeros((2, count, size, size)))
+    linear = Linearisation(*np.zeros((2, count, size)), *np.zeros((2, count, size, size)))
     # Orthogonal directions that each move all entries a little, and none by √n deviations.
     angles = np.outer(np.arange(size) + 0.5, np.arange(size) + 0.5) * np.pi / size
     directions = np.sqrt(2) * np.cos(angles)
@@ -88,7 +88,7 @@ def linearise(step: Step, pieces: Pieces, variances: Variances, observed: int) -
 
 def run(
     pieces: Pieces,
-    linear: Linear,
+    linear: Linearisation,
     variances: Variances,
     observed: int,
     fill: Callable[[Array, Array, Array], None] | None = None,
@@ -115,7 +115,7 @@ def run(
     return Filtered(pieces, linear, variances, observed, errors, whitening, kept)
 
 
-def settled(filtered: Filtered, sensors: Sensors, passes: int) -> Filtered:
+def settled(filtered: Filtered, sensors: SensorErrors, passes: int) -> Filtered:
     """The same filter, with variances nearer to the most likely ones."""
     for _ in range(passes):
         variances = _likelier(filtered, sensors)
@@ -123,7 +123,7 @@ def settled(filtered: Filtered, sensors: Sensors, passes: int) -> Filtered:
     return filtered
 
 
-def _likelier(filtered: Filtered, sensors: Sensors) -> Variances:
+def _likelier(filtered: Filtered, sensors: SensorErrors) -> Variances:
     """Scale each by the ratio of its smoothed disturbances to their expected size.
 
     These are u, D, r and N of Durbin and Koopman, Time Series Analysis by State Space Methods, 4.5.

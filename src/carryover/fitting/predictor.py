@@ -30,7 +30,7 @@ _NUDGE = 1e-5
 
 
 @dataclass(frozen=True)
-class Simulator:
+class EditableSimulator:
     """`model` is the one that it edits. `charge` hears of each control step that it takes."""
 
     freedom: Freedom
@@ -50,7 +50,7 @@ class Simulator:
         allowed = np.where(low < high, controls.clip(low, high), controls)
         return np.asarray(allowed[np.cumsum(is_first) - 1])
 
-    def without(self, fixed: Array) -> "Simulator":
+    def without(self, fixed: Array) -> "EditableSimulator":
         return replace(self, freedom=self.freedom.without(fixed))
 
     def apply(self, changes: Array) -> None:
@@ -92,7 +92,7 @@ class Errors(NamedTuple):
 class Predictor:
     """`steps` counts the simulator steps that it has taken."""
 
-    def __init__(self, simulator: Simulator, log: Log) -> None:
+    def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.simulator, self.log, self.steps = simulator, log, 0
         self.size: int = 2 * simulator.model.nv
         self.observed = self.size if log.has_velocities else self.size // 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.fitting.logs.log import Log
-from carryover.fitting.predictor import Guess, Simulator
+from carryover.fitting.predictor import EditableSimulator, Guess
 from carryover.fitting.tangent import difference, moved
 
 HORIZON = 0.5
@@ -53,7 +53,7 @@ def folds(log: Log, horizon: int) -> list[Array]:
 class Rollouts:
     """Errors are those of the positions, in metres and radians: simulated minus logged."""
 
-    def __init__(self, simulator: Simulator, log: Log) -> None:
+    def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.simulator, self.log, self._rests = simulator, log, simulator.rests(log)
         self._reach = max(round(_SMOOTHED / simulator.period), 1)
         self._left = np.flatnonzero(np.append(log.ages[1:], 0) == 0)

@@ -16,7 +16,7 @@ _LONGEST_LAG = 0.06
 
 
 @dataclass(frozen=True)
-class Sensors:
+class SensorErrors:
     """For each entry of a state."""
 
     scale: Array
@@ -27,7 +27,7 @@ class Sensors:
     """The largest variance of its noise that the log's smoothness allows, in that unit."""
 
 
-def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> Sensors:
+def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> SensorErrors:
     rows, half = log.steps, model.nv
     changes = difference(model, log.states[rows + 1], log.states[rows])
     scale = np.sqrt((changes**2).mean(axis=0)) + 1e-6
@@ -47,7 +47,7 @@ def sensors_of(log: Log, model: mujoco.MjModel, period: float) -> Sensors:
     most = np.where(np.isinf(most), 1.0, most)
     if not log.has_velocities:
         most[half:] = 1.0
-    return Sensors(scale, alike, most)
+    return SensorErrors(scale, alike, most)
 
 
 def _deviation(values: Array) -> Array:

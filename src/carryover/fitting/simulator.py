@@ -11,7 +11,7 @@ from carryover.fitting.fit import fit, judge
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.fitting.kalman import Variances
 from carryover.fitting.logs.log import Log, ages_of, joined, pieces_of
-from carryover.fitting.predictor import Guess, Predictor, Simulator
+from carryover.fitting.predictor import EditableSimulator, Guess, Predictor
 from carryover.fitting.prior import Earlier, Information, learned_prior
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import StoredFit
@@ -27,12 +27,12 @@ def simulator_of(
     robot: Robot,
     charge: Callable[[int], None] = lambda steps: None,
     settings: FitSettings | None = None,
-) -> Simulator:
+) -> EditableSimulator:
     """For the filter-error fit."""
     engine = make_engine(robot, 1)
     freedom = Freedom.of(physics := Physics(engine.model), settings)
     freedom = freedom.without(np.isin(physics.quantities, ROLLOUTS_ONLY))
-    return Simulator(freedom, engine.model, engine.period, charge)
+    return EditableSimulator(freedom, engine.model, engine.period, charge)
 
 
 class FittedSimulator:
@@ -46,7 +46,9 @@ class FittedSimulator:
         *("action_delay", "_velocity_delay", "_is_shared", "_earlier"),
     )
 
-    def __init__(self, simulator: Simulator, log: Log | None, shared: StoredFit | None) -> None:
+    def __init__(
+        self, simulator: EditableSimulator, log: Log | None, shared: StoredFit | None
+    ) -> None:
         self._simulator, self._shared, physics = simulator, shared, simulator.physics
         model = simulator.model
         is_alike = log and (log.states.shape[1], log.actions.shape[1]) == (

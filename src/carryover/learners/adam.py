@@ -11,7 +11,7 @@ from carryover.kernels.running import SQUARES_MOMENTUM, adam_step, move_toward, 
 MOMENTUM, EPSILON = 0.9, 1e-5
 
 
-class Parameters:
+class FlatWeights:
     """`arrays` and `gradients` have the given shapes, and are views of `flat` and `gradient`."""
 
     saved: tuple[str, ...] = ("flat",)
@@ -24,7 +24,7 @@ class Parameters:
             for vector in (self.flat, self.gradient)
         )
 
-    def move_toward(self, other: "Parameters", rate: float) -> None:
+    def move_toward(self, other: "FlatWeights", rate: float) -> None:
         """As a target network follows the one that learns."""
         move_toward(self.flat, other.flat, rate)
 
@@ -35,7 +35,7 @@ class Adam:
     saved = ("steps", "moments")
 
     def __init__(
-        self, *parts: Parameters, momentum: float = MOMENTUM, epsilon: float = EPSILON
+        self, *parts: FlatWeights, momentum: float = MOMENTUM, epsilon: float = EPSILON
     ) -> None:
         self._parts, self._momentum, self._epsilon = parts, momentum, epsilon
         self.steps = 0

@@ -33,13 +33,15 @@ def loss_gradients(
     observations: Array,
     mean: Array,
     log_std: Array,
-    own: MethodParameters | None,
+    parameters: MethodParameters | None,
 ) -> list[Array]:
-    """The gradients of a method's loss at `mean` and `log_std`. Those of `own` are set too."""
+    """Returns the gradients of a method's loss at `mean` and `log_std`, and sets `parameters`'."""
     leaves = [
         torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in (mean, log_std)
     ]
     value = loss(torch.tensor(observations, dtype=torch.float32), *leaves)
     if isinstance(value, torch.Tensor) and value.requires_grad:
-        torch.autograd.backward(value, inputs=[*leaves, *(own.tensors if own else [])])
+        torch.autograd.backward(
+            value, inputs=[*leaves, *(parameters.tensors if parameters else [])]
+        )
     return [np.zeros(x.shape, np.float32) if x.grad is None else x.grad.numpy() for x in leaves]

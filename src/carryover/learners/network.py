@@ -9,7 +9,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels import layers, norms
-from carryover.learners.adam import Parameters
+from carryover.learners.adam import FlatWeights
 
 
 class Stage(Protocol):
@@ -92,7 +92,7 @@ class BatchNorm:
         return gradient
 
 
-class Networks(Parameters):
+class Networks(FlatWeights):
     """`copies` perceptrons of one shape, such as twin critics.
 
     `norm` is "none", "layer" (after each hidden product) or "batch" (before each product).

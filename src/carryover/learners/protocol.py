@@ -106,7 +106,7 @@ class Agent(Protocol):
     gamma: float
     environments: int
     log_std: Array
-    own: MethodParameters | None
+    method_parameters: MethodParameters | None
     """The method sets these. They are trained too, by the gradient of its own loss."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:

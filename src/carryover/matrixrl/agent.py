@@ -10,7 +10,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.features import Experience, OneHot
-from carryover.matrixrl.mdp import Task, World
+from carryover.matrixrl.mdp import MdpTask, World
 from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values, policy_values
 from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error
 
@@ -21,7 +21,7 @@ TIE_BREAK = 1e-10
 """The size of a task's random preferences. Otherwise the first action would win every tie."""
 
 
-class Prior(NamedTuple):
+class TaskPrior(NamedTuple):
     """What a learner brings to a task. In a batch, each field has a first axis for tasks."""
 
     bias: Array
@@ -34,23 +34,23 @@ class Prior(NamedTuple):
     """How much earlier data stands behind the bias, for the estimators that refresh it."""
 
 
-Refresh = Callable[[Prior, Experience, Array, int], Array]
+Refresh = Callable[[TaskPrior, Experience, Array, int], Array]
 """The bias, given the current task's experience, its V⁻¹ and its number of steps."""
 
 
-def fixed_bias(prior: Prior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
+def fixed_bias(prior: TaskPrior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
     return prior.bias
 
 
 @dataclass(frozen=True)
 class Trial:
-    task: Task
-    prior: Prior
+    task: MdpTask
+    prior: TaskPrior
     bonus_scale: float
 
 
 @dataclass(frozen=True)
-class Score:
+class Regrets:
     """A trial's expected regret in each episode.
 
     `covered` says whether the true core stayed in the confidence set of scale 1 throughout.
@@ -84,7 +84,7 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
     """Estimate, plan and act. The true cores serve only to draw the steps."""
     features, horizon, count = world.features, world.horizon, len(trials)
     cores = np.array([trial.task.core for trial in trials])
-    prior = Prior(*map(np.array, zip(*(trial.prior for trial in trials), strict=True)))
+    prior = TaskPrior(*map(np.array, zip(*(trial.prior for trial in trials), strict=True)))
     scales = np.array([trial.bonus_scale for trial in trials])
     rngs = [np.random.default_rng(trial.task.noise) for trial in trials]
     preferences = np.stack([rng.random(world.rewards.size) for rng in rngs], -1)
@@ -114,14 +114,14 @@ def learn(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Exper
     return [Experience(*totals) for totals in zip(*seen, strict=True)]
 
 
-def score(world: World, trials: Sequence[Trial], refresh: Refresh = fixed_bias) -> list[Score]:
+def score(world: World, trials: Sequence[Trial], refresh: Refresh = fixed_bias) -> list[Regrets]:
     """Play the trials, in batches of bounded memory, and evaluate every policy exactly."""
     size = max(1, BATCH_NUMBERS // _numbers_per_trial(world))
     batches = (trials[first : first + size] for first in range(0, len(trials), size))
     return [result for batch in batches for result in _score_batch(world, batch, refresh)]
 
 
-def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Score]:
+def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Regrets]:
     cores = np.array([trial.task.core for trial in trials])
     covered = np.ones(len(trials), bool)
 
@@ -139,7 +139,7 @@ def _score_batch(world: World, trials: Sequence[Trial], refresh: Refresh) -> lis
     regret = optimal_values(world, cores)[:, None] - np.hstack(values)
     # Less than the random preferences can cost is a tie between optimal policies.
     regret[regret < TIE_BREAK * world.horizon] = 0
-    return list(map(Score, regret, covered.tolist()))
+    return list(map(Regrets, regret, covered.tolist()))
 
 
 def _numbers_per_trial(world: World) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.matrixrl import gram
-from carryover.matrixrl.agent import Prior
+from carryover.matrixrl.agent import TaskPrior
 from carryover.matrixrl.estimators import Finished, isotropic
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.mdp import World
@@ -21,7 +21,7 @@ from carryover.matrixrl.settings import TASKS_FOR_A_SPREAD
 CANDIDATES = np.logspace(-2, 5, 29).tolist()
 
 
-class Fit(NamedTuple):
+class EvidenceFit(NamedTuple):
     regularisation: float
     bias: Array
     bias_precision: Array
@@ -31,7 +31,7 @@ class Fit(NamedTuple):
     """−2/d′ times the log marginal likelihood, up to a constant."""
 
 
-def fit(world: World, seen: Experience, regularisation: float) -> Fit:
+def fit(world: World, seen: Experience, regularisation: float) -> EvidenceFit:
     """Integrate out every task's core, and then W. `seen` has a first axis for tasks."""
     identity, centre = world.features.identity, world.features.uniform_core
     steps = len(seen.squares) * world.steps
@@ -46,10 +46,10 @@ def fit(world: World, seen: Experience, regularisation: float) -> Fit:
     noise = max(float(residual) / steps, np.finfo(float).tiny.item())
     complexity = np.log1p(gram.eigenvalues(seen.gram) / regularisation).sum()
     deviance = steps * np.log(noise) + complexity + np.log(gram.eigenvalues(precision)).sum()
-    return Fit(regularisation, bias, precision, noise, float(deviance))
+    return EvidenceFit(regularisation, bias, precision, noise, float(deviance))
 
 
-def empirical_bayes(world: World, history: Sequence[Finished], fixed: float | None) -> Prior:
+def empirical_bayes(world: World, history: Sequence[Finished], fixed: float | None) -> TaskPrior:
     features = world.features
     if not history:
         return isotropic(world, features.uniform_core, fixed or 1.0, features.regularity.core_norm)
@@ -59,4 +59,4 @@ def empirical_bayes(world: World, history: Sequence[Finished], fixed: float | No
     # A new core is as uncertain as the tasks' scatter and the bias's own error together.
     covariance = features.identity / best.regularisation + gram.inverse(best.bias_precision)
     distance = (features.regularity.d * best.noise / best.regularisation) ** 0.5
-    return Prior(best.bias, best.regularisation, gram.inverse(covariance), distance)
+    return TaskPrior(best.bias, best.regularisation, gram.inverse(covariance), distance)

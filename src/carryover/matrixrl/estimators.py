@@ -7,7 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.matrixrl import gram
-from carryover.matrixrl.agent import Prior
+from carryover.matrixrl.agent import TaskPrior
 from carryover.matrixrl.features import Experience
 from carryover.matrixrl.mdp import World
 from carryover.matrixrl.settings import TASKS_FOR_A_SPREAD
@@ -35,24 +35,28 @@ def paper_regularisation(world: World, variance: float) -> float:
     return 1 / max(world.steps * variance, 1 / MAX_REGULARISATION)
 
 
-def isotropic(world: World, bias: Array, regularisation: float, distance: float) -> Prior:
-    return Prior(bias, regularisation, regularisation * world.features.identity, distance)
+def isotropic(world: World, bias: Array, regularisation: float, distance: float) -> TaskPrior:
+    return TaskPrior(bias, regularisation, regularisation * world.features.identity, distance)
 
 
-def no_bias(world: World, history: Sequence[Finished], fixed: float | None) -> Prior:
+def no_bias(world: World, history: Sequence[Finished], fixed: float | None) -> TaskPrior:
     """Plain UC-MatrixRL. Here and below, `fixed` is a λ that the user chose."""
     constants = world.features.regularity
     zero = np.zeros((constants.d, constants.d_next))
     return isotropic(world, zero, fixed or 1.0, constants.core_norm)
 
 
-def oracle(world: World, bias: Array, core: Array, variance: float, fixed: float | None) -> Prior:
+def oracle(
+    world: World, bias: Array, core: Array, variance: float, fixed: float | None
+) -> TaskPrior:
     """The only prior that reads a true core or a true variance."""
     regularisation = fixed or paper_regularisation(world, variance)
     return isotropic(world, bias, regularisation, float(np.linalg.norm(bias - core)))
 
 
-def _plug_in(world: World, history: Sequence[Finished], bias: Array, fixed: float | None) -> Prior:
+def _plug_in(
+    world: World, history: Sequence[Finished], bias: Array, fixed: float | None
+) -> TaskPrior:
     """The spread of earlier estimates stands in for Var_W, and its root for ‖W − M*‖."""
     if len(history) < TASKS_FOR_A_SPREAD:
         return no_bias(world, history, fixed)._replace(bias=bias)
@@ -60,7 +64,7 @@ def _plug_in(world: World, history: Sequence[Finished], bias: Array, fixed: floa
     return isotropic(world, bias, fixed or paper_regularisation(world, spread), spread**0.5)
 
 
-def low_bias(world: World, history: Sequence[Finished], fixed: float | None) -> Prior:
+def low_bias(world: World, history: Sequence[Finished], fixed: float | None) -> TaskPrior:
     """The mean of earlier tasks' estimates."""
     zero = no_bias(world, history, fixed).bias
     bias = sum((task.estimate for task in history), zero) / max(len(history), 1)
@@ -68,13 +72,13 @@ def low_bias(world: World, history: Sequence[Finished], fixed: float | None) -> 
     return _plug_in(world, history, bias, fixed)._replace(weight=weight)
 
 
-def refresh_low_bias(prior: Prior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
+def refresh_low_bias(prior: TaskPrior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
     """Ŵ = Σ (T/Z) M̂_g + (nH/Z) M̂, with the current task's estimate M̂."""
     share = steps / np.maximum(prior.weight + steps, 1)
     return np.asarray((1 - share) * prior.bias + share * gram.times(inverse_gram, seen.moments))
 
 
-def high_bias(world: World, history: Sequence[Finished], fixed: float | None) -> Prior:
+def high_bias(world: World, history: Sequence[Finished], fixed: float | None) -> TaskPrior:
     """One ridge regression over the steps of all earlier tasks."""
     start, identity = no_bias(world, history, fixed), world.features.identity
     pooled_gram = sum((task.seen.gram for task in history), 0 * identity)
@@ -87,7 +91,7 @@ def high_bias(world: World, history: Sequence[Finished], fixed: float | None) ->
     return prior._replace(bias=gram.times(gram.inverse(weight), moments), weight=weight)
 
 
-def refresh_high_bias(prior: Prior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
+def refresh_high_bias(prior: TaskPrior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
     """Ŵ = (Ṽ^λ)⁻¹ Σ φψᵀK⁻¹, over the earlier tasks and the current one."""
     earlier = np.asarray(prior.weight)
     moments = gram.times(earlier, prior.bias) + seen.moments

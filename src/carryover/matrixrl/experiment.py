@@ -9,12 +9,12 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.matrixrl import bounds
-from carryover.matrixrl.agent import Prior, Score, Trial
+from carryover.matrixrl.agent import Regrets, TaskPrior, Trial
 from carryover.matrixrl.describe import measure
 from carryover.matrixrl.estimators import Finished, oracle
 from carryover.matrixrl.families import build_families
 from carryover.matrixrl.learner import checkpoints, score_method, train_bias
-from carryover.matrixrl.mdp import Task, TaskFamily, World
+from carryover.matrixrl.mdp import MdpTask, TaskFamily, World
 from carryover.matrixrl.probes import Probe, probes
 from carryover.matrixrl.settings import MetaMethod, MetaRun
 
@@ -24,7 +24,7 @@ Row = dict[str, float | str]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class MetaResult:
     """`biases` holds W by the number of tasks seen, and `tables` rows by their table's name."""
 
     family: dict[str, float]
@@ -32,7 +32,7 @@ class Outcome:
     tables: dict[str, list[Row]]
 
 
-def run_experiment(spec: MetaRun) -> Outcome:
+def run_experiment(spec: MetaRun) -> MetaResult:
     training, test = build_families(spec.family)
     method, points = spec.method, checkpoints(spec.family.train_tasks)
     count = spec.family.train_tasks if method.learns_bias else 0
@@ -66,11 +66,11 @@ def run_experiment(spec: MetaRun) -> Outcome:
         ],
     }
     biases = {seen: group[0].prior.bias for seen, group in trials.items()}
-    return Outcome(measure(training, test), biases, tables)
+    return MetaResult(measure(training, test), biases, tables)
 
 
 def _prepare(
-    spec: MetaRun, training: TaskFamily, test: TaskFamily, train_tasks: Sequence[Task]
+    spec: MetaRun, training: TaskFamily, test: TaskFamily, train_tasks: Sequence[MdpTask]
 ) -> tuple[list[Finished], dict[int, list[Trial]]]:
     """Train, and pair the test tasks with the prior of each checkpoint."""
     method, cores = spec.method, test.cores
@@ -88,12 +88,16 @@ def _prepare(
     }
 
 
-def _mean_regret(scores: Sequence[Score]) -> float:
+def _mean_regret(scores: Sequence[Regrets]) -> float:
     return float(np.mean([result.regret.sum() for result in scores]))
 
 
 def _bias_facts(
-    kind: str, family: TaskFamily, tasks: Sequence[Task], history: Sequence[Finished], prior: Prior
+    kind: str,
+    family: TaskFamily,
+    tasks: Sequence[MdpTask],
+    history: Sequence[Finished],
+    prior: TaskPrior,
 ) -> Row:
     """How far the bias learned from `tasks` lies from their family's mean, and how far it may."""
     world, mean, regularisation = family.world, family.cores.mean, float(prior.regularisation)
@@ -111,7 +115,7 @@ def _bias_facts(
     return row | {"nu_min": nu_min, "sigma_max": float(sigma_max.max())}
 
 
-def _probe_row(probe: Probe, scores: Sequence[Score]) -> Row:
+def _probe_row(probe: Probe, scores: Sequence[Regrets]) -> Row:
     return {
         "probe": probe.name,
         "point": probe.value,
@@ -123,7 +127,7 @@ def _probe_row(probe: Probe, scores: Sequence[Score]) -> Row:
 
 
 def _theorems(
-    method: MetaMethod, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Score]
+    method: MetaMethod, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Regrets]
 ) -> Iterator[Row]:
     """Each theorem that covers this method, beside the regret measured at scale 1."""
     world, cores, prior = family.world, family.cores, trials[0].prior

@@ -63,7 +63,9 @@ def dirichlet_rows(mean: Array, concentration: float) -> Cores:
     return Cores(mean, float((mean * (1 - mean)).sum() / (concentration + 1)), draw)
 
 
-def _family(spec: settings.Family, features: Features, rewards: Array, cores: Cores) -> TaskFamily:
+def _family(
+    spec: settings.FamilySettings, features: Features, rewards: Array, cores: Cores
+) -> TaskFamily:
     start = np.eye(1, rewards.shape[1])[0]
     return TaskFamily(World(features, rewards, start, spec.horizon, spec.episodes), cores)
 
@@ -102,7 +104,7 @@ def _misaligned(spec: settings.Misaligned) -> TaskFamily:
 
 
 def _course(
-    spec: settings.Family,
+    spec: settings.FamilySettings,
     onward: Array,
     chance: Array,
     draw_open: Callable[[np.random.Generator], Array],

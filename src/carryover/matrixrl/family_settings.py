@@ -33,7 +33,7 @@ class Size(NamedTuple):
         return cls(states, actions, states * actions, states, one_hot=True)
 
 
-class Family(Spec):
+class FamilySettings(Spec):
     kind: str
     episodes: Annotated[Count, Field(ge=1, le=1_000_000)] = 300
     horizon: Annotated[Count, Field(ge=1, le=1000)] = 20
@@ -55,7 +55,7 @@ class Family(Spec):
     @classmethod
     def _inherit(cls, value: Any) -> Any:
         test = value.get("test") if isinstance(value, dict) else None
-        if test is None or isinstance(test, Family):
+        if test is None or isinstance(test, FamilySettings):
             return value
         if not isinstance(test, dict):
             raise ValueError("`test` holds a family's settings, like test: {concentration: 5}")
@@ -105,7 +105,7 @@ class Family(Spec):
                 )
 
 
-class RiverSwim(Family):
+class RiverSwim(FamilySettings):
     """RiverSwim, with each row drawn from Dirichlet(`concentration` × the mean row)."""
 
     kind: Literal["riverswim"] = "riverswim"
@@ -117,7 +117,7 @@ class RiverSwim(Family):
         return Size.tabular(self.states, 2)
 
 
-class RandomMDP(Family):
+class RandomMDP(FamilySettings):
     """Dirichlet rows around a sparse random MDP. The tasks' best policies differ."""
 
     kind: Literal["random"] = "random"
@@ -133,7 +133,7 @@ class RandomMDP(Family):
         return Size.tabular(self.states, self.actions)
 
 
-class LowRank(Family):
+class LowRank(FamilySettings):
     """Simplex features and a d × d core."""
 
     kind: Literal["low-rank"] = "low-rank"
@@ -157,7 +157,7 @@ class LowRank(Family):
         return self
 
 
-class Misaligned(Family):
+class Misaligned(FamilySettings):
     """A RiverSwim whose actions swap in each state with probability `misalignment`/2."""
 
     kind: Literal["misaligned"] = "misaligned"
@@ -169,7 +169,7 @@ class Misaligned(Family):
         return Size.tabular(self.states, 2)
 
 
-class Lock(Family):
+class Lock(FamilySettings):
     """A chain in which one action, the key, leads on. Each task draws `changing` states' keys."""
 
     kind: Literal["lock"] = "lock"
@@ -189,7 +189,7 @@ class Lock(Family):
         return self
 
 
-class Bridges(Family):
+class Bridges(FamilySettings):
     """Chains with fixed keys, each ending in a bridge. In each task one bridge holds."""
 
     kind: Literal["bridges"] = "bridges"
@@ -201,7 +201,7 @@ class Bridges(Family):
         return Size.tabular(self.routes * self.length + 2, self.routes)
 
 
-class FrozenLake(Family):
+class FrozenLake(FamilySettings):
     """Gymnasium's FrozenLake, `4x4` or `8x8`, with a uniformly drawn slip probability."""
 
     kind: Literal["frozen-lake"] = "frozen-lake"
@@ -220,7 +220,7 @@ class FrozenLake(Family):
         return self
 
 
-class Arrays(Family):
+class Arrays(FamilySettings):
     """Drawn uniformly from the K tasks of your file."""
 
     kind: Literal["arrays"] = "arrays"
@@ -232,6 +232,6 @@ AnyFamily = Annotated[
     Field(discriminator="kind"),
 ]
 
-FAMILY_KINDS: dict[str, type[Family]] = {
-    family.model_fields["kind"].default: family for family in Family.__subclasses__()
+FAMILY_KINDS: dict[str, type[FamilySettings]] = {
+    family.model_fields["kind"].default: family for family in FamilySettings.__subclasses__()
 }

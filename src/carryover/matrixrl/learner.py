@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from carryover.matrixrl import estimators
-from carryover.matrixrl.agent import Prior, Refresh, Score, Trial, fixed_bias, learn, score
+from carryover.matrixrl.agent import Refresh, Regrets, TaskPrior, Trial, fixed_bias, learn, score
 from carryover.matrixrl.empirical_bayes import empirical_bayes
 from carryover.matrixrl.estimators import Finished
-from carryover.matrixrl.mdp import Task, World
+from carryover.matrixrl.mdp import MdpTask, World
 from carryover.matrixrl.settings import MetaMethod
 
-Estimator = Callable[[World, Sequence[Finished], float | None], Prior]
+Estimator = Callable[[World, Sequence[Finished], float | None], TaskPrior]
 
 ESTIMATORS: dict[str, tuple[Estimator, Refresh]] = {
     "no-bias": (estimators.no_bias, fixed_bias),
@@ -25,9 +25,9 @@ ESTIMATORS: dict[str, tuple[Estimator, Refresh]] = {
 
 
 @dataclass(frozen=True)
-class Training:
+class MetaTraining:
     history: list[Finished]
-    priors: dict[int, Prior]
+    priors: dict[int, TaskPrior]
     """By the number of tasks seen."""
 
 
@@ -37,12 +37,15 @@ def checkpoints(train_tasks: int) -> list[int]:
 
 
 def train_biases(
-    world: World, method: MetaMethod, sequences: Sequence[Sequence[Task]]
-) -> list[Training]:
+    world: World, method: MetaMethod, sequences: Sequence[Sequence[MdpTask]]
+) -> list[MetaTraining]:
     """A sequence's tasks must come in order, but several sequences can share a batch."""
     estimate, refresh = ESTIMATORS[method.kind]
     priors = [estimate(world, [], method.regularisation_after(0)) for _ in sequences]
-    trainings, kept = [Training([], {0: prior}) for prior in priors], checkpoints(len(sequences[0]))
+    trainings, kept = (
+        [MetaTraining([], {0: prior}) for prior in priors],
+        checkpoints(len(sequences[0])),
+    )
     for earlier, tasks in enumerate(zip(*sequences, strict=True)):
         scale = method.scale_after(earlier)
         trials = [Trial(task, prior, scale) for task, prior in zip(tasks, priors, strict=True)]
@@ -55,14 +58,14 @@ def train_biases(
     return trainings
 
 
-def train_bias(world: World, method: MetaMethod, tasks: Sequence[Task]) -> Training:
+def train_bias(world: World, method: MetaMethod, tasks: Sequence[MdpTask]) -> MetaTraining:
     return train_biases(world, method, [tasks])[0]
 
 
-def score_method(world: World, method: MetaMethod, trials: Sequence[Trial]) -> list[Score]:
+def score_method(world: World, method: MetaMethod, trials: Sequence[Trial]) -> list[Regrets]:
     if method.kind == "frozen":
         # It learns nothing, so it has no reason to explore, and every episode is like its first.
         first = score(replace(world, episodes=1), [replace(t, bonus_scale=0.0) for t in trials])
-        return [Score(np.repeat(one.regret, world.episodes), one.covered) for one in first]
+        return [Regrets(np.repeat(one.regret, world.episodes), one.covered) for one in first]
     refresh = fixed_bias if method.kind == "oracle" else ESTIMATORS[method.kind][1]
     return score(world, trials, refresh)

@@ -30,7 +30,7 @@ class World:
 
 
 @dataclass(frozen=True)
-class Task:
+class MdpTask:
     """A true core, and the seed of its steps."""
 
     core: Array
@@ -62,9 +62,11 @@ class TaskFamily:
     world: World
     cores: Cores
 
-    def tasks(self, count: int, *stream: int) -> list[Task]:
+    def tasks(self, count: int, *stream: int) -> list[MdpTask]:
         """Each task has two streams of its own, so more tasks or steps leave the rest the same."""
         return [
-            Task(self.cores.draw(np.random.default_rng((*stream, index, 1))), (*stream, index, 2))
+            MdpTask(
+                self.cores.draw(np.random.default_rng((*stream, index, 1))), (*stream, index, 2)
+            )
             for index in range(count)
         ]

@@ -8,7 +8,7 @@ the two agree. docs/methods.md says where this departs from the print, and why.
 from __future__ import annotations
 
 import math
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -26,8 +26,6 @@ MAX_STEP = 3.0
 LOGIT_RANGE = (-6.0, 4.0)
 MAX_BETA = 0.5
 """The task keeps at least half of the weight. A higher φ only makes β hold for longer."""
-
-_ONLY_PRINTED = "Remove this key, or write `kind: atl-printed` for the paper's equations"
 
 
 def damped(matrix: np.ndarray) -> np.ndarray:
@@ -111,21 +109,6 @@ class AdaptToLearn(carryover.Method):
     needs_state = True
     cost = 1.8
     saved = ("beta", "rng", "motion", "episodes")
-    refused_options: ClassVar[dict[str, str]] = {
-        "sigma": f"`atl` needs no kernel width. {_ONLY_PRINTED}",
-        **dict.fromkeys(
-            ("intrinsic", "mix", "gradient", "normaliser"),
-            f"`atl` mixes advantages and not rewards. {_ONLY_PRINTED}",
-        ),
-        **dict.fromkeys(
-            ("beta_episodes", "beta_horizon"), f"`atl` runs no episodes for β. {_ONLY_PRINTED}"
-        ),
-        **dict.fromkeys(
-            ("credit", "intrinsic_gamma"),
-            "`atl` gives each step its own intrinsic advantage. Remove this key. "
-            "For one shared reward, also write `kind: atl-printed`",
-        ),
-    }
 
     def start(self) -> None:
         if self.options.starts_from_source:

@@ -55,7 +55,7 @@ def next_beta(beta: float, gradient: float, rate: float) -> float:
     return 1 / (1 + math.exp(-max(min(phi, 30), -30)))
 
 
-class Normaliser:
+class RewardScale:
     """Running statistics of one reward, and the centre and scale that a reading takes from them."""
 
     saved = ("moments", "low", "high")
@@ -125,8 +125,8 @@ class PrintedAdaptToLearn(carryover.Method):
         self.testers = context.target.robots(self.options.beta_episodes, context.rng("beta"))
         model = context.source.model
         self.motion = carryover.Moments(model.nq + model.nv)
-        self.rewards = Normaliser(self.options.normaliser)
-        self.intrinsics = Normaliser(self.options.normaliser)
+        self.rewards = RewardScale(self.options.normaliser)
+        self.intrinsics = RewardScale(self.options.normaliser)
         self.episodes = carryover.EpisodeTotals(self.learner.robots.count, "intrinsic_return")
         self._scalars: dict[str, float] = {}
 

@@ -8,7 +8,7 @@ import pandas as pd
 from carryover.analysis.baselines import baselines
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
-from carryover.analysis.verdicts import OWN_PAPER
+from carryover.analysis.verdicts import THIS_STUDY
 from carryover.report.table import plain
 
 MOST_CLAIMS, MOST_TASKS = 3, 3
@@ -20,8 +20,8 @@ def answer(names: Names, tables: Tables) -> list[str]:
 
 def _claims(claims: pd.DataFrame) -> Iterator[str]:
     """A claim's last row is that of all its tasks."""
-    own = claims[claims["paper"] == OWN_PAPER].drop_duplicates("claim", keep="last")
-    yield from (row["sentence"] for row in own.head(MOST_CLAIMS).to_dict("records"))
+    stated = claims[claims["paper"] == THIS_STUDY].drop_duplicates("claim", keep="last")
+    yield from (row["sentence"] for row in stated.head(MOST_CLAIMS).to_dict("records"))
 
 
 def _transfer(names: Names, tables: Tables) -> Iterator[str]:
@@ -37,7 +37,7 @@ def _transfer(names: Names, tables: Tables) -> Iterator[str]:
         yield (
             "Over all tasks, with 0 for a random policy and 1 for each task's best of the methods "
             "that ran on all, the interquartile mean of the return over training is: "
-            f"{show(first['method'])} {first['value']:.2f}{rest}.{caveat * bool(absent)}"
+            f"{show(first['method'])} {first['value']:.2f}{rest}.{caveat if absent else ''}"
         )
         return
     for task in list(part.tasks)[:MOST_TASKS]:
@@ -46,13 +46,13 @@ def _transfer(names: Names, tables: Tables) -> Iterator[str]:
         text += f" over training, {plain(best['value'])}"
         rivals = [row for row in others if row["method"] in baselines(names.study)] or others[:1]
         listed = " and ".join(f"{plain(row['value'])} for {show(row['method'])}" for row in rivals)
-        doubts = [show(row["method"]) for row in rivals if not _is_clear(tables, best, row)]
-        caveat = f" Its lead over {' and '.join(doubts)} may be chance." * bool(doubts)
-        yield f"{text}{f', against {listed}' * bool(rivals)}.{caveat}"
+        unclear = [show(row["method"]) for row in rivals if not _is_clear(tables, best, row)]
+        caveat = f" Its lead over {' and '.join(unclear)} may be chance." if unclear else ""
+        yield f"{text}, against {listed}.{caveat}" if rivals else f"{text}."
 
 
 def _is_clear(tables: Tables, best: Mapping[Any, Any], rival: Mapping[Any, Any]) -> bool:
-    """By the interval of their paired difference, or else if their own do not overlap."""
+    """Whether the paired difference's interval is above 0, or else the two do not overlap."""
     keys = ["task", "method", "baseline", "metric"]
     leads = tables.get("comparisons", pd.DataFrame(columns=[*keys, "low"])).set_index(keys)["low"]
     low = leads.get((best["task"], best["method"], rival["method"], "area"))

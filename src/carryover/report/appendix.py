@@ -9,7 +9,7 @@ import pandas as pd
 
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
-from carryover.analysis.settings import flat
+from carryover.analysis.provenance import flat
 from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.latex import table_floats
 from carryover.report.latex_text import breakable, escape, key_of
@@ -36,7 +36,7 @@ def appendix(
 
     def refer(*shown: Table) -> str:
         each = (f"\\ref{{tab:{key_of(index.name, f'appendix-{t.name}')}}}" for t in shown)
-        return f"Table{'s' * (len(shown) > 1)}~{', '.join(each)}"
+        return f"{'Tables' if len(shown) > 1 else 'Table'}~{', '.join(each)}"
 
     minutes = plain(sum(map(sum, seconds.values())) / 60, 2)
     command = shlex.join(["carryover", "verify", index.file or f"{index.name}.yaml"])
@@ -69,7 +69,7 @@ def _listed(seeds: Sequence[int]) -> str:
 
 def _protocol(index: Index, names: Names) -> Iterator[str]:
     seeds = index.study.seeds
-    yield f"Each method ran with the seed{'s' * (len(seeds) > 1)} {_listed(seeds)}."
+    yield f"Each method ran with the {'seeds' if len(seeds) > 1 else 'seed'} {_listed(seeds)}."
     yield "Methods share each seed's start states, so their differences are paired."
     if index.only:
         yield f"The results cover only the runs that match {' or '.join(index.only)}."
@@ -129,11 +129,11 @@ def _compute(runs: pd.DataFrame, seconds: Mapping[str, Sequence[float]], names: 
     rows = [
         [
             "source policies" if method == SOURCE else names.method(method),
-            str(len(own)),
+            str(len(per_run)),
             *(plain(value) for value in means.loc[method].to_numpy(float)),
-            plain(sum(own) / 60, 2),
+            plain(sum(per_run) / 60, 2),
         ]
-        for method, own in sorted(seconds.items(), key=lambda item: item[0] != SOURCE)
+        for method, per_run in sorted(seconds.items(), key=lambda item: item[0] != SOURCE)
     ]
     header = ["method", "runs", "steps", "simulator steps", "minutes"]
     caption = "Steps are means for one run. Minutes are wall-clock totals, with evaluation."

@@ -29,7 +29,7 @@ from carryover.study.study import Venue
 def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[None]:
     """A user's matplotlibrc must not change the bytes."""
     size = sizes(venue)
-    styles = [seaborn.axes_style("ticks"), rc_params(size), *[user_params(size)] * for_user]
+    styles = [seaborn.axes_style("ticks"), rc_params(size), user_params(size) if for_user else {}]
     return matplotlib.style.context(styles, after_reset=True)
 
 
@@ -38,8 +38,8 @@ def write_figures(figures: Iterable[Figure], index: Index, names: Names, out: Pa
     with venue_style(index.study.venue):
         pictures = []
         for figure in (figure for figure in figures if figure.panels):
-            own = names.on(set(figure.data.get("task", [ALL_TASKS])))
-            pictures.append(_write(_named(figure, own), index, own, out / "figures"))
+            shown_as = names.on(set(figure.data.get("task", [ALL_TASKS])))
+            pictures.append(_write(_named(figure, shown_as), index, shown_as, out / "figures"))
     (out / PICTURES).write_bytes(json.dumps(pictures).encode())
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
-from carryover.analysis.settings import flat
+from carryover.analysis.provenance import flat
 from carryover.analysis.sweeps import as_text
-from carryover.analysis.verdicts import OWN_PAPER
+from carryover.analysis.verdicts import THIS_STUDY
 from carryover.report.latex_text import breakable, caption, escape, key_of, labels
 from carryover.report.printed_tables import verdict_word
-from carryover.report.style import Sizes
+from carryover.report.style import PageSizes
 from carryover.report.table import ABSENT, Table, estimate, rounded
 
 _LINES_PER_FLOAT, _SHORTEST_WRAP, _GAP = 42, 14, 2
@@ -73,15 +73,15 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
         mark = f" (on {len(names.study.seeds)} of {len(names.study.seeds) + left_out} seeds)"
     for row in tables["claims"].to_dict("records"):
         texts = {"verdict": verdict_word(row) + mark, "evidence": row["evidence"]}
-        if row["paper"] == OWN_PAPER:
+        if row["paper"] == THIS_STUDY:
             lead = ABSENT if pd.isna(row["lead_text"]) else row["lead_text"]
             texts |= {"sentence": row["sentence"] + mark, "lead": lead}
         for kind, text in texts.items():
             values[kind, study, row["claim"], row["task"]] = text
             # A claim's last row is that of its only task, or of all.
-            if row["paper"] == OWN_PAPER and not is_partial:
+            if row["paper"] == THIS_STUDY and not is_partial:
                 values[kind, study, row["claim"]] = text
-    head = _MACROS + _NO_OVERALL_VERDICT * is_partial
+    head = _MACROS + _NO_OVERALL_VERDICT if is_partial else _MACROS
     return head + "".join(
         f"\\carryoverset{{{key_of(*path)}}}{{{escape(text)}}}\n" for path, text in values.items()
     )
@@ -103,7 +103,7 @@ def _texts(name: str, names: Names) -> Iterator[tuple[tuple[str, ...], str]]:
             yield ("method", label, option), as_text(value)
 
 
-def table_floats(study: str, table: Table, size: Sizes) -> str:
+def table_floats(study: str, table: Table, size: PageSizes) -> str:
     """One float, or several for a long table. It spans both columns if it must."""
     natural = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     gaps, per_inch = _GAP * (len(natural) - 1), 72 / (0.47 * (size.font + 1))

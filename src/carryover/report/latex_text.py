@@ -58,7 +58,9 @@ _UNSAFE = r"[^\w /.,:+=@*?()\[\]-]"
 def escape(text: str) -> str:
     pieces = [_character(character) for character in text]
     # Two hyphens would become a dash.
-    return "".join(piece + "{}" * (text[at : at + 2] == "--") for at, piece in enumerate(pieces))
+    return "".join(
+        piece + "{}" if text[at : at + 2] == "--" else piece for at, piece in enumerate(pieces)
+    )
 
 
 def _character(character: str) -> str:
@@ -86,7 +88,8 @@ def breakable(text: str) -> str:
 
 
 def caption(title: str, text: str, part: int) -> str:
-    text = f"{title}, continued." if part else f"{title}{'.' * (title[-1] not in '.?!')} {text}"
+    stop = "" if title[-1] in ".?!" else "."
+    text = f"{title}, continued." if part else f"{title}{stop} {text}"
     # A label cannot be hyphenated, so its line may need more stretch than a paragraph allows.
     return f"\\emergencystretch=6em\n\\caption{{{breakable(text)}}}"
 

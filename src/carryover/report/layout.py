@@ -16,7 +16,7 @@ from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.textpath import text_to_path
 
 from carryover.report.figure import Panel
-from carryover.report.style import FONT, Sizes
+from carryover.report.style import FONT, PageSizes
 
 DPI = 300
 _NARROWEST_PLOT, _WIDEST_ROW_NAME, _WIDEST_LEGEND_NAME, _PAGE_HEIGHT = 1.4, 1.7, 2.6, 6.4
@@ -25,10 +25,8 @@ _THOUSANDS = ticker.EngFormatter(sep="")
 
 @cache
 def _width(text: str, points: float) -> float:
-    font, measure = (
-        FontProperties(family=FONT, size=points),
-        text_to_path.get_text_width_height_descent,
-    )
+    font = FontProperties(family=FONT, size=points)
+    measure = text_to_path.get_text_width_height_descent
     return max(measure(line, font, False)[0] for line in text.split("\n")) / 72
 
 
@@ -47,7 +45,7 @@ def _lines(texts: Sequence[str]) -> int:
 
 def sheets(
     panels: Sequence[Panel],
-    size: Sizes,
+    size: PageSizes,
     legend_names: Mapping[str, str] | None = None,
     columns: int | None = None,
 ) -> Iterator[Canvas]:
@@ -89,7 +87,7 @@ def pin_labels(sheet: Canvas) -> None:
             axis.set_label_coords(*axes.transAxes.inverted().transform(pixels))
 
 
-def _fill(axes: Axes, panel: Panel, width: float, height: float, size: Sizes) -> int:
+def _fill(axes: Axes, panel: Panel, width: float, height: float, size: PageSizes) -> int:
     """Draw a panel, and count the lines of text above and below it."""
     if panel.log_x:
         axes.set_xscale("log")
@@ -129,7 +127,7 @@ def _simplify_ticks(axis: Axis, most: int) -> None:
     axis.offsetText.set_visible(False)
 
 
-def _legend(sheet: Canvas, room: float, size: Sizes, names: Mapping[str, str]) -> float:
+def _legend(sheet: Canvas, room: float, size: PageSizes, names: Mapping[str, str]) -> float:
     """Put one legend under all the panels, where it covers no data, and give its height."""
     found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in sheet.axes)
     lines = {label: handle for entries in found for handle, label in entries}

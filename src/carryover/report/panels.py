@@ -28,7 +28,10 @@ Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
 def in_sets(
     declare: Declare, most: int, study: Study, tables: Tables, looks: Looks, part: str = "transfer"
 ) -> Iterator[Figure]:
-    """Methods past the `most` that a panel shows go into more figures, each with any baseline."""
+    """Yields the figures of `declare`, split into sets of at most `most` methods.
+
+    Each set includes the baseline.
+    """
     baseline = baselines(study, ("scratch",)) if part == "transfer" else []
     present = set(tables["scores" if part == "transfer" else "regret"]["method"])
     others = [one for one in study.methods(part) if one in present and one not in baseline]
@@ -50,8 +53,8 @@ def curves(
     has_bands = runs["method"].nunique() <= _MOST_BANDS and runs["seed"].nunique() > 2
     points, bands = runs[["seed", x, y]].to_numpy(float), means[[x, "value", "low", "high"]]
     for method, rows in means.groupby("method").indices.items():
-        look, own = looks[str(method)], points[runs["method"] == method]
-        seeds = np.split(own[:, 1:], np.flatnonzero(np.diff(own[:, 0])) + 1)
+        look, of_method = looks[str(method)], points[runs["method"] == method]
+        seeds = np.split(of_method[:, 1:], np.flatnonzero(np.diff(of_method[:, 0])) + 1)
         if len(seeds) > 1:
             axes.add_collection(LineCollection(seeds, colors=look["color"], lw=0.3, alpha=0.45))
         at, mean, low, high = bands.to_numpy(float)[rows].T
@@ -67,12 +70,12 @@ def on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
     rows = []
     for (task, method), runs in progress.groupby(["task", "method"]):
         seeds, steps, values = runs[["seed", "steps", column]].dropna().to_numpy().T
-        own = {int(seed): seeds == seed for seed in np.unique(seeds)}
-        if len(own) == runs["seed"].nunique():
-            first = max(steps[at][0] for at in own.values())
-            last = max(first, min(steps[at][-1] for at in own.values()))
+        rows_of_seed = {int(seed): seeds == seed for seed in np.unique(seeds)}
+        if len(rows_of_seed) == runs["seed"].nunique():
+            first = max(steps[at][0] for at in rows_of_seed.values())
+            last = max(first, min(steps[at][-1] for at in rows_of_seed.values()))
             grid = np.unique(np.linspace(first, last, PROGRESS_POINTS).round().astype(int))
-            for seed, at in own.items():
+            for seed, at in rows_of_seed.items():
                 points = zip(grid, np.interp(grid, steps[at], values[at]), strict=True)
                 rows += [(task, method, seed, *point) for point in points]
     return pd.DataFrame(rows, columns=["task", "method", "seed", "steps", column])

@@ -10,7 +10,7 @@ from carryover.analysis.across_tasks import MIN_SEEDS
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
-from carryover.analysis.verdicts import NOT_REPRODUCED, OWN_PAPER, REPRODUCED
+from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
 from carryover.report.table import ABSENT, Table, estimate, plain, plus_minus, with_ends
 from carryover.study.metrics import COMPARED, metrics_of
 from carryover.study.study import Study
@@ -20,7 +20,7 @@ _FIRST = ("final_return", "worst_tenth", "normalised_score", "area", "jumpstart"
 _RESULTS = tuple(dict.fromkeys([*_FIRST, *metrics_of("transfer")]))
 _COSTS = ("target_steps", "logged_steps", "simulator_steps", "earlier_steps", "diverged")
 _TASKS_ACROSS = 4
-_OWN_WORDS = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
+_WORDS_FOR_THIS_STUDY = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
 
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
@@ -64,7 +64,7 @@ def with_names(table: Table, names: Names) -> Table:
 def verdict_word(claim: Mapping[Any, Any]) -> str:
     """A study supports its own claims, where it reproduces those of a paper."""
     verdict = str(claim["verdict"])
-    return _OWN_WORDS.get(verdict, verdict) if claim["paper"] == OWN_PAPER else verdict
+    return _WORDS_FOR_THIS_STUDY.get(verdict, verdict) if claim["paper"] == THIS_STUDY else verdict
 
 
 def verdict_text(claim: Mapping[Any, Any]) -> str:
@@ -72,8 +72,8 @@ def verdict_text(claim: Mapping[Any, Any]) -> str:
     if pd.isna(claim["reason"]):
         return verdict_word(claim)
     needed = claim["seeds_needed"]
-    cure = "" if pd.isna(needed) else f"; about {needed:,.0f} would settle it"
-    return f"{claim['verdict']} ({claim['reason']}{cure})"
+    remedy = "" if pd.isna(needed) else f"; about {needed:,.0f} would settle it"
+    return f"{claim['verdict']} ({claim['reason']}{remedy})"
 
 
 def _wide(
@@ -156,7 +156,8 @@ def _best(best: pd.DataFrame, names: Names) -> Table:
     for row in best.to_dict("records"):
         held = row["task" if row["axis"] == "method" else "method"]
         margin = plus_minus(row["margin"], row["margin_low"], row["margin_high"])
-        swept, other = (names.method, names.task)[:: 1 if row["axis"] == "method" else -1]
+        swept = names.method if row["axis"] == "method" else names.task
+        other = names.task if row["axis"] == "method" else names.method
         where = "all tasks" if held == ALL_TASKS else other(held)
         metric = row["metric"].replace("_", " ")
         rows.append([swept(row["sweep"]), where, row["setting"], metric, estimate(row), margin])
@@ -171,18 +172,18 @@ def settings_tables(
     names: Names, settings: pd.DataFrame, main: str, citation: str = ""
 ) -> Iterator[Table]:
     """The settings of the method `main`, then all that sets the other methods apart from it."""
-    own, tasks = settings[settings["method"] == main], sorted(names.study.tasks("transfer"))
+    of_main, tasks = settings[settings["method"] == main], sorted(names.study.tasks("transfer"))
     caption = f"The settings that ran on each task{citation}."
     for number, first in enumerate(range(0, len(tasks), _TASKS_ACROSS), 1):
         name = "settings" if number == 1 else f"settings-{number}"
         shown = tasks[first : first + _TASKS_ACROSS]
         header, rows, labels, data = _wide(
-            own, ["setting"], shown, lambda row: row["text"], across="task"
+            of_main, ["setting"], shown, lambda row: row["text"], across="task"
         )
         header[1:] = map(names.task, header[1:])
         yield Table(name, f"Settings of {names.method(main)}", caption, header, rows, labels, data)
     others = settings[settings["method"].isin(set(names.study.methods("transfer")) - {main})]
-    others = others.merge(own, how="left", on=["task", "setting"], suffixes=("", "_main"))
+    others = others.merge(of_main, how="left", on=["task", "setting"], suffixes=("", "_main"))
     others = others.loc[others["text"] != others["text_main"], settings.columns]
     header, rows = ["method", "setting", "value", "tasks"], []
     for cells_of_row, found in others.groupby(["method", "setting", "text"])["task"]:
@@ -200,7 +201,7 @@ def physics_table(physics: pd.DataFrame, citation: str = "") -> Table:
     for row in alike["part"].agg(", ".join).reset_index().itertuples(index=False, name=None):
         task, quantity, before, after, parts = row
         percent = 100 * (after / before - 1) if before else None
-        change = ABSENT if percent is None else f"{'+' * (percent > 0)}{plain(percent)}%"
+        change = ABSENT if percent is None else f"{'+' if percent > 0 else ''}{plain(percent)}%"
         values = plain(before, 4), plain(after, 4), change
         rows.append([task, quantity.replace("_", " "), parts, *values])
     caption = f"Values read from the source and target models{citation}."

@@ -48,7 +48,7 @@ def looks(labels: Iterable[str], preferred: Mapping[str, int]) -> Looks:
 
 
 @dataclass(frozen=True)
-class Sizes:
+class PageSizes:
     """Widths in inches and type sizes in points. `column` is `text` at a one-column venue."""
 
     column: float
@@ -57,15 +57,15 @@ class Sizes:
     small_font: float
 
 
-def sizes(venue: Venue) -> Sizes:
+def sizes(venue: Venue) -> PageSizes:
     name = f"{venue}{_YEARS.get(venue, 2024)}"
     ends = ("", "") if hasattr(figsizes, name) else ("_half", "_full")
     column, text = (getattr(figsizes, name + end)()["figure.figsize"][0] for end in ends)
     font = getattr(fontsizes, name)()["font.size"]
-    return Sizes(column, text, font, font - 1)
+    return PageSizes(column, text, font, font - 1)
 
 
-def rc_params(size: Sizes) -> dict[str, Any]:
+def rc_params(size: PageSizes) -> dict[str, Any]:
     return {
         "font.family": FONT,
         "pdf.fonttype": 42,
@@ -85,7 +85,7 @@ def rc_params(size: Sizes) -> dict[str, Any]:
     }
 
 
-def user_params(size: Sizes) -> dict[str, Any]:
+def user_params(size: PageSizes) -> dict[str, Any]:
     """What a user's function gets besides `rc_params`: a column's width, colours, mathematics."""
     width = size.column if size.column < size.text else 0.6 * size.text
     return {

@@ -12,8 +12,8 @@ from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
 from carryover.report import panels
 from carryover.report.figure import Figure, Panel
+from carryover.report.learning_curves import returns_figure
 from carryover.report.panels import estimates_panel, training_figure
-from carryover.report.spending import returns_figure
 from carryover.report.style import Looks, LooksOf
 from carryover.study.index import SOURCE
 from carryover.study.study import Study
@@ -44,10 +44,8 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
 
 
 def _learning_curves(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
-    title, caption = (
-        "Learning on the target",
-        "Return of the deterministic policy on each target task.",
-    )
+    title = "Learning on the target"
+    caption = "Return of the deterministic policy on each target task."
     yield returns_figure("learning-curves", title, caption, tables, looks)
     caption = (
         "Return against target steps on a log axis, which separates methods whose needs differ by "

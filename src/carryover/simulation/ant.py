@@ -10,7 +10,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.simulation.batched import BatchedEngine
-from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.simulation.engine import CLOCK, StepResult, Vary, is_sane
 from carryover.simulation.locomotion import Ant
 from carryover.simulation.robot import State
 
@@ -35,7 +35,7 @@ class AntEngine(BatchedEngine):
         self.warm_starts[slot], self.distances[slot] = data.qacc_warmstart, data.xpos[1, 0]
         return np.concatenate([state[2:], data.cfrc_ext[1:].clip(-1, 1).ravel()]), state
 
-    def advance(self, slots: Array, actions: Array) -> Outcome:
+    def advance(self, slots: Array, actions: Array) -> StepResult:
         task, data, split = self.robot, self._stepper.data, self.model.nq
         states, warm_starts = self.states[slots], self.warm_starts[slots]
         positions, velocities = states[:, :split], states[:, split:]
@@ -58,4 +58,4 @@ class AntEngine(BatchedEngine):
         # The first six forces are those on the world.
         observations = np.concatenate([states[:, 2:], forces[:, 6:]], axis=1)
         sane = (abs(times - CLOCK - self.period) < 1e-9) & is_sane(observations)
-        return Outcome(observations, states, rewards, ended, np.zeros_like(sane), ~sane)
+        return StepResult(observations, states, rewards, ended, np.zeros_like(sane), ~sane)

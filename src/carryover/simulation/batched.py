@@ -10,7 +10,7 @@ from mujoco.rollout import Rollout
 from carryover.arrays import Array
 from carryover.shifts.blueprint import Origin
 from carryover.shifts.family import Family
-from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.simulation.engine import CLOCK, StepResult, Vary, is_sane
 from carryover.simulation.models import changed_model, moved_pose
 from carryover.simulation.resting import resting_controls
 from carryover.simulation.robot import Robot, State, first_state, observations
@@ -91,7 +91,7 @@ class BatchedEngine:
         controls = resting_controls(self._models[slot], self.states[[slot], : self._split])
         return np.asarray(controls[0].clip(self.low, self.high))
 
-    def advance(self, slots: Array, actions: Array) -> Outcome:
+    def advance(self, slots: Array, actions: Array) -> StepResult:
         before = self.states.take(slots, axis=0)
         models = [self._models[slot] for slot in slots.tolist()]
         path, sane = self._stepper(models, before, actions[:, None])
@@ -101,7 +101,7 @@ class BatchedEngine:
         diverged = ~sane[:, 0]
         if not math.isfinite(np.vdot(seen, seen) + np.vdot(rewards, rewards)):
             diverged |= ~np.isfinite(rewards + seen.sum(axis=1))
-        return Outcome(seen, after, rewards, ended, np.zeros(len(ended), dtype=bool), diverged)
+        return StepResult(seen, after, rewards, ended, np.zeros(len(ended), dtype=bool), diverged)
 
     def observe(self, states: Array) -> Array:
         return observations(self.robot, self._state(states))

@@ -16,7 +16,7 @@ CLOCK = 1.0
 """The time at which a step starts. MuJoCo resets a diverged simulation, which sets time back."""
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     observations: Array
     states: Array
     rewards: Array
@@ -55,7 +55,7 @@ class Engine(Protocol):
         Actuators with a memory are set as if that action had acted for long.
         """
 
-    def advance(self, slots: Array, actions: Array) -> Outcome: ...
+    def advance(self, slots: Array, actions: Array) -> StepResult: ...
 
     def predict(self, states: Array, actions: Array) -> Array:
         """The next states under `model`; NaN where it diverges. No slot is disturbed."""

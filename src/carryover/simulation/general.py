@@ -12,7 +12,7 @@ from carryover.arrays import Array
 from carryover.errors import InputError, RunError
 from carryover.inputs.arguments import MAX_EPISODE_STEPS
 from carryover.shifts.settings import Robot
-from carryover.simulation.engine import CLOCK, Outcome, Vary, is_sane
+from carryover.simulation.engine import CLOCK, StepResult, Vary, is_sane
 from carryover.simulation.environment import Members, shift_physics
 from carryover.simulation.holding import Holder
 from carryover.simulation.making import Env, action_range, is_mujoco, layers, make_unshifted
@@ -84,7 +84,7 @@ class GeneralEngine:
         self.is_held[slot] = True
         return self._holder.hold(self._envs[slot], int(self.seeds[slot]))
 
-    def advance(self, slots: Array, actions: Array) -> Outcome:
+    def advance(self, slots: Array, actions: Array) -> StepResult:
         self.history[slots, self.ages[slots]] = actions
         self.ages[slots] += 1
         count, chosen = len(slots), slots.tolist()
@@ -99,7 +99,7 @@ class GeneralEngine:
             *state, warnings = map(np.array, zip(*(self._views[s] for s in chosen), strict=True))
             states, warned = np.concatenate(state, axis=1), warnings[:, _BLOWN_UP].any(axis=1)
         sane = is_sane(np.column_stack([states, observations, rewards]))
-        return Outcome(observations, states, rewards, terminated, truncated, warned | ~sane)
+        return StepResult(observations, states, rewards, terminated, truncated, warned | ~sane)
 
     def as_given(self, actions: Array) -> Array:
         """Rows of actions, in the type and shape that the environment takes."""

@@ -14,7 +14,7 @@ from carryover.simulation.history import History
 from carryover.simulation.making import Env, action_range, is_mujoco
 from carryover.simulation.own_robot import RobotEnv
 from carryover.simulation.portable import portable_mjcf
-from carryover.simulation.probing import Trial, copies, driven_control, try_out
+from carryover.simulation.probing import ProbeSteps, copies, driven_control, try_out
 from carryover.simulation.robot import observed_names
 from carryover.simulation.seeding import make_seeded
 
@@ -61,7 +61,7 @@ def interface_of(robot: Robot) -> dict[str, Any]:
     return told | {"observation_names": History(robot.history, low, high).names(names, actions)}
 
 
-def _commands(env: Env, trial: Trial, seed: int) -> list[Command]:
+def _commands(env: Env, trial: ProbeSteps, seed: int) -> list[Command]:
     env.reset(seed=seed)
     return [
         command_of(env.get_wrapper_attr("model"), *found, bounds)
@@ -76,7 +76,7 @@ def _bounds(env: Env) -> Array:
     return np.array([space.low.ravel(), space.high.ravel()], dtype=float)
 
 
-def _observation_names(model: mujoco.MjModel, trial: Trial, own: list[str]) -> list[str]:
+def _observation_names(model: mujoco.MjModel, trial: ProbeSteps, own: list[str]) -> list[str]:
     """`own` are the names that the robot's `observe` gives, if any."""
     states = [f"qpos.{name}" for name in parts.entry_names(model, model.jnt_qposadr, model.nq)]
     states += [f"qvel.{name}" for name in parts.entry_names(model, model.jnt_dofadr, model.nv)]
@@ -92,7 +92,7 @@ def _observation_names(model: mujoco.MjModel, trial: Trial, own: list[str]) -> l
     return names
 
 
-def _period(trial: Trial, stated: float) -> float | None:
+def _period(trial: ProbeSteps, stated: float) -> float | None:
     """The seconds of a step, which a wrapper that repeats actions lengthens. None if they vary."""
     seconds = trial.seconds if len(trial.seconds) else np.array([stated])
     return round(float(seconds[0]), 9) if np.ptp(seconds) < 1e-9 < seconds[0] else None

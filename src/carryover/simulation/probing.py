@@ -21,7 +21,7 @@ _FLOAT32 = 1e-6
 """The relative error that is allowed, as a wrapper may round to single precision."""
 
 
-class Trial(NamedTuple):
+class ProbeSteps(NamedTuple):
     """A row for each step. `observations` and `states` also have one for each reset."""
 
     actions: Array
@@ -41,10 +41,10 @@ class Copies(NamedTuple):
     high: Array
 
 
-def try_out(robot: Robot) -> Trial:
+def try_out(robot: Robot) -> ProbeSteps:
     """Episodes of random actions on a MuJoCo robot, then single steps from far larger states."""
     rng = np.random.default_rng(0)
-    rows: dict[str, list[Any]] = {name: [] for name in Trial._fields}
+    rows: dict[str, list[Any]] = {name: [] for name in ProbeSteps._fields}
     env = make_seeded(robot)
     inner: Any = env.unwrapped
     space = action_range(env)
@@ -80,7 +80,7 @@ def try_out(robot: Robot) -> Trial:
                 # An environment's code may refuse a state that it never meets.
                 with suppress(Exception), _forced(inner.model, inner.data, forced):
                     step()
-    return Trial(**{name: np.array(column) for name, column in rows.items()})
+    return ProbeSteps(**{name: np.array(column) for name, column in rows.items()})
 
 
 @contextmanager
@@ -100,7 +100,7 @@ def _forced(model: mujoco.MjModel, data: mujoco.MjData, state: Array) -> Iterato
         mujoco.mj_setConst(model, data)
 
 
-def copies(trial: Trial) -> Copies:
+def copies(trial: ProbeSteps) -> Copies:
     """The entries of the observation that are an entry of the state in every row, or its clip."""
     found, states = [], trial.states
     for entry, seen in enumerate(trial.observations.T):
@@ -116,7 +116,7 @@ def copies(trial: Trial) -> Copies:
     return Copies(entries.astype(int), sources.astype(int), low, high)
 
 
-def driven_control(trial: Trial, action: int) -> tuple[int, float, float] | None:
+def driven_control(trial: ProbeSteps, action: int) -> tuple[int, float, float] | None:
     """The one control that is `action` times a scale plus an offset, with those two numbers."""
     sent, controls = trial.actions[:, action], trial.controls
     if len(sent) < _STEPS / 2:

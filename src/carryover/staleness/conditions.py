@@ -8,7 +8,6 @@ from typing import Any
 from carryover.determinism.numerics import numerics_probe, probe_differences, probed_libraries
 from carryover.hashing import store_root
 from carryover.inputs.files import has_users_code, own_files
-from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import ENGINE, CurrentInputs, Read
 from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import (
@@ -16,6 +15,7 @@ from carryover.store.folder import (
     StoredRun,
 )
 from carryover.store.provenance import libraries
+from carryover.study.run import Run
 
 
 class Conditions:

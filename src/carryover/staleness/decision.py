@@ -1,16 +1,16 @@
 """The one decision: can a stored run stand for a wanted one?
 
-It can if it has the wanted key (keys.py), if all that it read is as it was (reads/), and if its
+It can if it has the wanted `Run.key`, if all that it read is as it was (reads/), and if its
 physics engine and its source policy are the same.
 """
 
 from typing import Any, NamedTuple
 
 from carryover.differences import differences
-from carryover.staleness.keys import Run, without_blanks
 from carryover.staleness.reads.current import CODE_KINDS, CurrentInputs
 from carryover.store.folder import StoredRun
 from carryover.study.index import SOURCE
+from carryover.study.run import Run, without_blanks
 
 _PLAIN = {"source_key": "source policy", "steps": "target_steps"}
 

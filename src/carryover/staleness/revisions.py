@@ -8,6 +8,8 @@ only tidies code retrains nothing.
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from carryover.inputs.fingerprints import PACKAGE, Module, read_module
 from carryover.learners.registry import LEARNERS
 from carryover.matrixrl.settings import MetaRun
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
+from carryover.study.run import Run, list_runs
+from carryover.study.study import Study
 from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
@@ -87,26 +91,23 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
     """The parts whose code a run may execute."""
     kind = spec.method.kind
     if isinstance(spec, MetaRun):
-        return [
-            *("numerics", "matrixrl", "families"),
-            *["empirical-bayes"] * (kind in ("empirical-bayes", "frozen")),
-        ]
+        parts = ["numerics", "matrixrl", "families"]
+        return [*parts, "empirical-bayes"] if kind in ("empirical-bayes", "frozen") else parts
     is_users = isinstance(spec.method, UserMethod)
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
     has_ranges = bool(getattr(spec.method, "ranges", None))
     fits = bool(is_users or kind == "calibrate" or spec.logs)
-    return [
-        *("numerics", "transfer", "simulator", spec.learner),
-        *["sac"] * spec.learning.has_replay_buffer,
-        *[kind] * (not is_users),
-        *["shifts"] * bool(varies_source or has_ranges or fits or spec.target.shifts),
-        *["simulator-parameters"] * varies_source,
-        *["fitting"] * fits,
-        *["logs"] * bool(spec.logs),
-        *["imported-policies"] * isinstance(spec.source_policy, PolicyFile),
-        *["users-robots"]
-        * bool(spec.source.registered_by or spec.target.registered_by or spec.logs),
-    ]
+    is_used = {
+        "sac": spec.learning.has_replay_buffer,
+        kind: not is_users,
+        "shifts": varies_source or has_ranges or fits or spec.target.shifts,
+        "simulator-parameters": varies_source,
+        "fitting": fits,
+        "logs": spec.logs,
+        "imported-policies": isinstance(spec.source_policy, PolicyFile),
+        "users-robots": spec.source.registered_by or spec.target.registered_by or spec.logs,
+    }
+    return ["numerics", "transfer", "simulator", spec.learner, *filter(is_used.get, is_used)]
 
 
 def modules_of(part: str) -> dict[str, Module]:
@@ -141,3 +142,18 @@ def revisions(parts: Iterable[str]) -> dict[str, str]:
             f"revision {entry['revision']} ({entry['since']})" if is_known else f"edited ({now})"
         )
     return found
+
+
+def expand(study: Study) -> list[Run]:
+    """Returns every run of the study once, for each seed, with its code's revisions and its key.
+
+    A source policy comes before the runs that need it.
+    """
+    revision = cache(lambda part: revisions([part])[part])
+
+    def with_code(run: Run) -> Run:
+        code = {part: revision(part) for part in parts_of(run.spec)}
+        return replace(run, code=code, source=with_code(run.source) if run.source else None)
+
+    of_one_seed = {run.path: run for run in map(with_code, list_runs(study))}.values()
+    return [run.with_seed(seed) for seed in study.seeds for run in of_one_seed]

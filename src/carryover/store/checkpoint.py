@@ -168,11 +168,6 @@ def _thaw(node: list[Any], present: Any, read: _Read, objects: list[Any]) -> Any
         raise DamagedRunError("an object in `saved` was not made in `start`")
     elif kind == "torch rng":
         present.set_state(thaw(content))
-    elif kind == "state" and not hasattr(present, "load_state_dict"):
-        # A replay buffer, as release 0.2 stored it.
-        (_, rows), (_, added) = content[1]
-        present.added = int(thaw(added)[0])
-        present.rows = thaw(rows, present.rows)
     elif kind == "state":
         present.load_state_dict(thaw(content))
         for part, mode in zip(present.modules() if rest[0] else (), rest[0], strict=True):

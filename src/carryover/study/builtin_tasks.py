@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from carryover.study.odrl_tasks import ODRL_TASKS
+from carryover.study.odrl import ODRL_TASKS
 
 # Table I of Adapt-to-Learn, as printed. Its floor friction is inert: see docs/tasks.md.
 _FAT = {"gravity": -15, "total_mass": 35, "damping": {"bfoot": 1.5}}

@@ -1,7 +1,9 @@
-"""A study file as plain data that remembers its lines."""
+"""A study file as plain data that remembers its lines, so that every error can name one."""
 
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from carryover.errors import InputError
+from carryover.inputs.values import MAX_LABEL, is_label
 from carryover.shifts.ranges import is_range
 
 MAX_BYTES = 64_000
@@ -53,7 +56,10 @@ class LocatedError(InputError):
 
 @contextmanager
 def error_context(data: Any, *place: str, line: int | None) -> Iterator[None]:
-    """Give errors about `data`, which stands at `place` and `line`, the offending key's line."""
+    """Adds the offending key's name and line to errors about `data`.
+
+    `place` is the path of keys that leads to `data`, and `line` is where it starts.
+    """
     try:
         yield
     except LocatedError:
@@ -143,8 +149,9 @@ class _Reader:
             raise _at(node, f"nesting is deeper than the limit of {MAX_DEPTH} levels")
         if self._count > MAX_VALUES:
             raise _at(node, f"aliases expand past the limit of {MAX_VALUES} values")
-        self._characters += len(node.value) * isinstance(node, ScalarNode)
-        if isinstance(node, MappingNode):
+        if isinstance(node, ScalarNode):
+            self._characters += len(node.value)
+        elif isinstance(node, MappingNode):
             self._characters += sum(len(key.value) for key, _ in node.value)
         if self._characters > MAX_CHARACTERS:
             raise _at(
@@ -187,3 +194,68 @@ class _Reader:
 
 def _at(node: Node, message: str) -> LocatedError:
     return LocatedError(f"line {node.start_mark.line + 1}: {message}")
+
+
+@dataclass
+class Origins:
+    """Where each entry was written, for errors that are found after loading.
+
+    `written` is keyed by part, group and label. Claims and figures have the part ''.
+    """
+
+    path: Path
+    is_part_of_another: bool = False
+    written: dict[tuple[str, str, str], tuple[Section, int]] = field(default_factory=dict)
+
+    def entry_context(self, part: str, group: str, label: str) -> AbstractContextManager[None]:
+        """Adds the entry's line to errors."""
+        entry, line = self.written[part, group, label]
+        return error_context(entry, *filter(None, (part, group, label)), line=line)
+
+    @contextmanager
+    def error_context(self, part: str, group: str, label: str) -> Iterator[None]:
+        """Adds the study's file and the entry's line to errors."""
+        with in_file(self.path), self.entry_context(part, group, label):
+            yield
+
+
+@contextmanager
+def in_file(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def check_entry(label: str, body: Any) -> None:
+    if not is_label(label):
+        raise InputError(
+            f"the label {label!r} cannot name a folder or a table cell. Use up to "
+            f"{MAX_LABEL} letters, digits and - _ . +, starting with a letter or digit",
+            (label,),
+        )
+    if not isinstance(body, Section | None):
+        raise InputError(f"must be keys and values, or nothing, not {body!r:.60}", (label,))
+
+
+def labelled(written: Any, line: int) -> Section:
+    """Returns entries by label. They may be written as a mapping, or as a list of labels."""
+    if isinstance(written, Section):
+        return written.only(written)
+    if not isinstance(written, list):
+        raise InputError(f"must be a list in brackets or one label to a line, not {written!r:.60}")
+    found = Section()
+    for item in written:
+        if not isinstance(item, str | Section):
+            raise InputError(f"{item!r:.60} is not a name")
+        for label, body in ({item: None} if isinstance(item, str) else item).items():
+            if label in found:
+                raise InputError(f"duplicate entry {label!r}. Keep one")
+            found[label], found.lines[label] = body, getattr(item, "lines", {}).get(label, line)
+    return found
+
+
+def natural_order(label: str) -> tuple[list[str | float], str]:
+    """Sort `x=2` before `x=10`."""
+    pieces = re.split(r"(?<=[=x])(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)", label)
+    return [float(piece) if odd % 2 else piece for odd, piece in enumerate(pieces)], label

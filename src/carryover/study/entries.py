@@ -1,15 +1,17 @@
-"""From one labelled entry of a study file to its typed settings."""
+"""From one labelled entry of a study file to its typed settings: a task, a family or a method."""
 
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from carryover.errors import InputError, unknown
+from carryover.inputs.arguments import read_arguments
 from carryover.inputs.files import (
     CODE_NAME,
     DataFile,
     FitFolder,
     Located,
     LogFile,
+    ModelFile,
     PolicyFile,
     RunFolder,
     UserCode,
@@ -17,11 +19,11 @@ from carryover.inputs.files import (
 )
 from carryover.inputs.values import refuse_unknown
 from carryover.learners.registry import LEARNERS, settings_class
-from carryover.matrixrl.family_settings import FAMILY_KINDS, Family
+from carryover.matrixrl.family_settings import FAMILY_KINDS, FamilySettings
 from carryover.matrixrl.settings import METHOD_KINDS, MetaMethod
+from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, merged
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
-from carryover.study.robots import ROBOT_KEYS, with_domains
 from carryover.study.transfer import MethodEntry, Task
 
 TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", *LEARNERS, "evaluation", "history")
@@ -64,7 +66,10 @@ def task(label: str, entry: Section, folder: Path) -> Task:
 
 
 def _with_defaults(robot: str, data: dict[str, Any]) -> dict[str, Any]:
-    """Each learner's settings over the robot's defaults, and those that remain for its methods."""
+    """Lays each learner's written settings over the robot's defaults.
+
+    `method_defaults` gets the defaults for each kind of method that the task does not override.
+    """
     found: dict[str, Any] = {"method_defaults": {}}
     for name in LEARNERS:
         settings, written = settings_class(name), data.get(name, {})
@@ -97,32 +102,27 @@ def builtin_task(name: str) -> Task:
 
 
 def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
-    kind, own = entry.get("kind"), entry.without(*_METHOD_OVERRIDES, "files")
+    kind, options = entry.get("kind"), entry.without(*_METHOD_OVERRIDES, "files")
     if isinstance(kind, str) and ":" in kind:
         code = UserCode.named_in(entry, "kind", folder)
-        settings: Settings = UserMethod(code=code, options=own.without("kind"))
+        settings: Settings = UserMethod(code=code, options=options.without("kind"))
     else:
         hint = "For your own, write `kind: module:Class`."
         typed = settings_of(_kind("method", label, entry, {k: k for k in BUILTIN_METHODS}, hint))
-        for key, remedy in getattr(
-            typed.model_validate({}).method_class(), "refused_options", {}
-        ).items():
-            if key in entry:
-                raise InputError(remedy, (key,))
         refuse_unknown(entry, [*typed.model_fields, *_METHOD_OVERRIDES, "files"])
-        settings = typed.model_validate(own)
+        settings = typed.model_validate(options)
     fields = {"settings": settings, "files": _files(entry, folder), **entry.only(_METHOD_OVERRIDES)}
     method = MethodEntry.model_validate(fields)
     return method.model_copy(update={name: _checked(method, name) for name in method.overrides})
 
 
 def _checked(method: MethodEntry, learner: str) -> dict[str, Any]:
-    """Checked as a task's, so that errors point into them. Only what is written overrides."""
+    """Validates a method's settings for `learner`, and returns only those that it wrote."""
     task = Task.model_validate({"robot": {"name": ""}, learner: getattr(method, learner)})
     return dict(getattr(task, learner).model_dump(mode="json", exclude_unset=True))
 
 
-def family(label: str, entry: Section, folder: Path) -> Family:
+def family(label: str, entry: Section, folder: Path) -> FamilySettings:
     kind = _kind("family", label, entry, FAMILY_KINDS)
     return kind.model_validate({"kind": label, **entry}, context={"folder": folder})
 
@@ -169,3 +169,63 @@ def _named_files(
     if not all(isinstance(name, str) and name for name in names):
         raise InputError(f"must be a list of paths, such as [{example}]", (key,))
     return [kind.named_in({key: name}, key, folder) for name in names]
+
+
+ROBOT_KEYS = ("kind", "xml_file", "kwargs")
+"""Keys of a task's entry that become part of `robot`."""
+_TARGET_KEYS = ("robot", "xml_file", "kwargs")
+
+
+def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
+    """A task's entry, laid over the built-in task that it names, with its files looked up."""
+    for side in ("source", "shift"):
+        _refuse_blanks(entry.get(side), (side,))
+    if "kind" in entry or "robot" not in entry:
+        kind = str(entry.get("kind", label))
+        if kind not in BUILTIN_TASKS:
+            message = unknown("built-in task", kind, BUILTIN_TASKS)
+            raise InputError(f"{message} Or give it a `robot`.", ("kind",))
+        entry = merged(BUILTIN_TASKS[kind], entry.without("kind"))
+    elif entry.get("shift") is None and not {"target", "logs"} & entry.keys():
+        raise InputError(
+            "a task needs a `shift` or a `target`, or `logs`. For a control, write `shift: {}`",
+            ("shift",),
+        )
+    data = dict(entry.without(*ROBOT_KEYS), robot=named_robot(entry, folder))
+    if "target" in entry:
+        try:
+            data["target"] = _target(entry, folder)
+        except InputError as error:
+            raise InputError(str(error), ("target", *error.setting)) from None
+    return data
+
+
+def _target(entry: Section, folder: Path) -> dict[str, Any]:
+    written = entry["target"]
+    if not isinstance(written, dict) or not written:
+        raise InputError(
+            "needs `robot`, `xml_file` or `kwargs`, as in `target: {xml_file: other.xml}`"
+        )
+    refuse_unknown(written, _TARGET_KEYS)
+    return named_robot(merged(entry.only(_TARGET_KEYS), written), folder)
+
+
+def named_robot(entry: Section, folder: Path) -> dict[str, Any]:
+    name = entry["robot"]
+    if not isinstance(name, str):
+        raise InputError("must be a Gymnasium name, such as Hopper-v5", ("robot",))
+    robot: dict[str, Any] = {"name": name.rpartition(":")[2]}
+    if ":" in name:
+        robot["registered_by"] = UserCode.named_in(entry, "robot", folder)
+    if "xml_file" in entry:
+        robot["xml_file"] = ModelFile.named_in(entry, "xml_file", folder)
+    if "kwargs" in entry:
+        robot["kwargs"] = read_arguments(entry["kwargs"])
+    return robot
+
+
+def _refuse_blanks(shift: Any, keys: tuple[str, ...]) -> None:
+    for key, value in shift.items() if isinstance(shift, dict) else ():
+        if value is None or value == {}:
+            raise InputError("the value is missing. Give one, or remove the key", (*keys, key))
+        _refuse_blanks(value, (*keys, key))

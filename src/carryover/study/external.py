@@ -46,9 +46,13 @@ def read_external(
     """The curves by task. Rows on the tasks `left_out` are passed over."""
     entry = _Entry.model_validate(written)
     try:
-        required = ["seed", "steps", "return", *["task"] * (len(part.tasks) + len(left_out) > 1)]
+        required = ["seed", "steps", "return"]
+        if len(part.tasks) + len(left_out) > 1:
+            required.append("task")
         sheet = read_rows(folder / Path(entry.curves).expanduser(), required, MAX_ROWS)
-        found = _points(_own_rows(sheet, [label, shown_as], entry.method), [*part.tasks, *left_out])
+        found = _points(
+            _rows_of_method(sheet, [label, shown_as], entry.method), [*part.tasks, *left_out]
+        )
         return {
             name: _on_grid(sheet.path, name, found[name], entry.target_steps, part.on(name))
             for name, task in part.tasks.items()
@@ -58,7 +62,7 @@ def read_external(
         raise InputError(str(error), ("curves",)) from None
 
 
-def _own_rows(sheet: CsvFile, names: list[str], method: str | None) -> CsvFile:
+def _rows_of_method(sheet: CsvFile, names: list[str], method: str | None) -> CsvFile:
     """A file may hold several methods. Without `method`, the first of `names` in it is taken."""
     if not (column := next((name for name in _METHOD_COLUMNS if name in sheet.header), None)):
         if method:
@@ -73,32 +77,37 @@ def _own_rows(sheet: CsvFile, names: list[str], method: str | None) -> CsvFile:
     for row, cell in enumerate(cells):
         rows[cell.lower()].append(row)
     wanted = [method] if method else names
-    if not (own := next((name.lower() for name in wanted if name.lower() in rows), None)):
+    if not (chosen := next((name.lower() for name in wanted if name.lower() in rows), None)):
         raise InputError(
             f"{sheet.path}: {unknown('method', wanted[0], set(cells))} Say whose rows to take, "
             "with `method: NAME` beside `curves`"
         )
-    for row in _mistyped(sheet, rows, own, is_named=bool(method)):
+    for row in _mistyped(sheet, rows, chosen, is_named=bool(method)):
         raise sheet.error(
             row,
-            f"the {column} {cells[row]!r:.40} has only rows that {own!r} lacks, so it may be "
+            f"the {column} {cells[row]!r:.40} has only rows that {chosen!r} lacks, so it may be "
             "mistyped. Correct it, or remove its rows",
         )
-    return sheet.only(rows[own])
+    return sheet.only(rows[chosen])
 
 
-def _mistyped(sheet: CsvFile, rows: Mapping[str, list[int]], own: str, is_named: bool) -> list[int]:
-    """The rows of another method that fill gaps in the curves of `own`, or that look like its."""
+def _mistyped(
+    sheet: CsvFile, rows: Mapping[str, list[int]], chosen: str, is_named: bool
+) -> list[int]:
+    """Returns the rows whose method seems to be a misspelling of `chosen`.
+
+    They fill gaps in its curves, or have a very similar name.
+    """
     columns = (sheet.texts(name) for name in ("task", "seed", "steps") if name in sheet.header)
     points = [tuple(map(str.lower, cells)) for cells in zip(*columns, strict=True)]
-    taken = {points[row] for row in rows[own]}
+    taken = {points[row] for row in rows[chosen]}
     curves = Counter(point[:-1] for point in taken)
     longest = max(curves.values())
     for name, theirs in rows.items():
         if len(theirs) <= len(taken) and taken.isdisjoint(points[row] for row in theirs):
             is_stray = all(points[row][:-1] in curves for row in theirs)
             if (is_stray and len(theirs) < max(longest, 2)) or (
-                not is_named and get_close_matches(name, [own])
+                not is_named and get_close_matches(name, [chosen])
             ):
                 return theirs
     return []
@@ -137,12 +146,15 @@ def _refuse_strays(sheet: CsvFile, seeds: Mapping[int, _Points]) -> None:
     """A mistyped seed or step, or a row of means, would bend a curve when it is interpolated."""
     shared = Counter(steps for points in seeds.values() for steps in points)
     for seed, points in seeds.items() if len(seeds) > 1 else ():
-        own = [steps for steps in points if shared[steps] == 1]
+        unshared = [steps for steps in points if shared[steps] == 1]
         others = [steps for steps in points if shared[steps] > 1]
         if len(points) == 1 < max(map(len, seeds.values())):
             row, fault = next(iter(points.values()))[1], "has this row alone"
-        elif len(own) == 1 and others == sorted(others) and [*points] != sorted(points):
-            row, fault = points[own[0]][1], f"alone has {own[0]:.0f} steps, and out of order"
+        elif len(unshared) == 1 and others == sorted(others) and [*points] != sorted(points):
+            row, fault = (
+                points[unshared[0]][1],
+                f"alone has {unshared[0]:.0f} steps, and out of order",
+            )
         else:
             continue
         raise sheet.error(row, f"seed {seed} {fault}. Correct the row, or remove it")

@@ -10,14 +10,18 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.values import refuse_unknown
 from carryover.inputs.wording import Labels
 from carryover.study import entries, paper, sweeps
-from carryover.study.document import Section, error_context
+from carryover.study.document import (
+    Origins,
+    Section,
+    check_entry,
+    error_context,
+    in_file,
+    labelled,
+    natural_order,
+)
 from carryover.study.external import read_external
-from carryover.study.figures import job_name
-from carryover.study.labels import check_entry, labelled, natural_order
-from carryover.study.meta import MetaPart
-from carryover.study.origins import Origins, in_file
 from carryover.study.outline import MOST, PLAIN_KEYS, Group, Outline, read_outline
-from carryover.study.study import Study, Swept, Tuning
+from carryover.study.study import MetaPart, Study, Swept, Tuning, job_name
 from carryover.study.transfer import TransferPart
 from carryover.study.tuning import tunings
 
@@ -60,7 +64,7 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
         _check_pairs(part, origins, outline.external)
         study = study.model_copy(update={"transfer": part})
     if study.meta:
-        _check_own_settings(study.meta, origins)
+        _check_family_overrides(study.meta, origins)
     study = _with_external(study, outline.external, path.parent, outline.left_out or [])
     with error_context(document, line=None):
         paper.check_baseline(study)
@@ -153,15 +157,15 @@ def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> Non
                 method.learning_on(task)
 
 
-def _check_own_settings(part: MetaPart, origins: Origins) -> None:
+def _check_family_overrides(part: MetaPart, origins: Origins) -> None:
     for label in part.families:
         with origins.entry_context("meta", "families", label):
             entry, line = origins.written["meta", "families", label]
-            for name, own in entry.get("methods", {}).items():
+            for name, overrides in entry.get("methods", {}).items():
                 place = "meta", "families", label, "methods", name
-                with error_context(own, *place, line=line):
+                with error_context(overrides, *place, line=line):
                     if name not in part.methods:
                         raise InputError(unknown("method of this study", name, part.methods))
                     kind = type(part.methods[name])
-                    refuse_unknown(own, kind.model_fields.keys() - {"kind"})
-                    kind.model_validate(own)
+                    refuse_unknown(overrides, kind.model_fields.keys() - {"kind"})
+                    kind.model_validate(overrides)

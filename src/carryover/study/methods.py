@@ -28,7 +28,7 @@ class Settings(Options):
 
     @property
     def tuned_as(self) -> str:
-        """The kind of method whose defaults for its learner it gets."""
+        """The built-in method whose tuned learner settings this one gets by default."""
         return self.kind
 
     @property

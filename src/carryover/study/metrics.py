@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 class Metric(NamedTuple):
     part: str
     better: str
-    """What the better method does, in a claim's sentence."""
+    """The verb of a claim's sentence, such as "ends above"."""
     lead: str
-    """What its lead is in."""
+    """The quantity that a difference between two methods is measured in, in words."""
     of_curve: Callable[[Any], Any] | None = None
-    """From returns on the even grid of steps, along the last axis. Higher is better."""
+    """Computes it from returns on the even grid of steps, along the last axis. Higher is better."""
 
 
 METRICS = {

@@ -12,11 +12,17 @@ from carryover.inputs.files import CODE_NAME
 from carryover.inputs.values import Count, refuse_unknown
 from carryover.matrixrl.family_settings import SHARED_KEYS
 from carryover.study import paper, sweeps
-from carryover.study.document import Section, error_context, merged, read_document
+from carryover.study.document import (
+    Section,
+    check_entry,
+    error_context,
+    labelled,
+    merged,
+    read_document,
+)
 from carryover.study.entries import TASK_SHARED_KEYS
 from carryover.study.external import EXTERNAL
 from carryover.study.index import SOURCE
-from carryover.study.labels import check_entry, labelled
 from carryover.study.study import Part
 
 MAX_RUNS = 10_000

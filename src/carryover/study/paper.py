@@ -8,11 +8,9 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.files import UserCode, UserFile
 from carryover.inputs.values import Spec, refuse_unknown
 from carryover.inputs.wording import Labels, Name
-from carryover.study.claims import StatedClaim
 from carryover.study.document import Section
-from carryover.study.figures import META_FIGURES, SCALARS, OwnFigure
 from carryover.study.metrics import DEFAULT_METRICS, metrics_of
-from carryover.study.study import Study
+from carryover.study.study import META_FIGURES, SCALARS, FigureRequest, StatedClaim, Study
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
 
@@ -37,7 +35,7 @@ def swept_name(name: str, label: str) -> str:
 
 def check_baseline(study: Study) -> None:
     if study.baseline is not None:
-        _refuse_others("transfer method", [study.baseline], study.methods("transfer"), "baseline")
+        _require_known("transfer method", [study.baseline], study.methods("transfer"), "baseline")
 
 
 def claim(entry: Section, study: Study) -> StatedClaim:
@@ -47,9 +45,9 @@ def claim(entry: Section, study: Study) -> StatedClaim:
         *DEFAULT_METRICS
     ]
     stated = StatedClaim.model_validate({"metric": DEFAULT_METRICS[parts[0]], **entry})
-    _refuse_others("method", [stated.method], study.methods(), "method")
-    _refuse_others("metric", [stated.metric], metrics_of(*parts), "metric")
-    _refuse_others("method", stated.beats, study.methods(stated.part), "beats")
+    _require_known("method", [stated.method], study.methods(), "method")
+    _require_known("metric", [stated.metric], metrics_of(*parts), "metric")
+    _require_known("method", stated.beats, study.methods(stated.part), "beats")
     if stated.method in stated.beats:
         raise InputError("a method cannot beat itself. Name another", ("beats",))
     kinds = [one.settings.kind for one in study.transfer.methods.values()] if study.transfer else []
@@ -66,37 +64,37 @@ def claim(entry: Section, study: Study) -> StatedClaim:
     return stated
 
 
-def figure(label: str, entry: Section, study: Study, folder: Path) -> OwnFigure:
-    refuse_unknown(entry, OwnFigure.model_fields.keys() - {"code"})
+def figure(label: str, entry: Section, study: Study, folder: Path) -> FigureRequest:
+    refuse_unknown(entry, FigureRequest.model_fields.keys() - {"code"})
     fields: dict[str, Any] = {"kind": SCALARS if SCALARS in entry else label, **entry}
     if ":" in str(fields["kind"]):
         fields["code"] = UserCode.named_in(entry, "kind", folder)
     if "files" in entry:
         names = _Files.model_validate(entry.only(["files"])).files
         fields["files"] = [UserFile.named_in({"files": name}, "files", folder) for name in names]
-    own = OwnFigure.model_validate(fields)
-    if (own.kind == SCALARS) != bool(own.scalars):
+    request = FigureRequest.model_validate(fields)
+    if (request.kind == SCALARS) != bool(request.scalars):
         raise InputError("`scalars: [NAME]` and the kind `scalars` go together", ("kind",))
-    if own.y_label and len(own.y_label) != len(own.scalars or [own.kind]):
+    if request.y_label and len(request.y_label) != len(request.scalars or [request.kind]):
         raise InputError("give one label, or a list with one for each scalar", ("y_label",))
-    part = None if own.code else "meta" if own.kind in META_FIGURES else "transfer"
+    part = None if request.code else "meta" if request.kind in META_FIGURES else "transfer"
     chosen = {
-        "tasks": _with_sweeps("task", own.tasks, study.tasks(part), "tasks"),
-        "methods": _with_sweeps("method", own.methods, study.methods(part), "methods"),
+        "tasks": _with_sweeps("task", request.tasks, study.tasks(part), "tasks"),
+        "methods": _with_sweeps("method", request.methods, study.methods(part), "methods"),
     }
-    return own.model_copy(update=chosen)
+    return request.model_copy(update=chosen)
 
 
 def _with_sweeps(
     what: str, chosen: tuple[str, ...] | None, labels: list[str], key: str
 ) -> tuple[str, ...] | None:
     """A sweep's label stands for all of its values."""
-    _refuse_others(what, chosen or (), {*labels, *(one.partition("@")[0] for one in labels)}, key)
+    _require_known(what, chosen or (), {*labels, *(one.partition("@")[0] for one in labels)}, key)
     found = (one for name in chosen or () for one in labels if name in (one, one.partition("@")[0]))
     return tuple(dict.fromkeys(found)) or None
 
 
-def _refuse_others(what: str, names: Iterable[str], valid: Collection[str], key: str) -> None:
+def _require_known(what: str, names: Iterable[str], valid: Collection[str], key: str) -> None:
     for name in names:
         if name not in valid:
             raise InputError(unknown(what, name, valid), (key,))

@@ -1,16 +1,90 @@
 """A whole study, resolved: defaults filled in, sweeps expanded, labels sorted."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import JsonValue
+from pydantic import BeforeValidator, JsonValue
 
-from carryover.inputs.values import Spec
-from carryover.inputs.wording import Title
-from carryover.study.claims import StatedClaim
+from carryover.hashing import json_digest
+from carryover.inputs.files import UserCode, UserFile
+from carryover.inputs.values import NonNegative, Spec
+from carryover.inputs.wording import Caption, Labels, Name, Title
+from carryover.matrixrl.family_settings import AnyFamily
+from carryover.matrixrl.settings import AnyMethod, MetaRun
 from carryover.study.external import Curves
-from carryover.study.figures import OwnFigure
-from carryover.study.meta import MetaPart
+from carryover.study.metrics import METRICS
 from carryover.study.transfer import TransferPart
+
+
+class MetaPart(Spec):
+    """The `meta` part of a study. Every family carries all of its settings."""
+
+    families: dict[str, AnyFamily]
+    methods: dict[str, AnyMethod]
+
+    def run(self, family: str, method: str) -> MetaRun:
+        """Returns the run of seed 0, with the family's overrides of the method's settings."""
+        found, settings = self.families[family], self.methods[method].model_dump()
+        overridden = settings | found.methods.get(method, {}) | {"kind": settings["kind"]}
+        plain = found.model_copy(update={"methods": {}})
+        return MetaRun.model_validate({"seed": 0, "family": plain, "method": overridden})
+
+
+SCALARS = "scalars"
+META_FIGURES = (
+    *("regret-by-episode", "regret-by-tasks", "regret-by-variance", "bias-error"),
+    *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
+)
+"""The built-in figures of the `meta` part. All others show the `transfer` part."""
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class FigureRequest(Spec):
+    """An entry under `figures`. `kind` is `scalars`, a built-in figure or a `module:function`."""
+
+    kind: str
+    code: UserCode | None = None
+    files: tuple[UserFile, ...] = ()
+    scalars: Labels | None = None
+    tasks: Labels | None = None
+    methods: Labels | None = None
+    title: Title | None = None
+    caption: Caption | None = None
+    y_label: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] | None = None
+    """One for each scalar, or one for any other figure."""
+
+
+def job_name(label: str) -> str:
+    """Returns a figure's label in a form that can be part of a Snakemake rule's name."""
+    return "".join(letter if letter.isalnum() else "_" for letter in label.lower())
+
+
+class StatedClaim(Spec):
+    """A claim that `method` leads each of `beats` in `metric` by more than `by`."""
+
+    method: str
+    beats: Labels
+    metric: str
+    tasks: Labels | None = None
+    """By default, all that its methods run on."""
+    by: NonNegative = 0.0
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return self.method, *self.beats
+
+    @property
+    def part(self) -> str:
+        return METRICS[self.metric].part
+
+    @property
+    def digest(self) -> str:
+        """A run records this for each claim that its study has when it trains."""
+        tasks = sorted(self.tasks or ())
+        return json_digest([self.method, sorted(self.beats), self.metric, tasks, self.by])
+
 
 Part = Literal["transfer", "meta"]
 Venue = Literal["icml", "neurips", "iclr", "aistats", "aaai", "jmlr", "tmlr"]
@@ -52,7 +126,7 @@ class Study(Spec):
     external: dict[str, dict[str, Curves]] = {}
     """The methods that were not run here, by label and task."""
     claims: dict[str, StatedClaim] = {}
-    figures: dict[str, OwnFigure] = {}
+    figures: dict[str, FigureRequest] = {}
     tuning: tuple[Tuning, ...] = ()
     is_partial: bool = False
     """Whether `--only` or `part_of` has left out runs of a larger study."""

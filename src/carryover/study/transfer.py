@@ -29,7 +29,7 @@ class Evaluation(Spec):
     points: Annotated[Count, Field(ge=1, le=1000)] = 10
     episodes: Annotated[Count, Field(ge=1, le=1000)] = 5
     final_episodes: Annotated[Count, Field(ge=1, le=1000)] | None = None
-    """Of the last point. A run that gives none has as many there as at every other point."""
+    """Episodes at the last point. If None, a run has as many there as at the other points."""
 
     def with_defaults(self) -> "Evaluation":
         """A study's settings as its runs get them."""
@@ -85,14 +85,15 @@ class MethodEntry(Spec):
 
     @property
     def default_learner(self) -> str | None:
-        """The method's own, unless the entry chooses another, by its name or by its settings."""
+        """The learner that the method prefers, or None if the entry names or configures another."""
         default = getattr(self.settings, "default_learner", None)
         chooses = self.learner or (self.overrides and default not in self.overrides)
         return None if chooses else default
 
     def budget_on(self, task: Task) -> int:
-        uses_target = self.settings.uses_target
-        return uses_target * (task.target_steps if self.target_steps is None else self.target_steps)
+        if not self.settings.uses_target:
+            return 0
+        return task.target_steps if self.target_steps is None else self.target_steps
 
     def history_on(self, task: Task) -> int:
         default = getattr(self.settings, "default_history", 0)
@@ -105,13 +106,13 @@ class MethodEntry(Spec):
         return task.method_defaults.get(self.learner_on(task), {}).get(self.settings.tuned_as, {})
 
     def learning_on(self, task: Task) -> dict[str, Any]:
-        """The learner's name and its settings, as fields of a run. No other learner's count."""
+        """Returns the fields of a run that give its learner's name and settings."""
         name, budgets = self.learner_on(task), [self.budget_on(task)]
         steps = min(
             filter(None, [*budgets, getattr(self.settings, "simulator_steps", 0)]), default=1
         )
-        own = self.defaults_on(task) | getattr(self, name)
-        return {"learner": name, name: getattr(task, name).overridden(own, steps)}
+        overrides = self.defaults_on(task) | getattr(self, name)
+        return {"learner": name, name: getattr(task, name).overridden(overrides, steps)}
 
 
 class TransferPart(Spec):
@@ -129,7 +130,7 @@ class TransferPart(Spec):
         return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
 
     def with_open_learners(self) -> "TransferPart":
-        """Record what was left unwritten, which a stored study would not show."""
+        """Sets `learner_is_open`, as a stored study cannot tell a default from a choice."""
         tasks = dict(self.tasks)
         for label, task in self.tasks.items():
             matters = any(method.default_learner for method in self.on(label).methods.values())
@@ -146,7 +147,7 @@ class TransferRun(Spec):
     source: Robot
     target: Robot
     steps: int
-    """Its curve spans these. They are also its budget, unless `takes_no_step`."""
+    """The target steps that its curve spans. They are also its budget, unless `takes_no_step`."""
     takes_no_step: Literal[True] | None = None
     is_trained_apart: Literal[True] | None = None
     """Whether its source run has trained its policy, which it only scores."""

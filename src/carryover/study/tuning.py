@@ -10,7 +10,7 @@ from carryover.study.study import Study, Tuning
 
 
 def tunings(study: Study, other: Study, file: Path) -> Iterator[Tuning]:
-    """What `other`, the study in `file`, has run of each kind of method that `study` has."""
+    """Yields, for each method of `study`, how many settings of it the study `other` has run."""
     theirs, finished = _kinds(other), _finished_runs(file)
     for label, kind in _kinds(study).items():
         if tried := [name for name in theirs if theirs[name] == kind]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import PACKAGE
-from carryover.staleness.keys import without_blanks
 from carryover.staleness.revisions import PARTS, fingerprint, modules_of
+from carryover.study.run import without_blanks
 from carryover.verification.retraining import retrain
 from carryover.workflow.plan import make_plan
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from carryover.errors import InputError, RunError
-from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST, StoredRun, open_run
 from carryover.store.store import Store
+from carryover.study.run import Run
 from carryover.workflow.jobs.run import RunJob, obtain
 from carryover.workflow.processes import in_processes
 

@@ -10,17 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from carryover.analysis.external import external_curves
 from carryover.analysis.files import read_table
 from carryover.analysis.names import MARKS, Names
 from carryover.analysis.run_tables import RUN_TABLES, run_tables
+from carryover.analysis.runs import external_curves
 from carryover.analysis.tables import headlines
 from carryover.determinism.numerics import probe_differences
 from carryover.differences import differences
 from carryover.errors import InputError
-from carryover.staleness.keys import Run
 from carryover.store.store import Tell
 from carryover.study.index import SOURCE
+from carryover.study.run import Run
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
 from carryover.verification.tables import table_differences

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError
-from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST
 from carryover.store.store import Store
+from carryover.study.run import Run
 from carryover.workflow.plan import Plan
 
 

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from carryover.errors import InputError, unknown
 from carryover.inputs.fingerprints import PACKAGE
-from carryover.staleness.keys import Run, expand
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import variables_now
-from carryover.study.index import Index
+from carryover.staleness.revisions import expand
+from carryover.study.document import Origins
+from carryover.study.index import Index, subset
 from carryover.study.load import load_study
-from carryover.study.origins import Origins
 from carryover.study.outline import refuse_too_many
+from carryover.study.run import Run
 from carryover.study.study import Study
-from carryover.study.subset import subset
 from carryover.workflow.jobs.run import RunJob
 
 RESULTS = Path("results")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import IO, NamedTuple
 
-from carryover.staleness.keys import Run
 from carryover.store.locks import acquire
 from carryover.store.store import Tell
+from carryover.study.run import Run
 from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.jobs.outcome import forget_job
 from carryover.workflow.jobs.product import MADE

@@ -18,7 +18,7 @@ from carryover.inputs.fingerprints import PACKAGE, project_code
 from carryover.papers import figure_groups
 from carryover.staleness.reads.current import Read
 from carryover.store.folder import StoredRun
-from carryover.study.figures import job_name
+from carryover.study.study import job_name
 from carryover.workflow.jobs.outcome import OUTCOMES
 from carryover.workflow.jobs.product import MADE, READS, product_files
 from carryover.workflow.plan import RETRAINING, Plan

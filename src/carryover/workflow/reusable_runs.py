@@ -10,11 +10,11 @@ from pathlib import Path
 from carryover.errors import InputError
 from carryover.saving import write_whole
 from carryover.staleness.decision import Stale, why_stale
-from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.store.folder import DamagedRunError, StoredRun, json_bytes, open_run
 from carryover.store.provenance import libraries
 from carryover.store.store import Store, Tell, copy_run, open_keyed, remove_run, run_files
+from carryover.study.run import Run
 from carryover.workflow.plan import RESULTS, RETRAINING, Plan
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from carryover.staleness.decision import without_code
-from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import CODE_KINDS
 from carryover.store.folder import READS, StoredRun, open_run, seal, write_json
 from carryover.store.store import Store, Tell, copy_run
 from carryover.study.index import SOURCE
+from carryover.study.run import Run
 from carryover.workflow.plan import Plan
 from carryover.workflow.reusable_runs import ReusableRuns
 

@@ -14,11 +14,11 @@ from typing import IO, Any
 
 from carryover.errors import InputError, RunError
 from carryover.inputs.fingerprints import distrust_bytecode
-from carryover.staleness.keys import Run
 from carryover.staleness.reads.variables import JOB_KEY
 from carryover.store.folder import MANIFEST
-from carryover.study.figures import job_name
 from carryover.study.index import SOURCE
+from carryover.study.run import Run
+from carryover.study.study import job_name
 from carryover.workflow.jobs.product import MADE
 from carryover.workflow.memory import megabytes
 from carryover.workflow.plan import Plan, make_plan

@@ -9,8 +9,8 @@ import numpy as np
 from carryover.inputs.files import WITH_PATHS, has_users_code
 from carryover.matrixrl.settings import MetaRun
 from carryover.shifts.settings import Robot
-from carryover.staleness.keys import Run
 from carryover.study.cost import Speed, meta_seconds, transfer_seconds
+from carryover.study.run import Run
 from carryover.workflow.plan import Plan
 from carryover.workflow.processes import usable_cores
 

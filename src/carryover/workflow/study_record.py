@@ -9,7 +9,7 @@ from carryover.differences import Difference, differences
 from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.learners.registry import LEARNERS
-from carryover.staleness.keys import without_blanks
+from carryover.study.run import without_blanks
 from carryover.study.transfer import TransferPart
 from carryover.workflow.plan import Plan
 

@@ -9,8 +9,7 @@ from carryover.analysis.verdicts import INCONCLUSIVE, NOT_REPRODUCED, REPRODUCED
 from carryover.matrixrl.family_settings import RiverSwim
 from carryover.matrixrl.settings import METHOD_KINDS
 from carryover.papers.matrixrl.analysis import OUR_HYPOTHESIS, claims, representatives
-from carryover.study.meta import MetaPart
-from carryover.study.study import Study
+from carryover.study.study import MetaPart, Study
 
 SEEDS = range(5)
 CURVES = {

@@ -14,8 +14,7 @@ from carryover.papers.matrixrl.figures import figures
 from carryover.report.style import looks
 from carryover.store.folder import seal, write_json
 from carryover.study.index import Entry, Index
-from carryover.study.meta import MetaPart
-from carryover.study.study import Study
+from carryover.study.study import MetaPart, Study
 from carryover.workflow.jobs.tables import write_tables
 
 TINY = {"episodes": 4, "horizon": 8, "train_tasks": 2, "test_tasks": 2, "probe_tasks": 1}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from carryover.cli.terminal import count, say
 from carryover.errors import InputError, RunError
-from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST
+from carryover.study.run import Run
 from carryover.workflow.jobs.outcome import BAD_INPUT, read_outcome
 from carryover.workflow.jobs.product import MADE
 from carryover.workflow.plan import Plan

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from carryover.cli.running.snakemake import call_snakemake
 from carryover.cli.terminal import count, duration, print_table, say, warn
-from carryover.staleness.keys import Run
+from carryover.study.run import Run
 from carryover.workflow.jobs.outcome import TRAINED, read_outcome
 from carryover.workflow.live_curves import require_tensorboard
 from carryover.workflow.plan import RETRAINING, Plan

@@ -12,7 +12,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.clock_names import PERIODS, RATES, is_clock_name, seconds_per_unit
-from carryover.fitting.logs.formats import Columns, Table
+from carryover.fitting.logs.formats import Columns, RawTable
 from carryover.fitting.logs.sheets import log_name
 from carryover.fitting.logs.timing import LONGEST_PERIOD
 
@@ -20,7 +20,7 @@ _UNIX_SECONDS = (1e9, 4e9)
 """The years 2001 to 2096."""
 
 
-def possible_clocks(table: Table, columns: Columns) -> list[str]:
+def possible_clocks(table: RawTable, columns: Columns) -> list[str]:
     """The column `time`, or else all that have a clock's name and no other use."""
     if "time" in table.names:
         return ["time"]
@@ -28,7 +28,9 @@ def possible_clocks(table: Table, columns: Columns) -> list[str]:
     return [name for name in table.names if is_clock_name(name) and name not in used]
 
 
-def clock_of(path: Path, table: Table, found: Mapping[str, Array], is_named: bool) -> Array | None:
+def clock_of(
+    path: Path, table: RawTable, found: Mapping[str, Array], is_named: bool
+) -> Array | None:
     """The time of each row in seconds, from the columns `found`, if any of them is a clock.
 
     A column that the user has named is the clock, whatever it holds.
@@ -71,7 +73,7 @@ def _in_seconds(values: Array, title: str) -> Array:
 
 
 def stated_period(
-    path: Path, table: Table, model: mujoco.MjModel, control_period: float | None
+    path: Path, table: RawTable, model: mujoco.MjModel, control_period: float | None
 ) -> float | None:
     """The seconds between rows, if the file states them or its rate, or how Gymnasium made it."""
     for name in (name for name in (*RATES, *PERIODS) if name in table.names):

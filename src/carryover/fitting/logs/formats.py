@@ -37,7 +37,7 @@ Columns = Mapping[Any, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     names: list[str]
     numbers: Callable[[Sequence[tuple[str, str]]], Array]
     """From the group and name of some columns to their values, as (rows, columns)."""
@@ -58,7 +58,7 @@ class Table:
         return int(self.places[-1] - self.places[0] + 1)
 
 
-def read_table(path: Path, columns: Columns) -> Table:
+def read_table(path: Path, columns: Columns) -> RawTable:
     if path.is_dir() and (found := sorted(path.glob("**/main_data.hdf5"))):
         raise InputError(f"{path} is a folder. Name its file {found[0]}")
     if not (path.is_file() and (reader := _READERS.get(path.suffix.lower()))):
@@ -80,7 +80,7 @@ def sampled(length: int) -> Array:
     return np.ravel(firsts[:, None] + np.arange(_STRETCH))
 
 
-def _csv(path: Path, columns: Columns) -> Table:
+def _csv(path: Path, columns: Columns) -> RawTable:
     required = [
         glob.escape(column_name(columns[group][0])) + "*" if columns.get(group) else f"{group}*"
         for group in ("qpos", "action")
@@ -104,7 +104,9 @@ def _csv(path: Path, columns: Columns) -> Table:
     if (episode := _episode_column(path, sheet.header, columns)) in sheet.header:
         starts |= _changes(sheets.episodes(sheet, episode))
     units = dict(zip(sheet.header, sheet.units, strict=False))
-    return Table(sheet.header, partial(sheets.numbers, sheet), starts, sheet.error, places, units)
+    return RawTable(
+        sheet.header, partial(sheets.numbers, sheet), starts, sheet.error, places, units
+    )
 
 
 def _npz(path: Path, wanted: set[str]) -> dict[str, Any]:
@@ -228,7 +230,7 @@ def _changes(labels: Array) -> Array:
     return np.concatenate([[True], labels[1:] != labels[:-1]])
 
 
-def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> Table:
+def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> RawTable:
     """An array that was not read is None."""
     own = {sheets.log_name(name) for names in columns.values() for name in names}
     arrays = {
@@ -282,4 +284,4 @@ def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> Table:
         return values
 
     unread = [name for name, array in given.items() if array is None]
-    return Table([*found, *unread], numbers, starts, error, rows)
+    return RawTable([*found, *unread], numbers, starts, error, rows)

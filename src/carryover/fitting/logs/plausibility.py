@@ -3,13 +3,13 @@
 import mujoco
 import numpy as np
 
-from carryover.fitting.logs.formats import Table
+from carryover.fitting.logs.formats import RawTable
 from carryover.fitting.logs.log import Log
 from carryover.fitting.tangent import difference
 
 
 def refuse_implausible(
-    table: Table, log: Log, names: list[str], model: mujoco.MjModel, period: float
+    table: RawTable, log: Log, names: list[str], model: mujoco.MjModel, period: float
 ) -> None:
     """`names` are those of the columns of the states, then the actions."""
     low, high = model.actuator_ctrlrange.T
@@ -28,7 +28,7 @@ def refuse_implausible(
 
 
 def _refuse_wrong_angles(
-    table: Table, log: Log, names: list[str], model: mujoco.MjModel, joint: int
+    table: RawTable, log: Log, names: list[str], model: mujoco.MjModel, joint: int
 ) -> None:
     kind, at = model.jnt_type[joint], model.jnt_qposadr[joint]
     if kind == mujoco.mjtJoint.mjJNT_HINGE and model.jnt_limited[joint]:
@@ -50,7 +50,7 @@ def _refuse_wrong_angles(
 
 
 def _refuse_wrong_speeds(
-    table: Table, log: Log, names: list[str], model: mujoco.MjModel, period: float
+    table: RawTable, log: Log, names: list[str], model: mujoco.MjModel, period: float
 ) -> None:
     """Positions must move as their velocities say, which needs no `time` and no model."""
     rows = log.steps

@@ -9,7 +9,7 @@ import numpy as np
 
 from carryover.errors import InputError, unknown
 from carryover.fitting.logs.clocks import clock_of, possible_clocks, stated_period
-from carryover.fitting.logs.formats import MAX_ROWS, Columns, Table, read_table
+from carryover.fitting.logs.formats import MAX_ROWS, Columns, RawTable, read_table
 from carryover.fitting.logs.log import Log, ages_of, joined
 from carryover.fitting.logs.plausibility import refuse_implausible
 from carryover.fitting.logs.sheets import log_name
@@ -63,7 +63,7 @@ def read_logs(paths: Iterable[Path], layout: Layout) -> Recordings:
     return Recordings(files, length)
 
 
-def _read(path: Path, table: Table, layout: Layout) -> Timed:
+def _read(path: Path, table: RawTable, layout: Layout) -> Timed:
     model, starts = layout.model, table.starts
 
     def columns(group: str, names: list[str]) -> list[tuple[str, str]]:
@@ -109,7 +109,9 @@ def _read(path: Path, table: Table, layout: Layout) -> Timed:
     return rows
 
 
-def _own(path: Path, table: Table, group: str, own: Sequence[str], wanted: list[str]) -> list[str]:
+def _own(
+    path: Path, table: RawTable, group: str, own: Sequence[str], wanted: list[str]
+) -> list[str]:
     """A name may be that of an array with several columns."""
     found: list[str] = []
     for name in map(log_name, own):
@@ -126,7 +128,7 @@ def _own(path: Path, table: Table, group: str, own: Sequence[str], wanted: list[
     return found
 
 
-def _usual(path: Path, table: Table, group: str, wanted: list[str]) -> list[str]:
+def _usual(path: Path, table: RawTable, group: str, wanted: list[str]) -> list[str]:
     """The column for each entry of the group, by the name of its part or by its number."""
     present = [name for name in table.names if name.startswith(group)]
     named = [log_name(f"{group}_{part}") for part in wanted]
@@ -176,7 +178,7 @@ def _with_velocities(model: mujoco.MjModel, log: Log, period: float) -> Log:
     return log._replace(states=states)
 
 
-def _from_observations(path: Path, table: Table, layout: Layout) -> Log:
+def _from_observations(path: Path, table: RawTable, layout: Layout) -> Log:
     """Gymnasium's runners observe all but their place on the floor, which changes no motion."""
     runner, model = layout.runner, layout.model
     names = [("observations", name) for name in table.names if name.startswith("observations_")]

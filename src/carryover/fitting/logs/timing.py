@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.logs.formats import Table
+from carryover.fitting.logs.formats import RawTable
 from carryover.fitting.logs.log import Log, ages_of
 from carryover.fitting.tangent import difference, moved
 
@@ -25,7 +25,7 @@ class Timed(NamedTuple):
     period: float
 
 
-def timed(table: Table, log: Log, times: Array) -> Timed:
+def timed(table: RawTable, log: Log, times: Array) -> Timed:
     """A clock that goes back begins an episode, and a row that repeats a time is left out."""
     gaps, starts = np.diff(times, prepend=np.inf), log.ages == 0
     ahead = gaps[~starts & (gaps > 0)]

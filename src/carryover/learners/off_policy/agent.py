@@ -21,7 +21,7 @@ ADAM_EPSILON = 1e-8
 class OffPolicyAgent:
     saved: tuple[str, ...] = (
         *("actor", "critics", "optimisers", "observations"),
-        *("own", "updates", "held_until", "is_new"),
+        *("method_parameters", "updates", "held_until", "is_new"),
     )
     actor: Networks
     critics: Networks
@@ -42,7 +42,7 @@ class OffPolicyAgent:
         self._log_volume = float(np.log(self.radius).sum())
         self.gamma, self.environments = settings.gamma, settings.environments
         self.observations = Moments(observation_size)
-        self.own: Any = None
+        self.method_parameters: Any = None
         self.updates, self.held_until, self.is_new = 0, 0, True
 
     def zero_actions(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.ppo import gaussian
-from carryover.learners.adam import Parameters
+from carryover.learners.adam import FlatWeights
 from carryover.learners.network import Networks
 from carryover.learners.policy import Policy, find_layers, name_layers
 from carryover.learners.ppo.settings import PPO
@@ -25,7 +25,7 @@ def _orthogonal(widths: list[int], output_gain: float, rng: np.random.Generator)
 
 
 class Agent:
-    saved = ("actor", "critic", "noise", "observations", "returns", "own")
+    saved = ("actor", "critic", "noise", "observations", "returns", "method_parameters")
 
     def __init__(
         self,
@@ -38,11 +38,11 @@ class Agent:
     ) -> None:
         self.low, self.high, self.ppo, self.privileged = low, high, ppo, privileged
         self.gamma, self.environments = ppo.gamma, ppo.environments
-        self.own: Any = None
+        self.method_parameters: Any = None
         self.actor = _orthogonal([observation_size, *ppo.hidden, len(low)], 0.01, rng)
         self.critic = _orthogonal([observation_size + privileged, *ppo.hidden, 1], 1.0, rng)
         self.actor.layers[-1].bias[:] = (low + high) / 2  # A servo's range need not centre on 0.
-        self.noise = Parameters([(len(low),)])
+        self.noise = FlatWeights([(len(low),)])
         self.log_std: Array = self.noise.flat
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()

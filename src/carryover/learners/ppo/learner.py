@@ -42,7 +42,9 @@ def set_gradients(
     if extra_loss:
         from carryover.learners.method_parameters import loss_gradients
 
-        extra = loss_gradients(extra_loss, samples.observations[rows], mean, log_std, agent.own)
+        extra = loss_gradients(
+            extra_loss, samples.observations[rows], mean, log_std, agent.method_parameters
+        )
         at_mean, at_log_std = at_mean + extra[0], at_log_std + extra[1]
     agent.noise.gradient[:] = at_log_std
     agent.actor.backward(at_mean)
@@ -116,8 +118,8 @@ class Learner:
             for rows in np.array_split(order, math.ceil(count / ppo.minibatch)):
                 log_ratios, value_errors = set_gradients(agent, samples, rows, loss)
                 self.optimiser.step(rate, ppo.max_grad_norm)
-                if loss and agent.own:
-                    agent.own.step(rate, ppo.max_grad_norm)
+                if loss and agent.method_parameters:
+                    agent.method_parameters.step(rate, ppo.max_grad_norm)
         return {
             "kl": float((np.expm1(log_ratios) - log_ratios).mean()),
             "entropy": float((agent.log_std + math.log(2 * math.pi * math.e) / 2).sum()),

@@ -6,7 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.sac import squashed_gaussian
-from carryover.learners.adam import Adam, Parameters
+from carryover.learners.adam import Adam, FlatWeights
 from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
 from carryover.learners.policy import Policy, perceptron
@@ -41,7 +41,7 @@ class Agent(OffPolicyAgent):
         for values in self.actor.arrays[-2:]:
             values *= 0.01  # As with PPO, the first policy stays at the middle of the range.
         self.move_targets(1.0)
-        self.log_temperature = Parameters([(1,)])
+        self.log_temperature = FlatWeights([(1,)])
         self.log_temperature.flat[:] = math.log(sac.initial_temperature)
         self.optimisers = {
             name: Adam(getattr(self, name), momentum=sac.momentum, epsilon=ADAM_EPSILON)

@@ -34,8 +34,8 @@ class Learner(OffPolicyLearner[Agent]):
             agent.step("actor")
             if sac.tune_temperature:
                 agent.step("log_temperature")
-            if agent.own and extra_loss:
-                agent.own.step(sac.learning_rate, math.inf)
+            if agent.method_parameters and extra_loss:
+                agent.method_parameters.step(sac.learning_rate, math.inf)
         return scalars
 
 
@@ -87,6 +87,6 @@ def _extra_gradient(agent: Agent, observations: Array, outputs: Array, loss: Ext
     mean, log_std = np.hsplit(outputs, 2)
     unit, clipped = np.tanh(mean), log_std.clip(equations.MIN_LOG_STD, equations.MAX_LOG_STD)
     shown = agent.centre + agent.radius * unit, clipped + np.log(agent.radius)
-    at_mean, at_log_std = loss_gradients(loss, observations, *shown, agent.own)
+    at_mean, at_log_std = loss_gradients(loss, observations, *shown, agent.method_parameters)
     at_log_std[clipped != log_std] = 0
     return np.hstack([at_mean * agent.radius * (1 - unit**2), at_log_std])

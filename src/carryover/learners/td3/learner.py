@@ -24,8 +24,8 @@ class Learner(OffPolicyLearner[Agent]):
             if agent.updates > agent.held_until:
                 scalars["actor_loss"] = set_actor_gradient(agent, batch.observations, extra_loss)
                 agent.step("actor")
-                if agent.own and extra_loss:
-                    agent.own.step(td3.learning_rate, math.inf)
+                if agent.method_parameters and extra_loss:
+                    agent.method_parameters.step(td3.learning_rate, math.inf)
             agent.move_targets(td3.tau)
         return scalars
 
@@ -56,7 +56,9 @@ def set_actor_gradient(agent: Agent, observations: Array, extra_loss: ExtraLoss 
         from carryover.learners.method_parameters import loss_gradients
 
         mean = agent.centre + agent.radius * actions
-        at_mean, _ = loss_gradients(extra_loss, observations, mean, agent.log_std, agent.own)
+        at_mean, _ = loss_gradients(
+            extra_loss, observations, mean, agent.log_std, agent.method_parameters
+        )
         at_actions += at_mean * agent.radius
     agent.actor.backward((at_actions * (1 - actions**2))[None])
     return -float(values[0].mean())

@@ -59,7 +59,7 @@ class Context:
     def new_agent(self, observation_size: int | None = None) -> Agent:
         """One for observations of another size has a plain critic."""
         spaces = observation_size or self.observation_size, self.low, self.high
-        privileged = [self.privileged] * bool(self.privileged and not observation_size)
+        privileged = [self.privileged] if self.privileged and not observation_size else []
         kind = agent_class(self.learner)
         agent: Agent = kind(*spaces, self.learning, self.rng("weights"), *privileged)
         return agent

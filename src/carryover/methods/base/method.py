@@ -52,13 +52,14 @@ class Method:
             self.options = options
         self.agent = context.new_agent()
         count, rng = min(self.agent.environments, context.target.budget or 1), context.rng("target")
-        robots = context.target.robots(count, rng, *[True] * bool(context.privileged))
+        for_critic = (True,) if context.privileged else ()
+        robots = context.target.robots(count, rng, *for_critic)
         self.learner = self._new_learner(self.agent, robots, "learner")
         self.start()
         if type(self).loss is not Method.loss and (parameters := list(self.parameters())):
             from carryover.learners.method_parameters import MethodParameters
 
-            self.agent.own = MethodParameters(parameters)
+            self.agent.method_parameters = MethodParameters(parameters)
 
     @property
     def progress(self) -> float:
@@ -143,8 +144,8 @@ class Method:
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
         """Start the agent from the source policy's weights."""
         policy = self.context.source_network
-        own = self.agent.policy()
-        if policy is None or (policy.trained_by, policy.widths) != (own.trained_by, own.widths):
+        blank = self.agent.policy()
+        if policy is None or (policy.trained_by, policy.widths) != (blank.trained_by, blank.widths):
             raise InputError(
                 "this method starts from the source policy's weights, so it needs a source policy "
                 "that the same learner trained, with the same hidden layers"
@@ -157,5 +158,6 @@ class Method:
         return learner
 
     def _log_update(self, scalars: Mapping[str, float]) -> None:
-        own = self.after_update() or {}
-        self.context.log({**scalars, **{n + "_" * (n in scalars): own[n] for n in own}})
+        added = self.after_update() or {}
+        renamed = {f"{name}_" if name in scalars else name: added[name] for name in added}
+        self.context.log({**scalars, **renamed})

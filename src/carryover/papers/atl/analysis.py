@@ -7,9 +7,9 @@ import pandas as pd
 
 from carryover.analysis.controls import (
     Control,
-    Outcome,
+    ControlResult,
+    MethodOnTask,
     Rule,
-    Trial,
     all_above_zero,
     transfer_controls,
 )
@@ -51,9 +51,10 @@ def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
     reference, readings, leads = main_variant(part), variants(part), tables["comparisons"]
     leads = leads[(leads["baseline"] == reference) & (leads["metric"] == "area")]
     rows = [
-        {"task": task, "method": label, "baseline": reference} | {n: own.get(n) for n in _READINGS}
+        {"task": task, "method": label, "baseline": reference}
+        | {n: settings.get(n) for n in _READINGS}
         for task in sorted(part.tasks)
-        for label, own in sorted(readings.items())
+        for label, settings in sorted(readings.items())
         if len(readings) > 1 and {label, reference} <= part.on(task).methods.keys()
     ]
     table = pd.DataFrame(rows, columns=["task", "method", *_READINGS, "baseline"])
@@ -68,13 +69,13 @@ def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
         yield from bound_claims(tables["atl_bounds"])
 
 
-def _beta_rises(trial: Trial) -> Outcome | None:
+def _beta_rises(trial: MethodOnTask) -> ControlResult | None:
     """By its mean, since β may fall again once the agent has learned all that the source knows."""
     if not trial.is_unshifted:
         return None
     rows = trial.tables["progress"].reindex(columns=["task", "method", "seed", "beta"])
-    own = rows[(rows["task"] == trial.task) & (rows["method"] == trial.method)]
-    rise = own.groupby("seed")["beta"].mean().to_numpy(float) - trial.settings.beta
+    of_trial = rows[(rows["task"] == trial.task) & (rows["method"] == trial.method)]
+    rise = of_trial.groupby("seed")["beta"].mean().to_numpy(float) - trial.settings.beta
     return all_above_zero({"Mean β minus the first": rise}) if len(rise) else None
 
 

@@ -12,15 +12,14 @@ from carryover.analysis.claims import Evidence
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import t_interval
 from carryover.analysis.names import Names
-from carryover.analysis.runs import Run, read_groups
+from carryover.analysis.runs import RunCurve, read_groups
 from carryover.analysis.significance import Lead
 from carryover.analysis.verdicts import NOT_TESTED, Claim, Finding, judge
 from carryover.papers.atl import roles
-from carryover.study.claims import StatedClaim
-from carryover.study.study import Study
+from carryover.study.study import StatedClaim, Study
 from carryover.study.transfer import TransferPart
 
-Runs = Sequence[Run]
+Runs = Sequence[RunCurve]
 
 _RACES = {
     "atl-faster-than-scratch": ("area", ["scratch"], "learns faster than PPO from scratch"),
@@ -57,8 +56,8 @@ def source_fails(zero_shot: Runs, sources: Runs) -> Finding:
         f"{t_interval(on_target)} on the target."
     )
     if not t_interval(on_source).low > 0:
-        doubt = "The source policy is not clearly better than random."
-        return Finding(evidence).barred("source did not learn", doubt)
+        note = "The source policy is not clearly better than random."
+        return Finding(evidence).made_inconclusive("source did not learn", note)
     lead = Lead(on_source / 2 - on_target, unit=float(on_source.mean()))
     return Finding(f"{evidence} Half of the first minus the second: {lead}.", [lead])
 
@@ -90,17 +89,15 @@ def beta_follows(scores: pd.DataFrame, method: str, middle: float, crippled: boo
 
 def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
     """A task with ATL gets every claim. One that it cannot test is inconclusive, and says why."""
-    part, evidence = (
-        study.transfer,
-        Evidence.of(Names.of(study, tables), tables, *read_groups(tables)),
-    )
+    part = study.transfer
+    evidence = Evidence.of(Names.of(study, tables), tables, *read_groups(tables))
     assert part
     findings: dict[str, dict[str, Finding]] = defaultdict(dict)
     for task in sorted(part.tasks):
         for name, found in _findings(part.on(task), task, evidence):
             is_plain = found.reason == NOT_TESTED or roles.paper_task(part.tasks[task])
             note = "The paper does not have this task."
-            findings[name][task] = found if is_plain else found.noting(note)
+            findings[name][task] = found if is_plain else found.with_note(note)
     printed = {
         name + _AS_PRINTED: text.replace("ATL", "ATL as printed")
         for name, text in STATEMENTS.items()
@@ -136,7 +133,9 @@ def _of_reading(
     progress, scores = (tables[n][tables[n]["task"] == task] for n in ("progress", "scores"))
     yield "steps-approach-source", steps_approach(progress, atl, seeds)
     if original := roles.paper_task(part.tasks[task]):
-        learners = [label for label, own in roles.variants(part).items() if own["beta_rate"]]
+        learners = [
+            label for label, settings in roles.variants(part).items() if settings["beta_rate"]
+        ]
         if learner := of_kind(part, kind, learners):
             crippled = original == roles.CRIPPLED_TASK
             finding = beta_follows(scores, learner, _HIGH_BETA[kind], crippled)
@@ -152,7 +151,7 @@ def _races(
     for name, (metric, kinds, _) in _RACES.items():
         baselines = {kind: of_kind(part, kind) for kind in kinds}
         for start, suffix in _STARTS.items():
-            starting = [label for label, own in variants if own["start"] == start]
+            starting = [label for label, settings in variants if settings["start"] == start]
             ours = of_kind(part, reading, starting)
             labels = {f"{reading} with start {start}": ours, **baselines}
             if absent := [what for what, label in labels.items() if label is None]:

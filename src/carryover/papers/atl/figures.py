@@ -14,7 +14,7 @@ from carryover.analysis.names import Names
 from carryover.papers.atl import roles
 from carryover.report import panels
 from carryover.report.figure import Figure, Panel
-from carryover.report.spending import returns_figure
+from carryover.report.learning_curves import returns_figure
 from carryover.report.style import GUIDE, Looks, LooksOf
 from carryover.study.study import Study
 

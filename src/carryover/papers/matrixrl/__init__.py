@@ -1,7 +1,7 @@
 """BUC-MatrixRL, which a study's `meta` part runs."""
 
 from carryover.papers.paper import Paper
-from carryover.study.figures import META_FIGURES
+from carryover.study.study import META_FIGURES
 
 _METHODS = ("no-bias", "low-bias", "high-bias", "frozen", "oracle", "empirical-bayes")
 PAPER = Paper(

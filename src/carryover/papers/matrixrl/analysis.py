@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from scipy.special import bdtrc
 
-from carryover.analysis.controls import Control, Outcome, all_above_zero, control_rows
+from carryover.analysis.controls import Control, ControlResult, all_above_zero, control_rows
 from carryover.analysis.intervals import brief, t_interval
 from carryover.analysis.runs import EARLY_EPISODES, early_regrets
 from carryover.analysis.significance import Lead, regret_saved
@@ -25,8 +25,7 @@ from carryover.analysis.verdicts import (
     Finding,
     judge,
 )
-from carryover.study.meta import MetaPart
-from carryover.study.study import Study
+from carryover.study.study import MetaPart, Study
 
 MATRIXRL = "BUC-MatrixRL"
 OUR_HYPOTHESIS = "carryover's own hypothesis"
@@ -47,7 +46,7 @@ class MissingRunsError(Exception):
 
 
 @dataclass(frozen=True)
-class Runs:
+class FamilyRuns:
     """One family's rows of each table, with the label that stands for each kind of method."""
 
     tables: Mapping[str, pd.DataFrame]
@@ -94,7 +93,7 @@ class Runs:
         return float(variance / self.spread["variance_around_zero"])
 
 
-def _guarantees(runs: Runs) -> Finding:
+def _guarantees(runs: FamilyRuns) -> Finding:
     """Only `no-bias` and `oracle` have a radius that the theory guarantees."""
     probes = runs.rows("probes", "no-bias", "oracle")
     at_one = probes[(probes["probe"] == "bonus-scale") & (probes["theory"] == 1)]
@@ -115,12 +114,16 @@ def _guarantees(runs: Runs) -> Finding:
         return replace(found, verdict=NOT_REPRODUCED)
     if not binds.all():
         episodes = bounds.groupby("theorem")["episodes_to_bind"].min()[~binds].max(skipna=False)
-        cure = f" It stays so for about {episodes:.1g} episodes." * math.isfinite(episodes)
-        return found.barred(VACUOUS_BOUND, f"Vacuous: {' and '.join(binds.index[~binds])}.{cure}")
+        outlook = (
+            f" It stays so for about {episodes:.1g} episodes." if math.isfinite(episodes) else ""
+        )
+        return found.made_inconclusive(
+            VACUOUS_BOUND, f"Vacuous: {' and '.join(binds.index[~binds])}.{outlook}"
+        )
     return replace(found, reason=TOO_FEW_SEEDS) if misses else replace(found, verdict=REPRODUCED)
 
 
-def _true_core(runs: Runs) -> Finding:
+def _true_core(runs: FamilyRuns) -> Finding:
     sweep = runs.probe("lambda-true-core")
     first, last = (t_interval(sweep.iloc[:, at]) for at in (0, -1))
     zero = ZERO_PER_STEP * runs.steps
@@ -131,22 +134,22 @@ def _true_core(runs: Runs) -> Finding:
     )
 
 
-def _saves_regret(runs: Runs, kinds: list[str], early: bool) -> Finding:
+def _saves_regret(runs: FamilyRuns, kinds: list[str], early: bool) -> Finding:
     leads = [regret_saved(runs.final("no-bias", early), runs.final(kind, early)) for kind in kinds]
     labels = [runs.labels[kind] for kind in kinds]
     savings = "; ".join(f"{label} saves {x}" for label, x in zip(labels, leads, strict=True))
     share = runs.variance_share(kinds[0])
     spread = f"The cores' variance is {brief(share)} of their mean square."
     found = Finding(f"{savings} of regret. {spread}", leads, labels)
-    doubt = f"That is above {CLOSE}, so no gain is claimed."
-    return found if share <= CLOSE else found.barred("family not close", doubt)
+    note = f"That is above {CLOSE}, so no gain is claimed."
+    return found if share <= CLOSE else found.made_inconclusive("family not close", note)
 
 
-def _mean_core(runs: Runs, early: bool = False) -> Finding:
+def _mean_core(runs: FamilyRuns, early: bool = False) -> Finding:
     return _saves_regret(runs, ["oracle"], early)
 
 
-def _vanishing_variance(runs: Runs) -> Finding:
+def _vanishing_variance(runs: FamilyRuns) -> Finding:
     sweep = runs.probe("variance")
     narrow, wide = sweep.iloc[:, 0], sweep.iloc[:, -1]
     if sweep.shape[1] == 1:
@@ -160,17 +163,17 @@ def _vanishing_variance(runs: Runs) -> Finding:
     )
 
 
-def _learned_bias(runs: Runs, early: bool = False) -> Finding:
+def _learned_bias(runs: FamilyRuns, early: bool = False) -> Finding:
     kinds = runs.present(*ESTIMATORS)
     runs.learning_curve(kinds[0])
     rows = runs.rows("regret", *kinds).dropna(subset="bias_bound")
     share = float((rows["bias_error"] / rows["bias_bound"]).max())
     found = _saves_regret(runs, kinds, early)
-    found = found.noting(f"The error is at most {brief(share)} of its bound.")
+    found = found.with_note(f"The error is at most {brief(share)} of its bound.")
     return replace(found, leads=(), verdict=NOT_REPRODUCED, reason="") if share > 1 else found
 
 
-def _approaches_oracle(runs: Runs) -> Finding:
+def _approaches_oracle(runs: FamilyRuns) -> Finding:
     kinds, leads, parts = runs.present(*ESTIMATORS), [], []
     for kind in kinds:
         gaps = runs.learning_curve(kind).sub(runs.final("oracle"), axis=0)
@@ -184,7 +187,7 @@ def _approaches_oracle(runs: Runs) -> Finding:
     return Finding(evidence, leads, [runs.labels[kind] for kind in (*kinds, "oracle")])
 
 
-def _trade_off(families: Mapping[str, Runs]) -> Finding:
+def _trade_off(families: Mapping[str, FamilyRuns]) -> Finding:
     leads, finals = [], []
     for runs in families.values():
         low, high = (runs.learning_curve(kind).iloc[:, 1:] for kind in ESTIMATORS)
@@ -213,7 +216,7 @@ def _trade_off(families: Mapping[str, Runs]) -> Finding:
     return replace(found, reason=TOO_FEW_SEEDS, seeds_needed=count)
 
 
-_Rules = dict[str, tuple[Callable[[Runs], Finding], str]]
+_Rules = dict[str, tuple[Callable[[FamilyRuns], Finding], str]]
 _BY_FAMILY: _Rules = {
     "guarantees-hold": (
         _guarantees,
@@ -261,20 +264,20 @@ def representatives(part: MetaPart) -> dict[str, str]:
     return {method.kind: label for label, method in last_wins}
 
 
-def _find(rule: Callable[[Any], Finding], runs: Runs | Mapping[str, Runs]) -> Finding:
+def _find(rule: Callable[[Any], Finding], runs: FamilyRuns | Mapping[str, FamilyRuns]) -> Finding:
     try:
         return rule(runs)
     except MissingRunsError as missing:
         return Finding(str(missing), reason=NOT_TESTED)
 
 
-def _families(part: MetaPart, tables: Mapping[str, pd.DataFrame]) -> dict[str, Runs]:
+def _families(part: MetaPart, tables: Mapping[str, pd.DataFrame]) -> dict[str, FamilyRuns]:
     labels, spreads = representatives(part), tables["families"].set_index("family")
     families = {}
     for label, family in sorted(part.families.items()):
-        own = {name: t[t["family"] == label] for name, t in tables.items() if "family" in t}
+        of_family = {name: t[t["family"] == label] for name, t in tables.items() if "family" in t}
         steps = family.episodes * family.horizon
-        families[label] = Runs(own, labels, steps, spreads.loc[label].to_dict())
+        families[label] = FamilyRuns(of_family, labels, steps, spreads.loc[label].to_dict())
     return families
 
 
@@ -292,11 +295,11 @@ def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Claim]:
     yield from judge("estimators-trade-off", found, OUR_HYPOTHESIS, _TRADE_OFF, outcomes)
 
 
-def _beats_no_bias(runs: Runs, label: str, kind: str) -> Outcome | None:
+def _beats_no_bias(runs: FamilyRuns, label: str, kind: str) -> ControlResult | None:
     if "no-bias" not in runs.labels or runs.variance_share(kind) > IDENTICAL:
         return None
-    own = replace(runs, labels={**runs.labels, kind: label})
-    lead = regret_saved(own.final("no-bias"), own.final(kind))
+    with_label = replace(runs, labels={**runs.labels, kind: label})
+    lead = regret_saved(with_label.final("no-bias"), with_label.final(kind))
     return all_above_zero({f"Regret of {runs.labels['no-bias']} minus its own": lead.values})
 
 

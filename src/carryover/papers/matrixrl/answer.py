@@ -16,12 +16,14 @@ def meta_answer(names: Names, tables: Tables) -> Iterator[str]:
     regrets = tables["summary"].query("part == 'meta' and metric == 'transfer_regret'")
     kinds = regrets["method"].map({label: method.kind for label, method in part.methods.items()})
     for family in list(part.families)[:MOST_FAMILIES]:
-        own = regrets["task"] == family
+        in_family = regrets["task"] == family
         # The oracle is given what the others must learn.
-        learned = ranked(regrets[own & ~kinds.isin(["oracle", "no-bias"])])
-        *_, best = learned or ranked(regrets[own])
+        learned = ranked(regrets[in_family & ~kinds.isin(["oracle", "no-bias"])])
+        *_, best = learned or ranked(regrets[in_family])
         text = f"On {names.task(family)}, {names.method(best['method'])} has the least regret"
-        text += f"{' of the methods that meta-learn' * bool(learned)}, {plain(best['value'])}"
-        for plain_one in ranked(regrets[own & (kinds == "no-bias")])[-1:] if learned else ():
+        if learned:
+            text += " of the methods that meta-learn"
+        text += f", {plain(best['value'])}"
+        for plain_one in ranked(regrets[in_family & (kinds == "no-bias")])[-1:] if learned else ():
             text += f", against {plain(plain_one['value'])} with no meta-learning"
         yield f"{text}."

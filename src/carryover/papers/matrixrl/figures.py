@@ -15,8 +15,7 @@ from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import MOST_CURVES, SEEDS_NOTE, curves, in_sets
 from carryover.report.style import GUIDE, Looks, LooksOf
-from carryover.study.meta import MetaPart
-from carryover.study.study import Study
+from carryover.study.study import MetaPart, Study
 
 _MOST_POINTS = 100
 _RUN = ["family", "method", "seed"]

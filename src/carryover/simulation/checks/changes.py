@@ -10,7 +10,7 @@ from carryover.inputs.arguments import as_given
 from carryover.shifts import parts
 from carryover.shifts.applying import QUANTITIES, values_of
 from carryover.shifts.settings import Robot
-from carryover.simulation.checks.effects import Trial
+from carryover.simulation.checks.effects import RandomEpisodes
 from carryover.simulation.making import parameters
 
 
@@ -26,7 +26,9 @@ class Change:
         return not np.isclose(self.before, self.after, rtol=1e-9, atol=0, equal_nan=True)
 
 
-def changes_of(field: str, pattern: str, source: Trial, target: Trial) -> Iterator[Change]:
+def changes_of(
+    field: str, pattern: str, source: RandomEpisodes, target: RandomEpisodes
+) -> Iterator[Change]:
     """For the parts that match `pattern` and that both models have."""
     quantity, original = QUANTITIES[field], source.engine.model
     ours, theirs = quantity.parts(original), quantity.parts(target.engine.model)
@@ -41,7 +43,7 @@ def changes_of(field: str, pattern: str, source: Trial, target: Trial) -> Iterat
                 yield Change(field, label, *(round(float(value), 15) + 0 for value in values))
 
 
-def model_changes(source: Trial, target: Trial) -> Iterator[Change]:
+def model_changes(source: RandomEpisodes, target: RandomEpisodes) -> Iterator[Change]:
     """All that differs between two model files, of what a shift could express."""
     for field in QUANTITIES:
         yield from (c for c in changes_of(field, "*", source, target) if c.differs)

@@ -29,7 +29,7 @@ _OUTWARD_SPEED = 30
 _BATCHED_ROBOTS, _GENERAL_ROBOTS = 8, 2
 
 
-class Trial:
+class RandomEpisodes:
     """Seeded episodes of random actions, with no delay or noise. They run only as far as needed."""
 
     def __init__(self, robot: Robot, *, may_batch: bool = True) -> None:
@@ -85,7 +85,7 @@ class Trial:
             ) from error
 
 
-def episodes_differ(one: Trial, other: Trial) -> bool:
+def episodes_differ(one: RandomEpisodes, other: RandomEpisodes) -> bool:
     """From the same seeds and actions: in observations, rewards or endings."""
     return one.engine.time_limit != other.engine.time_limit or any(
         _differ(getattr(ours, name), getattr(theirs, name))
@@ -94,7 +94,7 @@ def episodes_differ(one: Trial, other: Trial) -> bool:
     )
 
 
-def physics_differs(one: mujoco.MjModel, other: mujoco.MjModel, trial: Trial) -> bool:
+def physics_differs(one: mujoco.MjModel, other: mujoco.MjModel, trial: RandomEpisodes) -> bool:
     """From the trial's states, and from poses at the joint limits on which the models disagree."""
     sizes = [(m.nq, m.nv, m.nu, m.njnt, m.na, m.nhistory) for m in (one, other, trial.engine.model)]
     if len(set(sizes)) > 1:

@@ -16,7 +16,7 @@ from carryover.shifts.domains import Domains
 from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.checks import friction_notes
 from carryover.simulation.checks.changes import Change, argument_changes, changes_of, model_changes
-from carryover.simulation.checks.effects import Trial, episodes_differ, physics_differs
+from carryover.simulation.checks.effects import RandomEpisodes, episodes_differ, physics_differs
 from carryover.simulation.checks.ranges import refuse_bad_ranges
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
@@ -162,7 +162,7 @@ class _Inspector:
 
     def _episodes_differ(self) -> bool:
         """On Gymnasium's own step, since the batched one rounds differently."""
-        return episodes_differ(*(Trial(r, may_batch=False) for r in self._robots))
+        return episodes_differ(*(RandomEpisodes(r, may_batch=False) for r in self._robots))
 
     def _has_effect(self, field: str, pattern: str) -> bool:
         """With the rest of the shift or without it: two parts may each hide the other."""
@@ -214,10 +214,10 @@ class _Inspector:
             yield from friction_notes.side_effects(rows, base, self._model, self._acting)
 
 
-def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> Trial:
+def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> RandomEpisodes:
     """Errors point into the shift at `shift_key`, or into the robot's keys under `robot_keys`."""
     try:
-        trial = Trial(robot)
+        trial = RandomEpisodes(robot)
         _ = trial.opening
     except InputError as error:
         keys = (shift_key,) if error.setting and error.setting[0] in QUANTITIES else robot_keys
@@ -225,7 +225,7 @@ def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> Trial:
     return trial
 
 
-def _refuse_other_spaces(source: Trial, target: Trial) -> None:
+def _refuse_other_spaces(source: RandomEpisodes, target: RandomEpisodes) -> None:
     ours, theirs = (
         f"{trial.opening.observations.shape[1]} observations and {len(trial.engine.low)} actions"
         for trial in (source, target)
@@ -243,7 +243,7 @@ def _refuse_other_spaces(source: Trial, target: Trial) -> None:
         )
 
 
-def _failures(side: str, trial: Trial) -> Iterator[str]:
+def _failures(side: str, trial: RandomEpisodes) -> Iterator[str]:
     if trial.opening.diverged.all():
         yield f"the {side}'s simulation diverges on its first step. Use less extreme values."
     elif trial.opening.terminated.all():

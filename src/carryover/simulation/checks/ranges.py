@@ -4,7 +4,7 @@ from itertools import combinations
 
 from carryover.errors import InputError
 from carryover.shifts.settings import Robot, Shift
-from carryover.simulation.checks.effects import Trial, physics_differs
+from carryover.simulation.checks.effects import RandomEpisodes, physics_differs
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
 
@@ -20,7 +20,7 @@ def refuse_bad_ranges(base: Robot, shift: Shift, key: str) -> None:
         ]
         try:
             with quiet():
-                trial = Trial(robots[0])
+                trial = RandomEpisodes(robots[0])
                 engines = [trial.engine, *(make_engine(robot, 1) for robot in robots[1:])]
                 has_effect = field in _SIGNALS or any(
                     physics_differs(a.model, b.model, trial) for a, b in combinations(engines, 2)

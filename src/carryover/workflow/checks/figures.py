@@ -2,7 +2,7 @@
 
 from carryover.errors import InputError, unknown
 from carryover.papers import figure_kinds
-from carryover.study.figures import SCALARS
+from carryover.study.study import SCALARS
 from carryover.workflow.plan import Plan
 
 

@@ -17,8 +17,8 @@ from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.checks.ranges import refuse_bad_ranges
 from carryover.simulation.checks.state import missing_model, missing_state
 from carryover.simulation.simulator import simulate
+from carryover.study.document import Origins
 from carryover.study.methods import Settings, UserMethod
-from carryover.study.origins import Origins
 from carryover.study.transfer import MethodEntry, Task, TransferPart
 from carryover.transfer.policies import source_policy_of
 

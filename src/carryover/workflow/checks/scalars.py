@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterator
 
 from carryover.errors import InputError, unknown
-from carryover.staleness.keys import Run
 from carryover.store.folder import MANIFEST
-from carryover.study.figures import OwnFigure
 from carryover.study.index import SOURCE
+from carryover.study.run import Run
+from carryover.study.study import FigureRequest
 from carryover.study.transfer import TransferRun
 from carryover.workflow.plan import Plan
 
@@ -40,7 +40,7 @@ class ScalarCheck:
                 with self._plan.origins.error_context("", "figures", label):
                     self._refuse_unlogged(self._plan.study.figures[label])
 
-    def _refuse_unlogged(self, figure: OwnFigure) -> None:
+    def _refuse_unlogged(self, figure: FigureRequest) -> None:
         wanted, logged = set(figure.scalars or ()), set[str]()
         for _, run in self._shown(figure):
             progress = self._plan.folder(run) / "progress.csv"
@@ -54,7 +54,7 @@ class ScalarCheck:
                 "If only some tasks log it, list them in the figure's `tasks`. The runs are kept"
             )
 
-    def _shown(self, figure: OwnFigure) -> Iterator[tuple[tuple[str, str], Run]]:
+    def _shown(self, figure: FigureRequest) -> Iterator[tuple[tuple[str, str], Run]]:
         """The figure's runs, each with its method and learner."""
         for run in self._plan.runs:
             if (

@@ -9,7 +9,7 @@ from carryover.shifts.settings import Fitted, Robot
 from carryover.simulation.checks.agreement import refuse_disagreement
 from carryover.simulation.checks.inspection import Inspection, inspect_tasks, refuse_inert
 from carryover.store.folder import StoredRun
-from carryover.study.origins import Origins
+from carryover.study.document import Origins
 from carryover.study.transfer import Task, TransferPart
 from carryover.transfer.experiment import FITTED
 from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in

@@ -13,12 +13,12 @@ from carryover.errors import InputError
 from carryover.papers import figure_kinds
 from carryover.report.drawing import venue_style, write_figures, write_sheet
 from carryover.report.figure import Figure
-from carryover.report.own_figures import as_asked, chosen_tables, scalars_figure
+from carryover.report.requested_figures import as_asked, chosen_tables, scalars_figure
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import write_json
-from carryover.study.figures import OwnFigure
 from carryover.study.index import Index, read_index
+from carryover.study.study import FigureRequest
 from carryover.workflow.jobs.figures import declared, looks_of
 from carryover.workflow.jobs.product import READS
 
@@ -42,7 +42,7 @@ def write_own(label: str, index: Index, tables_folder: Path, out: Path) -> None:
 
 
 def _call(
-    label: str, own: OwnFigure, index: Index, names: Names, tables: Tables, out: Path
+    label: str, own: FigureRequest, index: Index, names: Names, tables: Tables, out: Path
 ) -> None:
     """Record what the user's function reads, so that an edit to any of it draws again."""
     assert own.code

@@ -9,7 +9,7 @@ import jinja2
 
 from carryover.analysis.files import PICTURES, PROVENANCE, Tables, read_tables
 from carryover.analysis.names import Names, unmarked
-from carryover.analysis.verdicts import OWN_PAPER
+from carryover.analysis.verdicts import THIS_STUDY
 from carryover.papers import figure_kinds
 from carryover.papers.matrixrl.answer import meta_answer
 from carryover.report.answer import answer
@@ -49,7 +49,7 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
         index=index,
         only=index.only,
         names=names,
-        own_paper=OWN_PAPER,
+        own_paper=THIS_STUDY,
         claims=[
             row | {"text": verdict_text(row), "word": verdict_word(row)}
             for row in tables["claims"].to_dict("records")

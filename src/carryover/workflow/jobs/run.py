@@ -17,7 +17,6 @@ from carryover.inputs.files import WITH_PATHS, has_users_code
 from carryover.matrixrl.settings import MetaRun
 from carryover.staleness.conditions import Conditions
 from carryover.staleness.decision import why_stale
-from carryover.staleness.keys import Run
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import masked, variables_now
 from carryover.staleness.revisions import parts_of, revisions
@@ -29,6 +28,7 @@ from carryover.store.folder import (
 )
 from carryover.store.provenance import provenance, study_commit
 from carryover.store.store import Store, Tell, copy_run
+from carryover.study.run import Run
 from carryover.study.transfer import TransferRun
 from carryover.workflow.jobs.outcome import DONE, TRAINED, run_job
 from carryover.workflow.processes import collect_garbage_often, start_process

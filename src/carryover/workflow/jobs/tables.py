@@ -6,13 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from carryover.analysis.external import external_curves
 from carryover.analysis.files import PROVENANCE, SECONDS, Tables, read_table, write_table
 from carryover.analysis.names import Names, unmarked
-from carryover.analysis.provenance import claims_stated, provenance, training_seconds
+from carryover.analysis.provenance import (
+    claims_stated,
+    provenance,
+    settings_table,
+    training_seconds,
+)
 from carryover.analysis.run_tables import run_tables
-from carryover.analysis.runs import open_runs
-from carryover.analysis.settings import settings_table
+from carryover.analysis.runs import external_curves, open_runs
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.determinism.global_rng import seed_globals
 from carryover.papers.atl import analysis as atl

@@ -40,12 +40,14 @@ def returns_figure(
         points = points[(points["steps"] > 0) | points["task"].isin(linear)]
     rings = stops[stops["target_steps"] > 0] if log else stops
     shows_simulator = log and bool((stops["simulator_steps"] > 0).any())
-    notes = [caption, *[_RING_NOTE] * bool(len(rings)), *[_BESIDE_NOTE] * shows_simulator]
+    notes = [caption, _RING_NOTE] if len(rings) else [caption]
+    if shows_simulator:
+        notes.append(_BESIDE_NOTE)
     figure = training_figure(name, title, " ".join(notes), points, "return", "Return", looks)
     shown, drawn = [], tables["scores"][tables["scores"]["task"].isin(points["task"])]
     for panel in figure.panels:
-        if not (own := points[points["task"] == panel.title])["steps"].any():
-            seeds = own.groupby("method")["return"].agg(list).rename("runs")
+        if not (on_task := points[points["task"] == panel.title])["steps"].any():
+            seeds = on_task.groupby("method")["return"].agg(list).rename("runs")
             rows = figure.data[figure.data["task"] == panel.title].join(seeds, on="method")
             shown.append(
                 estimates_panel(panel.title, "Return, with no target step", rows, looks, None)
@@ -76,9 +78,9 @@ def _until_spent(tables: Tables, with_early: bool) -> tuple[pd.DataFrame, pd.Dat
         first = curves[task, method, runs["seed"].iloc[0]]["steps"].to_numpy(int)
         common = np.union1d(first, runs[["target_steps", "budget"]].to_numpy(int))
         for run in runs.to_dict("records"):
-            own = curves[task, method, run["seed"]]
-            own = own[own["steps"] < run["target_steps"]]
-            known = [*own["steps"], run["target_steps"]], [*own["return"], run["final_return"]]
+            curve = curves[task, method, run["seed"]]
+            curve = curve[curve["steps"] < run["target_steps"]]
+            known = [*curve["steps"], run["target_steps"]], [*curve["return"], run["final_return"]]
             values = zip(common, np.interp(common, *known), strict=True)
             rows += [(task, method, run["seed"], *point) for point in values]
     points = (every if with_early else grid)[[*_RUN, "steps", "return"]]
@@ -97,11 +99,11 @@ def _with_rings(panel: Panel, stops: pd.DataFrame, looks: Looks, axes: Axes) -> 
 
 
 def _simulator_steps(scores: pd.DataFrame, task: str, looks: Looks, axes: Axes) -> None:
-    """It takes the range of returns of the curves to its left, and that of steps of all tasks."""
+    """Draws final return against simulator steps, on the y axis of the panel to its left."""
     axes.set(xmargin=0.08, ylim=axes.figure.axes[-2].get_ylim())
     axes.update_datalim([(0, 0), (scores["simulator_steps"].max(), 0)], updatey=False)
-    own = scores[scores["task"] == task].dropna(subset="simulator_steps")
-    for method, runs in own.groupby("method"):
+    on_task = scores[scores["task"] == task].dropna(subset="simulator_steps")
+    for method, runs in on_task.groupby("method"):
         look, points = looks[str(method)], runs[["simulator_steps", "final_return"]].to_numpy(float)
         axes.plot(*points.T, ".", color=look["color"], alpha=0.6)
         axes.plot(*points.mean(axis=0), **look | {"linestyle": ""}, ms=5, zorder=3)

@@ -10,17 +10,20 @@ from carryover.errors import InputError, unknown
 from carryover.report.figure import Figure
 from carryover.report.panels import SEEDS_NOTE, on_common_steps, training_figure
 from carryover.report.style import Looks
-from carryover.study.figures import OwnFigure
-from carryover.study.study import Study
+from carryover.study.study import FigureRequest, Study
 
 
-def chosen_tables(own: OwnFigure, study: Study, tables: Tables) -> Tables:
+def chosen_tables(request: FigureRequest, study: Study, tables: Tables) -> Tables:
     """The rows of the figure's tasks and methods, in its order."""
-    if own.tasks and "scores" in tables:
-        scores = _chosen(tables["scores"], "task", own.tasks).sort_index()
+    if request.tasks and "scores" in tables:
+        scores = _chosen(tables["scores"], "task", request.tasks).sort_index()
         others = {name: table for name, table in tables.items() if name not in ACROSS_TABLES}
         tables = others | across_tables(study, scores)
-    for column, labels in (("method", own.methods), ("task", own.tasks), ("family", own.tasks)):
+    for column, labels in (
+        ("method", request.methods),
+        ("task", request.tasks),
+        ("family", request.tasks),
+    ):
         tables = {name: _chosen(table, column, labels) for name, table in tables.items()}
     return tables
 
@@ -33,37 +36,37 @@ def _chosen(table: pd.DataFrame, column: str, labels: tuple[str, ...] | None) ->
     return rows.sort_values(column, key=lambda cells: cells.map(ranks), kind="stable")
 
 
-def as_asked(figure: Figure, label: str, own: OwnFigure) -> Figure:
-    """Under the study's label and words, and in its order."""
-    ranks = {task: rank for rank, task in enumerate(own.tasks or ())}
+def as_asked(figure: Figure, label: str, request: FigureRequest) -> Figure:
+    """Returns `figure` with the label, title, caption and order that the study asks for."""
+    ranks = {task: rank for rank, task in enumerate(request.tasks or ())}
     panels = sorted(figure.panels, key=lambda panel: ranks.get(panel.title, 0))
-    if own.y_label and not own.scalars:
-        panels = [replace(panel, y_label=own.y_label[0]) for panel in panels]
-    caption = own.caption or figure.caption
+    if request.y_label and not request.scalars:
+        panels = [replace(panel, y_label=request.y_label[0]) for panel in panels]
+    caption = request.caption or figure.caption
     if SEEDS_NOTE in figure.caption and SEEDS_NOTE not in caption:
         caption += f" {SEEDS_NOTE}"
     return replace(
         figure,
-        name=label + figure.name.removeprefix(own.kind),
-        title=own.title or figure.title,
+        name=label + figure.name.removeprefix(request.kind),
+        title=request.title or figure.title,
         caption=caption,
         panels=panels,
-        methods=own.methods or (),
+        methods=request.methods or (),
     )
 
 
-def scalars_figure(own: OwnFigure, tables: Tables, looks: Looks) -> Figure:
+def scalars_figure(request: FigureRequest, tables: Tables, looks: Looks) -> Figure:
     """A panel for each task and scalar."""
-    labels, scalars = ["task", "method", "seed", "steps"], own.scalars or ()
+    labels, scalars = ["task", "method", "seed", "steps"], request.scalars or ()
     progress = tables.get("progress", pd.DataFrame(columns=labels))
     logged = progress.drop(columns=labels).dropna(axis="columns", how="all").columns
     made = {}
-    for name, y_label in zip(scalars, own.y_label or scalars, strict=True):
+    for name, y_label in zip(scalars, request.y_label or scalars, strict=True):
         if name not in logged:
             raise InputError(f"its runs logged no such scalar: {unknown('scalar', name, logged)}")
         runs = on_common_steps(progress, name).rename(columns={name: "scalar"})
         title, caption = f"{' and '.join(scalars)} during training", "As the runs logged it."
-        made[name] = training_figure(own.kind, title, caption, runs, "scalar", y_label, looks)
+        made[name] = training_figure(request.kind, title, caption, runs, "scalar", y_label, looks)
     panels = sorted((p for one in made.values() for p in one.panels), key=lambda p: p.title)
     data = pd.concat(one.data.assign(scalar=name) for name, one in made.items())
     columns = len(scalars) if len(scalars) in (2, 3) else None
