@@ -6,7 +6,7 @@ import pytest
 
 from carryover.report.figure import Panel
 from carryover.report.layout import sheets, wrap
-from carryover.report.style import looks, rc_params, sizes
+from carryover.report.style import rc_params, sizes
 from carryover.study.study import Venue
 
 LONG = [f"{'W' * 20}_method_{'with_a_long_name'}_{n:03}" for n in range(12)]
@@ -63,12 +63,6 @@ def test_every_venue_has_its_own_widths():
     assert widths["icml"] == (3.25, 6.75)
     assert widths["aaai"][0] < widths["aaai"][1]
     assert widths["neurips"] == (5.5, 5.5)
-
-
-def test_methods_look_distinct_and_a_built_in_one_looks_the_same_in_every_study():
-    many = looks(["ours", "scratch", *LONG], {"ours": 1})
-    assert len({(look["color"], look["linestyle"]) for look in many.values()}) == 14
-    assert many["ours"] == looks(["ours"], {"ours": 1})["ours"] != looks(["ours"], {})["ours"]
 
 
 def test_wrapping_loses_no_character():

@@ -18,9 +18,10 @@ from carryover.errors import InputError
 from carryover.papers import figure_kinds
 from carryover.report.learning_curves import returns_figure
 from carryover.report.requested_figures import as_asked, scalars_figure
+from carryover.report.style import Looks
 from carryover.store.folder import seal, write_json
 from carryover.study.study import FigureRequest
-from carryover.workflow.jobs.figures import declared, looks_of
+from carryover.workflow.jobs.figures import declared
 from carryover.workflow.jobs.latex import write_latex
 from carryover.workflow.jobs.own_figure import write_own
 from carryover.workflow.jobs.page import write_page
@@ -114,7 +115,8 @@ def test_a_figure_has_the_tasks_and_methods_that_it_asks_for_in_their_order(buil
         json.loads((built[1] / n / "_pictures.json").read_text()) for n in ("main", "kl")
     )
     shown = [line["label"] for line in main["legend"]]
-    assert shown == ["_a $b$ (not run here)", "IDA (ours)", "=1+1", "<b>x</b>"]
+    assert shown[0] == "_a $b$ (not run here), 1 seed"
+    assert shown[1:] == [f"{name}, 3 seeds" for name in ("IDA (ours)", "=1+1", "<b>x</b>")]
     assert [p["label"].split(",")[0] for p in main["panels"]] == [f"logged ({FITTED})", NAMES[1]]
     assert [panel["label"] for panel in kl["panels"]] == ["50% & β_1, kl, Target steps"]
 
@@ -161,7 +163,7 @@ def test_every_table_says_which_task_was_scored_in_a_fitted_simulator(built):
 
 @pytest.mark.parametrize("log", [False, True])
 def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log):
-    tables, looks = read_tables(built[1] / "tables"), looks_of(built[0].study.methods())
+    tables, looks = read_tables(built[1] / "tables"), Looks.of(built[0].study)
     tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
     panels, sheet = returns_figure("", "", "", tables, looks, log).panels, Figure()
     for at, panel in enumerate(panels[:2], 1):
@@ -175,7 +177,7 @@ def test_a_curve_is_marked_where_its_method_stopped_and_is_flat_after(built, log
 
 
 def test_simulator_panels_share_the_range_of_the_tasks_that_are_drawn(built):
-    tables, looks = read_tables(built[1] / "tables"), looks_of(built[0].study.methods())
+    tables, looks = read_tables(built[1] / "tables"), Looks.of(built[0].study)
     tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
     scores = tables["scores"]
     scores.loc[scores["task"] != scores["task"].iloc[0], "simulator_steps"] = 0
@@ -196,17 +198,17 @@ def test_a_curve_too_short_for_a_log_axis_is_drawn_on_a_linear_one():
     scores = curves.groupby(["task", "method", "seed"], as_index=False).max()
     scores = scores.rename(columns={"steps": "target_steps", "return": "final_return"})
     tables = {"curves": curves, "scores": scores.assign(simulator_steps=0)}
-    figure = returns_figure("", "", "", tables, {"m": {"color": "k"}}, log=True)
+    figure = returns_figure("", "", "", tables, Looks({"m": {"color": "k"}}), log=True)
     assert {panel.title: panel.log_x for panel in figure.panels} == {"short": False, "long": True}
     drawn = figure.data.groupby("task")["steps"].agg(list).to_dict()
     assert drawn == {"short": [0, 1000], "long": [1000, 2000]}
 
 
-def test_each_scalar_gets_its_own_axis_label_and_a_caption_explains_the_bands():
+def test_each_scalar_gets_its_own_axis_label():
     own = FigureRequest(
         kind="scalars", scalars=["a", "b"], y_label=["Jerk", "Charge"], caption="Mine."
     )
     rows = {"task": "t", "method": "m", "seed": 0, "steps": [1, 2], "a": [3, 4], "b": [5, 6]}
     figure = as_asked(scalars_figure(own, {"progress": pd.DataFrame(rows)}, {}), "f", own)
     assert [panel.y_label for panel in figure.panels] == ["Jerk", "Charge"]
-    assert figure.caption.startswith("Mine. Thick lines are means")
+    assert figure.caption == "Mine."

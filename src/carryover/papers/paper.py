@@ -1,6 +1,6 @@
 """How a paper is declared."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from carryover.study.study import Study
@@ -12,11 +12,9 @@ class Paper:
 
     `analysis.ANALYSIS` adds tables and verdicts, `figures.figures` draws a group of figures, and
     `printed_tables.printed_tables` adds to the page and the LaTeX. Each job imports its own alone.
-    `looks` gives the paper's methods their places in `report.style`'s list of colours.
     `figures` names its figures, so that a study's choice among them is checked before training.
     """
 
     package: str
     is_in: Callable[[Study], bool]
-    looks: Mapping[str, int]
     figures: tuple[str, ...]

@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+import pandas as pd
 import seaborn
 from matplotlib.figure import Figure as Canvas
 from matplotlib.transforms import Bbox
@@ -18,10 +19,11 @@ from PIL import Image
 
 from carryover.analysis.files import ALL_TASKS, PICTURES, write_table
 from carryover.analysis.names import FITTED, Names
-from carryover.report.figure import Figure
+from carryover.report.figure import BAND, MEAN_LINE, SEED_LINES, Figure, Panel
 from carryover.report.latex_text import caption, labels
 from carryover.report.layout import DPI, pin_labels, sheets
-from carryover.report.style import rc_params, sizes, user_params
+from carryover.report.style import methods_in_order, rc_params, sizes, user_params
+from carryover.report.table import count_of_seeds
 from carryover.study.index import Index
 from carryover.study.study import Venue
 
@@ -56,28 +58,57 @@ def write_sheet(sheet: Canvas, figure: Figure, index: Index, out: Path) -> None:
 def _named(figure: Figure, names: Names) -> Figure:
     data, tasks = names.marked(figure.data), names.study.tasks()
     mixed = "with scores from a fitted simulator" if FITTED in data else ""
-    panels = [
-        replace(
-            panel,
-            title=names.task(panel.title)
-            if panel.title in tasks
-            else f"{panel.title} {mixed}".strip(),
-            rows=[
-                *map(names.on([panel.title] if panel.title in tasks else tasks).method, panel.rows)
-            ],
-        )
-        for panel in figure.panels
-    ]
+    seeds = _seeds(figure.data)
+
+    def named(panel: Panel) -> Panel:
+        task = panel.title if panel.title in tasks else None
+        title = names.task(task) if task else f"{panel.title} {mixed}".strip()
+        name = names.on([task] if task else tasks).method
+        rows = [name(row) + _own_seeds(seeds, row, task) for row in panel.rows]
+        return replace(panel, title=title, rows=rows)
+
     caption = f"{figure.caption} {names.note(figure.data)}".strip()
-    return replace(figure, panels=panels, caption=caption, data=data)
+    return replace(figure, panels=[*map(named, figure.panels)], caption=caption, data=data)
+
+
+def _seeds(data: pd.DataFrame) -> pd.DataFrame:
+    """The number of `seeds` behind each `task` and `method` of a figure's data, if it says."""
+    keys = ["task", "method"]
+    data = data.rename(columns={"family": "task"})
+    if "seed" in data:
+        data = data.groupby(keys, as_index=False).agg(seeds=("seed", "nunique"))
+    return data.reindex(columns=[*keys, "seeds"]).dropna(subset="seeds")
+
+
+def _own_seeds(seeds: pd.DataFrame, method: str, task: str | None = None) -> str:
+    """What follows a method's name in a figure whose methods differ in their numbers of seeds."""
+    own = seeds[(seeds["method"] == method) & (seeds["task"] == task if task else True)]
+    return f", {count_of_seeds(own['seeds'])}" if len(own) and seeds["seeds"].nunique() > 1 else ""
+
+
+def _explained(figure: Figure, made: list[Canvas]) -> Figure:
+    """Ends the caption with what the lines and bands are, and how many seeds are behind them."""
+    panels = [{mark.get_gid() for mark in axes.get_children()} for s in made for axes in s.axes]
+    panels, notes = [marks for marks in panels if MEAN_LINE in marks], []
+    seeds = _seeds(figure.data)["seeds"]
+    if panels and seeds.max() > 1:
+        notes.append(f"Thick lines are means over {count_of_seeds(seeds)}.")
+    elif len(seeds):
+        notes.append(f"Each method has {count_of_seeds(seeds)}.")
+    meanings = {SEED_LINES: ("Thin lines", "single seeds"), BAND: ("Bands", "95% t intervals")}
+    for mark, (name, meaning) in meanings.items():
+        if drawn := sum(mark in marks for marks in panels):
+            notes.append(f"{name}{', where drawn,' if drawn < len(panels) else ''} are {meaning}.")
+    return replace(figure, caption=" ".join([figure.caption, *notes]))
 
 
 def _write(figure: Figure, index: Index, names: Names, folder: Path) -> dict[str, Any]:
     """Give the panels and the legend's lines one by one, so that they can flow to fit a phone."""
     floats, panels, legend = [], [], {}
-    labelled = {*names.study.methods(), *names.study.method_names}
-    shown_as = {label: names.method(label) for label in figure.methods or sorted(labelled)}
-    made = sheets(figure.panels, sizes(index.study.venue), shown_as, figure.columns)
+    seeds, methods = _seeds(figure.data), figure.methods or methods_in_order(names.study)
+    shown_as = {label: names.method(label) + _own_seeds(seeds, label) for label in methods}
+    made = list(sheets(figure.panels, sizes(index.study.venue), shown_as, figure.columns))
+    figure = _explained(figure, made)
     for part, sheet in enumerate(made):
         boxes = [axes.get_tightbbox(bbox_extra_artists=[]) for axes in sheet.axes]
         pin_labels(sheet)

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.axes import Axes
 
+MEAN_LINE, SEED_LINES, BAND = "mean", "seeds", "band"
+"""The `gid` of marks that a caption must explain. It does so for those that were drawn."""
+
 
 @dataclass(frozen=True)
 class Panel:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, starmap
 
 import jinja2
 import pandas as pd
@@ -15,7 +15,7 @@ from carryover.analysis.verdicts import THIS_STUDY
 from carryover.report.latex_text import breakable, caption, escape, key_of, labels
 from carryover.report.printed_tables import verdict_word
 from carryover.report.style import PageSizes
-from carryover.report.table import ABSENT, Table, estimate, rounded
+from carryover.report.table import ABSENT, Bold, Table, estimate, mean, with_decimals
 
 _LINES_PER_FLOAT, _SHORTEST_WRAP, _GAP = 42, 14, 2
 _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval,
@@ -62,12 +62,11 @@ _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>"
 def macros(study: str, tables: Tables, names: Names | None = None) -> str:
     values = {("text", study, *path): text for path, text in _texts(study, names)} if names else {}
     for name in ("summary", "comparisons"):
-        for row in tables[name].to_dict("records") if name in tables else ():
+        for row in with_decimals(tables[name]) if name in tables else ():
             metric = row["metric"] + (f"-vs-{row['baseline']}" if "baseline" in row else "")
             path = study, row["task"], row["method"], metric
-            bound = "> " if row.get("censored", 0) > 0 else ""
             values["result", *path] = estimate(row)
-            values["mean", *path] = bound + rounded(row["value"], row["low"], row["high"])[0]
+            values["mean", *path] = mean(row)
     is_partial, mark = bool(names and names.study.is_partial), ""
     if names and (left_out := names.study.seeds_left_out):
         mark = f" (on {len(names.study.seeds)} of {len(names.study.seeds) + left_out} seeds)"
@@ -116,15 +115,14 @@ def table_floats(study: str, table: Table, size: PageSizes) -> str:
         f"p{{{cap / room:.3f}\\linewidth}}" if width > cap else "l" if at < table.labels else "r"
         for at, width in enumerate(natural)
     )
-    header, *rows = (
-        [
-            f"\\ragged{'right' if at < table.labels else 'left'} {breakable(cell)}"
-            if natural[at] > cap
-            else escape(cell)
-            for at, cell in enumerate(row)
-        ]
-        for row in (table.header, *table.rows)
-    )
+
+    def typeset(at: int, cell: str) -> str:
+        text = breakable(cell) if natural[at] > cap else escape(cell)
+        text = f"\\textbf{{{text}}}" if isinstance(cell, Bold) else text
+        side = "right" if at < table.labels else "left"
+        return f"\\ragged{side} {text}" if natural[at] > cap else text
+
+    header, *rows = ([*starmap(typeset, enumerate(row))] for row in (table.header, *table.rows))
     longest = (max(map(len, row)) for row in table.rows)
     lines = accumulate(math.ceil(1.2 * n / cap) if n > cap else 1 for n in longest)
     parts = groupby(zip(lines, rows, strict=True), lambda pair: (pair[0] - 1) // _LINES_PER_FLOAT)

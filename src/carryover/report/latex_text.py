@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+from carryover.report.table import CODE
+
 _SPECIAL = {
     **{character: f"\\{character}" for character in "#$%&_"},
     "\\": r"\textbackslash{}",
@@ -56,6 +58,9 @@ _UNSAFE = r"[^\w /.,:+=@*?()\[\]-]"
 
 @cache
 def escape(text: str) -> str:
+    if code := CODE.search(text):
+        before, after = text[: code.start()], text[code.end() :]
+        return f"{escape(before)}\\texttt{{{escape(code[1])}}}{escape(after)}"
     pieces = [_character(character) for character in text]
     # Two hyphens would become a dash.
     return "".join(
@@ -83,7 +88,10 @@ def _character(character: str) -> str:
 
 def breakable(text: str) -> str:
     """Escape `text`, and let its words of over twelve characters break."""
-    words = (_PIECE.findall(word) if len(word) > 12 else [word] for word in text.split())
+    if code := CODE.search(text):
+        before, after = text[: code.start()], text[code.end() :]
+        return f"{breakable(before)}\\texttt{{{breakable(code[1])}}}{breakable(after)}"
+    words = (_PIECE.findall(word) if len(word) > 12 else [word] for word in re.split(r"\s+", text))
     return " ".join(r"\allowbreak{}".join(map(escape, filter(None, word))) for word in words)
 
 
@@ -91,7 +99,7 @@ def caption(title: str, text: str, part: int) -> str:
     stop = "" if title[-1] in ".?!" else "."
     text = f"{title}, continued." if part else f"{title}{stop} {text}"
     # A label cannot be hyphenated, so its line may need more stretch than a paragraph allows.
-    return f"\\emergencystretch=6em\n\\caption{{{breakable(text)}}}"
+    return f"\\emergencystretch=6em\n\\caption{{{breakable(text.strip())}}}"
 
 
 def key_of(*parts: str) -> str:

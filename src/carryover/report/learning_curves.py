@@ -39,7 +39,8 @@ def returns_figure(
     if log:
         points = points[(points["steps"] > 0) | points["task"].isin(linear)]
     rings = stops[stops["target_steps"] > 0] if log else stops
-    shows_simulator = log and bool((stops["simulator_steps"] > 0).any())
+    on_drawn_tasks = stops["task"].isin(points["task"])
+    shows_simulator = log and bool((stops.loc[on_drawn_tasks, "simulator_steps"] > 0).any())
     notes = [caption, _RING_NOTE] if len(rings) else [caption]
     if shows_simulator:
         notes.append(_BESIDE_NOTE)

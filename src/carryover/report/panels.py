@@ -1,4 +1,4 @@
-"""The panels that groups of figures share. Every run shows behind the mean of its method."""
+"""The panels that groups of figures share."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -14,13 +14,13 @@ from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.run_tables import PROGRESS_POINTS
-from carryover.report.figure import Figure, Panel
-from carryover.report.style import GUIDE, Looks
+from carryover.report.figure import BAND, MEAN_LINE, SEED_LINES, Figure, Panel
+from carryover.report.style import GUIDE, Looks, methods_in_order
 from carryover.study.study import Study
 
-SEEDS_NOTE = "Thick lines are means, thin lines are seeds, and any bands are 95% t intervals."
-DOTS_NOTE = "Large marks are means over seeds, bars are 95% t intervals, small dots are runs."
+DOTS_NOTE = "Large marks are means, bars are 95% intervals, and small dots are seeds."
 MOST_CURVES, MOST_ROWS, _MOST_BANDS = 12, 24, 7
+_MOST_SEED_LINES_OF_A_METHOD, _MOST_SEED_LINES_OF_A_PANEL = 10, 30
 
 Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
 
@@ -30,18 +30,31 @@ def in_sets(
 ) -> Iterator[Figure]:
     """Yields the figures of `declare`, split into sets of at most `most` methods.
 
-    Each set includes the baseline.
+    Each set includes the baselines, and the methods that its own are claimed to beat.
     """
-    baseline = baselines(study, ("scratch",)) if part == "transfer" else []
     present = set(tables["scores" if part == "transfer" else "regret"]["method"])
-    others = [one for one in study.methods(part) if one in present and one not in baseline]
-    step = most - len(baseline)
-    for number, first in enumerate(range(0, max(1, len(others)), step), 1):
-        shown = [*others[first : first + step], *baseline]
+    shared = present.intersection(baselines(study) if part == "transfer" else _no_bias(study))
+    sets = [set(shared)]
+    for method in (one for one in methods_in_order(study) if one in present):
+        rivals = (claim.beats for claim in study.claims.values() if claim.method == method)
+        together = {method}.union(*rivals) & present
+        if any(together <= shown for shown in sets):
+            continue
+        if len(sets[-1] | together) > most and sets[-1] != shared:
+            sets.append(set(shared))
+        sets[-1] |= together
+    for number, shown in enumerate(sets, 1):
         some = {name: t[t["method"].isin(shown)] for name, t in tables.items() if "method" in t}
         for figure in declare(study, {**tables, **some}, looks):
             name, title = f"{figure.name}-set-{number}", f"{figure.title}, set {number}"
             yield figure if number == 1 else replace(figure, name=name, title=title)
+
+
+def _no_bias(study: Study) -> list[str]:
+    """The baseline of the `meta` part, if it has one."""
+    assert study.meta
+    found = [label for label, method in study.meta.methods.items() if method.kind == "no-bias"]
+    return ["no-bias"] if "no-bias" in found else found[:1]
 
 
 def curves(
@@ -49,20 +62,25 @@ def curves(
 ) -> None:
     """Draw each method's `y` against `x`, from one row per seed and `x`."""
     runs, means = runs.sort_values(["method", "seed", x]), intervals_by(runs, ["method", x], y)
-    # Many bands would blend into one grey, and a band from two seeds would fill the panel.
-    has_bands = runs["method"].nunique() <= _MOST_BANDS and runs["seed"].nunique() > 2
+    counts = runs.groupby("method")["seed"].nunique()
+    are_few = counts.max() <= _MOST_SEED_LINES_OF_A_METHOD
+    are_few &= counts.sum() <= _MOST_SEED_LINES_OF_A_PANEL
+    has_seed_lines = are_few if looks.seed_lines is None else looks.seed_lines
     points, bands = runs[["seed", x, y]].to_numpy(float), means[[x, "value", "low", "high"]]
     for method, rows in means.groupby("method").indices.items():
         look, of_method = looks[str(method)], points[runs["method"] == method]
         seeds = np.split(of_method[:, 1:], np.flatnonzero(np.diff(of_method[:, 0])) + 1)
-        if len(seeds) > 1:
-            axes.add_collection(LineCollection(seeds, colors=look["color"], lw=0.3, alpha=0.45))
+        if has_seed_lines and len(seeds) > 1:
+            thin = LineCollection(seeds, colors=look["color"], lw=0.3, alpha=0.45, gid=SEED_LINES)
+            axes.add_collection(thin)
         at, mean, low, high = bands.to_numpy(float)[rows].T
         if (known := ~np.isnan(mean)).any():
             marker = look["marker"] if markers or len(at) == 1 else ""
-            axes.plot(at[known], mean[known], label=method, zorder=3, **look | {"marker": marker})
-        if has_bands:
-            axes.fill_between(at, low, high, color=look["color"], alpha=0.13, lw=0)
+            thick = look | {"marker": marker, "zorder": 3, "gid": MEAN_LINE}
+            axes.plot(at[known], mean[known], label=method, **thick)
+        # Many bands would blend into one grey, and a band from two seeds would fill the panel.
+        if len(counts) <= _MOST_BANDS and len(seeds) > 2:
+            axes.fill_between(at, low, high, color=look["color"], alpha=0.13, lw=0, gid=BAND)
 
 
 def on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -100,7 +118,7 @@ def training_figure(
     tasks = runs.groupby("task")
     panels = [Panel(str(task), "Target steps", y_label, partial(draw, r)) for task, r in tasks]
     means = intervals_by(runs, ["task", "method", "steps"], y)
-    return Figure(name, title, f"{caption} {SEEDS_NOTE}", panels, means)
+    return Figure(name, title, caption, panels, means)
 
 
 def estimates_panel(

@@ -11,7 +11,16 @@ from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
-from carryover.report.table import ABSENT, Table, estimate, plain, plus_minus, with_ends
+from carryover.report.table import (
+    ABSENT,
+    Table,
+    estimate,
+    mean,
+    plain,
+    plus_minus,
+    with_decimals,
+    with_ends,
+)
 from carryover.study.metrics import COMPARED, metrics_of
 from carryover.study.study import Study
 
@@ -87,7 +96,7 @@ def _wide(
     frame = frame[frame[across].isin(columns)]
     present = [name for name in columns if name in set(frame[across])]
     cells: dict[tuple[str, ...], dict[str, str]] = {}
-    for row in frame.to_dict("records"):
+    for row in with_decimals(frame) if across == "metric" else frame.to_dict("records"):
         cells.setdefault(tuple(row[label] for label in labels), {})[row[across]] = cell(row)
     rows = [[*key, *(found.get(name, ABSENT) for name in present)] for key, found in cells.items()]
     header = [name.replace("_", " ") if across == "metric" else name for name in present]
@@ -117,7 +126,7 @@ def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
         "Steps on the target robot, steps in a simulator, and diverged simulations, as means over "
         "seeds. Evaluation and the training of source policies are not counted."
     )
-    cells = _wide(summary, ["task", "method"], _COSTS, lambda row: plain(row["value"]))
+    cells = _wide(summary, ["task", "method"], _COSTS, mean)
     yield Table("costs", "Steps spent", caption, *cells)
     caption = f"Total regret on a test task after all training tasks; lower is better. {MEANS}"
     cells = _wide(

@@ -8,7 +8,7 @@ from carryover.analysis.across_tasks import ACROSS_TABLES, across_tables
 from carryover.analysis.files import Tables
 from carryover.errors import InputError, unknown
 from carryover.report.figure import Figure
-from carryover.report.panels import SEEDS_NOTE, on_common_steps, training_figure
+from carryover.report.panels import on_common_steps, training_figure
 from carryover.report.style import Looks
 from carryover.study.study import FigureRequest, Study
 
@@ -42,14 +42,11 @@ def as_asked(figure: Figure, label: str, request: FigureRequest) -> Figure:
     panels = sorted(figure.panels, key=lambda panel: ranks.get(panel.title, 0))
     if request.y_label and not request.scalars:
         panels = [replace(panel, y_label=request.y_label[0]) for panel in panels]
-    caption = request.caption or figure.caption
-    if SEEDS_NOTE in figure.caption and SEEDS_NOTE not in caption:
-        caption += f" {SEEDS_NOTE}"
     return replace(
         figure,
         name=label + figure.name.removeprefix(request.kind),
         title=request.title or figure.title,
-        caption=caption,
+        caption=request.caption or figure.caption,
         panels=panels,
         methods=request.methods or (),
     )

@@ -1,23 +1,19 @@
 """A venue's sizes, and the one colour, line style and marker that each method has everywhere."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
+import pandas as pd
 from tueplots import figsizes, fontsizes
 
-from carryover.study.study import Venue
+from carryover.study.document import natural_order
+from carryover.study.index import SOURCE
+from carryover.study.study import Study, Venue
+from carryover.study.style import COLOURS, colour_places
 
-# Paul Tol's muted scheme and Okabe and Ito's, both safe for colour-blind readers.
-_COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#777777", "#CC79A7", "#E69F00"),
-    *("#56B4E9", "#332288", "#882255", "#999933", "#000000"),
-)
 _LINES = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (2.2, 1)))
 _MARKERS = "osD^vPX"
-_USUAL_PLACES = {"scratch": 0, "warm-start": 2, "zero-shot": 3, "residual": 5, "kickstarting": 6}
-_USUAL_PLACES |= {"calibrate": 7, "darc": 8, "jump-start": 9, "domain-randomisation": 10}
 _YEARS = {"aistats": 2025, "jmlr": 2001, "tmlr": 2023}
 """The venues whose name in tueplots does not end in 2024."""
 FONT = "STIXGeneral"
@@ -25,26 +21,43 @@ FONT = "STIXGeneral"
 GUIDE: dict[str, Any] = {"color": "#555555", "linewidth": 0.6, "zorder": 1}
 """The look of a reference line."""
 
-Looks = Mapping[str, Any]
-"""Each method's `color`, `linestyle` and `marker`, in a dict that `Axes.plot` takes."""
-LooksOf = Callable[[Iterable[str]], Looks]
+
+@dataclass(frozen=True)
+class Looks:
+    """`looks[label]` is a method's `color`, `linestyle` and `marker`, as `Axes.plot` takes them."""
+
+    by_label: Mapping[str, dict[str, Any]]
+    seed_lines: bool | None = None
+
+    @classmethod
+    def of(cls, study: Study) -> "Looks":
+        style, by_label = study.style, {}
+        # The three lengths share no factor, so a whole look repeats only after 1,085 methods.
+        cycles = {"color": COLOURS, "linestyle": _LINES, "marker": _MARKERS}
+        for label, place in colour_places([*methods_in_order(study), SOURCE], style.places).items():
+            by_label[label] = {key: cycle[place % len(cycle)] for key, cycle in cycles.items()}
+            if colour := style.colors.get(label) or style.colors.get(label.partition("@")[0]):
+                by_label[label]["color"] = colour
+        return cls(by_label, style.seed_lines)
+
+    def __getitem__(self, label: str) -> dict[str, Any]:
+        return self.by_label[label]
 
 
-def looks(labels: Iterable[str], preferred: Mapping[str, int]) -> Looks:
-    """Pass all the methods of a study's part, so that each looks the same in every figure.
+def methods_in_order(study: Study) -> list[str]:
+    """The labels of the methods and their sweeps, as legends and tables list them."""
+    sweeps = [one.base for one in study.swept if one.axis == "method"]
+    labels = sorted([*study.methods(), *sweeps], key=natural_order)
+    return list(dict.fromkeys([*(study.style.order or ()), *labels]))
 
-    One with a `preferred` place among the colours also looks the same in every study.
-    """
-    names, usual = sorted(set(labels)), _USUAL_PLACES | dict(preferred)
-    owners = {usual[name]: name for name in names if name in usual}
-    free = (at for at in count() if at not in owners)
-    owners |= {next(free): name for name in names if name not in owners.values()}
-    # The three lengths share no factor, so a whole look repeats only after 385 methods.
-    cycles = {"color": _COLOURS, "linestyle": _LINES, "marker": _MARKERS}
-    return {
-        name: {key: cycle[at % len(cycle)] for key, cycle in cycles.items()}
-        for at, name in owners.items()
-    }
+
+def in_order(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Sorts the methods of each task as `style.order` asks, if it does."""
+    if not study.style.order or "method" not in table:
+        return table
+    ranks = {label: rank for rank, label in enumerate(methods_in_order(study))}
+    keys = table.filter(["task", "family"]).assign(rank=table["method"].map(ranks))
+    return table.iloc[keys.reset_index(drop=True).sort_values([*keys], kind="stable").index]
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,7 @@ def user_params(size: PageSizes) -> dict[str, Any]:
     return {
         "figure.figsize": (width, 0.62 * width),
         "figure.constrained_layout.use": True,
-        "axes.prop_cycle": f"cycler(color={list(_COLOURS)})",
+        "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
         "text.parse_math": True,
         "mathtext.fontset": "stix",
     }

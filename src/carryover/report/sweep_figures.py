@@ -11,8 +11,8 @@ from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.figure import Figure, Panel
-from carryover.report.panels import SEEDS_NOTE, curves
-from carryover.report.style import Looks, LooksOf
+from carryover.report.panels import curves
+from carryover.report.style import Looks
 from carryover.shifts.ranges import Range
 from carryover.study.study import Study, Swept
 
@@ -23,7 +23,7 @@ Spans = Mapping[tuple[float, float], list[str]]
 """The methods that were trained on each range."""
 
 
-def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
+def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     for (part, axis, name), made in by_sweep(study.swept).items():
         means, runs, best = (
             table[(table["part"] == part) & (table["axis"] == axis) & (table["sweep"] == name)]
@@ -34,7 +34,6 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         if axis == "method" and len(winners) == 2:
             del winners[ALL_TASKS]
         settings = list(next(iter(made.values())).values)
-        look = looks([name] if axis == "method" else study.methods(part))
         shown_as = Names(study).method(name) if axis == "method" else Names(study).task(name)
         panels, note = [], ""
         steps = tables["curves"].loc[tables["curves"]["task"].isin(runs["task"]), "steps"]
@@ -47,12 +46,12 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
             )
             if axis == "task":
                 spans = _trained_spans(study, made, setting) if part == "transfer" else {}
-                panels.append(_panel("", setting, lines, look, spans))
+                panels.append(_panel("", setting, lines, looks, spans))
                 note = _SPAN_NOTE if spans else note
                 continue
             for task, line in lines.assign(method=name).groupby("task"):
                 title = "all tasks" if task == ALL_TASKS else str(task)
-                panels.append(_panel(title, setting, line, look))
+                panels.append(_panel(title, setting, line, looks))
         metric = "Area under the learning curve" if part == "transfer" else "Final transfer regret"
         metric = "Return with no target step" if is_flat else metric
         others = " The other swept settings stay at their best." if len(settings) > 1 else ""
@@ -60,7 +59,7 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
             f"sweep-{part}-{axis}-{name}",
             f"Sweep of {shown_as}",
             f"{metric} against {' and '.join(settings)}; "
-            f"{'higher' if part == 'transfer' else 'lower'} is better.{others}{note} {SEEDS_NOTE}",
+            f"{'higher' if part == 'transfer' else 'lower'} is better.{others}{note}",
             panels,
             means,
         )

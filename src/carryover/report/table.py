@@ -1,6 +1,7 @@
 """How a printed table is declared, and how its numbers are rounded."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,15 @@ import pandas as pd
 
 MINUS = "\N{MINUS SIGN}"
 ABSENT = "\N{EN DASH}"
+CODE = re.compile(r"`([^`]+)`")
+"""Messages put a key or a command between backticks. A report sets it in a typewriter font."""
+_MOST_DECIMALS = 6
+
+
+class Bold(str):
+    """A cell that is set in bold."""
+
+    is_bold = True
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,13 @@ class Table:
         return len({row[0] for row in self.rows}) < len(self.rows)
 
 
+def count_of_seeds(counts: "pd.Series[Any]") -> str:
+    """Such as `5 seeds` or `5 to 40 seeds`."""
+    least, most = int(counts.min()), int(counts.max())
+    span = f"{least} to {most}" if least < most else str(most)
+    return f"{span} seeds" if most > 1 else "1 seed"
+
+
 def plain(value: float, digits: int = 3) -> str:
     """`digits` significant digits, but every digit before the point."""
     if math.isnan(value):
@@ -39,33 +56,60 @@ def plain(value: float, digits: int = 3) -> str:
     return text.replace("-", MINUS)
 
 
-def rounded(value: float, low: float, high: float) -> list[str]:
-    """The value, its interval's half width, and the interval's ends, to two digits of the width.
+def _decimals_for(number: float, digits: int) -> int:
+    return digits - 1 - math.floor(math.log10(float(f"{number:.{digits - 1}e}")))
 
-    With no width there is only the value, as `plain` gives it.
+
+def with_decimals(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """The rows of a table of estimates, with the same number of `decimals` for all of a metric.
+
+    That is enough to show two digits of a typical interval's half width on every task.
+    """
+    needed: dict[Any, int] = {}
+    for (metric, *_), rows in table.groupby([*table.filter(["metric", "task", "family"])]):
+        halves, largest = (rows["high"] - rows["low"]) / 2, rows["value"].abs().max()
+        typical, decimals = halves[halves > 1e-9 * largest].median(), 0
+        if largest > 0 and (rows["value"] % 1).any():
+            wanted = _decimals_for(typical, 2) if typical > 0 else _decimals_for(largest, 3)
+            decimals = min(wanted, _decimals_for(largest, 4))
+        needed[metric] = max(needed.get(metric, 0), decimals)
+    return [row | {"decimals": needed[row["metric"]]} for row in table.to_dict("records")]
+
+
+def rounded(value: float, low: float, high: float, decimals: int | None = None) -> list[str]:
+    """The value, its interval's half width, and the interval's ends. With no width, the value.
+
+    By default they are rounded to two digits of the width.
     """
     half = (high - low) / 2
-    if not half > 1e-9 * abs(value):
-        return [plain(value)]
-    places = 1 - math.floor(math.log10(float(f"{half:.1e}")))
-    numbers = (round(number, places) + 0.0 for number in (value, half, low, high))
-    if places > 6:
+    numbers = (value, half, low, high) if half > 1e-9 * abs(value) else (value,)
+    if decimals is None and len(numbers) > 1:
+        decimals = _decimals_for(half, 2)
+    if decimals is None or decimals > _MOST_DECIMALS or math.isnan(value):
         return [plain(number) for number in numbers]
-    return [f"{number:.{max(0, places)}f}".replace("-", MINUS) for number in numbers]
+    texts = (f"{round(number, decimals) + 0.0:.{max(0, decimals)}f}" for number in numbers)
+    return [text.replace("-", MINUS) for text in texts]
 
 
-def plus_minus(value: float, low: float, high: float) -> str:
-    return " ± ".join(rounded(value, low, high)[:2])
+def plus_minus(value: float, low: float, high: float, decimals: int | None = None) -> str:
+    return " ± ".join(rounded(value, low, high, decimals)[:2])
+
+
+def mean(row: Mapping[Any, Any]) -> str:
+    """The value of a row alone. A censored mean is only a lower bound."""
+    if row.get("censored", 0) > 0:
+        return f"> {rounded(row['value'], math.nan, math.nan, row.get('decimals'))[0]}"
+    return rounded(row["value"], row["low"], row["high"], row.get("decimals"))[0]
 
 
 def estimate(row: Mapping[Any, Any]) -> str:
-    """A row of `summary.csv` as text. A censored mean is only a lower bound."""
+    """A row of `summary.csv` as text."""
     if row.get("censored", 0) > 0:
-        return f"> {plain(row['value'])} ({row['seeds'] - int(row['censored'])}/{row['seeds']})"
-    return plus_minus(row["value"], row["low"], row["high"])
+        return f"{mean(row)} ({row['seeds'] - int(row['censored'])}/{row['seeds']})"
+    return plus_minus(row["value"], row["low"], row["high"], row.get("decimals"))
 
 
 def with_ends(row: Mapping[Any, Any]) -> str:
     """For an interval that is not symmetric."""
-    middle, *rest = rounded(row["value"], row["low"], row["high"])
+    middle, *rest = rounded(row["value"], row["low"], row["high"], row.get("decimals"))
     return f"{middle} [{rest[1]}, {rest[2]}]" if rest else middle

@@ -14,7 +14,7 @@ from carryover.report import panels
 from carryover.report.figure import Figure, Panel
 from carryover.report.learning_curves import returns_figure
 from carryover.report.panels import estimates_panel, training_figure
-from carryover.report.style import Looks, LooksOf
+from carryover.report.style import Looks
 from carryover.study.index import SOURCE
 from carryover.study.study import Study
 
@@ -25,8 +25,8 @@ _ACROSS_NOTE = (
 )
 
 
-def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
-    given = study, tables, looks(study.methods("transfer"))
+def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    given = study, tables, looks
     yield from panels.in_sets(_learning_curves, panels.MOST_CURVES, *given)
     if "comparisons" in tables and baselines(study):
         yield from panels.in_sets(_paired_areas, panels.MOST_ROWS, *given)
@@ -39,7 +39,7 @@ def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
         runs = runs.assign(task=runs["key"].map(tables["sources"].set_index("key")["task"]))
         caption = "Training of the source policies on the robots before the shift."
         texts = "source-curves", "Learning on the source", caption
-        figure = training_figure(*texts, runs, "return", "Return", looks([SOURCE]))
+        figure = training_figure(*texts, runs, "return", "Return", looks)
         yield replace(figure, panels=[replace(p, x_label="Source steps") for p in figure.panels])
 
 

@@ -68,6 +68,7 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
     study = _with_external(study, outline.external, path.parent, outline.left_out or [])
     with error_context(document, line=None):
         paper.check_baseline(study)
+    study = study.model_copy(update={"style": paper.style(document, study)})
     return _with_claims_and_figures(study, document, origins), origins
 
 

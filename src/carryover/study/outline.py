@@ -74,7 +74,7 @@ def read_outline(path: Path) -> Outline:
         document, left_out = _part_of(document, path.parent)
     with error_context(document, line=None):
         _refuse_outdented(document)
-        refuse_unknown(document, ["seeds", *PLAIN_KEYS, *MOST, "tuned_in", *_PARTS])
+        refuse_unknown(document, ["seeds", *PLAIN_KEYS, *MOST, "style", "tuned_in", *_PARTS])
         if not document.keys() & _PARTS.keys():
             raise InputError("a study needs a `transfer` or a `meta` part")
     with error_context(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
@@ -183,7 +183,7 @@ def _entries(document: Section, group: Group) -> Section:
         groups = _PARTS[group.part]
         if not isinstance(part, Section):
             raise InputError(f"needs `{groups[0].key}` and `methods`")
-        for key in part.only(["title", "baseline", *MOST]):
+        for key in part.only(["title", "baseline", "style", *MOST]):
             raise InputError("this key belongs at the top of the study. Remove its indent", (key,))
         refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
         if not part.get(group.key):

@@ -8,9 +8,10 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.files import UserCode, UserFile
 from carryover.inputs.values import Spec, refuse_unknown
 from carryover.inputs.wording import Labels, Name
-from carryover.study.document import Section
+from carryover.study.document import Section, error_context, labelled
 from carryover.study.metrics import DEFAULT_METRICS, metrics_of
 from carryover.study.study import META_FIGURES, SCALARS, FigureRequest, StatedClaim, Study
+from carryover.study.style import Style, colour_places
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
 
@@ -83,6 +84,22 @@ def figure(label: str, entry: Section, study: Study, folder: Path) -> FigureRequ
         "methods": _with_sweeps("method", request.methods, study.methods(part), "methods"),
     }
     return request.model_copy(update=chosen)
+
+
+def style(document: Section, study: Study) -> Style:
+    """The study's `style`, with a place among the colours for each method."""
+    entry, methods = document.get("style") or Section(), study.methods()
+    parts = (document[part] for part in ("transfer", "meta") if part in document)
+    written = [label for part in parts for label in labelled(part["methods"], 1)]
+    with error_context(entry, "style", line=document.lines.get("style")):
+        if isinstance(entry, Section):
+            refuse_unknown(entry, Style.model_fields.keys() - {"places"})
+        found = Style.model_validate(entry)
+        _require_known("method", found.colors, {*methods, *written}, "colors")
+        order = _with_sweeps("method", found.order, methods, "order")
+    labels = (one for base in written for one in (base, *methods) if one.partition("@")[0] == base)
+    places = colour_places(labels, {}, found.colors.values())
+    return found.model_copy(update={"order": order, "places": places})
 
 
 def _with_sweeps(

@@ -12,6 +12,7 @@ from carryover.matrixrl.family_settings import AnyFamily
 from carryover.matrixrl.settings import AnyMethod, MetaRun
 from carryover.study.external import Curves
 from carryover.study.metrics import METRICS
+from carryover.study.style import Style
 from carryover.study.transfer import TransferPart
 
 
@@ -127,6 +128,7 @@ class Study(Spec):
     """The methods that were not run here, by label and task."""
     claims: dict[str, StatedClaim] = {}
     figures: dict[str, FigureRequest] = {}
+    style: Style = Style()
     tuning: tuple[Tuning, ...] = ()
     is_partial: bool = False
     """Whether `--only` or `part_of` has left out runs of a larger study."""

@@ -17,7 +17,7 @@ RECORD = "study.json"
 RECORD_FORMAT = 1
 DEFAULTS = "the methods' defaults"
 _NOT_RECORDED: Any = dict.fromkeys(
-    ("title", "figures", "tuning", "is_partial", "seeds_left_out", "whole_claims"), True
+    ("title", "figures", "style", "tuning", "is_partial", "seeds_left_out", "whole_claims"), True
 ) | {"transfer": {"tasks": {"__all__": {"method_defaults"}}}}
 """These reach no table, or follow from the study's file and `only`."""
 

@@ -11,7 +11,7 @@ from carryover.matrixrl.settings import METHOD_KINDS, MetaRun
 from carryover.matrixrl.training import train
 from carryover.papers.matrixrl.analysis import claims
 from carryover.papers.matrixrl.figures import figures
-from carryover.report.style import looks
+from carryover.report.style import Looks
 from carryover.store.folder import seal, write_json
 from carryover.study.index import Entry, Index
 from carryover.study.study import MetaPart, Study
@@ -52,7 +52,7 @@ def full(tmp_path_factory):
 def lines(study, found):
     """The labelled lines of each figure's first panel."""
     drawn = {}
-    for figure in figures(study, found, lambda labels: looks(labels, {})):
+    for figure in figures(study, found, Looks.of(study)):
         for panel in figure.panels[:1]:
             axes = Figure().add_subplot()
             panel.draw(axes)
@@ -116,5 +116,5 @@ def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, cou
 def test_methods_past_twelve_continue_in_another_figure(tmp_path):
     labels = ["oracle", *(f"no-bias@{number}" for number in range(11)), "frozen"]
     drawn = lines(*study_and_tables(tmp_path, {"river": RiverSwim(**TINY)}, labels, (0,)))
-    assert set(drawn["regret-by-tasks"]) == set(labels[:12])
-    assert set(drawn["regret-by-tasks-set-2"]) == set(labels[12:])
+    assert set(drawn["regret-by-tasks"]) == set(labels[1:])
+    assert set(drawn["regret-by-tasks-set-2"]) == {"oracle", "no-bias@0"}

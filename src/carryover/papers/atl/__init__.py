@@ -6,7 +6,6 @@ from carryover.papers.paper import Paper
 PAPER = Paper(
     __name__,
     is_in=lambda study: bool(study.transfer and variants(study.transfer)),
-    looks={"atl": 1, "atl-source": 4, "atl-printed": 5},
     figures=(
         "intrinsic-return",
         "intrinsic-mean",

@@ -15,7 +15,7 @@ from carryover.papers.atl import roles
 from carryover.report import panels
 from carryover.report.figure import Figure, Panel
 from carryover.report.learning_curves import returns_figure
-from carryover.report.style import GUIDE, Looks, LooksOf
+from carryover.report.style import GUIDE, Looks
 from carryover.study.study import Study
 
 _TRAINING = {
@@ -39,8 +39,8 @@ _TRAINING = {
 }
 
 
-def figures(study: Study, tables: Tables, looks: LooksOf) -> Iterator[Figure]:
-    given = study, tables, looks(study.methods("transfer"))
+def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    given = study, tables, looks
     if "progress" in tables:
         yield from panels.in_sets(_training, panels.MOST_CURVES, *given)
     if "ablation" in tables:
@@ -64,7 +64,7 @@ def _training(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     for task in [t for t in tasks if roles.paper_task(part.tasks[t]) == roles.CRIPPLED_TASK][:1]:
         caption = (
             f"Return, closeness to the source's steps and β on {Names(study).task(task)}, whose "
-            f"front leg has no motors, as in the paper's Figure 5. {panels.SEEDS_NOTE}"
+            "front leg has no motors, as in the paper's Figure 5."
         )
         shown = [replace(p, title="") for f in made.values() for p in f.panels if p.title == task]
         data = pd.concat(f.data[f.data["task"] == task].assign(metric=y) for y, f in made.items())
@@ -109,7 +109,7 @@ def _shift_sweep(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]
     caption = (
         "ATL's lead in area over each baseline with the same seed, as the cheetah's gravity, mass "
         "and damping move from the source's values, at 0, to those of the paper's Table I, at 1. "
-        f"ATL helps where the line is above 0. {panels.SEEDS_NOTE}"
+        "ATL helps where the line is above 0."
     )
     means = intervals_by(leads, ["baseline", "shift", "task", "method"], "lead")
     yield Figure("shift-sweep", "ATL's gain by the size of the shift", caption, shown, means)

@@ -1,6 +1,7 @@
 """Regret by episode, task and variance, the bias error, the sweeps and the bounds."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,19 +14,19 @@ from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel
-from carryover.report.panels import MOST_CURVES, SEEDS_NOTE, curves, in_sets
-from carryover.report.style import GUIDE, Looks, LooksOf
+from carryover.report.panels import MOST_CURVES, curves, in_sets
+from carryover.report.style import GUIDE, Looks
 from carryover.study.study import MetaPart, Study
 
 _MOST_POINTS = 100
 _RUN = ["family", "method", "seed"]
 _HOLLOW = {"markerfacecolor": "white", "markeredgewidth": 0.6, "linewidth": 0.6}
 _DASHED: dict[str, Any] = GUIDE | {"linestyle": (0, (6, 3))}
-_NOTES = f"Regret is on a linear scale below 1 and a logarithmic one above. {SEEDS_NOTE}"
+_NOTES = "Regret is on a linear scale below 1 and a logarithmic one above."
 
 
-def figures(study: Study, tables: Tables, looks_of: LooksOf) -> Iterator[Figure]:
-    return in_sets(_figures, MOST_CURVES, study, tables, looks_of(study.methods("meta")), "meta")
+def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    return in_sets(_figures, MOST_CURVES, study, tables, looks, "meta")
 
 
 def _figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
@@ -91,8 +92,7 @@ def _by_episode(part: MetaPart, episodes: pd.DataFrame, looks: Looks) -> Figure:
 
     caption = (
         "Expected regret so far on a test task, with the bias from all training tasks. A curve "
-        "that flattens has found the best policy. A control that never learns may leave the "
-        f"panel. {SEEDS_NOTE}"
+        "that flattens has found the best policy. A control that never learns may leave the panel."
     )
     panels = _panels(data, "Episode", "Cumulative regret", draw)
     means = intervals_by(data, ["family", "method", "episode"], "total")
@@ -134,7 +134,7 @@ def _bias_error(part: MetaPart, regret: pd.DataFrame, looks: Looks, names: Names
 
     caption = (
         "Frobenius distance from the learned bias to the training family's mean core. Hollow "
-        f"marks are the paper's bounds on it, as means over seeds. {SEEDS_NOTE}"
+        "marks are the paper's bounds on it, as means over seeds."
     )
     panels = _panels(data, "Training tasks", "Bias error", draw)
     return Figure("bias-error", "Error of the learned bias", caption, panels, data)
@@ -158,7 +158,8 @@ def _probes(probes: pd.DataFrame, looks: Looks) -> Iterator[Figure]:
         "Regret against λ, with the family's mean core as the bias at the oracle's scale, and "
         f"with each task's true core at the theory's scale. {_NOTES}"
     )
-    both = {**looks, label: {"color": "black", "linestyle": ":", "marker": "P"}}
+    black = {"color": "black", "linestyle": ":", "marker": "P"}
+    both = replace(looks, by_label={**looks.by_label, label: black})
     panels = _regret_panels(data, "point", "λ", both, "the paper's λ = 1/(T·Var)")
     yield Figure("lambda-sweep", "Regret by regularisation", caption, panels, data)
 

@@ -6,25 +6,26 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
-from carryover.analysis.files import Tables, read_tables
-from carryover.analysis.names import Names, unmarked
+from carryover.analysis.files import Tables
+from carryover.analysis.names import Names
 from carryover.determinism.global_rng import seed_globals
 from carryover.errors import InputError
 from carryover.papers import figure_kinds
 from carryover.report.drawing import venue_style, write_figures, write_sheet
 from carryover.report.figure import Figure
 from carryover.report.requested_figures import as_asked, chosen_tables, scalars_figure
+from carryover.report.style import Looks
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.recorder import Recorder
 from carryover.store.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.study import FigureRequest
-from carryover.workflow.jobs.figures import declared, looks_of
+from carryover.workflow.jobs.figures import declared, tables_to_show
 from carryover.workflow.jobs.product import READS
 
 
 def write_own(label: str, index: Index, tables_folder: Path, out: Path) -> None:
-    study, every = index.study, unmarked(read_tables(tables_folder))
+    study, every = index.study, tables_to_show(tables_folder, index.study)
     own, names = study.figures[label], Names.of(study, every)
     names = names.on(own.tasks or study.tasks())
     tables = chosen_tables(own, study, every)
@@ -32,7 +33,7 @@ def write_own(label: str, index: Index, tables_folder: Path, out: Path) -> None:
         return _call(label, own, index, names, tables, out)
     found: Iterable[Figure]
     if own.scalars:
-        found = [scalars_figure(own, tables, looks_of(study.methods("transfer")))]
+        found = [scalars_figure(own, tables, Looks.of(study))]
     else:
         group = declared(figure_kinds(study)[own.kind], study, tables)
         found = (figure for figure in group if figure.is_of(own.kind))
@@ -64,9 +65,8 @@ def _call(
 
 def _names_and_looks(names: Names) -> pd.DataFrame:
     """A user's figure may use mathematics, so `$` in a name is escaped as matplotlib has it."""
-    study, table = names.study, names.table()
-    looks = {**looks_of(study.methods("meta")), **looks_of(study.methods("transfer"))}
-    colours = {label: look["color"] for label, look in looks.items()}
+    table = names.table()
+    colours = {label: look["color"] for label, look in Looks.of(names.study).by_label.items()}
     colour = table["label"].map(colours).where(table["axis"] == "method")
     return table.assign(name=table["name"].str.replace("$", r"\$"), color=colour)
 
