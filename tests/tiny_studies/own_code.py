@@ -40,6 +40,15 @@ class Own(carryover.Method):
         return {"angle": env.step(np.random.rand(1))[0][1]}
 
 
+class Decayed(carryover.Method):
+    def start(self) -> None:
+        for weight in self.agent.weights.values():
+            weight *= 0.5
+
+    def weight_loss(self, weights: dict[str, torch.Tensor]) -> Any:
+        return sum(weight.square().sum() for weight in weights.values())
+
+
 class Swing(carryover.Robot):
     model, period, time_limit = "swing.urdf", 0.02, 10
 

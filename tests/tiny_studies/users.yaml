@@ -9,6 +9,9 @@ transfer:
     windy: {robot: "own_code:Windy-v0", target: {kwargs: {g: 5}}, source_policy: "own_code:lean", methods: [residual]}
   methods:
     own: {kind: "own_code:Own"}
+    decayed: {kind: "own_code:Decayed"}
+    decayed-sac: {kind: "own_code:Decayed", learner: sac, sac: {hidden: [8], critic_hidden: [8], minibatch: 8}}
+    decayed-td3: {kind: "own_code:Decayed", learner: td3, td3: {hidden: [8], critic_hidden: [8], minibatch: 8}}
     atl: {beta: 0.2, beta_rate: 0.5}
     residual:
     kickstarting: {weight: 0.01, until: 0.5}

@@ -1,6 +1,7 @@
 """A run that is stopped and resumed ends with the bytes of an unbroken one."""
 
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from carryover.shifts.settings import Robot
 from carryover.store.progress import ProgressFile
 from carryover.study.methods import UserMethod
 from carryover.transfer import training as transfer
+from carryover.transfer.experiment import Experiment
 from carryover.transfer.training import CHECKPOINT
 
 RANGES = {
@@ -232,3 +234,18 @@ def test_state_that_saved_lacks_is_named_and_changes_no_result(
     assert train(run, tmp_path / "broken")[0] == unbroken
     said = capfd.readouterr().err
     assert (f"`saved` does not restore {named}" in said) if named else "Cannot" not in said, said
+
+
+@pytest.mark.parametrize("sac", [None, {}], ids=["ppo", "sac"])
+def test_a_method_with_a_weight_loss_resumes_exactly(spec, write, tmp_path, monkeypatch, sac):
+    write((Path(__file__).parents[2] / "examples/l2_to_source.py").read_text(), "anchor.py")
+    (source := Experiment(spec(sac=sac, steps=128), None, lambda _: None)).run()
+    monkeypatch.setattr(transfer, "source_policy_of", lambda *_: source.method.policy())
+    # A new critic would hold SAC's actor still for the whole of so short a run.
+    monkeypatch.setattr("carryover.learners.off_policy.agent.CRITIC_WARMUP", 0)
+    method = UserMethod(code=UserCode(**UserCode.find("anchor:L2ToSource", tmp_path)))
+    run = spec(sac=sac, steps=384).model_copy(update={"method": method})
+    unbroken, rows = train(run, tmp_path / "unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        train(run, tmp_path / "broken", stop_after=3)
+    assert train(run, tmp_path / "broken") == (unbroken, rows - 2)

@@ -1,6 +1,6 @@
 """A method's own loss and torch parameters, which a learner trains beside the agent's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -26,6 +26,40 @@ class MethodParameters:
         self.optimiser.param_groups[0]["lr"] = rate
         self.optimiser.step()
         self.optimiser.zero_grad()
+
+
+class WeightLoss:
+    """A method's `weight_loss`, for one agent's `weights` and their `gradients`."""
+
+    def __init__(
+        self,
+        loss: Callable[[dict[str, torch.Tensor]], object],
+        weights: Mapping[str, Array],
+        gradients: Mapping[str, Array],
+    ) -> None:
+        self._loss, self._gradients = loss, gradients
+        # The tensors share the arrays' memory, so they follow training.
+        self._tensors = {name: torch.from_numpy(weights[name]).requires_grad_() for name in weights}
+
+    def add_gradients(
+        self, prefixes: str | tuple[str, ...], parameters: MethodParameters | None = None
+    ) -> None:
+        """Adds to the gradients of `parameters`, and of the weights whose names start so."""
+        value = self._loss(dict(self._tensors))
+        if not (isinstance(value, torch.Tensor) and value.requires_grad and value.numel() == 1):
+            if value is None or (np.shape(value) == () and value == 0):  # type: ignore[call-overload]
+                return
+            raise RunError(
+                "`weight_loss` must return one number, computed with torch from the tensors that "
+                f"it is given, and it returned {value!r:.60}. Do not use `.item()` or NumPy there"
+            )
+        chosen = {name: each for name, each in self._tensors.items() if name.startswith(prefixes)}
+        inputs = [*chosen.values(), *(parameters.tensors if parameters else [])]
+        torch.autograd.backward(value, inputs=inputs)
+        for name, tensor in chosen.items():
+            if tensor.grad is not None:
+                self._gradients[name][...] += tensor.grad.numpy()
+                tensor.grad = None
 
 
 def loss_gradients(

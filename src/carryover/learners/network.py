@@ -127,6 +127,20 @@ class Networks(FlatWeights):
         """Its (weight, bias) pairs as a `Policy` has them. They are views that follow training."""
         return [(layer.weight[0].T, layer.bias[0, 0]) for layer in self.layers]
 
+    def named(self, *names: str, gradients: bool = False) -> dict[str, Array]:
+        """Views of the weights, or of their gradients, in a `Policy`'s layout.
+
+        `names` has one name for each copy. "actor" gives "actor.0.weight", "actor.0.bias", ...
+        """
+        arrays, found = iter(self.gradients if gradients else self.arrays), {}
+        for depth in range(len(self.layers)):
+            parts = {"weight": next(arrays).transpose(0, 2, 1), "bias": next(arrays)[:, 0]}
+            if self.normalisers:
+                parts |= {"norm_gain": next(arrays), "norm_offset": next(arrays)}
+            for copy, name in enumerate(names):
+                found |= {f"{name}.{depth}.{part}": each[copy] for part, each in parts.items()}
+        return found
+
     def initialise(self, rng: np.random.Generator) -> None:
         """As `torch.nn.Linear` does."""
         for layer in self.layers:

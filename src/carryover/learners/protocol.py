@@ -7,7 +7,7 @@ one in the source.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from carryover.arrays import Array
-    from carryover.learners.method_parameters import MethodParameters
+    from carryover.learners.method_parameters import MethodParameters, WeightLoss
     from carryover.learners.policy import Policy
+    from carryover.learners.weights import Weights
     from carryover.simulation.metered import Robots
     from carryover.simulation.simulator import Transitions
 
@@ -108,6 +109,18 @@ class Agent(Protocol):
     log_std: Array
     method_parameters: MethodParameters | None
     """The method sets these. They are trained too, by the gradient of its own loss."""
+    weight_loss: WeightLoss | None
+    """The method sets this if it has a loss on the weights."""
+
+    @property
+    def weights(self) -> Weights:
+        """The networks' arrays by name, such as "actor.0.weight". An edit takes effect at once."""
+
+    def named(self, gradients: bool = False) -> dict[str, Array]:
+        """Views of those arrays, or of their gradients."""
+
+    def accept_edits(self, before: Mapping[str, Array]) -> None:
+        """Start from the weights as a method's `start` has left them. It found them as `before`."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
         """Actions with exploration noise, not yet clipped, and their log-densities."""

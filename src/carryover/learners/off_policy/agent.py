@@ -1,6 +1,7 @@
 """What the agents with a replay buffer share: a squashed actor, its normaliser and their state."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from carryover.learners.network import Networks
 from carryover.learners.off_policy.settings import OffPolicySettings
 from carryover.learners.policy import Layers, Policy
 from carryover.learners.statistics import Moments
+from carryover.learners.weights import Weights
 
 CRITIC_WARMUP = 1000
 """An actor that was given its weights is held still for this many updates of a new critic."""
@@ -43,7 +45,25 @@ class OffPolicyAgent:
         self.gamma, self.environments = settings.gamma, settings.environments
         self.observations = Moments(observation_size)
         self.method_parameters: Any = None
+        self.weight_loss: Any = None
         self.updates, self.held_until, self.is_new = 0, 0, True
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.named())
+
+    def named(self, gradients: bool = False) -> dict[str, Array]:
+        return {
+            **self.actor.named("actor", gradients=gradients),
+            **self.critics.named("critic1", "critic2", gradients=gradients),
+        }
+
+    def accept_edits(self, before: Mapping[str, Array]) -> None:
+        """The target networks become copies, and an edited actor acts from the first step."""
+        self.move_targets(1.0)
+        for name, array in self.named().items():
+            if name.startswith("actor") and not np.array_equal(array, before.get(name, array)):
+                self.is_new = False
 
     def zero_actions(self) -> None:
         last = self.actor.layers[-1]
@@ -72,6 +92,11 @@ class OffPolicyAgent:
         return self.centre + self.radius * actions, log_prob - scale
 
     def step(self, name: str) -> None:
+        """One step of the optimiser `name`. Each network takes its own part of `weight_loss`."""
+        if self.weight_loss and name == "critics":
+            self.weight_loss.add_gradients("critic")
+        elif self.weight_loss and name == "actor":
+            self.weight_loss.add_gradients(("actor", "noise"), self.method_parameters)
         self.optimisers[name].step(self.settings.learning_rate)
 
     def move_targets(self, rate: float) -> None:

@@ -1,6 +1,7 @@
 """A Gaussian actor and its critic, with the normalisers that their weights depend on."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from carryover.learners.network import Networks
 from carryover.learners.policy import Policy, find_layers, name_layers
 from carryover.learners.ppo.settings import PPO
 from carryover.learners.statistics import Moments
+from carryover.learners.weights import Weights
 
 
 def _orthogonal(widths: list[int], output_gain: float, rng: np.random.Generator) -> Networks:
@@ -39,6 +41,7 @@ class Agent:
         self.low, self.high, self.ppo, self.privileged = low, high, ppo, privileged
         self.gamma, self.environments = ppo.gamma, ppo.environments
         self.method_parameters: Any = None
+        self.weight_loss: Any = None
         self.actor = _orthogonal([observation_size, *ppo.hidden, len(low)], 0.01, rng)
         self.critic = _orthogonal([observation_size + privileged, *ppo.hidden, 1], 1.0, rng)
         self.actor.layers[-1].bias[:] = (low + high) / 2  # A servo's range need not centre on 0.
@@ -47,6 +50,20 @@ class Agent:
         self._initial_log_std = ppo.initial_log_std + np.log((high - low) / 2)
         self.reset_noise()
         self.observations, self.returns = Moments(observation_size), Moments()
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self.named())
+
+    def named(self, gradients: bool = False) -> dict[str, Array]:
+        return {
+            **self.actor.named("actor", gradients=gradients),
+            **self.critic.named("critic", gradients=gradients),
+            "log_std": self.noise.gradient if gradients else self.log_std,
+        }
+
+    def accept_edits(self, before: Mapping[str, Array]) -> None:
+        """PPO keeps no copy of its weights."""
 
     def zero_actions(self) -> None:
         weight, bias = self.actor.first_copy()[-1]

@@ -51,6 +51,8 @@ def set_gradients(
     # The critic's loss is half of the mean squared error.
     errors = agent.value(samples.critic_inputs.take(rows, axis=0)) - samples.returns.take(rows)
     agent.critic.backward(errors.reshape(1, -1, 1) / len(rows))
+    if agent.weight_loss:
+        agent.weight_loss.add_gradients(("actor", "critic", "log_std"), agent.method_parameters)
     return log_ratios, errors
 
 
@@ -118,7 +120,7 @@ class Learner:
             for rows in np.array_split(order, math.ceil(count / ppo.minibatch)):
                 log_ratios, value_errors = set_gradients(agent, samples, rows, loss)
                 self.optimiser.step(rate, ppo.max_grad_norm)
-                if loss and agent.method_parameters:
+                if agent.method_parameters and (loss or agent.weight_loss):
                     agent.method_parameters.step(rate, ppo.max_grad_norm)
         return {
             "kl": float((np.expm1(log_ratios) - log_ratios).mean()),

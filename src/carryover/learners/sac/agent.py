@@ -53,6 +53,14 @@ class Agent(OffPolicyAgent):
     def temperature(self) -> float:
         return math.exp(self.log_temperature.flat[0])
 
+    def named(self, gradients: bool = False) -> dict[str, Array]:
+        """The last layer has two heads. As in a stored policy, the second is called "noise"."""
+        found = super().named(gradients)
+        for part in ("weight", "bias"):
+            last = f"actor.{len(self.actor.layers) - 1}.{part}"
+            found[last], found[f"noise.{part}"] = np.split(found[last], 2)
+        return found
+
     def reset_noise(self) -> None:
         self.actor.layers[-1].weight[..., self._size :], self.log_std[:] = 0, -1
 

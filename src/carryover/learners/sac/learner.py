@@ -34,7 +34,7 @@ class Learner(OffPolicyLearner[Agent]):
             agent.step("actor")
             if sac.tune_temperature:
                 agent.step("log_temperature")
-            if agent.method_parameters and extra_loss:
+            if agent.method_parameters and (extra_loss or agent.weight_loss):
                 agent.method_parameters.step(sac.learning_rate, math.inf)
         return scalars
 

@@ -24,7 +24,7 @@ class Learner(OffPolicyLearner[Agent]):
             if agent.updates > agent.held_until:
                 scalars["actor_loss"] = set_actor_gradient(agent, batch.observations, extra_loss)
                 agent.step("actor")
-                if agent.method_parameters and extra_loss:
+                if agent.method_parameters and (extra_loss or agent.weight_loss):
                     agent.method_parameters.step(td3.learning_rate, math.inf)
             agent.move_targets(td3.tau)
         return scalars

@@ -2,8 +2,10 @@
 
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,11 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
-from carryover.learners.policy import Act, Policy
+from carryover.learners.policy import Act, Policy, name_layers
 from carryover.learners.protocol import Agent
 from carryover.learners.registry import LEARNERS, agent_class, settings_class
 from carryover.learners.settings import LearnerSettings
+from carryover.learners.weights import Weights
 from carryover.methods.base.worlds import Source, Target
 
 NO_NOISE = (
@@ -76,6 +79,30 @@ class Context:
 
         rng, blank = self.rng("adoption"), self.new_agent().policy()
         return distilled(self.source_policy, blank, self.source.robots(ROBOTS, rng), rng)
+
+    @cached_property
+    def source_weights(self) -> Mapping[str, Array]:
+        """The source policy's arrays, read-only, by the names of `agent.weights`.
+
+        Returns:
+            All of those names, if the source was trained with this learner and these layers.
+            Otherwise only those of the source's actor.
+        """
+        policy, agent = self.source_network or self.source_policy, self.new_agent()
+        if not (isinstance(policy, Policy) and policy.layers):
+            raise InputError(
+                "`source_weights` needs a source policy with layers, such as a run's folder or an "
+                ".onnx file. This run has a plain function, or no source policy"
+            )
+        found = Weights(name_layers("actor", policy.layers))
+        if (policy.trained_by, policy.widths) == (self.learner, agent.policy().widths):
+            with suppress(InputError, ValueError):  # Its critics may have other layers.
+                agent.load(policy, noise=True, critic=True)
+                found = agent.weights
+        arrays = found.copy()
+        for array in arrays.values():
+            array.flags.writeable = False
+        return MappingProxyType(arrays)
 
     @property
     def _trained(self) -> Policy | None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from carryover.simulation.metered import Robots
 
 HOOKS = (
-    *("start", "act", "reward", "actor_advantages", "loss", "parameters"),
+    *("start", "act", "reward", "actor_advantages", "loss", "weight_loss", "parameters"),
     *("replay_batch", "after_update", "policy", "learn"),
 )
 
@@ -55,11 +55,19 @@ class Method:
         for_critic = (True,) if context.privileged else ()
         robots = context.target.robots(count, rng, *for_critic)
         self.learner = self._new_learner(self.agent, robots, "learner")
+        agent, before = self.agent, self.agent.weights.copy()
         self.start()
-        if type(self).loss is not Method.loss and (parameters := list(self.parameters())):
+        agent.accept_edits(before)
+        has_weight_loss = type(self).weight_loss is not Method.weight_loss
+        has_loss = has_weight_loss or type(self).loss is not Method.loss
+        if has_loss and (parameters := list(self.parameters())):
             from carryover.learners.method_parameters import MethodParameters
 
             self.agent.method_parameters = MethodParameters(parameters)
+        if has_weight_loss:
+            from carryover.learners.method_parameters import WeightLoss
+
+            agent.weight_loss = WeightLoss(self.weight_loss, agent.named(), agent.named(True))
 
     @property
     def progress(self) -> float:
@@ -89,8 +97,19 @@ class Method:
         """A term to add to the loss in the coming update."""
         return None
 
+    def weight_loss(self, weights: dict[str, Tensor]) -> Tensor | float | None:
+        """A term to add to the loss. It is called before each gradient step of each network.
+
+        Args:
+            weights: The arrays of `self.agent.weights` as torch tensors, by the same names.
+
+        Returns:
+            One number that torch computed from `weights`. None or 0 adds nothing.
+        """
+        return None
+
     def parameters(self) -> Iterable[Tensor]:
-        """The method's own torch parameters that the learner should train too, through `loss`."""
+        """The method's own torch parameters that the learner trains through its two losses."""
         return []
 
     def after_update(self) -> Mapping[str, float]:

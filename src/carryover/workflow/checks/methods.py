@@ -205,7 +205,7 @@ def _checked_class(label: str, settings: Settings, warnings: list[str]) -> tuple
         is_function = isfunction(getattr(found, name, None)) and not name.startswith("_")
         if is_function and hook not in own and _slips(name.lower()) & _slips(hook):
             warnings.append(f"{label}: carryover never calls `{name}`. Did you mean `{hook}`?")
-    if "parameters" in own and "loss" not in own and issubclass(found, Method):
+    if "parameters" in own and not own & {"loss", "weight_loss"} and issubclass(found, Method):
         warnings.append(f"{label}: `parameters` are trained through `loss`, which it lacks.")
     return found, checked_options(found, settings.written)
 
