@@ -1,4 +1,4 @@
-"""A learner of your own in place of PPO: Stable-Baselines3's SAC, from scratch on the target."""
+"""Your own training script as a method: Stable-Baselines3's SAC."""
 
 from stable_baselines3 import SAC
 
@@ -6,21 +6,11 @@ import carryover
 
 
 class SoftActorCritic(carryover.Method):
-    def start(self):
-        context = self.context
-        # This environment counts its steps, and has `policy` scored at each point of the curve.
-        env = context.target.environment(context.rng("sac"))
-        self.sac = SAC("MlpPolicy", env, seed=context.seed, device="cpu", **context.options)
-
     def learn(self):
-        target = self.context.target
-        while target.remaining:
-            self.sac.learn(min(1000, target.remaining), reset_num_timesteps=False)
-            self.context.log({"temperature": self.sac.log_ent_coef.exp().item()})
+        context = self.context
+        env = context.target.environment(context.rng("env"))  # it counts the steps
+        self.model = SAC("MlpPolicy", env, seed=context.seed, device="cpu", **context.options)
+        self.model.learn(total_timesteps=context.target.budget)
 
     def policy(self):
-        # Any function of a batch of observations would do. A Policy is also stored with the run.
-        linear = [*self.sac.actor.latent_pi[::2], self.sac.actor.mu]
-        layers = [(each.weight.detach().numpy(), each.bias.detach().numpy()) for each in linear]
-        low, high = self.context.low, self.context.high
-        return carryover.Policy(layers, low, high, activation="relu", squash=True)
+        return self.model

@@ -125,16 +125,15 @@ def test_a_users_registered_robot_is_not_imported_by_a_stored_run(write, train, 
     del gymnasium.registry["Stick-v0"]
 
 
-def test_a_method_past_its_budget_fails_and_names_the_count(write, command):
+def test_robots_past_their_budget_fail_and_name_the_count(write, command):
     write(
         """
         import carryover
         class Greedy(carryover.Method):
             def learn(self):
-                env = self.context.target.environment(self.context.rng("env"))
-                env.reset()
+                robot = self.context.target.robots(1, self.context.rng("robot"))
                 while True:
-                    env.step(self.context.low)
+                    robot.step(self.context.low[None])
         """,
         "lab.py",
     )
@@ -149,7 +148,7 @@ def test_a_method_past_its_budget_fails_and_names_the_count(write, command):
     ("name", "task", "method", "column"),
     [
         ("stay-close", "heavy", "stay-close", "gap"),
-        ("sac", "slippery-hopper", "sac", "temperature"),
+        ("weights", "heavy", "ewc", "entropy"),
         ("weak-ant", "weak-ant", "atl", "beta"),
     ],
 )

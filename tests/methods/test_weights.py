@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from fixtures.experiments import SMALL_SAC, make_spec
+from fixtures.experiments import SMALL_SAC, make_spec, with_method
 
 import carryover
 from carryover.errors import RunError
 from carryover.learners.td3.settings import TD3
-from carryover.study.methods import UserMethod
 from carryover.transfer.evaluation import Evaluator
 from carryover.transfer.experiment import Experiment
 
@@ -23,15 +22,6 @@ SPECS = {
 }
 
 
-def built(spec, kind, source, **options):
-    class Given(UserMethod):
-        def method_class(self):
-            return kind
-
-    run = spec.model_copy(update={"method": Given.model_construct(options=options)})
-    return Experiment(run, source, lambda _: None)
-
-
 @pytest.fixture(scope="module", params=SPECS)
 def learner(request):
     """A run's settings, and a source policy that this learner has trained."""
@@ -40,7 +30,7 @@ def learner(request):
 
 
 def test_the_actors_names_are_those_of_the_stored_policy(learner):
-    method = built(learner[0], carryover.Method, learner[1]).method
+    method = with_method(learner[0], carryover.Method, learner[1]).method
     stored = {n: a for n, a in learner[1].to_arrays().items() if n.startswith("actor.")}
     source = method.context.source_weights
     assert {name for name in source if name.startswith("actor")} == stored.keys()
@@ -60,7 +50,7 @@ def test_a_zeroed_last_layer_has_the_return_of_zero_actions(learner):
             self.agent.weights["actor.2.bias"] = 0
 
     spec, source = learner
-    (run := built(spec, Zeroed, source)).run()
+    (run := with_method(spec, Zeroed, source)).run()
     still = Evaluator(spec.target, spec.seed, 1).score(lambda seen: np.zeros((1, 3)), 0)
     assert run.curve.returns[0] == still.returns.mean() != run.curve.returns[-1]
 
@@ -71,7 +61,7 @@ def test_an_edit_in_start_reaches_the_target_networks_and_the_first_actions():
             for name in self.agent.weights:
                 self.agent.weights[name] = 3 if name == "actor.2.bias" else 0
 
-    agent = built(SPECS["td3"], Level, None).method.agent
+    agent = with_method(SPECS["td3"], Level, None).method.agent
     assert not agent.target_critics.flat.any() and agent.target_actor.flat.sum() == 9
     assert agent.sample(np.zeros((500, 11)), np.random.default_rng(0))[0].mean() > 0.9
 
@@ -87,7 +77,7 @@ def test_a_large_weight_loss_holds_the_arrays_that_it_names_and_no_others(learne
                 gaps = (weights[n] - torch.tensor(source[n]) for n in source if n.startswith(held))
                 return 1e6 * sum(gap.square().sum() for gap in gaps)
 
-        (run := built(learner[0], Anchored, learner[1])).run()
+        (run := with_method(learner[0], Anchored, learner[1])).run()
         now, source = run.method.agent.weights, run.method.context.source_weights
         return {name: float(abs(now[name] - source[name]).mean()) for name in source}
 
@@ -114,7 +104,7 @@ def test_a_weight_loss_trains_the_methods_parameters_and_each_array_to_its_own_m
             gaps = sum((weights[name] - goal).square().sum() for name, goal in self.goals.items())
             return 1e6 * gaps + (self.level - 0.02).square().sum()
 
-    (run := built(learner[0], Level, None)).run()
+    (run := with_method(learner[0], Level, None)).run()
     assert run.method.level.item() == pytest.approx(0.02, abs=0.008)
     for name, array in run.method.agent.weights.items():
         assert array == pytest.approx(run.method.goals[name].numpy(), abs=0.008), name
@@ -126,16 +116,16 @@ def test_a_weight_loss_that_torch_cannot_follow_is_refused():
             return weights["actor.0.weight"].square().sum().item()
 
     with pytest.raises(RunError, match="must return one number, computed with torch"):
-        built(SPECS["ppo"], Detached, None).run()
+        with_method(SPECS["ppo"], Detached, None).run()
 
 
 def test_the_examples_follow_their_papers(source_policy):
     def example(file, name, **options):
         kind = runpy.run_path(str(EXAMPLES / file))[name]
-        return built(SPECS["ppo"], kind, source_policy, **options).method
+        return with_method(SPECS["ppo"], kind, source_policy, **options).method
 
     (first, _), *_, (last, _) = source_policy.layers
-    new = built(SPECS["ppo"], carryover.Method, None).method.agent.weights["actor.0.weight"]
+    new = with_method(SPECS["ppo"], carryover.Method, None).method.agent.weights["actor.0.weight"]
     mixed = example("shrink_and_perturb.py", "ShrinkAndPerturb", shrink=0.5, perturb=0.1)
     assert mixed.agent.weights["actor.0.weight"] == pytest.approx(first / 2 + new / 10, abs=1e-6)
 

@@ -327,3 +327,29 @@ def test_what_cannot_be_checked_is_stale_unless_the_user_vouches_for_it(monkeypa
     put("a"), put("b")
     crowded = record("import scipy")
     assert reason(crowded) == "it used a folder of 2 files or more, which cannot be checked"
+
+
+SB3_SCRIPT = """
+import gymnasium
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+model = PPO("MlpPolicy", "Pendulum-v1", n_steps=8, batch_size=8, n_epochs=1).learn(8)
+model.save("model.zip")
+RATE = Path("rates.csv").read_text()
+"""
+
+
+def test_stable_baselines3_depends_on_the_files_that_it_reads_until_it_starts_a_process(
+    monkeypatch,
+):
+    import_module("stable_baselines3")
+    put("rates.csv", 1), put("unrelated.csv", 1)
+    plain = record(SB3_SCRIPT)
+    forked = record(SB3_SCRIPT + "SubprocVecEnv([lambda: gymnasium.make('Pendulum-v1')], 'fork')")
+    put("unrelated.csv", 2), put("new.csv")
+    assert (reason(plain), reason(forked)) == ([], "new.csv changed")
+    monkeypatch.setenv("UNRELATED", "1")
+    put("rates.csv", 2)
+    assert reason(plain) == "rates.csv changed"
+    assert ("package", "stable_baselines3") in {(read.kind, read.name) for read in plain}

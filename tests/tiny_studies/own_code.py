@@ -49,6 +49,20 @@ class Decayed(carryover.Method):
         return sum(weight.square().sum() for weight in weights.values())
 
 
+class Script(carryover.Method):
+    def learn(self) -> None:
+        self.actor = torch.nn.Sequential(
+            torch.nn.Linear(4, 4), torch.nn.Tanh(), torch.nn.Linear(4, 1)
+        )
+        env = self.context.target.environment(self.context.rng("env"))
+        env.reset()
+        while True:
+            self.actor[2].bias.data += env.step(np.random.randn(1))[0][1] / 100
+
+    def policy(self) -> Any:
+        return self.actor
+
+
 class Swing(carryover.Robot):
     model, period, time_limit = "swing.urdf", 0.02, 10
 

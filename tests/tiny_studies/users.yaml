@@ -13,6 +13,7 @@ transfer:
     decayed-sac: {kind: "own_code:Decayed", learner: sac, sac: {hidden: [8], critic_hidden: [8], minibatch: 8}}
     decayed-td3: {kind: "own_code:Decayed", learner: td3, td3: {hidden: [8], critic_hidden: [8], minibatch: 8}}
     atl: {beta: 0.2, beta_rate: 0.5}
+    script: {kind: "own_code:Script"}
     residual:
     kickstarting: {weight: 0.01, until: 0.5}
     domain-randomisation: {simulator_steps: 96}

@@ -1,5 +1,6 @@
 """Robots as a learner gets them, with every step counted."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,16 @@ from carryover.errors import RunError
 from carryover.simulation.simulator import Simulator, Transitions
 
 
+class BudgetSpent(BaseException):
+    """Ends a method's `learn` when an `Environment` has no step left. The run then ends well.
+
+    It is no `Exception`, so a script's own `except Exception` lets it through.
+    """
+
+    def __init__(self, refusals: int) -> None:
+        self.refusals = refusals
+
+
 class Meter:
     """Counts steps and diverged simulations. `before` hears the total that a step will reach."""
 
@@ -21,6 +32,24 @@ class Meter:
         self.steps = self.diverged = 0
         self._budget, self._before = budget, before
         self.refused: RunError | None = None
+        self._refusals, self._process = 0, os.getpid()
+
+    def __deepcopy__(self, memo: object) -> "Meter":
+        """The steps of a copied environment count too."""
+        return self
+
+    def stop_if_spent(self) -> None:
+        """Raises BudgetSpent if no step is left."""
+        if os.getpid() != self._process:
+            raise RunError(
+                "an environment was stepped in another process, where its steps cannot be "
+                "counted. Use DummyVecEnv or SyncVectorEnv"
+            )
+        if self.steps == self._budget:
+            if self._before:
+                self._before(self.steps)
+            self._refusals += 1
+            raise BudgetSpent(self._refusals)
 
     def charge(self, steps: int) -> None:
         total = self.steps + steps
@@ -78,7 +107,10 @@ class Robots:
 
 
 class Environment(gymnasium.Env[Array, Array]):
-    """One robot, for learners that expect Gymnasium's interface."""
+    """One robot, for learners that expect Gymnasium's interface.
+
+    A step past the budget is not taken. It ends the method's `learn`, and with it the run.
+    """
 
     def __init__(self, robots: Robots) -> None:
         self._robots = robots
@@ -95,6 +127,7 @@ class Environment(gymnasium.Env[Array, Array]):
         return self._robots.observations[0].copy(), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._robots._meter.stop_if_spent()
         step = self._robots.step(np.asarray(action)[None])
         ending = bool(step.terminated[0]), bool(step.truncated[0])
         return step.next_observations[0], float(step.rewards[0]), *ending, {}

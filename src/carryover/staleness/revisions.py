@@ -104,7 +104,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         "simulator-parameters": varies_source,
         "fitting": fits,
         "logs": spec.logs,
-        "imported-policies": isinstance(spec.source_policy, PolicyFile),
+        "imported-policies": is_users or isinstance(spec.source_policy, PolicyFile),
         "users-robots": spec.source.registered_by or spec.target.registered_by or spec.logs,
     }
     return ["numerics", "transfer", "simulator", spec.learner, *filter(is_used.get, is_used)]

@@ -1,5 +1,6 @@
 """One transfer run: a method, its two worlds and its learning curve."""
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -14,12 +15,13 @@ from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
 from carryover.methods.base.context import Context
 from carryover.methods.base.worlds import Logged, Source, Target, draws
-from carryover.simulation.metered import Meter
+from carryover.simulation.metered import BudgetSpent, Meter
 from carryover.simulation.models import quiet, stop_profiling
 from carryover.study.methods import settings_of
 from carryover.study.transfer import TransferRun
 from carryover.transfer.curve import Curve
 from carryover.transfer.evaluation import Evaluator
+from carryover.transfer.scripts import as_policy, stop_sb3_at_the_budget
 from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in
 
 _RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
@@ -102,6 +104,8 @@ class Experiment:
                 replace(context, options={}),
                 settings_of("zero-shot")(kind="zero-shot"),
             )
+        self._spaces = context.observation_size, context.low, context.high
+        stop_sb3_at_the_budget()
         self.method = settings.method_class()(context)
 
     @property
@@ -110,13 +114,20 @@ class Experiment:
 
     def run(self) -> None:
         with quiet():
-            self.method.learn()
+            try:
+                self.method.learn()
+            except BudgetSpent:
+                sys.stderr.write("The budget is spent. The rest of `learn` does not run.\n")
             if self.target_meter.refused:
                 raise self.target_meter.refused
             self._reach(self._budget + 1)
 
+    def policy(self) -> Act:
+        """The method's policy now, as it is scored and stored."""
+        return as_policy(self.method.policy(), *self._spaces)
+
     def result(self) -> dict[str, Any]:
-        policy = self.method.policy()
+        policy = self.policy()
         layers = policy.layers if isinstance(policy, Policy) else []
         with quiet():
             random = self._evaluator.random_score()
@@ -141,4 +152,4 @@ class Experiment:
     def _reach(self, steps: int) -> None:
         if not hasattr(self, "method"):
             raise RunError("a method may step the target in `learn` and its hooks, not in `start`")
-        self.curve.reach(steps, self.method.policy)
+        self.curve.reach(steps, self.policy)

@@ -135,7 +135,7 @@ class Training:
         self._tick()
         write_csv(self._folder / "curve.csv", self.experiment.curve.rows())
         names = ["result.json", "curve.csv"] + ["progress.csv"] * bool(self.progress.rows)
-        if isinstance(policy := self.experiment.method.policy(), Policy):
+        if isinstance(policy := self.experiment.policy(), Policy):
             (self._folder / POLICY).write_bytes(save(policy.to_arrays()))
             names.append(POLICY)
         if weights := dict(torch_weights(self.experiment.method)):

@@ -109,7 +109,7 @@ class Method:
         return None
 
     def parameters(self) -> Iterable[Tensor]:
-        """The method's own torch parameters that the learner trains through its two losses."""
+        """The method's own torch parameters that the learner should train too, through `loss`."""
         return []
 
     def after_update(self) -> Mapping[str, float]:

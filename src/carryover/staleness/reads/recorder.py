@@ -34,11 +34,15 @@ _TRANSPARENT = ("carryover", "gymnasium", "numpy", "torch", "pydantic", "wrapt")
 """These open files through Python, or through the functions in hooks.py."""
 _OPAQUE = ("ctypes", "dbm", "multiprocessing", "shelve")
 """The parts of Python's own library that open files, or read variables, with no event."""
+_ALMOST_TRANSPARENT = ("stable_baselines3", "sb3_contrib")
+"""These open files through Python too. Unlike those above, they count with all that they import."""
 _MACHINERY = (*_TRANSPARENT, "mujoco", "glfw", "scipy")
 """What these ask about the machine shows in the numerics probe."""
 _COMPILER = ("numba", "llvmlite", "carryover.kernels")
 """Nothing that these ask for counts: they compile carryover's own code, and cache it on disk."""
 _COMPILER_PREFIXES = tuple(f"{name}." for name in _COMPILER)
+_DESCRIBES_THE_MACHINE = "platform"
+"""It starts `uname`, which reads nothing of the user's. Stable-Baselines3's `save` calls it."""
 _IMPORTS_BY_NAME = ("gymnasium.envs.registration", "carryover.inputs.files")
 _COUNTED_OTHERWISE = (
     *("carryover.inputs", "carryover.hashing"),  # The study's own files are in the key.
@@ -110,6 +114,8 @@ class Recorder:
                 frame = next(_callers(skipped=("importlib", "wrapt")))
                 if _is_users(frame) or _module(frame) in _IMPORTS_BY_NAME:
                     self._import(name)
+                elif name.startswith("multiprocessing.popen_") and self._has_users_code:
+                    self._import(name)  # A library starts a process, as SubprocVecEnv does.
                 elif _top(_module(frame)) in self._packages and _top(name) not in self._packages:
                     self._packages.add(_top(name))
                     self._imported.add(name)
@@ -124,7 +130,7 @@ class Recorder:
             is_data = event == "open" and not _CODE.search("".join(texts[:1]))
             if caller.startswith(_COUNTED_OTHERWISE + _READERS_OF_CODE * (not is_data)):
                 return
-            if _is_compiling():
+            if _is_compiling() or _DESCRIBES_THE_MACHINE in map(_module, _callers()):
                 return
             if event == "ended":
                 self._files.program_ended()
@@ -217,7 +223,8 @@ class Recorder:
                 self._variable(ALL)
         elif top in _distributions():
             self._packages.update({top} - {*_MACHINERY})
-            self._become_opaque()
+            if top not in _ALMOST_TRANSPARENT:
+                self._become_opaque()
 
     def _note_import(self, name: str) -> None:
         top, module = _top(name), sys.modules.get(name)
