@@ -337,6 +337,8 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 model = PPO("MlpPolicy", "Pendulum-v1", n_steps=8, batch_size=8, n_epochs=1).learn(8)
 model.save("model.zip")
 RATE = Path("rates.csv").read_text()
+if sys.argv == ["fork"]:
+    SubprocVecEnv([lambda: gymnasium.make("Pendulum-v1")], "fork").close()
 """
 
 
@@ -346,7 +348,8 @@ def test_stable_baselines3_depends_on_the_files_that_it_reads_until_it_starts_a_
     import_module("stable_baselines3")
     put("rates.csv", 1), put("unrelated.csv", 1)
     plain = record(SB3_SCRIPT)
-    forked = record(SB3_SCRIPT + "SubprocVecEnv([lambda: gymnasium.make('Pendulum-v1')], 'fork')")
+    monkeypatch.setattr("sys.argv", ["fork"])
+    forked = record(SB3_SCRIPT)
     put("unrelated.csv", 2), put("new.csv")
     assert (reason(plain), reason(forked)) == ([], "new.csv changed")
     monkeypatch.setenv("UNRELATED", "1")
