@@ -97,6 +97,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
     varies_source = is_users or kind in ("calibrate", "domain-randomisation")
     has_ranges = bool(getattr(spec.method, "ranges", None))
     fits = bool(is_users or kind == "calibrate" or spec.logs)
+    is_imported = spec.has_users_source or isinstance(spec.source_policy, PolicyFile)
     is_used = {
         "sac": spec.learning.has_replay_buffer,
         kind: not is_users,
@@ -104,7 +105,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
         "simulator-parameters": varies_source,
         "fitting": fits,
         "logs": spec.logs,
-        "imported-policies": is_users or isinstance(spec.source_policy, PolicyFile),
+        "imported-policies": is_users or is_imported,
         "users-robots": spec.source.registered_by or spec.target.registered_by or spec.logs,
     }
     return ["numerics", "transfer", "simulator", spec.learner, *filter(is_used.get, is_used)]

@@ -26,7 +26,10 @@ from carryover.study.document import Section, merged
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.transfer import MethodEntry, Task
 
-TASK_SHARED_KEYS = ("source_steps", "target_steps", "learner", *LEARNERS, "evaluation", "history")
+TASK_SHARED_KEYS = (
+    *("source_steps", "source_method", "target_steps", "learner", *LEARNERS),
+    *("evaluation", "history"),
+)
 _METHOD_OVERRIDES = ("target_steps", "learner", *LEARNERS, "history")
 
 FAMILY_EPISODES = 20
@@ -43,6 +46,12 @@ def task(label: str, entry: Section, folder: Path) -> Task:
     robot = data["robot"]
     data |= _with_defaults("" if "registered_by" in robot else robot["name"], data)
     if "source_policy" in entry:
+        if entry.get("source_method") is not None:
+            raise InputError(
+                "this task also has a `source_method`, which would train another source policy. "
+                "Remove one, or give this task `source_method: null`",
+                ("source_policy",),
+            )
         data["source_policy"] = _source_policy(entry, folder)
     for key in ("source_normaliser", "source_actions"):
         if key in entry and not isinstance(data.get("source_policy"), PolicyFile):

@@ -60,7 +60,8 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
     with error_context(document, line=None):
         study = Study.model_validate(fields | document.only(PLAIN_KEYS))
     if study.transfer:
-        part = study.transfer.with_open_learners()
+        _check_source_methods(study.transfer, origins)
+        part = study.transfer.with_source_methods().with_open_learners()
         _check_pairs(part, origins, outline.external)
         study = study.model_copy(update={"transfer": part})
     if study.meta:
@@ -139,6 +140,24 @@ def _resolve(group: Group, found: Section, origins: Origins, swept: list[Swept])
                         )
                     )
     return dict(sorted(resolved.items(), key=lambda item: natural_order(item[0])))
+
+
+def _check_source_methods(part: TransferPart, origins: Origins) -> None:
+    for label, task in part.tasks.items():
+        if (name := task.source_method) is None:
+            continue
+        method, problem = part.methods.get(name), None
+        if any(each.startswith(f"{name}@") for each in part.methods):
+            problem = f"{name!r} has several settings. Name a method with no `sweep` or `tune`"
+        elif method is None:
+            problem = unknown("method of this study", name, part.methods)
+        elif method.settings.kind != "user" and method.settings.uses_source_policy:
+            problem = f"{name!r} needs a source policy, so it cannot train one. Name another"
+        elif (history := method.history_on(task)) != (task.history or 0):
+            problem = f"{name!r} has a history of {history}. Give this task the same `history`"
+        if problem:
+            with origins.entry_context("transfer", "tasks", label):
+                raise InputError(problem, ("source_method",))
 
 
 def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> None:

@@ -10,7 +10,7 @@ from carryover.matrixrl.settings import MetaRun
 from carryover.shifts.settings import Robot
 from carryover.study.cost import meta_seconds, transfer_seconds
 from carryover.study.index import SOURCE, Entry
-from carryover.study.methods import Settings, UserMethod, settings_of
+from carryover.study.methods import Settings, UserMethod
 from carryover.study.study import Part, Study
 from carryover.study.transfer import Evaluation, MethodEntry, Task, TransferPart, TransferRun
 
@@ -116,7 +116,7 @@ def _transfer_runs(part: TransferPart) -> Iterator[Run]:
     for label, task in part.tasks.items():
         source, methods = None, part.on(label).methods
         if not task.source_policy and any(m.settings.uses_source_policy for m in methods.values()):
-            source = _source_run(task)
+            source = _source_run(*part.source_entry(task))
             yield source
         for name, method in methods.items():
             uses_source, budget = method.settings.uses_source_policy, method.budget_on(task)
@@ -134,6 +134,7 @@ def _transfer_runs(part: TransferPart) -> Iterator[Run]:
                 source_policy=task.source_policy if uses_source else None,
                 source_normaliser=task.source_normaliser if uses_source else None,
                 source_actions=task.source_actions if uses_source else None,
+                has_users_source=True if uses_source and _is_users(source) else None,
                 files=(*task.files, *method.files),
                 logs=task.logs if has_logs else (),
                 fit=task.fit if has_logs else None,
@@ -158,21 +159,24 @@ def _label(robot: Robot) -> str:
     return robot.name.replace("/", "_")
 
 
+def _is_users(run: Run | None) -> bool:
+    return run is not None and isinstance(run.spec.method, UserMethod)
+
+
 def _uses_logs(settings: Settings) -> bool:
     return isinstance(settings, UserMethod) or hasattr(settings.method_class(), "uses_logs")
 
 
-def _source_run(task: Task) -> Run:
-    robot, scratch = task.source_robot, settings_of("scratch")(kind="scratch")
-    entry = MethodEntry(settings=scratch, target_steps=task.source_steps)
+def _source_run(entry: MethodEntry, task: Task) -> Run:
+    robot = task.source_robot
     spec = TransferRun(
         seed=0,
         source=robot,
         target=robot,
-        steps=task.source_steps,
-        **entry.learning_on(task.model_copy(update={"method_defaults": {}})),
+        steps=entry.budget_on(task),
+        **entry.learning_on(task),
         evaluation=_SOURCE_EVALUATION,
-        method=scratch,
-        files=task.files,
+        method=entry.settings,
+        files=(*task.files, *entry.files),
     )
     return Run(_label(robot), SOURCE, spec)

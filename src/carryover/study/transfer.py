@@ -19,7 +19,7 @@ from carryover.learners.registry import LEARNERS, LearnerName, with_field_for_ea
 from carryover.learners.settings import LearnerSettings
 from carryover.shifts.domains import Domains
 from carryover.shifts.settings import History, Robot
-from carryover.study.methods import MethodSettings
+from carryover.study.methods import MethodSettings, settings_of
 
 Budget = Annotated[Count, Field(ge=0, le=MAX_STEPS)]
 FINAL_EPISODES = 10
@@ -42,6 +42,8 @@ class Task(Domains):
     source_policy: RunFolder | PolicyFile | UserCode | None = None
     source_normaliser: DataFile | Literal[False] | None = None
     source_actions: SourceActions | None = None
+    source_method: str | None = None
+    """The label of the method that trains the source policy, in place of `scratch`."""
     source_steps: Steps = 1_000_000
     target_steps: Budget = 500_000
     history: History | None = None
@@ -118,6 +120,8 @@ class MethodEntry(Spec):
 class TransferPart(Spec):
     tasks: dict[str, Task]
     methods: dict[str, MethodEntry]
+    source_methods: dict[str, MethodEntry] = {}
+    """Those that a task names as its `source_method`. They need not run on any target."""
 
     def on(self, task: str) -> "TransferPart":
         """One task and the methods that run on it. A sweep's label stands for all of its values."""
@@ -128,6 +132,26 @@ class TransferPart(Spec):
             if only is None or label.partition("@")[0] in only
         }
         return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
+
+    def with_source_methods(self) -> "TransferPart":
+        """Fills `source_methods`. One that no task lists is no longer among `methods`."""
+        named = {task.source_method for task in self.tasks.values()}
+        listed = {label for task in self.tasks for label in self.on(task).methods}
+        groups = {
+            "source_methods": {n: each for n, each in self.methods.items() if n in named},
+            "methods": {n: each for n, each in self.methods.items() if n not in named - listed},
+        }
+        return self.model_copy(update=groups)
+
+    def source_entry(self, task: Task) -> tuple[MethodEntry, Task]:
+        """The method that trains a task's source policy, and the task as that method gets it."""
+        entry = MethodEntry(settings=settings_of("scratch")(kind="scratch"))
+        if task.source_method:
+            entry = self.source_methods[task.source_method]
+        return (
+            entry.model_copy(update={"target_steps": task.source_steps}),
+            task.model_copy(update={"method_defaults": {}}),
+        )
 
     def with_open_learners(self) -> "TransferPart":
         """Sets `learner_is_open`, as a stored study cannot tell a default from a choice."""
@@ -158,6 +182,8 @@ class TransferRun(Spec):
     source_normaliser: DataFile | Literal[False] | None = None
     source_actions: SourceActions | None = None
     source_key: str | None = None
+    has_users_source: Literal[True] | None = None
+    """Whether a user's method trained its source run, whose policy may be another library's."""
     files: tuple[UserFile, ...] = ()
     logs: tuple[LogFile, ...] = ()
     fit: FitSettings | None = None

@@ -51,6 +51,13 @@ def _no_source_policy(observations: Array) -> Array:
     raise RunError("this run has no source policy")
 
 
+def _is_imported(run: TransferRun, source_policy: Act | None) -> bool:
+    """Whether another library trained it, so that a learner must copy or distil it."""
+    if run.has_users_source:
+        return not (isinstance(source_policy, Policy) and source_policy.trained_by)
+    return isinstance(run.source_policy, PolicyFile)
+
+
 class Experiment:
     saved = ("method", "curve", "target_meter", "source_meter", "source")
 
@@ -96,7 +103,7 @@ class Experiment:
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
             logs=logged.log if logged else None,
-            is_imported=isinstance(run.source_policy, PolicyFile),
+            is_imported=_is_imported(run, source_policy),
             privileged=privileged,
         )
         if run.is_trained_apart:

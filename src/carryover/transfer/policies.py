@@ -61,7 +61,9 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
         normaliser = named.verified() if isinstance(named, DataFile) else named
         policy = read_foreign(given.verified(), plain, normaliser, spec.source_actions)
     elif folder := given.verified().parent if given else source_run:
-        policy = read_policy(folder)
+        # A method that hands on files needs no stored policy, so this fails only if it is called.
+        is_stored = POLICY in open_run(folder).checksums
+        policy = read_policy(folder) if is_stored else lambda seen: read_policy(folder)(seen)
     else:
         return None
     return _with_history(policy, robot) if robot.history else policy

@@ -22,6 +22,8 @@ from carryover.study.methods import Settings, UserMethod
 from carryover.study.transfer import MethodEntry, Task, TransferPart
 from carryover.transfer.policies import source_policy_of
 
+_NEEDS_OF_A_SOURCE = ("starts_from_source", "samples_source")
+
 
 class _Weights(NamedTuple):
     learner: str
@@ -31,10 +33,13 @@ class _Weights(NamedTuple):
 
 def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
     weights, sound = {}, set[str]()
+    for label, method in part.source_methods.items():
+        with origins.error_context("transfer", "methods", label):
+            _check_source_method(label, method, part, [] if label in part.methods else warnings)
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
             try:
-                weights[label] = _source_weights(task)
+                weights[label] = _source_weights(part, task)
             except InputError as error:
                 raise InputError(str(error), ("source_policy",)) from None
     for label, method in part.methods.items():
@@ -65,8 +70,19 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                     )
                 if samples and not weights[name]:
                     raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
-                if copies and not isinstance(task.source_policy, PolicyFile):
+                is_foreign = task.source_method and not weights[name]
+                if copies and not (is_foreign or isinstance(task.source_policy, PolicyFile)):
                     _refuse_other_weights(label, name, weights[name], learning)
+
+
+def _check_source_method(
+    label: str, method: MethodEntry, part: TransferPart, warnings: list[str]
+) -> None:
+    found = _checked_class(label, method.settings, warnings)
+    if any(getattr(each, need, False) for each in found for need in _NEEDS_OF_A_SOURCE):
+        raise InputError(f"{label!r} needs a source policy, so it cannot be a `source_method`")
+    for task in (task for task in part.tasks.values() if task.source_method == label):
+        _check_learner(label, found[0], method.learner_on(task))
 
 
 def _check_family(
@@ -163,11 +179,15 @@ def _refuse_missing_state(label: str, method: tuple[Any, Any], tasks: dict[str, 
             )
 
 
-def _source_weights(task: Task) -> _Weights | None:
+def _source_weights(part: TransferPart, task: Task) -> _Weights | None:
     """None unless one of carryover's learners trains the policy. A given one must fit the robot."""
     if (policy := source_policy_of(task, None)) is None:
-        settings = getattr(task, task.learner)
-        return _Weights(task.learner, settings.model_dump(mode="json", include=settings.shaping))
+        entry, task = part.source_entry(task)
+        is_users = isinstance(entry.settings, UserMethod)
+        if is_users and entry.settings.method_class().policy is not Method.policy:
+            return None
+        settings = entry.learning_on(task)[learner := entry.learner_on(task)]
+        return _Weights(learner, settings.model_dump(mode="json", include=settings.shaping))
     refuse_misfit(policy, task.source_robot)
     if isinstance(policy, Policy) and policy.trained_by:
         return _Weights(policy.trained_by, {"hidden": list(policy.widths[1:-1])})
