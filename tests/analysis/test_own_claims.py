@@ -41,7 +41,7 @@ def build(tables_of, tmp_path):
 
 
 def test_a_claim_gets_each_verdict_on_each_metric(build):
-    claims = build("""
+    tables = build("""
 claims:
   area: {method: ours, beats: [scratch, theirs]}
   final: {method: ours, beats: scratch, metric: final_return, by: 1000}
@@ -50,7 +50,13 @@ claims:
   backwards: {method: scratch, beats: ours}
   greedy: {method: ours, beats: scratch, metric: final_return, by: 5000}
   close: {method: theirs, beats: scratch, metric: final_return}
-""")["claims"].set_index("claim")
+""")
+    claims, four = tables["claims"].set_index("claim"), ["value", "low", "high", "seeds"]
+    leads = tables["comparisons"].query("method == 'ours' and baseline == 'scratch'")
+    leads = leads.set_index("metric").loc[["final_return", "jumpstart", "steps_to_threshold"], four]
+    assert (claims.loc[["greedy", "start", "sooner"], four].to_numpy() == leads.to_numpy()).all()
+    jump = tables["summary"].query("method == 'ours' and metric == 'jumpstart'")
+    assert (jump[four] == leads.loc["jumpstart"]).all(axis=None)
     assert claims["verdict"].to_dict() == {
         **dict.fromkeys(["area", "final", "start", "sooner"], "reproduced"),
         **dict.fromkeys(["backwards", "greedy"], "not reproduced"),
@@ -75,15 +81,21 @@ claims: {a: {method: zero-shot, beats: scratch}, b: {method: warm-start, beats: 
     assert claims["reason"][1] == "no method learns"
 
 
+def allowing(test, our_mean, their_mean):
+    """The test's interval, if one of our five seeds or of their three had scored -100."""
+    low, high = test.confidence_interval()
+    return pytest.approx((low - (our_mean + 100) / 5, high + (their_mean + 100) / 3))
+
+
 def test_an_external_baseline_is_compared_by_welchs_interval(build):
     tables, own = build("baseline: theirs"), np.array([ours(seed) for seed in range(5)])
     lead = tables["comparisons"].query("method == 'ours' and metric == 'area'").iloc[0]
     test = stats.ttest_ind(own.mean(axis=1), THEIRS.mean(axis=1), equal_var=False)
-    assert (lead["low"], lead["high"]) == pytest.approx(test.confidence_interval())
+    assert (lead["low"], lead["high"]) == allowing(test, own.mean(), THEIRS.mean())
     assert (lead["baseline"], lead["not_run_here"]) == ("theirs", 1)
     jump = tables["summary"].query("method == 'ours' and metric == 'jumpstart'").iloc[0]
     test = stats.ttest_ind(own[:, 0], THEIRS[:, 0], equal_var=False)
-    assert (jump["low"], jump["high"]) == pytest.approx(test.confidence_interval())
+    assert (jump["low"], jump["high"]) == allowing(test, own[:, 0].mean(), THEIRS[:, 0].mean())
     assert tables["curves"].query("not_run_here == 1")["return"].tolist() == [*THEIRS.flat]
     assert "theirs" not in set(tables["runs"]["method"])
 
@@ -91,7 +103,8 @@ def test_an_external_baseline_is_compared_by_welchs_interval(build):
 def test_curves_that_start_late_get_no_metric_that_needs_their_start(build):
     tables = build("claims: {start: {method: ours, beats: theirs, metric: jumpstart}}", first=1)
     assert tables["summary"].query("method == 'theirs'")["metric"].tolist() == ["final_return"]
-    assert tables["claims"]["reason"].tolist() == ["not tested"]
+    assert tables["claims"].empty
+    assert tables["warnings"]["warning"].str.contains("The claim start has no verdict").any()
     lead = tables["comparisons"].query("baseline == 'theirs' and metric == 'area'")["value"]
     assert lead.item() == pytest.approx(ours(2)[1:].mean() - THEIRS[:, 1:].mean())
 
@@ -100,9 +113,9 @@ def test_an_unpaired_lead_is_welchs_test_and_pools_over_unequal_seeds():
     first, second, third = (np.random.default_rng(n).normal(n, n, n) for n in (6, 4, 3))
     lead = Lead(first, apart=(-second,))
     test = stats.ttest_ind(first, second, equal_var=False, alternative="greater")
-    assert (lead.p_value, (-lead).p_value) == pytest.approx((test.pvalue, 1 - test.pvalue))
+    assert lead.p_value == pytest.approx(test.pvalue)
     both = pooled([lead, Lead(first, apart=(-third,))])
-    assert both.interval.value == pytest.approx(first.mean() - (second.mean() + third.mean()) / 2)
+    assert both.interval()[0] == pytest.approx(first.mean() - (second.mean() + third.mean()) / 2)
 
 
 def test_a_claim_on_families_is_about_less_regret(tables_of):
@@ -114,6 +127,6 @@ meta:
 claims: {mine: {method: oracle, beats: no-bias}}
 """)
     regret = claims["summary"].set_index("method")["value"]
-    (text,) = claims["claims"].query("claim == 'mine'")["lead_text"]
-    saved = float(text.split()[0].replace("\N{MINUS SIGN}", "-"))
-    assert saved == pytest.approx(regret["no-bias"] - regret["oracle"], rel=0.01)
+    four = ["value", "low", "high", "seeds"]
+    (row,), (lead,) = (claims[name][four].to_numpy().tolist() for name in ("claims", "comparisons"))
+    assert row == lead and row[0] == pytest.approx(regret["no-bias"] - regret["oracle"])

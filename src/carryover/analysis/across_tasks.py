@@ -115,14 +115,16 @@ def _without_interval(value: Array) -> ArrayInterval:
 def across_tables(study: Study, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Returns the tables of `across_tasks`, or none if the study has one task.
 
-    A method counts if it has an area on every task, with the same number of seeds on each.
+    A method counts if it has an area on every task, and only with the seeds that it has on all.
+    So a task that got more seeds weighs no more than the others.
     """
     seeds = scores.groupby(["task", "method"])["area"].count().unstack(fill_value=0)
-    methods = seeds.columns[(seeds.min() > 0) & (seeds.min() == seeds.max())]
+    methods = seeds.columns[seeds.min() > 0]
     if len(seeds) < 2 or methods.empty:
         return {}
     rivals = [label for label in baselines(study) if label in methods]
-    return across_tasks(scores[scores["method"].isin(methods)], rivals, study.external)
+    is_shared = scores.groupby(["task", "method"]).cumcount() < scores["method"].map(seeds.min())
+    return across_tasks(scores[is_shared], rivals, study.external)
 
 
 def across_tasks(
@@ -138,7 +140,7 @@ def across_tasks(
             for method, values in scaled.groupby(scores["method"])
         }
         for method, array in arrays.items():
-            means.append((metric, method, *map(float, interquartile_mean(array))))
+            means.append((metric, method, *map(float, interquartile_mean(array)), array.shape[1]))
             for baseline in sorted(set(rivals) - {method}):
                 paired = method not in external and baseline not in external
                 chance = improvement(array, arrays[baseline], paired=paired)
@@ -148,7 +150,7 @@ def across_tasks(
             profiles = _profiles(arrays, np.linspace(*edges, _PROFILE_POINTS))
     interval = ["value", "low", "high"]
     return {
-        "iqm": pd.DataFrame(means, columns=["metric", "method", *interval]),
+        "iqm": pd.DataFrame(means, columns=["metric", "method", *interval, "seeds"]),
         "improvement": pd.DataFrame(chances, columns=["metric", "method", "baseline", *interval]),
         "profiles": pd.DataFrame(profiles, columns=["method", "score", *interval]).round(6),
     }

@@ -12,10 +12,13 @@ import numpy as np
 from carryover.analysis import metrics
 from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import Tables
-from carryover.analysis.intervals import Interval, t_interval
+from carryover.analysis.intervals import ERROR_RATE, Interval, brief, t_interval
 from carryover.analysis.runs import Groups, RunCurve
+from carryover.analysis.sequential import BETTER, WORSE, Design
+from carryover.analysis.significance import Lead
 from carryover.arrays import Array
 from carryover.shifts.settings import Shift, apply_amount
+from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
@@ -52,10 +55,16 @@ def control_rows(
 
 
 def all_above_zero(leads: dict[str, Array]) -> ControlResult:
-    """Passes if each lead's t interval lies above 0. With one seed it never passes."""
-    intervals = {name: t_interval(values) for name, values in leads.items()}
-    evidence = " ".join(f"{name}: {interval}." for name, interval in intervals.items())
-    return all(interval.low > 0 for interval in intervals.values()), evidence
+    """Passes if a plain t test finds each lead above 0. With one seed it never passes.
+
+    The evidence gives no interval, since a difference has only the one in `comparisons`.
+    """
+    p_values = {name: Lead(values).p_value for name, values in leads.items()}
+    evidence = " ".join(
+        f"{name}: {brief(values.mean())} on average (n = {len(values)}, p = {p_values[name]:.2g})."
+        for name, values in leads.items()
+    )
+    return max(p_values.values()) < ERROR_RATE / 2, evidence
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,7 @@ class MethodOnTask:
     method: str
     groups: Groups
     tables: Tables
+    design: Design
     parts: Mapping[str, TransferPart] = field(default_factory=dict)
     """The same for every task of the study."""
 
@@ -79,7 +89,7 @@ class MethodOnTask:
 
     def lead(self, rival: str, metric: str) -> dict[str, Array]:
         name = f"{metric.replace('_', ' ').capitalize()} minus that of {rival}"
-        return {name: metrics.advantages(self.runs(), self.runs(rival))[1][metric]}
+        return {name: metrics.differences(self.runs(), self.runs(rival), metric)}
 
     def twin(self, **changed: float) -> str | None:
         """The method that differs from this one in these settings alone."""
@@ -137,12 +147,10 @@ def _is_robust(trial: MethodOnTask) -> ControlResult | None:
     if not inside or trial.task != inside[0].task:
         return None
     leads = [
-        np.subtract(
-            [run.returns[0] for run in each.runs()],
-            [run.returns[0] for run in each.runs(of_kind(each.part, "zero-shot"))],
-        )
+        metrics.differences(each.runs(), each.runs(of_kind(each.part, "zero-shot")), "jumpstart")
         for each in inside
     ]
+    leads = [lead[: min(map(len, leads))] for lead in leads]
     over = f", over {len(inside)} tasks" if len(inside) > 1 else ""
     name = f"Return before any target step minus that of {of_kind(trial.part, 'zero-shot')}{over}"
     return all_above_zero({name: np.mean(leads, axis=0)})
@@ -196,9 +204,9 @@ def _recovers_the_shift(trial: MethodOnTask) -> ControlResult | None:
 def _ties_with_itself(trial: MethodOnTask) -> ControlResult | None:
     if (twin := trial.twin(seed_offset=0)) is None:
         return None
-    lead = metrics.guarded_lead(trial.runs(), trial.runs(twin), "area")
-    is_decided = lead.interval.low > 0 or lead.interval.high < 0
-    return not is_decided, f"Area minus that of {twin}: {lead}."
+    both = trial.runs(), trial.runs(twin)
+    lead = trial.design.compare(metrics.lead_by_seeds(*both, "area"), min(map(len, both)))
+    return lead.outcome not in (BETTER, WORSE), f"Area minus that of {twin}: {lead}."
 
 
 @dataclass(frozen=True)
@@ -250,13 +258,17 @@ _RULES = (
 
 
 def transfer_controls(
-    part: TransferPart, groups: Groups, tables: Tables, rules: Iterable[Rule] = _RULES
+    study: Study, groups: Groups, tables: Tables, rules: Iterable[Rule] = _RULES
 ) -> Iterator[Control]:
+    part, design = study.transfer, Design.of(study)
+    assert part
     parts = {task: part.on(task) for task in part.tasks}
     for rule in rules:
         for method in (m for m, entry in part.methods.items() if rule.applies_to(entry.settings)):
             outcomes = {
-                task: rule.outcome(MethodOnTask(task_part, task, method, groups, tables, parts))
+                task: rule.outcome(
+                    MethodOnTask(task_part, task, method, groups, tables, design, parts)
+                )
                 for task, task_part in parts.items()
                 if method in task_part.methods
             }

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from carryover.arrays import Array
 
 LEVEL = 0.95
+ERROR_RATE = round(1 - LEVEL, 9)
 
 
 @dataclass(frozen=True)
@@ -50,20 +51,15 @@ def t_interval(values: ArrayLike) -> Interval:
     return Interval(mean, mean - half, mean + half, sample.size)
 
 
-def summed_means(samples: Sequence[Array]) -> tuple[float, float, float]:
-    """The sum of independent samples' means, its standard error, and Welch's degrees of freedom."""
-    total, counts = sum(float(each.mean()) for each in samples), np.array([*map(len, samples)])
-    if counts.min() < 2:
-        return total, math.nan, math.nan
-    variances = np.array([each.var(ddof=1) for each in samples]) / counts
-    shares = variances / variances.sum() if variances.any() else np.ones(1)
-    return total, math.sqrt(variances.sum()), float(1 / (shares**2 / (counts - 1)).sum())
-
-
 def welch_interval(samples: Sequence[Array]) -> Interval:
     """The interval of a sum of independent means. Negate a sample to subtract its mean."""
-    total, error, freedom = summed_means(samples)
-    half = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
+    total, counts = sum(float(each.mean()) for each in samples), np.array([*map(len, samples)])
+    if counts.min() < 2:
+        return Interval(total, math.nan, math.nan, 1)
+    variances = np.array([each.var(ddof=1) for each in samples]) / counts
+    shares = variances / variances.sum() if variances.any() else np.ones(1)
+    freedom = 1 / (shares**2 / (counts - 1)).sum()
+    half = float(stdtrit(freedom, (1 + LEVEL) / 2)) * math.sqrt(variances.sum())
     return Interval(total, total - half, total + half, min(map(len, samples)))
 
 

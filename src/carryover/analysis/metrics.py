@@ -1,25 +1,23 @@
 """Transfer metrics (Taylor and Stone 2009), for each run and as means over seeds."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple
-from itertools import product
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from carryover.analysis.intervals import Interval, intervals_by, t_interval, welch_interval
+from carryover.analysis.intervals import Interval, t_interval, welch_interval
 from carryover.analysis.run_tables import COSTS, EARLIER, LOGGED, WORST
 from carryover.analysis.runs import Groups, RunCurve
-from carryover.analysis.significance import Lead
+from carryover.analysis.significance import Lead, score_lead, unpaired_lead
 from carryover.arrays import Array
-from carryover.study.metrics import COMPARED, METRICS, metrics_of
+from carryover.study.metrics import METRICS, metrics_of
 from carryover.study.odrl import reference_returns
 from carryover.study.transfer import TransferPart
 
 THRESHOLD = 0.9
 SUMMARY_COLUMNS = ["part", "task", "method", "metric", "value", "low", "high", "seeds", "censored"]
-COMPARISON = ["task", "method", "baseline", "metric", "steps"]
 
 
 def final_returns(runs: Sequence[RunCurve]) -> Array:
@@ -46,62 +44,49 @@ def are_paired(first: Sequence[RunCurve], second: Sequence[RunCurve]) -> bool:
     return not (first[0].is_external or second[0].is_external)
 
 
-def on_shared_grid(
-    first: Sequence[RunCurve], second: Sequence[RunCurve]
-) -> tuple[Array, Array, Array]:
-    """The smaller budget's grid where both have returns, and those returns as [seeds, points]."""
+def shared_grid(first: Sequence[RunCurve], second: Sequence[RunCurve]) -> Array:
+    """Returns the steps of the smaller budget's grid at which both have returns."""
     shorter = min(first[0], second[0], key=lambda run: int(run.steps[-1]))
     grid = shorter.steps[shorter.on_grid]
-    grid = grid[grid >= max(first[0].steps[0], second[0].steps[0])]
-    ours, theirs = (
-        np.array([np.interp(grid, run.steps, run.returns) for run in runs])
-        for runs in (first, second)
-    )
-    return grid, ours, theirs
+    return np.asarray(grid[grid >= max(first[0].steps[0], second[0].steps[0])])
 
 
-def advantages(
-    runs: Sequence[RunCurve], baseline: Sequence[RunCurve]
-) -> tuple[int, dict[str, Array]]:
-    """Compares `runs` with `baseline` at the smaller of their budgets.
+def _returns_at(grid: Array, runs: Sequence[RunCurve]) -> Array:
+    return np.array([np.interp(grid, run.steps, run.returns) for run in runs])
 
-    Returns that budget, and for each metric an array of each seed's difference.
+
+def lead_by_seeds(
+    runs: Sequence[RunCurve], baseline: Sequence[RunCurve], metric: str, level: float | None = None
+) -> Callable[[int], Lead]:
+    """Returns a function from a number of first seeds to the lead on those, on the shared grid.
+
+    Curves that were not run here always count in full. With the threshold `level`, the lead is in
+    steps saved, and a run that never gets there counts at the grid's end.
     """
-    grid, ours, theirs = on_shared_grid(runs, baseline)
-    return int(grid[-1]), {metric: _measured(ours - theirs, metric) for metric in COMPARED}
+    grid, of_curve = shared_grid(runs, baseline), METRICS[metric].of_curve
+
+    def scores(side: Sequence[RunCurve], count: int) -> tuple[Array, Any]:
+        """Each seed's score, and what it would be if the seed failed to learn."""
+        side = side if side[0].is_external else side[:count]
+        returns = _returns_at(grid, side)
+        if of_curve:
+            return of_curve(returns), random_returns(side)
+        return np.where(returns >= level, grid[-1] - grid, 0).max(axis=1).astype(float), 0
+
+    def lead_at(count: int) -> Lead:
+        (ours, our_floor), (theirs, their_floor) = scores(runs, count), scores(baseline, count)
+        if are_paired(runs, baseline):
+            return score_lead(ours, theirs, (our_floor, their_floor))
+        lead = unpaired_lead(ours, theirs, (our_floor, their_floor))
+        # Only `values` are taken to share their seeds with other tasks.
+        return replace(lead, values=-theirs, apart=(ours,)) if runs[0].is_external else lead
+
+    return lead_at
 
 
-def _measured(returns: Array, metric: str) -> Array:
-    of_curve = METRICS[metric].of_curve
-    assert of_curve
-    return np.asarray(of_curve(returns))
-
-
-def _difference(
-    ours: Array, theirs: Array, paired: bool, stakes: Sequence[float], unit: float
-) -> Lead:
-    if paired:
-        return Lead(ours - theirs, stakes[0], stakes[1], unit)
-    # A lead spreads both stakes over the number of its first values.
-    return Lead(ours, stakes[0], stakes[1] * len(ours) / len(theirs), unit, (-theirs,))
-
-
-def guarded_lead(runs: Sequence[RunCurve], baseline: Sequence[RunCurve], metric: str) -> Lead:
-    """Returns the lead in `metric`, allowing for one seed that fails to learn."""
-    _, ours, theirs = on_shared_grid(runs, baseline)
-    ours, theirs = _measured(ours, metric), _measured(theirs, metric)
-    sides = (ours, runs), (theirs, baseline)
-    gains = [float((values - random_returns(side)).mean()) for values, side in sides]
-    stakes, unit = [max(gain, 0) for gain in gains], max(map(abs, gains)) or 1
-    return _difference(ours, theirs, are_paired(runs, baseline), stakes, unit)
-
-
-def steps_saved(runs: Sequence[RunCurve], baseline: Sequence[RunCurve], level: float) -> Lead:
-    """Steps to `level` on the shared grid. A run that never gets there counts at the grid's end."""
-    grid, *both = on_shared_grid(runs, baseline)
-    spare = [np.where(each >= level, grid[-1] - grid, 0).max(axis=1).astype(float) for each in both]
-    stakes = [float(each.mean()) for each in spare]
-    return _difference(spare[0], spare[1], are_paired(runs, baseline), stakes, float(grid[-1]))
+def differences(runs: Sequence[RunCurve], baseline: Sequence[RunCurve], metric: str) -> Array:
+    """Returns the lead in `metric` of each seed that both have, at the smaller budget."""
+    return lead_by_seeds(runs, baseline, metric)(min(len(runs), len(baseline))).values
 
 
 def ratio_interval(numerators: Array, denominators: Array, paired: bool = True) -> Interval:
@@ -118,7 +103,9 @@ def ratio_interval(numerators: Array, denominators: Array, paired: bool = True) 
 
 def transfer_ratio(runs: Sequence[RunCurve], scratch: Sequence[RunCurve]) -> Interval | None:
     """Area above a random policy, over that of `scratch`. None unless the latter is positive."""
-    _, ours, theirs = on_shared_grid(runs, scratch)
+    if are_paired(runs, scratch):
+        runs, scratch = runs[: len(scratch)], scratch[: len(runs)]
+    ours, theirs = (_returns_at(shared_grid(runs, scratch), side) for side in (runs, scratch))
     gain = ours.mean(axis=1) - random_returns(runs)
     base = theirs.mean(axis=1) - random_returns(scratch)
     if runs[0].steps[0] or base.mean() <= 0:
@@ -136,13 +123,19 @@ def reference_scores(part: TransferPart, scores: pd.DataFrame) -> "pd.Series[flo
 
 
 def scores_table(
-    groups: Groups, scratch: str | None, baseline: str | None, more: Sequence["pd.Series[float]"]
+    groups: Groups,
+    levels: dict[str, float],
+    baseline: str | None,
+    more: Sequence["pd.Series[float]"],
 ) -> pd.DataFrame:
-    """One row per run on a target task. A metric that does not apply to it is empty."""
+    """One row per run on a target task. A metric that does not apply to it is empty.
+
+    `levels` has the threshold of each task that has one.
+    """
     rows = [
         row
         for (task, _), runs in groups.items()
-        for row in _scores(runs, *(groups.get((task, one or "")) for one in (scratch, baseline)))
+        for row in _scores(runs, levels.get(task), groups.get((task, baseline or "")))
     ]
     labels, names = ["task", "method", "seed"], [column.name for column in more]
     for column in more:
@@ -159,7 +152,7 @@ def scores_table(
 
 def _scores(
     runs: Sequence[RunCurve],
-    scratch: Sequence[RunCurve] | None,
+    level: float | None,
     baseline: Sequence[RunCurve] | None,
 ) -> Iterator[dict[Any, Any]]:
     """External curves that start after step 0 have a final return alone."""
@@ -169,13 +162,15 @@ def _scores(
             curve = run.returns[run.on_grid]
             row |= {name: each.of_curve(curve) for name, each in METRICS.items() if each.of_curve}
             start = row.pop("jumpstart")  # It is reported as a lead over the baseline.
-            if scratch:
-                steps, censored = steps_to(threshold(scratch), run)
+            if level is not None:
+                steps, censored = steps_to(level, run)
                 row |= {"steps_to_threshold": steps, "censored": int(censored)}
             if baseline and not baseline[0].steps[0]:
                 starts = _starts(baseline)
-                is_paired = runs is baseline or are_paired(runs, baseline)
-                row["jumpstart"] = start - (starts[at] if is_paired else starts.mean())
+                if runs is not baseline and not are_paired(runs, baseline):
+                    row["jumpstart"] = start - starts.mean()
+                elif at < len(starts):
+                    row["jumpstart"] = start - starts[at]
         yield row
 
 
@@ -184,20 +179,21 @@ def _starts(runs: Sequence[RunCurve]) -> Array:
 
 
 def summary_table(
-    scores: pd.DataFrame, groups: Groups, sources: Groups, scratch: str | None, baseline: str | None
+    scores: pd.DataFrame,
+    groups: Groups,
+    sources: Groups,
+    scratch: str | None,
+    jumpstarts: dict[tuple[str, str], Interval],
 ) -> pd.DataFrame:
+    """Each method's means over all of its seeds. A jumpstart is a difference, and is given."""
     found: dict[tuple[str, str, str], dict[str, Any]] = {}
     for (task, method), runs in scores.groupby(["task", "method"]):
         pair = str(task), str(method)
         for metric in scores.columns.drop(["task", "method", "seed", "censored", "random_return"]):
-            if runs[metric].notna().any():
+            if metric == "jumpstart" and pair in jumpstarts:
+                found[*pair, metric] = asdict(jumpstarts[pair])
+            elif runs[metric].notna().any():
                 found[*pair, metric] = asdict(t_interval(runs[metric]))
-        if (*pair, "jumpstart") in found and method != baseline:
-            ours, theirs = groups[pair], groups[pair[0], str(baseline)]
-            if not are_paired(ours, theirs):
-                found[*pair, "jumpstart"] = asdict(
-                    welch_interval([_starts(ours), -_starts(theirs)])
-                )
         if scratch and (*pair, "steps_to_threshold") in found:
             found[*pair, "steps_to_threshold"]["censored"] = runs["censored"].sum()
             if ratio := transfer_ratio(groups[pair], groups[pair[0], scratch]):
@@ -209,31 +205,6 @@ def summary_table(
         for (task, method, metric), values in found.items()
     ]
     return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
-
-
-def comparison_tables(groups: Groups, pairs: Iterable[tuple[str, str]]) -> dict[str, pd.DataFrame]:
-    """Compares each (method, baseline): `comparisons` has the means, and `leads` each seed's."""
-    rows, unpaired = [], []
-    for task, (method, baseline) in product(sorted({task for task, _ in groups}), sorted(pairs)):
-        if (task, method) not in groups or (task, baseline) not in groups:
-            continue
-        if not are_paired(groups[task, method], groups[task, baseline]):
-            grid, ours, theirs = on_shared_grid(groups[task, method], groups[task, baseline])
-            for metric in COMPARED if len(grid) else ():
-                found = welch_interval([_measured(ours, metric), -_measured(theirs, metric)])
-                unpaired.append((task, method, baseline, metric, grid[-1], *astuple(found)))
-            continue
-        steps, leads = advantages(groups[task, method], groups[task, baseline])
-        rows += [
-            (task, method, baseline, metric, steps, run.row["seed"], lead)
-            for metric, values in leads.items()
-            for run, lead in zip(groups[task, method], values, strict=True)
-        ]
-    by_seed = pd.DataFrame(rows, columns=[*COMPARISON, "seed", "lead"])
-    means = intervals_by(by_seed.astype({"lead": float}), COMPARISON, "lead")
-    if unpaired:
-        means = pd.concat([means, pd.DataFrame(unpaired, columns=means.columns)]).infer_objects()
-    return {"leads": by_seed, "comparisons": means.sort_values(COMPARISON, ignore_index=True)}
 
 
 def normalised(scores: pd.DataFrame, metric: str) -> "pd.Series[float]":

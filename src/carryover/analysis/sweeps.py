@@ -57,6 +57,9 @@ def sweep_tables(swept: Sequence[Swept], scores: pd.DataFrame) -> dict[str, pd.D
 
 
 def _over_all_tasks(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each seed's mean over the tasks, for the seeds that its method has on all of them."""
+    tasks = runs.groupby("method")["task"].transform("nunique")
+    runs = runs[runs.groupby(["method", "seed"])["task"].transform("nunique") == tasks]
     means = runs.groupby(["method", "seed"])["scaled"].mean().reset_index(name="score")
     return means.assign(task=ALL_TASKS, metric=f"normalised_{runs['metric'].iloc[0]}")
 
@@ -72,6 +75,7 @@ def _best(
         first, *rest = ranked.to_dict("records")
         if rest:
             pair = [scores.loc[held, one[axis]] for one in (first, rest[0])]
+            pair = [each.iloc[: min(map(len, pair))] for each in pair]
             margin = paired_interval(*(pair[::-1] if lowest else pair))
             first |= {"runner_up": rest[0]["setting"], "margin": margin.value}
             first |= {"margin_low": margin.low, "margin_high": margin.high}

@@ -1,7 +1,8 @@
 """The summaries and verdicts of a study, from its per-run tables alone."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,8 +10,8 @@ import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tables
-from carryover.analysis.baselines import baselines, of_kind
-from carryover.analysis.claims import Evidence, stated_claims
+from carryover.analysis.baselines import baselines, meta_baseline, of_kind
+from carryover.analysis.claims import Evidence, UntestableError, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
@@ -24,12 +25,15 @@ from carryover.analysis.runs import (
     require_every_run,
     with_external,
 )
+from carryover.analysis.sequential import Comparison, line_to_write
 from carryover.analysis.sweeps import sweep_tables
-from carryover.analysis.verdicts import EVERY_TASK, Claim, claims_table
+from carryover.analysis.verdicts import EVERY_TASK, TOO_FEW_SEEDS, Claim, claims_table
+from carryover.study.metrics import COMPARED, DEFAULT_METRICS, METRICS, metrics_of
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
 WARNING_COLUMNS = ["part", "task", "warning"]
+_COMPARISON = ["task", "method", "baseline", "metric", "steps"]
 _HEADLINES = ("final_return", "area", "transfer_regret")
 
 
@@ -45,12 +49,58 @@ class Analysis:
     claims: Callable[[Study, Tables], Iterable[Claim]]
     tables: Callable[[Study, Tables], Tables] = lambda study, tables: {}
     scores: Callable[[TransferPart, Tables], Iterable["pd.Series[float]"]] = lambda part, tables: ()
-    pairs: Callable[[TransferPart], Iterable[tuple[str, str]]] = lambda part: ()
+    pairs: Callable[[Study], Iterable[tuple[str, str]]] = lambda study: ()
     controls: Callable[[Study, Tables], Iterable[Control]] = lambda study, tables: ()
 
 
 def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
     """`summary`, `claims` and `warnings`, and each other table that has rows."""
+    tables, claims, _ = _analysed(study, per_run, papers)
+    if line := line_to_write(study):
+        for at, row in enumerate(claims):
+            if row.reason == TOO_FEW_SEEDS and row.leads:
+                claims[at] = replace(row, evidence=f"{row.evidence} To settle it, write {line}")
+    kept = {name: table for name, table in tables.items() if len(table)}
+    always = {name: tables[name] for name in ("summary", "warnings")}
+    verdicts = claims_table(claims)
+    if study.is_partial:
+        is_overall = (verdicts["task"] == EVERY_TASK) & verdicts.duplicated("claim")
+        verdicts = verdicts[~is_overall].reset_index(drop=True)
+    return kept | always | {"claims": verdicts}
+
+
+def questions(
+    study: Study, per_run: Tables, papers: Sequence[Analysis]
+) -> list[tuple[str, Comparison]]:
+    """Returns the comparisons that seeds are added for, each with its task.
+
+    They are those of the claims. If the study states none itself, each method that no paper's
+    claim is about is also compared with the baseline.
+    """
+    _, claims, evidence = _analysed(study, per_run, papers)
+    found = [(row.task, lead) for row in claims for lead in row.leads]
+    if study.claims:
+        return found
+    claimed = {(task, method) for task, lead in found for method in lead.methods}
+    for part, metric in DEFAULT_METRICS.items():
+        for task, method in product(study.tasks(part), study.methods(part)):
+            present = [m for m in _baselines(study, part) if task in study.tasks_of(part, m)]
+            is_asked = task in study.tasks_of(part, method) and (task, method) not in claimed
+            if is_asked and present and method != present[0]:
+                with suppress(UntestableError):
+                    found.append((task, evidence.compare(task, method, present[0], metric)))
+    return found
+
+
+def _baselines(study: Study, part: str) -> list[str]:
+    if part == "meta":
+        return list(filter(None, [meta_baseline(study)]))
+    return baselines(study) if study.transfer else []
+
+
+def _analysed(
+    study: Study, per_run: Tables, papers: Sequence[Analysis]
+) -> tuple[dict[str, pd.DataFrame], list[Claim], Evidence]:
     given = {
         name: per_run[name] if name in per_run else pd.DataFrame(columns=list(columns))
         for name, columns in FIRST_COLUMNS.items()
@@ -61,14 +111,17 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
     controls: list[Control] = []
     groups, sources = read_groups(given) if study.transfer else ({}, {})
     groups, names = with_external(study, groups), Names.of(study, given)
+    evidence = Evidence.of(names, given, groups, sources)
+    tables |= _comparison_tables(evidence, papers)
     if study.transfer:
-        tables |= _transfer_tables(study, given, groups, sources, papers)
-        controls += transfer_controls(study.transfer, groups, given)
+        tables |= _transfer_tables(evidence, sources, papers)
+        controls += transfer_controls(study, groups, given)
         summaries.append(tables["summary"])
         scores = tables["scores"].assign(part="transfer", metric="area")
         swept.append(scores.assign(score=scores["area"], scaled=metrics.normalised(scores, "area")))
     if study.meta:
-        families = given["run_families"].drop_duplicates("family", keep="last")
+        families = given["run_families"][given["run_families"]["seed"].isin(study.seeds)]
+        families = families.drop_duplicates("family", keep="last")
         tables["families"] = families.drop(columns=["method", "seed"]).reset_index(drop=True)
         swept.append(_final_regrets(given["regret"]))
         summaries.append(intervals_by(swept[-1], metrics.SUMMARY_COLUMNS[:4], "score"))
@@ -82,20 +135,62 @@ def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
         controls += paper.controls(study, given | tables)
     if controls:
         tables["controls"] = pd.DataFrame(map(asdict, controls))
-    claims = list(stated_claims(Evidence.of(names, given | tables, groups, sources)))
+    evidence, untested = replace(evidence, tables=given | tables), []
+    claims = list(stated_claims(evidence, lambda *warning: untested.append(warning)))
+    if untested:
+        noted = pd.DataFrame(untested, columns=WARNING_COLUMNS)
+        tables["warnings"] = pd.concat([tables["warnings"], noted], ignore_index=True)
     for paper in papers:
         claims += [
             row for row in paper.claims(study, given | tables) if row.claim not in study.claims
         ]
     if study.task_names or study.method_names:
         tables["names"] = names.table()
-    kept = {name: table for name, table in tables.items() if len(table)}
-    always = {name: tables[name] for name in ("summary", "warnings")}
-    verdicts = claims_table(claims)
-    if study.is_partial:
-        is_overall = (verdicts["task"] == EVERY_TASK) & verdicts.duplicated("claim")
-        verdicts = verdicts[~is_overall].reset_index(drop=True)
-    return kept | always | {"claims": verdicts}
+    return tables, claims, evidence
+
+
+def _comparison_tables(evidence: Evidence, papers: Sequence[Analysis]) -> Tables:
+    """`comparisons` has each method's lead over the baselines and its rivals in claims.
+
+    `leads` has the paired differences behind each row of the transfer part.
+    """
+    study, rows, by_seed = evidence.names.study, [], []
+    for task, method, rival, metric in sorted(_compared(study, papers)):
+        with suppress(UntestableError):
+            found, steps = evidence.compare(task, method, rival, metric), None
+            if METRICS[metric].part == "transfer":
+                both = evidence.groups[task, method], evidence.groups[task, rival]
+                steps = 0 if metric == "jumpstart" else int(metrics.shared_grid(*both)[-1])
+                if metrics.are_paired(*both):
+                    leads = zip(both[0], found.leads[-1].values, strict=False)
+                    labels = task, method, rival, metric, steps
+                    by_seed += [(*labels, run.row["seed"], lead) for run, lead in leads]
+            numbers = *asdict(found.interval).values(), found.negligible, found.outcome
+            rows.append((task, method, rival, metric, steps, *numbers))
+    columns = [*_COMPARISON, "value", "low", "high", "seeds", "negligible", "outcome"]
+    return {
+        "comparisons": pd.DataFrame(rows, columns=columns).astype({"steps": "Int64"}),
+        "leads": pd.DataFrame(by_seed, columns=[*_COMPARISON, "seed", "lead"]),
+    }
+
+
+def _compared(study: Study, papers: Sequence[Analysis]) -> set[tuple[str, str, str, str]]:
+    """Returns the task, method, rival and metric of each row of `comparisons`."""
+    wanted: set[tuple[str, str, str]] = set()
+    for part, usual in (("transfer", COMPARED), ("meta", metrics_of("meta"))):
+        pairs = {*product(study.methods(part), _baselines(study, part))}
+        if part == "transfer" and study.transfer:
+            pairs.update(*(paper.pairs(study) for paper in papers))
+        for claim in (claim for claim in study.claims.values() if claim.part == part):
+            pairs.update(product([claim.method], claim.beats))
+            wanted.update(product([claim.method], claim.beats, [claim.metric]))
+        wanted.update((*pair, metric) for pair in pairs for metric in usual)
+    return {
+        (task, method, rival, metric)
+        for method, rival, metric in wanted
+        for task in study.tasks_of(METRICS[metric].part, method)
+        if method != rival and task in study.tasks_of(METRICS[metric].part, rival)
+    }
 
 
 def headlines(tables: Tables) -> dict[str, Any]:
@@ -108,27 +203,30 @@ def headlines(tables: Tables) -> dict[str, Any]:
     return found | {"claims": tables["claims"]["verdict"].value_counts().to_dict()}
 
 
-def _transfer_tables(
-    study: Study, given: Tables, groups: Groups, sources: Groups, papers: Sequence[Analysis]
-) -> Tables:
+def _transfer_tables(evidence: Evidence, sources: Groups, papers: Sequence[Analysis]) -> Tables:
+    study, given, groups = evidence.names.study, evidence.tables, evidence.groups
     part = study.transfer
     assert part
     scratch, baseline = of_kind(part, "scratch"), min(baselines(study, ("scratch",)), default=None)
     paper_scores = [column for paper in papers for column in paper.scores(part, given)]
-    scores = metrics.scores_table(groups, scratch, baseline, paper_scores)
+    # The first stage sets the threshold, so that later seeds move no comparison that has stopped.
+    first_stage = {key: runs[: study.looks[0]] for key, runs in groups.items() if key[1] == scratch}
+    levels = {task: metrics.threshold(runs) for (task, _), runs in first_stage.items()}
+    scores = metrics.scores_table(groups, levels, baseline, paper_scores)
     if (normalised := metrics.reference_scores(part, scores)).notna().any():
         scores["normalised_score"] = normalised
-    pairs = {*product(study.methods("transfer"), baselines(study))}.union(
-        *(paper.pairs(part) for paper in papers),
-        *(product([claim.method], claim.beats) for claim in study.claims.values()),
-    )
+    jumpstarts = {}
+    for task, method in groups:
+        if baseline and method != baseline and (task, baseline) in groups:
+            with suppress(UntestableError):
+                lead = evidence.compare(task, method, baseline, "jumpstart")
+                jumpstarts[task, method] = lead.interval
     source_runs = [run.row | {"task": name} for (name, _), runs in sources.items() for run in runs]
     noted = [*_warnings(groups | sources, scratch), *fit_warnings(fit_outcomes(study, given))]
     warnings = sorted(("transfer", *warning) for warning in noted)
     return {
         "scores": scores,
-        "summary": metrics.summary_table(scores, groups, sources, scratch, baseline),
-        **metrics.comparison_tables(groups, (pair for pair in pairs if pair[0] != pair[1])),
+        "summary": metrics.summary_table(scores, groups, sources, scratch, jumpstarts),
         "sources": pd.DataFrame(source_runs, columns=["task", "seed", "key"]),
         "warnings": pd.DataFrame(warnings, columns=WARNING_COLUMNS),
         **across_tables(study, scores),

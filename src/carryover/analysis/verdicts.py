@@ -9,21 +9,27 @@ from typing import Final, Literal
 import pandas as pd
 
 from carryover.analysis.controls import FAILED, NOT_RUN
-from carryover.analysis.intervals import LEVEL
-from carryover.analysis.significance import Lead, holm, pooled
+from carryover.analysis.intervals import brief
+from carryover.analysis.sequential import BETTER, OPEN, TIE, WORSE, Comparison, Design
 
-Verdict = Literal["reproduced", "not reproduced", "inconclusive"]
+Verdict = Literal["reproduced", "not reproduced", "no practical difference", "inconclusive"]
 REPRODUCED: Final = "reproduced"
 NOT_REPRODUCED: Final = "not reproduced"
 INCONCLUSIVE: Final = "inconclusive"
+_VERDICTS: dict[str, Verdict] = {
+    WORSE: NOT_REPRODUCED,
+    OPEN: INCONCLUSIVE,
+    TIE: TIE,
+    BETTER: REPRODUCED,
+}
+"""By outcome. Among the leads of one claim, an earlier outcome overrules a later one."""
 
 TOO_FEW_SEEDS, NOT_TESTED, CONTROL_FAILED = "too few seeds", "not tested", "control failed"
 NO_METHOD_LEARNS, VACUOUS_BOUND = "no method learns", "vacuous bound"
-CONTROL_NOT_RUN = "control not run"
+CONTROL_NOT_RUN, TASKS_DISAGREE = "control not run", "tasks disagree"
 EVERY_TASK = "all"
 THIS_STUDY = "this study"
 """The `paper` of the claims that a study states itself."""
-ERROR_RATE = round(1 - LEVEL, 9)
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,9 @@ class Claim:
 
     `claim` is a short fixed name, `task` a task or family, `evidence` the numbers behind the
     verdict, and `statement` one sentence that is the same for every row of that claim.
-    `reason` says why a row is inconclusive. A study's own claims have a `sentence` for a paper's
-    text, and their leads with intervals in `lead_text`.
+    `reason` says why a row is inconclusive. `value` to `by` are those of the comparison that
+    decided the row. A study's own claims have a `sentence` for a paper's text, and their leads
+    with intervals in `lead_text`.
     """
 
     claim: str
@@ -44,21 +51,29 @@ class Claim:
     statement: str
     reason: str = ""
     seeds_needed: int | None = None
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    seeds: int | None = None
+    negligible: float = math.nan
+    by: float = math.nan
     lead_text: str = ""
     sentence: str = ""
+    leads: Sequence[Comparison] = ()
+    """All of the row's comparisons. They are no column of the table."""
 
 
 @dataclass(frozen=True)
 class Finding:
     """What one task shows about a claim that rests on `methods`.
 
-    With `leads`, the claim is that all of them lie above 0, and `judge` tests that. Without,
-    `verdict` and `reason` stand as they are. Where a claim predicts opposite things on two kinds
-    of task, `group` names this task's kind. Over all tasks, it must then hold in each group.
+    With `leads` and no `reason`, the claim is that all of them are better. Otherwise `verdict`
+    and `reason` stand as they are. Where a claim predicts opposite things on two kinds of task,
+    `group` names this task's kind. Over all tasks, it must then hold in each group.
     """
 
     evidence: str
-    leads: Sequence[Lead] = ()
+    leads: Sequence[Comparison] = ()
     methods: Sequence[str] = ()
     verdict: Verdict = INCONCLUSIVE
     reason: str = ""
@@ -70,7 +85,7 @@ class Finding:
 
     def made_inconclusive(self, reason: str, note: str) -> "Finding":
         """Returns an inconclusive copy, whatever the numbers say, with `note` added."""
-        return Finding(self.with_note(note).evidence, methods=self.methods, reason=reason)
+        return replace(self.with_note(note), verdict=INCONCLUSIVE, reason=reason, seeds_needed=None)
 
 
 def judge(
@@ -78,24 +93,41 @@ def judge(
     findings: Mapping[str, Finding],
     paper: str,
     statement: str,
+    design: Design,
     controls: pd.DataFrame | None = None,
-    left_out: int = 0,
 ) -> list[Claim]:
-    """A row for each task, and one for all of several. Together they keep to `ERROR_RATE`.
+    """Returns a row for each task that can test the claim, and one for all of several.
 
-    The row for all tasks gets half of that rate, and the others share the rest by Holm's method.
-    The claim's `left_out` other tasks keep their share.
+    Each row has its own 5% error rate. The row for all tasks is the verdict on the claim.
     """
+    rows = {task: found for task, found in findings.items() if found.reason != NOT_TESTED}
     if controls is not None:
-        findings = {task: _controlled(found, controls, paper) for task, found in findings.items()}
-    halves = 2 if len(findings) + left_out > 1 else 1
-    rows = [*zip(findings, _tested([*findings.values()], halves, left_out), strict=True)]
-    if len(findings) > 1:
-        rows.append((EVERY_TASK, _tested([_over_tasks(findings)], halves)[0]))
+        rows = {task: _controlled(found, controls, paper) for task, found in rows.items()}
+    overall = [(EVERY_TASK, _over_tasks(rows, design))] if len(rows) > 1 else []
     return [
-        Claim(name, task, row.verdict, row.evidence, paper, statement, row.reason, row.seeds_needed)
-        for task, row in rows
+        _read_off(Claim(name, task, found.verdict, found.evidence, paper, statement), found)
+        for task, found in (*rows.items(), *overall)
     ]
+
+
+def _read_off(row: Claim, found: Finding) -> Claim:
+    """Fills in the row from the lead that decides it: the weakest of the overruling outcome."""
+    row = replace(row, reason=found.reason, seeds_needed=found.seeds_needed, leads=found.leads)
+    if not found.leads:
+        return row
+    order = list(_VERDICTS)
+    lead = min(found.leads, key=lambda x: (order.index(x.outcome), x.interval.value - x.by))
+    row = replace(row, **asdict(lead.interval), negligible=lead.negligible, by=lead.by)
+    if found.reason:
+        return row
+    row = replace(row, verdict=_VERDICTS[lead.outcome])
+    if lead.outcome == TIE:
+        return replace(row, evidence=f"{row.evidence} Within ±{brief(lead.negligible)} is a tie.")
+    if lead.outcome != OPEN:
+        return row
+    needed = max(x.leads[-1].seeds_needed(by=x.by) for x in found.leads if x.outcome == OPEN)
+    count = int(needed) if math.isfinite(needed) else None
+    return replace(row, reason=TOO_FEW_SEEDS, seeds_needed=count)
 
 
 def _controlled(finding: Finding, controls: pd.DataFrame, paper: str) -> Finding:
@@ -103,17 +135,13 @@ def _controlled(finding: Finding, controls: pd.DataFrame, paper: str) -> Finding
     rows = controls[controls["method"].isin(finding.methods)]
     failed, skipped = (rows.loc[rows["outcome"] == each, "method"] for each in (FAILED, NOT_RUN))
     if len(failed):
-        return finding.made_inconclusive(
-            CONTROL_FAILED, f"The control of {_listed(failed)} failed."
-        )
+        note = f"The control of {_listed(failed)} failed."
+        return finding.made_inconclusive(CONTROL_FAILED, note)
     if len(skipped):
         note = f"This study did not run the control of {_listed(skipped)}."
-        is_barred = paper != THIS_STUDY and not finding.reason
-        return (
-            finding.made_inconclusive(CONTROL_NOT_RUN, note)
-            if is_barred
-            else finding.with_note(note)
-        )
+        if paper != THIS_STUDY and not finding.reason:
+            return finding.made_inconclusive(CONTROL_NOT_RUN, note)
+        return finding.with_note(note)
     return finding
 
 
@@ -121,12 +149,12 @@ def _listed(methods: Iterable[str]) -> str:
     return " and ".join(dict.fromkeys(methods))
 
 
-def _over_tasks(findings: Mapping[str, Finding]) -> Finding:
+def _over_tasks(findings: Mapping[str, Finding], design: Design) -> Finding:
     refuted = [task for task, found in findings.items() if found.verdict == NOT_REPRODUCED]
     if refuted:
         return Finding(f"A counterexample on {_listed(refuted)}.", verdict=NOT_REPRODUCED)
-    if judged := [found for found in findings.values() if found.leads]:
-        return _pooled(judged, len(findings))
+    if judged := [found for found in findings.values() if found.leads and not found.reason]:
+        return _pooled(judged, len(findings), design)
     reasons = Counter(found.reason for found in findings.values() if found.reason)
     if not reasons:
         return Finding(f"It holds on each of {len(findings)} tasks.", verdict=REPRODUCED)
@@ -134,52 +162,29 @@ def _over_tasks(findings: Mapping[str, Finding]) -> Finding:
     return Finding(f"{reason.capitalize()} on {count} of {len(findings)} tasks.", reason=reason)
 
 
-def _pooled(judged: Sequence[Finding], tasks: int) -> Finding:
+def _pooled(judged: Sequence[Finding], tasks: int, design: Design) -> Finding:
     groups = defaultdict(list)
     for found in judged:
         groups[found.group].append(found.leads)
-    leads, texts = [], []
-    for group, parts in sorted(groups.items()):
-        for lead in map(pooled, zip(*parts, strict=True)):
-            leads.append(lead)
+    leads, texts, disagrees = [], [], []
+    for group, of_tasks in sorted(groups.items()):
+        for parts in zip(*of_tasks, strict=True):
+            leads.append(lead := design.over_tasks(parts))
             texts.append(f"{lead} {group}".strip())
-    return Finding(
-        f"Mean scaled lead over {len(judged)} of {tasks} tasks: {_listed(texts)}.", leads
-    )
-
-
-def _sides(leads: Sequence[Lead]) -> tuple[float, float]:
-    """P-values for the claim, which needs every lead, and against it, where any one will do."""
-    against = len(leads) * min((-lead).p_value for lead in leads)
-    return max(lead.p_value for lead in leads), against
-
-
-def _tested(findings: Sequence[Finding], halves: int, left_out: int = 0) -> list[Finding]:
-    sides = {at: _sides(found.leads) for at, found in enumerate(findings) if found.leads}
-    adjusted = holm([2 * halves * min(pair) for pair in sides.values()] + [1.0] * left_out)
-    judged = list(findings)
-    for (at, (in_favour, against)), p_value in zip(sides.items(), adjusted, strict=False):
-        found = findings[at].with_note(f"Corrected p = {p_value:.2g}.")
-        if p_value < ERROR_RATE:
-            judged[at] = replace(
-                found, verdict=NOT_REPRODUCED if against < in_favour else REPRODUCED
-            )
-        else:
-            needed = _seeds_needed(found.leads, ERROR_RATE / (2 * halves * len(adjusted)))
-            judged[at] = replace(found, reason=TOO_FEW_SEEDS, seeds_needed=needed)
-    return judged
-
-
-def _seeds_needed(leads: Sequence[Lead], tail: float) -> int | None:
-    to_refute = min((-lead).seeds_needed(tail / len(leads)) for lead in leads)
-    needed = min(max(lead.seeds_needed(tail) for lead in leads), to_refute)
-    return int(needed) if math.isfinite(needed) else None
+            if lead.outcome == OPEN:
+                outcomes = {part.outcome for part in parts}
+                disagrees.append(len(outcomes) > 1 and OPEN not in outcomes)
+    evidence = f"Mean scaled lead over {len(judged)} of {tasks} tasks: {_listed(texts)}."
+    is_refuted = any(lead.outcome == WORSE for lead in leads)
+    is_mixed = bool(disagrees) and all(disagrees) and not is_refuted
+    return Finding(evidence, leads, reason=TASKS_DISAGREE if is_mixed else "")
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    table = pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
+    columns = [field.name for field in fields(Claim) if field.name != "leads"]
+    table = pd.DataFrame(map(vars, claims), columns=columns)
     for name in ("reason", "lead_text", "sentence"):
         table[name] = table[name].replace("", None)
     if table["sentence"].isna().all():
         table = table.drop(columns=["lead_text", "sentence"])
-    return table.astype({"seeds_needed": "Int64"})
+    return table.astype({"seeds_needed": "Int64", "seeds": "Int64"})

@@ -64,9 +64,8 @@ def subset(study: Study, every: Sequence[Entry], chosen: Sequence[Entry]) -> Stu
         if (shown := {t: c for t, c in curves.items() if ("transfer", "task", t) in labels})
     }
     if len(runs) < sum(run.method != SOURCE for run in every):
-        sizes = {label: len(study.tasks_of_claim(claim)) for label, claim in study.claims.items()}
         left_out = len(study.seeds) - len(seeds)
-        changes |= {"is_partial": True, "seeds_left_out": left_out, "whole_claims": sizes}
+        changes |= {"is_partial": True, "seeds_left_out": left_out}
     return study.model_copy(update=changes)
 
 

@@ -23,7 +23,7 @@ from carryover.study.external import read_external
 from carryover.study.outline import MOST, PLAIN_KEYS, Group, Outline, read_outline
 from carryover.study.study import MetaPart, Study, Swept, Tuning, job_name
 from carryover.study.transfer import TransferPart
-from carryover.study.tuning import tunings
+from carryover.study.tuning import refuse_tuned_seeds, tunings
 
 MAX_TUNING_STUDIES = 20
 
@@ -56,8 +56,10 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
         named = (one for one in swept if one.axis == axis and one.base in names)
         of_sweeps = {one.label: paper.swept_name(names[one.base], one.label) for one in named}
         fields[f"{axis}_names"] = names | of_sweeps
-    fields |= {"seeds": outline.seeds, "swept": swept, "is_partial": bool(outline.left_out)}
+    fields |= {"seeds": outline.seeds, "stages": outline.stages, "swept": swept}
+    fields["is_partial"] = bool(outline.left_out)
     with error_context(document, line=None):
+        fields["papers_left_out"] = paper.papers_left_out(document)
         study = Study.model_validate(fields | document.only(PLAIN_KEYS))
     if study.transfer:
         _check_source_methods(study.transfer, origins)
@@ -69,6 +71,8 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
     study = _with_external(study, outline.external, path.parent, outline.left_out or [])
     with error_context(document, line=None):
         paper.check_baseline(study)
+        if len(study.looks) > 1 and not document.get("claims"):
+            paper.require_baseline(study)
     study = study.model_copy(update={"style": paper.style(document, study)})
     return _with_claims_and_figures(study, document, origins), origins
 
@@ -82,7 +86,11 @@ def _tunings(study: Study, document: Section, path: Path) -> tuple[Tuning, ...]:
             raise InputError(f"this list is past the limit of {MAX_TUNING_STUDIES} studies")
         for other in (path.parent / file for file in files):
             with in_file(other):
-                found += tunings(study, _typed(read_outline(other), other)[0], other)
+                tuning_study = _typed(read_outline(other), other)[0]
+            if tried := list(tunings(study, tuning_study, other)):
+                seeds = tuning_study.first_seeds(tuning_study.looks[-1])
+                refuse_tuned_seeds(study, seeds, other.name)
+            found += tried
     return tuple(found)
 
 

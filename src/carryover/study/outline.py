@@ -23,14 +23,14 @@ from carryover.study.document import (
 from carryover.study.entries import TASK_SHARED_KEYS
 from carryover.study.external import EXTERNAL
 from carryover.study.index import SOURCE
-from carryover.study.study import Part
+from carryover.study.study import Part, Stages
 
 MAX_RUNS = 10_000
 MAX_EXPANDED = 20_000_000
 """Characters of settings, summed over all runs."""
 MAX_SEED = 2**31 - 1
 
-PLAIN_KEYS = ("venue", "title", "baseline")
+PLAIN_KEYS = ("venue", "title", "baseline", "negligible")
 MOST = {"claims": paper.MAX_CLAIMS, "figures": paper.MAX_FIGURES}
 _SEEDS = TypeAdapter(list[Annotated[Count, Field(ge=0, le=MAX_SEED)]])
 _SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[Count, Field(ge=1, le=MAX_RUNS)])
@@ -59,6 +59,7 @@ _PARTS = {
 class Outline:
     document: Section
     seeds: list[int]
+    stages: Stages | None
     entries: dict[str, dict[Group, Section]]
     """By part and group, without their names and without the external methods."""
     names: dict[str, dict[str, str]]
@@ -74,11 +75,13 @@ def read_outline(path: Path) -> Outline:
         document, left_out = _part_of(document, path.parent)
     with error_context(document, line=None):
         _refuse_outdented(document)
-        refuse_unknown(document, ["seeds", *PLAIN_KEYS, *MOST, "style", "tuned_in", *_PARTS])
+        refuse_unknown(
+            document, ["seeds", *PLAIN_KEYS, *MOST, "papers", "style", "tuned_in", *_PARTS]
+        )
         if not document.keys() & _PARTS.keys():
             raise InputError("a study needs a `transfer` or a `meta` part")
     with error_context(document.get("seeds"), "seeds", line=document.lines.get("seeds", 1)):
-        seeds = _seeds(document.get("seeds", 5))
+        seeds, stages = _seeds_and_stages(document.get("seeds", 5))
     written = {
         part: {group: _entries(document, group) for group in groups}
         for part, groups in _PARTS.items()
@@ -86,13 +89,14 @@ def read_outline(path: Path) -> Outline:
     }
     names = {axis: _take_names(written, axis) for axis in ("task", "method")}
     external = _take_external(written, document)
-    refuse_too_many(len(seeds) * sum(_combinations(groups) for groups in written.values()))
-    if (size := len(seeds) * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
+    most = stages.up_to if stages else len(seeds)
+    refuse_too_many(most * sum(_combinations(groups) for groups in written.values()))
+    if (size := most * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
         raise InputError(
             f"the settings of all runs come to {size:,} characters, past the limit of "
             f"{MAX_EXPANDED:,}. Put large values in a file that your method reads"
         )
-    return Outline(document, seeds, written, names, external, left_out)
+    return Outline(document, seeds, stages, written, names, external, left_out)
 
 
 def _take_names(written: dict[str, dict[Group, Section]], axis: str) -> dict[str, str]:
@@ -162,6 +166,20 @@ def _refuse_outdented(document: Section) -> None:
             raise InputError(f"this key belongs under {' or '.join(homes)}. Indent it", (key,))
 
 
+def _seeds_and_stages(value: Any) -> tuple[list[int], Stages | None]:
+    if not isinstance(value, dict):
+        return _seeds(value), None
+    refuse_unknown(value, Stages.model_fields)
+    if "up_to" not in value:
+        raise InputError("give the most seeds to run, as in {start: 5, up_to: 40}")
+    stages = Stages.model_validate(value)
+    if not stages.start <= stages.up_to <= MAX_RUNS:
+        raise InputError(f"must lie between start ({stages.start}) and {MAX_RUNS}", ("up_to",))
+    if stages.first + stages.up_to - 1 > MAX_SEED:
+        raise InputError(f"the last seed would be past the limit of {MAX_SEED}", ("first",))
+    return list(range(stages.first, stages.first + stages.start)), stages
+
+
 def _seeds(value: Any) -> list[int]:
     if not isinstance(value, list):
         if isinstance(value, str) and "," in value:
@@ -183,7 +201,7 @@ def _entries(document: Section, group: Group) -> Section:
         groups = _PARTS[group.part]
         if not isinstance(part, Section):
             raise InputError(f"needs `{groups[0].key}` and `methods`")
-        for key in part.only(["title", "baseline", "style", *MOST]):
+        for key in part.only(["title", "baseline", "negligible", "papers", "style", *MOST]):
             raise InputError("this key belongs at the top of the study. Remove its indent", (key,))
         refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
         if not part.get(group.key):

@@ -10,7 +10,14 @@ from carryover.inputs.values import Spec, refuse_unknown
 from carryover.inputs.wording import Labels, Name
 from carryover.study.document import Section, error_context, labelled
 from carryover.study.metrics import DEFAULT_METRICS, metrics_of
-from carryover.study.study import META_FIGURES, SCALARS, FigureRequest, StatedClaim, Study
+from carryover.study.study import (
+    META_FIGURES,
+    PAPER_NAMES,
+    SCALARS,
+    FigureRequest,
+    StatedClaim,
+    Study,
+)
 from carryover.study.style import Style, colour_places
 
 MAX_CLAIMS, MAX_FIGURES = 100, 50
@@ -18,6 +25,10 @@ MAX_CLAIMS, MAX_FIGURES = 100, 50
 
 class _Named(Spec):
     name: Name
+
+
+class _Papers(Spec):
+    papers: Labels
 
 
 class _Files(Spec):
@@ -37,6 +48,26 @@ def swept_name(name: str, label: str) -> str:
 def check_baseline(study: Study) -> None:
     if study.baseline is not None:
         _require_known("transfer method", [study.baseline], study.methods("transfer"), "baseline")
+
+
+def require_baseline(study: Study) -> None:
+    """Refuses seeds in stages for a study with no claims and nothing to compare a method with."""
+    kinds = {one.settings.kind for one in study.transfer.methods.values()} if study.transfer else ()
+    if not (study.meta or study.baseline or {"scratch", "warm-start"}.intersection(kinds)):
+        raise InputError(
+            "seeds are added until comparisons are settled, and this study has none. Add "
+            "`claims`, a `baseline`, or the method scratch or warm-start",
+            ("seeds",),
+        )
+
+
+def papers_left_out(document: Section) -> tuple[str, ...]:
+    """A study with its own claims or title gets only the claims of the `papers` that it lists."""
+    if "papers" not in document:
+        return PAPER_NAMES if document.get("claims") or document.get("title") else ()
+    asked = () if document["papers"] == [] else _Papers(papers=document["papers"]).papers
+    _require_known("paper", asked, PAPER_NAMES, "papers")
+    return tuple(name for name in PAPER_NAMES if name not in asked)
 
 
 def claim(entry: Section, study: Study) -> StatedClaim:

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from carryover.hashing import json_digest
 from carryover.inputs.files import UserCode, UserFile
-from carryover.inputs.values import NonNegative, Spec
+from carryover.inputs.values import Count, Fraction, NonNegative, Spec
 from carryover.inputs.wording import Caption, Labels, Name, Title
 from carryover.matrixrl.family_settings import AnyFamily
 from carryover.matrixrl.settings import AnyMethod, MetaRun
@@ -112,10 +112,28 @@ class Tuning(Spec):
     runs: int
 
 
+NEGLIGIBLE = 0.15
+PAPER_NAMES = ("atl", "matrixrl")
+"""What the key `papers` may list."""
+
+
+class Stages(Spec):
+    """Seeds in stages: `start` of them, from the seed `first`, doubled until there are `up_to`."""
+
+    start: Annotated[Count, Field(ge=2)] = 5
+    up_to: Count
+    first: Annotated[Count, Field(ge=0)] = 0
+
+
 class Study(Spec):
     """Only `seeds`, `transfer` and `meta` reach a run."""
 
     seeds: tuple[int, ...]
+    """The seeds that every method runs. With `stages`, those of the first stage."""
+    stages: Stages | None = None
+    negligible: Fraction = NEGLIGIBLE
+    papers_left_out: tuple[str, ...] = ()
+    """The built-in papers whose claims the study does not ask for."""
     venue: Venue = "icml"
     transfer: TransferPart | None = None
     meta: MetaPart | None = None
@@ -133,8 +151,22 @@ class Study(Spec):
     is_partial: bool = False
     """Whether `--only` or `part_of` has left out runs of a larger study."""
     seeds_left_out: int = 0
-    whole_claims: dict[str, int] = {}
-    """The number of tasks that each claim has in that larger study."""
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """The numbers of seeds at which a comparison is judged, such as (5, 10, 20, 40)."""
+        if not self.stages:
+            return (len(self.seeds),)
+        looks = [self.stages.start]
+        while looks[-1] < self.stages.up_to:
+            looks.append(min(2 * looks[-1], self.stages.up_to))
+        return tuple(looks)
+
+    def first_seeds(self, count: int) -> tuple[int, ...]:
+        """Returns the seeds of a method that has `count` of them."""
+        if not self.stages or count <= len(self.seeds):
+            return self.seeds[:count]
+        return tuple(range(self.stages.first, self.stages.first + count))
 
     def tasks(self, part: str | None = None) -> list[str]:
         """The labels of one part's tasks or families, or of both."""

@@ -1,12 +1,23 @@
 """How much tuning each method got, counted from the studies that tried its settings."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from carryover.errors import InputError
 from carryover.study.study import Study, Tuning
+
+
+def refuse_tuned_seeds(study: Study, tuning_seeds: Iterable[int], tuned_in: str) -> None:
+    """Refuses a study that can report on any of `tuning_seeds`, in any of its stages."""
+    if shared := sorted({*study.first_seeds(study.looks[-1])} & {*tuning_seeds}):
+        raise InputError(
+            f"this study reports on seed {shared[0]}, which {tuned_in} tunes on. Settings look "
+            "too good on the seeds that chose them. Tune on other seeds, such as [1000, 1001], "
+            "or report on other seeds"
+        )
 
 
 def tunings(study: Study, other: Study, file: Path) -> Iterator[Tuning]:
@@ -18,7 +29,7 @@ def tunings(study: Study, other: Study, file: Path) -> Iterator[Tuning]:
                 (name, seed)
                 for name in tried
                 for task in other.tasks_of(kind[0], name)
-                for seed in other.seeds
+                for seed in other.first_seeds(other.looks[-1])
                 if (task, name, str(seed)) in finished
             ]
             yield Tuning(

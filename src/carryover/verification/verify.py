@@ -29,6 +29,7 @@ from carryover.workflow.plan import Plan
 from carryover.workflow.study_record import (
     DEFAULTS,
     RECORD,
+    RECORD_FORMAT,
     NewerRecordError,
     describe_plan,
     read_record,
@@ -175,7 +176,12 @@ def _readable(folder: Path, problems: list[str]) -> Iterator[tuple[Path, pd.Data
 
 def _read_record(folder: Path, found: Verification) -> dict[str, Any] | None:
     try:
-        return read_record(folder)
+        if (record := read_record(folder))["format"] == RECORD_FORMAT:
+            return record
+        found.obstacles.append(
+            "the tables were made by other code, which gives other intervals and verdicts. "
+            "Install the version of carryover that made them, or use `carryover run`"
+        )
     except NewerRecordError as error:
         found.obstacles.append(str(error))
     except InputError as error:

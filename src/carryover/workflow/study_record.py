@@ -10,14 +10,16 @@ from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.learners.registry import LEARNERS
 from carryover.study.run import without_blanks
+from carryover.study.study import NEGLIGIBLE
 from carryover.study.transfer import TransferPart
 from carryover.workflow.plan import Plan
 
 RECORD = "study.json"
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
+"""Tables of format 1 have plain t intervals of differences, and verdicts by an earlier rule."""
 DEFAULTS = "the methods' defaults"
 _NOT_RECORDED: Any = dict.fromkeys(
-    ("title", "figures", "style", "tuning", "is_partial", "seeds_left_out", "whole_claims"), True
+    ("title", "figures", "style", "tuning", "is_partial", "seeds_left_out"), True
 ) | {"transfer": {"tasks": {"__all__": {"method_defaults"}}}}
 """These reach no table, or follow from the study's file and `only`."""
 
@@ -63,7 +65,8 @@ def read_record(tables: Path) -> dict[str, Any]:
         record = json.loads(path.read_bytes())
         if record["format"] <= RECORD_FORMAT:
             mappings = {name: {**record[name]} for name in ("study", "code", "digests")}
-            return mappings | {"only": [*record["only"]]}
+            mappings["study"].setdefault("negligible", NEGLIGIBLE)
+            return mappings | {"only": [*record["only"]], "format": record["format"]}
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{path} is missing or damaged. Run its study again") from None
     raise NewerRecordError(f"{tables} comes from a newer release. Upgrade carryover")

@@ -113,12 +113,14 @@ def test_a_beta_that_ignores_the_task_is_not_reproduced_over_all(tables_of, beta
     assert claims.at[("beta-follows-task", "all"), "verdict"] == "not reproduced"
 
 
-def test_a_falling_beta_fails_the_control(tables_of):
+@pytest.mark.parametrize(("peak", "outcome"), [(0.01, "failed"), (0.07, "failed"), (0.5, "passed")])
+def test_beta_must_rise_clearly_and_may_fall_afterwards(tables_of, peak, outcome):
     def progress(run, updates):
-        return [{"steps": 1, "beta": 0.01 + run.spec.seed / 1000}]
+        betas = [peak + run.spec.seed / 1000] + [0] * 19
+        return [{"steps": steps, "beta": beta} for steps, beta in enumerate(betas)]
 
     controls = tables_of(STUDY % (HOME, "[atl]"), progress=progress)["controls"]
-    assert controls["outcome"].tolist() == ["not run", "failed"]
+    assert controls["outcome"].tolist() == ["not run", outcome]
 
 
 def test_the_shift_sweep_runs_from_no_shift_to_table_i():
@@ -128,17 +130,10 @@ def test_the_shift_sweep_runs_from_no_shift_to_table_i():
     assert set(map(share_of_table_i, others)) == {None}
 
 
-def test_a_claim_that_the_study_cannot_test_says_what_it_lacks(tables_of):
+def test_a_claim_that_the_study_cannot_test_gets_no_row(tables_of):
     methods = "{scratch: , fixed: {kind: atl, beta_rate: 0}}"
     claims = tables_of(STUDY % ("[fat-cheetah]", methods))["claims"].set_index("claim")
-    for name, lacking in {
-        "source-fails": "zero-shot",
-        "atl-faster-than-warm-start": "warm-start",
-        "atl-faster-than-scratch-from-source": "atl with start source",
-        "beta-follows-task": "atl that learns β",
-    }.items():
-        assert claims.loc[name, "verdict"] == "inconclusive"
-        assert f"has no {lacking}" in claims.loc[name, "evidence"]
+    assert {*claims.index} & {*STATEMENTS} == {"atl-faster-than-scratch", "steps-approach-source"}
     assert (
         "Area of fixed minus that of scratch" in claims.loc["atl-faster-than-scratch", "evidence"]
     )
@@ -150,6 +145,19 @@ def test_a_source_that_never_learned_shows_nothing_about_transfer(tables_of):
 
     claims = tables_of(STUDY % ("[fat-cheetah]", "[zero-shot, atl]"), returns=returns)["claims"]
     assert claims.set_index("claim").loc["source-fails", "reason"] == "source did not learn"
+
+
+@pytest.mark.parametrize(
+    ("more", "papers"),
+    [
+        ("title: Mine", set()),
+        ("claims: {a: {method: atl, beats: scratch}}", {"this study"}),
+        ("title: Mine\npapers: [atl]", {"Adapt-to-Learn"}),
+    ],
+)
+def test_a_study_with_its_own_questions_must_ask_for_the_papers(tables_of, more, papers):
+    claims = tables_of(STUDY % ("[fat-cheetah]", "[scratch, atl]") + more)["claims"]
+    assert set(claims["paper"]) == papers
 
 
 def test_a_study_without_atl_has_none_of_its_claims(tables_of):

@@ -131,15 +131,14 @@ def test_one_seed_settles_no_comparison():
     assert [claim.verdict for claim in judged(tables, seeds=[0]).values()][1:] == [INCONCLUSIVE] * 8
 
 
-def test_what_a_study_lacks_is_named():
-    assert "oracle" in judged(made_up(), ["no-bias"])["mean-core-beats-no-bias"].evidence
+def test_a_claim_that_the_study_cannot_test_gets_no_row():
+    assert "mean-core-beats-no-bias" not in judged(made_up(), ["no-bias"])
     tables = made_up()
     found = judged(
         {"regret": tables["regret"].query("tasks_seen == 0")}
         | {name: tables[name] for name in ("families", "episodes")}
     )
-    assert "probe_tasks" in found["guarantees-hold"].evidence
-    assert "train_tasks" in found["learned-bias-helps"].evidence
+    assert list(found) == ["mean-core-beats-no-bias", "mean-core-beats-no-bias-early"]
 
 
 def test_a_kinds_own_name_stands_for_it():

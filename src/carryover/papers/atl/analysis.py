@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from carryover.analysis.baselines import of_kind
 from carryover.analysis.controls import (
+    CLEAR_RISE,
     Control,
     ControlResult,
     MethodOnTask,
@@ -18,8 +20,8 @@ from carryover.analysis.runs import read_groups
 from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import Claim
 from carryover.papers.atl.bounds import bound_claims, bounds_table
-from carryover.papers.atl.claims import empirical_claims
-from carryover.papers.atl.roles import KINDS, main_variant, variants
+from carryover.papers.atl.claims import HIGH_BETA, empirical_claims
+from carryover.papers.atl.roles import KINDS, NAME, main_variant, variants
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -36,8 +38,13 @@ def _final_beta(part: TransferPart, tables: Tables) -> Iterator["pd.Series[float
     yield both.groupby(["task", "method", "seed"])["beta"].last().rename("final_beta")
 
 
-def _pairs(part: TransferPart) -> list[tuple[str, str]]:
-    return [(label, str(main_variant(part))) for label in variants(part)]
+def _pairs(study: Study) -> list[tuple[str, str]]:
+    """Each reading against the default one, and against the rivals of the paper's claims."""
+    part = study.transfer
+    assert part
+    kinds = () if NAME in study.papers_left_out else ("scratch", "warm-start")
+    rivals = [main_variant(part), *(of_kind(part, kind) for kind in kinds)]
+    return [(label, rival) for label in variants(part) for rival in rivals if rival]
 
 
 def _tables(study: Study, tables: Tables) -> Tables:
@@ -64,19 +71,25 @@ def _ablation(part: TransferPart, tables: Tables) -> pd.DataFrame:
 
 
 def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
-    if study.transfer and variants(study.transfer):
+    if study.transfer and variants(study.transfer) and NAME not in study.papers_left_out:
         yield from empirical_claims(study, tables)
         yield from bound_claims(tables["atl_bounds"])
 
 
 def _beta_rises(trial: MethodOnTask) -> ControlResult | None:
-    """By its mean, since β may fall again once the agent has learned all that the source knows."""
+    """By its peak, since β may fall again once the agent has learned all that the source knows.
+
+    Any noise lifts a peak, so it must cover a clear share of the way to the top of β's range.
+    """
     if not trial.is_unshifted:
         return None
     rows = trial.tables["progress"].reindex(columns=["task", "method", "seed", "beta"])
     of_trial = rows[(rows["task"] == trial.task) & (rows["method"] == trial.method)]
-    rise = of_trial.groupby("seed")["beta"].mean().to_numpy(float) - trial.settings.beta
-    return all_above_zero({"Mean β minus the first": rise}) if len(rise) else None
+    first, top = trial.settings.beta, 2 * HIGH_BETA[trial.settings.kind]
+    needed = first + CLEAR_RISE * (top - first)
+    rise = of_trial.groupby("seed")["beta"].max().to_numpy(float) - needed
+    name = f"Highest β minus {needed:.3g} (it starts at {first:g})"
+    return all_above_zero({name: rise}) if len(rise) else None
 
 
 def _must_rise(settings: Any) -> bool:
@@ -96,7 +109,7 @@ _BETA_RISES = Rule(
 
 def _controls(study: Study, tables: Tables) -> Iterator[Control]:
     if study.transfer and variants(study.transfer):
-        yield from transfer_controls(study.transfer, read_groups(tables)[0], tables, [_BETA_RISES])
+        yield from transfer_controls(study, read_groups(tables)[0], tables, [_BETA_RISES])
 
 
 ANALYSIS = Analysis(_claims, _tables, _final_beta, _pairs, _controls)

@@ -13,6 +13,7 @@ from carryover.analysis.files import Tables
 from carryover.analysis.intervals import t_interval
 from carryover.analysis.names import Names
 from carryover.analysis.runs import RunCurve, read_groups
+from carryover.analysis.sequential import Design
 from carryover.analysis.significance import Lead
 from carryover.analysis.verdicts import NOT_TESTED, Claim, Finding, judge
 from carryover.papers.atl import roles
@@ -42,27 +43,34 @@ STATEMENTS = {
     "beta-follows-task": "Under ATL, β ends high on Table I's tasks and low on the crippled robot.",
 }
 _AS_PRINTED = "-as-printed"
-_HIGH_BETA = {"atl": 0.25, "atl-printed": 0.5}
+HIGH_BETA = {"atl": 0.25, "atl-printed": 0.5}
 """The middle of the range that each reading allows β."""
 
 
-def source_fails(zero_shot: Runs, sources: Runs) -> Finding:
+def source_fails(design: Design, method: str, zero_shot: Runs, sources: Runs) -> Finding:
     """Failing is keeping under half of the lead over a random policy that it had on the source."""
     on_source, on_target = (
         metrics.final_returns(runs) - metrics.random_returns(runs) for runs in (sources, zero_shot)
     )
-    evidence = (
-        f"Lead over a random policy: {t_interval(on_source)} on the source, "
-        f"{t_interval(on_target)} on the target."
+    lead = design.compare_paired(
+        lambda source, target: Lead(source / 2 - target, unit=abs(source.mean()) or 1),
+        on_source,
+        on_target,
+        methods=[method],
     )
-    if not t_interval(on_source).low > 0:
-        note = "The source policy is not clearly better than random."
-        return Finding(evidence).made_inconclusive("source did not learn", note)
-    lead = Lead(on_source / 2 - on_target, unit=float(on_source.mean()))
-    return Finding(f"{evidence} Half of the first minus the second: {lead}.", [lead])
+    on_source, on_target = on_source[: lead.interval.seeds], on_target[: lead.interval.seeds]
+    found = Finding(
+        f"Lead over a random policy: {t_interval(on_source)} on the source, "
+        f"{t_interval(on_target)} on the target. Half of the first minus the second: {lead}.",
+        [lead],
+    )
+    if t_interval(on_source).low > 0:
+        return found
+    note = "The source policy is not clearly better than random."
+    return found.made_inconclusive("source did not learn", note)
 
 
-def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
+def steps_approach(design: Design, progress: pd.DataFrame, method: str, seeds: int) -> Finding:
     """The mean of k per step rises. Its sum would grow with survival alone."""
     rows = progress[progress["method"] == method].dropna(subset="intrinsic_mean")
     rises = []
@@ -72,52 +80,50 @@ def steps_approach(progress: pd.DataFrame, method: str, seeds: int) -> Finding:
             rises.append(closeness.tail(tenth).mean() - closeness.head(tenth).mean())
     if len(rises) < seeds:
         return Finding("A run had fewer than two updates.", reason=NOT_TESTED)
-    rise = Lead(np.array(rises))
+    rise = design.compare_paired(Lead, np.array(rises), methods=[method])
     evidence = f"Mean k of {method}, last tenth of its updates minus first tenth: {rise}."
     return Finding(evidence, [rise], [method])
 
 
-def beta_follows(scores: pd.DataFrame, method: str, middle: float, crippled: bool) -> Finding:
+def beta_follows(
+    design: Design, scores: pd.DataFrame, method: str, middle: float, crippled: bool
+) -> Finding:
     beta = scores.loc[scores["method"] == method, "final_beta"].to_numpy(float)
-    lead, side = (Lead(middle - beta), "low") if crippled else (Lead(beta - middle), "high")
+    values, side = (middle - beta, "low") if crippled else (beta - middle, "high")
+    lead = design.compare_paired(Lead, values, methods=[method])
     evidence = (
-        f"Final β of {method}: {t_interval(beta)}. The paper's is {side}, and high means above "
-        f"{middle}, the middle of its range."
+        f"The paper's β ends {side}. That of {method} ends {'below' if crippled else 'above'} "
+        f"{middle}, the middle of its range, by {lead}."
     )
     return Finding(evidence, [lead], [method], group=f"where the paper's β is {side}")
 
 
 def empirical_claims(study: Study, tables: Tables) -> Iterator[Claim]:
-    """A task with ATL gets every claim. One that it cannot test is inconclusive, and says why."""
+    """A task with ATL gets each claim that it has the methods for."""
     part = study.transfer
     evidence = Evidence.of(Names.of(study, tables), tables, *read_groups(tables))
     assert part
     findings: dict[str, dict[str, Finding]] = defaultdict(dict)
     for task in sorted(part.tasks):
         for name, found in _findings(part.on(task), task, evidence):
-            is_plain = found.reason == NOT_TESTED or roles.paper_task(part.tasks[task])
+            is_plain = roles.paper_task(part.tasks[task])
             note = "The paper does not have this task."
             findings[name][task] = found if is_plain else found.with_note(note)
     printed = {
         name + _AS_PRINTED: text.replace("ATL", "ATL as printed")
         for name, text in STATEMENTS.items()
     }
+    design, controls = evidence.design, tables.get("controls")
     for name, statement in (STATEMENTS | printed).items():
-        yield from judge(name, findings[name], roles.TITLE, statement, tables.get("controls"))
-
-
-def _untested(what: str) -> Finding:
-    return Finding(f"Not tested: the study has no {what}.", reason=NOT_TESTED)
+        yield from judge(name, findings[name], roles.TITLE, statement, design, controls)
 
 
 def _findings(part: TransferPart, task: str, evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     zero_shot, trained = of_kind(part, "zero-shot"), evidence.source_runs(task)
     is_shifted = part.tasks[task].target_robot != part.tasks[task].source_robot
     if is_shifted and zero_shot and trained:
-        yield "source-fails", source_fails(evidence.groups[task, zero_shot], trained)
-    elif is_shifted and (zero_shot or roles.variants(part)):
-        missing = "run of this task's source policy" if zero_shot else "zero-shot method"
-        yield "source-fails", _untested(missing)
+        runs = evidence.groups[task, zero_shot]
+        yield "source-fails", source_fails(evidence.design, zero_shot, runs, trained)
     for kind, suffix in zip(roles.KINDS, ("", _AS_PRINTED), strict=True):
         for name, found in _of_reading(kind, part, task, evidence):
             yield name + suffix, found
@@ -131,17 +137,15 @@ def _of_reading(
     yield from _races(kind, part, task, evidence)
     tables, seeds = evidence.tables, len(evidence.groups[task, atl])
     progress, scores = (tables[n][tables[n]["task"] == task] for n in ("progress", "scores"))
-    yield "steps-approach-source", steps_approach(progress, atl, seeds)
+    yield "steps-approach-source", steps_approach(evidence.design, progress, atl, seeds)
     if original := roles.paper_task(part.tasks[task]):
         learners = [
             label for label, settings in roles.variants(part).items() if settings["beta_rate"]
         ]
         if learner := of_kind(part, kind, learners):
             crippled = original == roles.CRIPPLED_TASK
-            finding = beta_follows(scores, learner, _HIGH_BETA[kind], crippled)
-        else:
-            finding = _untested(f"{kind} that learns β")
-        yield "beta-follows-task", finding
+            finding = beta_follows(evidence.design, scores, learner, HIGH_BETA[kind], crippled)
+            yield "beta-follows-task", finding
 
 
 def _races(
@@ -149,14 +153,9 @@ def _races(
 ) -> Iterator[tuple[str, Finding]]:
     variants = roles.variants(part).items()
     for name, (metric, kinds, _) in _RACES.items():
-        baselines = {kind: of_kind(part, kind) for kind in kinds}
+        rivals = [of_kind(part, kind) for kind in kinds]
         for start, suffix in _STARTS.items():
             starting = [label for label, settings in variants if settings["start"] == start]
-            ours = of_kind(part, reading, starting)
-            labels = {f"{reading} with start {start}": ours, **baselines}
-            if absent := [what for what, label in labels.items() if label is None]:
-                yield name + suffix, _untested(" and no ".join(absent))
-            else:
-                theirs = tuple(map(str, baselines.values()))
-                claim = StatedClaim(method=str(ours), beats=theirs, metric=metric)
+            if (ours := of_kind(part, reading, starting)) and all(rivals):
+                claim = StatedClaim(method=ours, beats=tuple(map(str, rivals)), metric=metric)
                 yield name + suffix, evidence.finding(claim, task)

@@ -8,7 +8,7 @@ from carryover.shifts.settings import Robot, Shift
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.transfer import Task, TransferPart
 
-TITLE = "Adapt-to-Learn"
+NAME, TITLE = "atl", "Adapt-to-Learn"
 KINDS = ("atl", "atl-printed")
 TABLE_I_TASKS = ("fat-cheetah", "icy-cheetah", "fat-walker", "grippy-hopper")
 CRIPPLED_TASK = "crippled-cheetah"

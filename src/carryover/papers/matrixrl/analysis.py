@@ -9,13 +9,15 @@ from typing import Any
 import pandas as pd
 from scipy.special import bdtrc
 
+from carryover.analysis.claims import Evidence, UntestableError
 from carryover.analysis.controls import Control, ControlResult, all_above_zero, control_rows
-from carryover.analysis.intervals import brief, t_interval
-from carryover.analysis.runs import EARLY_EPISODES, early_regrets
+from carryover.analysis.intervals import ERROR_RATE, brief, t_interval
+from carryover.analysis.names import Names
+from carryover.analysis.runs import EARLY_EPISODES
+from carryover.analysis.sequential import Comparison, Design
 from carryover.analysis.significance import Lead, regret_saved
 from carryover.analysis.tables import Analysis
 from carryover.analysis.verdicts import (
-    ERROR_RATE,
     NOT_REPRODUCED,
     NOT_TESTED,
     REPRODUCED,
@@ -25,6 +27,7 @@ from carryover.analysis.verdicts import (
     Finding,
     judge,
 )
+from carryover.arrays import Array
 from carryover.study.study import MetaPart, Study
 
 MATRIXRL = "BUC-MatrixRL"
@@ -41,10 +44,6 @@ IDENTICAL = 1e-9
 """A family's tasks are identical if its variance is at most this share of that around 0."""
 
 
-class MissingRunsError(Exception):
-    """The study lacks what a claim needs, which leaves the claim inconclusive."""
-
-
 @dataclass(frozen=True)
 class FamilyRuns:
     """One family's rows of each table, with the label that stands for each kind of method."""
@@ -53,16 +52,24 @@ class FamilyRuns:
     labels: Mapping[str, str]
     steps: int
     spread: Mapping[Any, Any]
+    family: str
+    evidence: Evidence
+
+    def compare(self, lead_of: Callable[..., Lead], kinds: list[str], *series: Any) -> Comparison:
+        """Judges a function of `series`, which are by seed, and come from these kinds' runs."""
+        samples = (each.to_numpy(float) for each in series)
+        methods = [self.labels[kind] for kind in kinds]
+        return self.evidence.design.compare_paired(lead_of, *samples, methods=methods)
 
     def present(self, *kinds: str) -> list[str]:
         if found := [kind for kind in kinds if kind in self.labels]:
             return found
-        raise MissingRunsError(f"Needs the method {' or '.join(kinds)}.")
+        raise UntestableError(f"Needs the method {' or '.join(kinds)}.")
 
     def rows(self, table: str, *kinds: str) -> pd.DataFrame:
         labels = [self.labels[kind] for kind in self.present(*kinds)]
         if table not in self.tables or (rows := self.tables[table]).empty:
-            raise MissingRunsError("Needs probe_tasks above 0.")
+            raise UntestableError("Needs probe_tasks above 0.")
         return rows[rows["method"].isin(labels)]
 
     def curve(self, kind: str) -> pd.DataFrame:
@@ -72,14 +79,12 @@ class FamilyRuns:
 
     def learning_curve(self, kind: str) -> pd.DataFrame:
         if (curve := self.curve(kind)).shape[1] < 2:
-            raise MissingRunsError("Needs train_tasks above 0.")
+            raise UntestableError("Needs train_tasks above 0.")
         return curve
 
-    def final(self, kind: str, early: bool = False) -> "pd.Series[float]":
-        """Each seed's regret with the last bias, over all episodes or over the first ones."""
-        if not early:
-            return self.curve(kind).iloc[:, -1]
-        return early_regrets(self.rows("episodes", kind)).set_index("seed")["regret"]
+    def final(self, kind: str) -> "pd.Series[float]":
+        """Each seed's regret with the last bias."""
+        return self.curve(kind).iloc[:, -1]
 
     def probe(self, name: str) -> pd.DataFrame:
         """The oracle's regret, with a row per seed and a column per value of the sweep."""
@@ -130,19 +135,28 @@ def _true_core(runs: FamilyRuns) -> Finding:
     return Finding(
         f"At scale 1, regret is {first} at λ = {sweep.columns[0]:g} and {last} at "
         f"λ = {sweep.columns[-1]:g}. Below {brief(zero)} counts as zero.",
-        [Lead(zero - sweep.iloc[:, -1].to_numpy(float), unit=zero)],
+        [runs.compare(lambda last: Lead(zero - last, unit=zero), ["oracle"], sweep.iloc[:, -1])],
     )
 
 
 def _saves_regret(runs: FamilyRuns, kinds: list[str], early: bool) -> Finding:
-    leads = [regret_saved(runs.final("no-bias", early), runs.final(kind, early)) for kind in kinds]
-    labels = [runs.labels[kind] for kind in kinds]
+    rival, *labels = (runs.labels[runs.present(kind)[0]] for kind in ("no-bias", *kinds))
+    metric = "early_regret" if early else "transfer_regret"
+    leads = [runs.evidence.compare(runs.family, label, rival, metric) for label in labels]
     savings = "; ".join(f"{label} saves {x}" for label, x in zip(labels, leads, strict=True))
     share = runs.variance_share(kinds[0])
     spread = f"The cores' variance is {brief(share)} of their mean square."
     found = Finding(f"{savings} of regret. {spread}", leads, labels)
     note = f"That is above {CLOSE}, so no gain is claimed."
-    return found if share <= CLOSE else found.made_inconclusive("family not close", note)
+    if share <= CLOSE:
+        return found
+    unasked = [replace(lead, methods=()) for lead in leads]
+    return replace(found, leads=unasked).made_inconclusive("family not close", note)
+
+
+def _shrinks_to(share: float) -> Callable[[Array, Array], Lead]:
+    """The lead of a claim that at most `share` of a regret is left. It cannot be a tie."""
+    return lambda before, after: replace(regret_saved(share * before, after), gain=math.nan)
 
 
 def _mean_core(runs: FamilyRuns, early: bool = False) -> Finding:
@@ -158,7 +172,7 @@ def _vanishing_variance(runs: FamilyRuns) -> Finding:
     return Finding(
         f"Regret is {t_interval(wide)} at the variance {sweep.columns[-1]:.3g} and "
         f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left.",
-        [regret_saved(VANISHED * wide, narrow)],
+        [runs.compare(_shrinks_to(VANISHED), ["oracle"], wide, narrow)],
         [runs.labels["oracle"]],
     )
 
@@ -176,9 +190,11 @@ def _learned_bias(runs: FamilyRuns, early: bool = False) -> Finding:
 def _approaches_oracle(runs: FamilyRuns) -> Finding:
     kinds, leads, parts = runs.present(*ESTIMATORS), [], []
     for kind in kinds:
-        gaps = runs.learning_curve(kind).sub(runs.final("oracle"), axis=0)
+        gaps = runs.learning_curve(kind).sub(runs.final("oracle"), axis=0).dropna()
         first, last = gaps.iloc[:, 0], gaps.iloc[:, -1]
-        leads.append(regret_saved(GAP_LEFT * first.clip(lower=0), last))
+        lead = runs.compare(_shrinks_to(GAP_LEFT), [kind, "oracle"], first.clip(lower=0), last)
+        leads.append(lead)
+        first, last = first.head(lead.interval.seeds), last.head(lead.interval.seeds)
         parts.append(
             f"{runs.labels[kind]} from {t_interval(first)} to {t_interval(last)} "
             f"after {gaps.columns[-1]} tasks"
@@ -188,13 +204,15 @@ def _approaches_oracle(runs: FamilyRuns) -> Finding:
 
 
 def _trade_off(families: Mapping[str, FamilyRuns]) -> Finding:
+    """It is many tests at once, made a single time, on the seeds of the first stage."""
     leads, finals = [], []
     for runs in families.values():
-        low, high = (runs.learning_curve(kind).iloc[:, 1:] for kind in ESTIMATORS)
-        leads += [regret_saved(high[seen], low[seen]) for seen in low.columns]
+        seeds = runs.evidence.design.looks[0]
+        low, high = (runs.learning_curve(kind).iloc[:seeds, 1:] for kind in ESTIMATORS)
+        leads += [Lead((high[seen] - low[seen]).to_numpy(float)) for seen in low.columns]
         rows = runs.rows("regret", "high-bias")
         finals.append(rows[rows["tasks_seen"] == low.columns[-1]])
-    sides, tail = (leads, [-lead for lead in leads]), ERROR_RATE / 2
+    sides, tail = (leads, [Lead(-lead.values) for lead in leads]), ERROR_RATE / 2
     wins = [sum(lead.p_value < tail / len(leads) for lead in side) for side in sides]
     last = pd.concat(finals)
     nu_min, sigma_max = (
@@ -211,9 +229,7 @@ def _trade_off(families: Mapping[str, FamilyRuns]) -> Finding:
         return replace(found, verdict=REPRODUCED)
     if any(all(lead.p_value < tail for lead in side) for side in sides):
         return replace(found, verdict=NOT_REPRODUCED)
-    needed = max(min(lead.seeds_needed(tail / len(leads)) for lead in side) for side in sides)
-    count = int(needed) if math.isfinite(needed) else None
-    return replace(found, reason=TOO_FEW_SEEDS, seeds_needed=count)
+    return replace(found, reason=TOO_FEW_SEEDS)
 
 
 _Rules = dict[str, tuple[Callable[[FamilyRuns], Finding], str]]
@@ -267,46 +283,50 @@ def representatives(part: MetaPart) -> dict[str, str]:
 def _find(rule: Callable[[Any], Finding], runs: FamilyRuns | Mapping[str, FamilyRuns]) -> Finding:
     try:
         return rule(runs)
-    except MissingRunsError as missing:
+    except UntestableError as missing:
         return Finding(str(missing), reason=NOT_TESTED)
 
 
-def _families(part: MetaPart, tables: Mapping[str, pd.DataFrame]) -> dict[str, FamilyRuns]:
+def _families(study: Study, tables: Mapping[str, pd.DataFrame]) -> dict[str, FamilyRuns]:
+    part, evidence = study.meta, Evidence(Names(study), tables, {}, {})
+    assert part
     labels, spreads = representatives(part), tables["families"].set_index("family")
     families = {}
     for label, family in sorted(part.families.items()):
         of_family = {name: t[t["family"] == label] for name, t in tables.items() if "family" in t}
         steps = family.episodes * family.horizon
-        families[label] = FamilyRuns(of_family, labels, steps, spreads.loc[label].to_dict())
+        spread = spreads.loc[label].to_dict()
+        families[label] = FamilyRuns(of_family, labels, steps, spread, label, evidence)
     return families
 
 
 def claims(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Claim]:
-    if study.meta is None:
+    if study.meta is None or "matrixrl" in study.papers_left_out:
         return
-    families, outcomes = _families(study.meta, tables), tables.get("controls")
+    families, outcomes = _families(study, tables), tables.get("controls")
+    design = Design.of(study)
     longer = [label for label in families if study.meta.families[label].episodes > EARLY_EPISODES]
     for name, (rule, statement) in (_BY_FAMILY | _EARLY).items():
         found = {
             one: _find(rule, families[one]) for one in (longer if name in _EARLY else families)
         }
-        yield from judge(name, found, _PAPER_OF.get(name, MATRIXRL), statement, outcomes)
+        yield from judge(name, found, _PAPER_OF.get(name, MATRIXRL), statement, design, outcomes)
     found = {ALL_FAMILIES: _find(_trade_off, families)}
-    yield from judge("estimators-trade-off", found, OUR_HYPOTHESIS, _TRADE_OFF, outcomes)
+    yield from judge("estimators-trade-off", found, OUR_HYPOTHESIS, _TRADE_OFF, design, outcomes)
 
 
 def _beats_no_bias(runs: FamilyRuns, label: str, kind: str) -> ControlResult | None:
     if "no-bias" not in runs.labels or runs.variance_share(kind) > IDENTICAL:
         return None
     with_label = replace(runs, labels={**runs.labels, kind: label})
-    lead = regret_saved(with_label.final("no-bias"), with_label.final(kind))
-    return all_above_zero({f"Regret of {runs.labels['no-bias']} minus its own": lead.values})
+    saved = (with_label.final("no-bias") - with_label.final(kind)).dropna().to_numpy(float)
+    return all_above_zero({f"Regret of {runs.labels['no-bias']} minus its own": saved})
 
 
 def controls(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Control]:
     if study.meta is None:
         return
-    families, needs = _families(study.meta, tables), "no-bias, and a family of identical tasks"
+    families, needs = _families(study, tables), "no-bias, and a family of identical tasks"
     for label, method in study.meta.methods.items():
         if method.kind != "no-bias":
             found = {f: _beats_no_bias(runs, label, method.kind) for f, runs in families.items()}

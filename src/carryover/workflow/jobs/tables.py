@@ -25,6 +25,7 @@ from carryover.study.index import Index, read_index
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
+PAPERS = (atl.ANALYSIS, matrixrl.ANALYSIS)
 _EVEN_IF_EMPTY = ("runs", "curves", "regret", "episodes", "summary", "claims", "warnings")
 
 
@@ -33,7 +34,7 @@ def derived_tables(study: Study, per_run: Tables) -> Tables:
 
     Its `warnings` lack those of `physical_tables`, and the one about `--only`.
     """
-    return derive(study, unmarked(per_run), [atl.ANALYSIS, matrixrl.ANALYSIS])
+    return derive(study, unmarked(per_run), PAPERS)
 
 
 def physical_tables(part: TransferPart) -> Tables:
