@@ -132,7 +132,8 @@ class Networks(FlatWeights):
 
         `names` has one name for each copy. "actor" gives "actor.0.weight", "actor.0.bias", ...
         """
-        arrays, found = iter(self.gradients if gradients else self.arrays), {}
+        arrays = iter(self.gradients if gradients else self.arrays)
+        found: dict[str, Array] = {}
         for depth in range(len(self.layers)):
             parts = {"weight": next(arrays).transpose(0, 2, 1), "bias": next(arrays)[:, 0]}
             if self.normalisers:
