@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from carryover.analysis.provenance import claims_stated
+from carryover.analysis.runs import open_runs
 from carryover.analysis.significance import Lead, pooled
+from carryover.store.folder import seal, write_json
 
 STUDY = """
 seeds: 5
@@ -116,6 +119,25 @@ def test_an_unpaired_lead_is_welchs_test_and_pools_over_unequal_seeds():
     assert lead.p_value == pytest.approx(test.pvalue)
     both = pooled([lead, Lead(first, apart=(-third,))])
     assert both.interval()[0] == pytest.approx(first.mean() - (second.mean() + third.mean()) / 2)
+
+
+@pytest.mark.parametrize(
+    ("new", "text"),
+    [
+        (["ours"], "stated before its 2 new runs were trained"),
+        (["ours", "scratch"], "stated before its 4 runs were trained"),
+        ([], "stated after its 4 runs were trained"),
+    ],
+)
+def test_stored_baselines_do_not_make_a_claim_late(write_runs, tmp_path, new, text):
+    study = "seeds: 2\nclaims: {a: {method: ours, beats: scratch}}\ntransfer:\n"
+    study += "  {tasks: [fat-cheetah], methods: {scratch: , ours: {kind: warm-start}}}"
+    index = write_runs(tmp_path, study)
+    for entry in (entry for entry in index.runs if entry.method in new):
+        folder = tmp_path / entry.path
+        write_json(folder / "provenance.json", {"claims": [index.study.claims["a"].digest]})
+        seal(folder, entry.key, [path.name for path in folder.iterdir() if path.name != "run.json"])
+    assert claims_stated(index.study, open_runs(index, tmp_path)) == {"a": text}
 
 
 def test_a_claim_on_families_is_about_less_regret(tables_of):

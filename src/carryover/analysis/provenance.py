@@ -35,7 +35,11 @@ def _study_commit(state: Mapping[str, Any] | None) -> str | None:
 
 
 def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, str]:
-    """For each of the study's claims, whether it was there when its runs were trained."""
+    """For each of the study's claims, whether it was there before its differences could be seen.
+
+    A seed's difference needs the runs of all of the claim's methods. So a new method's claim
+    against stored baselines is stated in time.
+    """
     if not study.claims:
         return {}
     known = {entry: run.json("provenance.json").get("claims", ()) for entry, run in stored.items()}
@@ -43,13 +47,18 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
     for label, claim in study.claims.items():
         tasks, digest = set(study.tasks_of_claim(claim)), claim.digest
         entries = [e for e in stored if e.task in tasks and e.method in claim.methods]
-        late = sum(digest not in known[entry] for entry in entries)
-        if 0 < late < len(entries):
-            found[label] = f"stated after {late} of its {len(entries)} runs were trained"
+        by_seed = defaultdict(list)
+        for entry in entries:
+            by_seed[entry.task, entry.seed].append(digest not in known[entry])
+        trained = sum(method not in study.external for method in claim.methods)
+        late = sum(len(old) for old in by_seed.values() if all(old) and len(old) == trained)
+        new = sum(digest in known[entry] for entry in entries)
+        if late:
+            share = f"{late} of its" if late < len(entries) else "its"
+            found[label] = f"stated after {share} {len(entries)} runs were trained"
         elif entries:
-            found[label] = (
-                f"stated {'after' if late else 'before'} its {len(entries)} runs were trained"
-            )
+            kind = "new runs" if new < len(entries) else "runs"
+            found[label] = f"stated before its {new} {kind} were trained"
     return found
 
 

@@ -132,10 +132,12 @@ def _true_core(runs: FamilyRuns) -> Finding:
     sweep = runs.probe("lambda-true-core")
     first, last = (t_interval(sweep.iloc[:, at]) for at in (0, -1))
     zero = ZERO_PER_STEP * runs.steps
+    lead = runs.compare(lambda last: Lead(zero - last, unit=zero), ["oracle"], sweep.iloc[:, -1])
     return Finding(
         f"At scale 1, regret is {first} at λ = {sweep.columns[0]:g} and {last} at "
-        f"λ = {sweep.columns[-1]:g}. Below {brief(zero)} counts as zero.",
-        [runs.compare(lambda last: Lead(zero - last, unit=zero), ["oracle"], sweep.iloc[:, -1])],
+        f"λ = {sweep.columns[-1]:g}. Below {brief(zero)} counts as zero. "
+        f"That minus the last regret: {lead}.",
+        [lead],
     )
 
 
@@ -169,10 +171,12 @@ def _vanishing_variance(runs: FamilyRuns) -> Finding:
     if sweep.shape[1] == 1:
         evidence = f"The variance is already 0, where regret is {t_interval(narrow)}."
         return Finding(evidence, reason=NOT_TESTED)
+    lead = runs.compare(_shrinks_to(VANISHED), ["oracle"], wide, narrow)
     return Finding(
         f"Regret is {t_interval(wide)} at the variance {sweep.columns[-1]:.3g} and "
-        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left.",
-        [runs.compare(_shrinks_to(VANISHED), ["oracle"], wide, narrow)],
+        f"{t_interval(narrow)} at {sweep.columns[0]:.3g}. At most {VANISHED:.0%} may be left. "
+        f"That much minus what is left: {lead}.",
+        [lead],
         [runs.labels["oracle"]],
     )
 
@@ -197,7 +201,7 @@ def _approaches_oracle(runs: FamilyRuns) -> Finding:
         first, last = first.head(lead.interval.seeds), last.head(lead.interval.seeds)
         parts.append(
             f"{runs.labels[kind]} from {t_interval(first)} to {t_interval(last)} "
-            f"after {gaps.columns[-1]} tasks"
+            f"after {gaps.columns[-1]} tasks, which is below half by {lead}"
         )
     evidence = f"Regret above the oracle's must halve: {'; '.join(parts)}."
     return Finding(evidence, leads, [runs.labels[kind] for kind in (*kinds, "oracle")])
