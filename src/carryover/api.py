@@ -21,9 +21,15 @@ if TYPE_CHECKING:
 
 
 def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -> Env:
-    """A built-in task, or any Gymnasium environment, with `shift` as a study file writes it.
+    """Returns a Gymnasium environment with shifted dynamics.
 
-    Other arguments, such as `render_mode` and `xml_file`, go to `gymnasium.make`.
+    Args:
+        name: A built-in task, such as "fat-cheetah", or any Gymnasium id, such as "Hopper-v5".
+        shift: As a study file writes it, such as {"total_mass": "x2"}.
+        **kwargs: Passed to `gymnasium.make`, such as `render_mode` or `xml_file`.
+
+    Raises:
+        InputError: If the name is unknown, or the shift is invalid or would change nothing.
     """
     entry = Section()
     is_task = name in BUILTIN_TASKS or not ("-v" in name or ":" in name)
@@ -44,20 +50,23 @@ def registered_env(task: str, **kwargs: Any) -> Env:
 
 
 def load_policy(run_folder: str | PathLike[str]) -> Policy:
-    """A run's deterministic policy, from observations to actions. Loading it runs no code."""
+    """Returns the final policy of the run in `run_folder`. Loading it runs no code."""
     return read_policy(Path(run_folder))
 
 
 def load_weights(run_folder: str | PathLike[str]) -> dict[str, Array]:
-    """The torch modules and tensors in a method's `saved`, as arrays named like `model.weight`."""
+    """Returns the torch modules and tensors that the run's method lists in `saved`.
+
+    They are NumPy arrays, under names like "model.weight".
+    """
     return read_weights(Path(run_folder))
 
 
 def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
-    """A study's tables by name.
+    """Returns the tables in a `folder` like "results/quick", by names like "summary".
 
-    "progress" has every update of the runs that are there. With none there, as in a fresh clone,
-    it has the means over stretches of updates that tables/progress.csv holds.
+    "progress" has a row for every update of the runs that are in the folder. If none is, as in a
+    fresh clone, it has the thinned rows of tables/progress.csv.
     """
     import pandas as pd
 

@@ -22,13 +22,19 @@ OBSERVATION_CLIP = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A deterministic multilayer perceptron. Call it on one observation or on a batch.
+    """A deterministic policy: a multilayer perceptron as NumPy arrays. Call it to get actions.
 
-    With `squash`, tanh maps the output onto [low, high]; without, it is clipped to them. `mean` and
-    `std` normalise observations. The action of `base`, if given, is added before the clip.
-    `training` holds what a warm start needs and acting does not. A policy from elsewhere that is
-    no such perceptron has an ONNX `graph` in place of its layers. With an `estimator`, the layers
-    see the first entries of an observation, and then what that makes of all of it.
+    Attributes:
+        layers: (weight, bias) for each layer. A weight is (outputs, inputs), as in torch.
+        low, high: The bounds of an action, each (action size,).
+        activation: The function between layers.
+        squash: If True, tanh maps the output onto the bounds. Otherwise it is clipped to them.
+        mean, std: If given, they normalise observations first. Each is (observation size,).
+        base: Another policy, whose action is added before the clip.
+        training: Arrays that only a warm start needs, such as the critic.
+        graph: An ONNX graph in place of `layers`, for an imported policy of another form.
+        estimator: A network from the whole observation to estimated values. `layers` then see
+            the first `direct` entries of the observation, followed by those values.
     """
 
     layers: Layers
@@ -44,10 +50,12 @@ class Policy:
     estimator: "Policy | None" = None
 
     def __call__(self, observations: Array) -> Array:
+        """Maps observations (..., observation size) to float32 actions (..., action size)."""
         actions = self.unclipped(np.asarray(observations))
         return np.asarray(actions.clip(self.low, self.high), dtype=np.float32)
 
     def unclipped(self, observations: Array) -> Array:
+        """Returns the actions before they are clipped to their bounds, as (..., action size)."""
         if self.graph:
             return run_graph(self.graph, observations)
         outputs = perceptron(self.layers, self._inputs(observations), self.activation)
@@ -56,7 +64,7 @@ class Policy:
         return outputs + self.base(observations) if self.base else outputs
 
     def features(self, observations: Array) -> Array:
-        """The values of the last hidden layer."""
+        """Returns the last hidden layer's values for `observations`, as (..., its width)."""
         inputs = self._inputs(observations)
         return perceptron(self.layers[:-1], inputs, self.activation, is_hidden=True)
 
@@ -78,22 +86,20 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """The entries of an observation that the first layer sees."""
+        """How many entries of an observation the first layer sees directly."""
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)
         )
 
     @property
     def trained_by(self) -> str | None:
-        """The learner that can go on from this policy's weights, critics and noise."""
+        """The name of the learner that trained it, or None if it cannot be trained further."""
         return next((n for n in LEARNERS if settings_class(n).stored_array in self.training), None)
 
     def to_arrays(self) -> dict[str, Array]:
+        """Returns its arrays by name, as policy.safetensors stores them."""
         arrays = {"low": self.low, "high": self.high, **name_layers("actor", self.layers)}
-        arrays["relu"], arrays["squash"] = (
-            np.array([self.activation == "relu"]),
-            np.array([self.squash]),
-        )
+        arrays |= {"relu": np.array([self.activation == "relu"]), "squash": np.array([self.squash])}
         if self.mean is not None and self.std is not None:
             arrays |= {"mean": self.mean, "std": self.std}
         arrays |= {f"training.{name}": value for name, value in self.training.items()}
@@ -106,6 +112,7 @@ class Policy:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Policy":
+        """Returns the policy whose `to_arrays` gave `arrays`."""
         base, estimator = _under("base.", arrays), _under("estimator.", arrays)
         return cls(
             find_layers("actor", arrays),
@@ -165,8 +172,8 @@ def name_layers(network: str, layers: Layers) -> dict[str, Array]:
 
 
 def find_layers(network: str, arrays: Mapping[str, Array]) -> Layers:
-    own = _under(f"{network}.", arrays)
-    return [(own[f"{depth}.weight"], own[f"{depth}.bias"]) for depth in range(len(own) // 2)]
+    named = _under(f"{network}.", arrays)
+    return [(named[f"{depth}.weight"], named[f"{depth}.bias"]) for depth in range(len(named) // 2)]
 
 
 def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -31,18 +31,32 @@ ExtraLoss = Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
 
 @dataclass(frozen=True)
 class Rollout:
-    """Arrays of (time, robots, ...). `sampled` is what the agent chose, before `act` saw it."""
+    """The steps that a learner collected for one update. Each array starts with (time, robots).
+
+    Attributes:
+        steps: The `Transitions`.
+        sampled: The agent's actions before the hook `act`, as (time, robots, action size).
+        log_probs: The log-density of each sampled action.
+        learnable: True for the steps that the agent may learn from.
+        drawn: The values drawn for each step's episode, if the critic is privileged.
+    """
 
     steps: Transitions
     sampled: Array
     log_probs: Array
     learnable: Array
     drawn: Array = field(default_factory=lambda: np.zeros(0))
-    """For a privileged critic: the values that were drawn for each step's episode."""
 
 
 class Batch(NamedTuple):
-    """Rows of a replay buffer. `actions` are the agent's own, before `act` saw them."""
+    """Transitions from a replay buffer, one to a row, in float32.
+
+    Attributes:
+        observations, next_observations: (rows, observation size), not normalised.
+        actions: The agent's actions before the hook `act`, as (rows, action size).
+        rewards: (rows,).
+        terminated: (rows,). 1 where the episode ended before its time limit, and otherwise 0.
+    """
 
     observations: Array
     actions: Array
@@ -51,13 +65,15 @@ class Batch(NamedTuple):
     terminated: Array
 
     def with_rewards(self, rewards: Array) -> Batch:
+        """Returns a copy with these `rewards`, of shape (rows,)."""
         return self._replace(rewards=rewards)
 
     def first(self, rows: int) -> Batch:
+        """Returns the first `rows` transitions."""
         return Batch(*(column[:rows] for column in self))
 
     def in_float32(self) -> Batch:
-        """Raises RunError unless the columns are equally long."""
+        """Returns a float32 copy. Raises RunError unless all columns have as many rows."""
         columns = [np.asarray(column, np.float32) for column in self]
         if len({len(column) for column in columns}) > 1 or columns[2].ndim + columns[4].ndim > 2:
             shapes = ", ".join(f"{n} {c.shape}" for n, c in zip(self._fields, columns, strict=True))
@@ -65,6 +81,7 @@ class Batch(NamedTuple):
         return Batch(*columns)
 
     def joined(self, other: Batch) -> Batch:
+        """Returns these rows followed by those of `other`."""
         return Batch(*map(np.concatenate, zip(self, other, strict=True)))
 
 
@@ -83,7 +100,14 @@ class Hooks(Protocol):
 
 
 class Learner(Protocol):
-    """It is built from an agent, the robots of one domain and a generator."""
+    """A training loop in one domain, built from an agent, its robots and a generator.
+
+    Attributes:
+        agent: The networks that it trains.
+        robots: The `carryover.Robots` that it steps.
+        rng: The generator of its exploration noise and minibatches.
+        steps_per_iteration: The steps of one full `iterate`, summed over its robots.
+    """
 
     agent: Any
     robots: Robots
@@ -91,38 +115,57 @@ class Learner(Protocol):
     steps_per_iteration: int
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
-        """Take `length` steps on each robot, with no update."""
+        """Takes `length` steps on each robot, with no update. `hooks` is the method."""
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        """Act and learn for at most `steps_left` steps, at the share `progress` of training."""
+        """Collects steps and learns from them, once.
+
+        Args:
+            hooks: The method.
+            steps_left: The most steps that it may take, summed over its robots.
+            progress: The share of training that is done, from 0 to 1. It anneals PPO's rate.
+
+        Returns:
+            Numbers for progress.csv, such as `episode_return`.
+        """
 
 
 class Agent(Protocol):
-    """It is built from the observation size, the action bounds, its settings and a generator.
+    """The networks that learn, with their normalisers.
 
-    A last argument, if any, counts the drawn values that its critic sees.
+    It is built from the observation size, the action bounds, the learner's settings and a
+    generator. An optional last argument counts the drawn values that its critic sees.
+
+    Attributes:
+        gamma: The discount per step.
+        environments: How many robots its learner steps at once.
+        log_std: The log standard deviation of its exploration noise, as (action size,).
+        method_parameters: The method's torch parameters, which the learner trains too.
     """
 
     gamma: float
     environments: int
     log_std: Array
     method_parameters: MethodParameters | None
-    """The method sets these. They are trained too, by the gradient of its own loss."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
-        """Actions with exploration noise, not yet clipped, and their log-densities."""
+        """Returns actions with exploration noise, not yet clipped, and their log-densities.
+
+        `observations` is (batch, observation size). The results are (batch, action size), (batch,).
+        """
 
     @staticmethod
     def sample_stored(policy: Policy, observations: Array, rng: Generator) -> Array:
-        """The actions of a policy that this algorithm trained, with its exploration noise."""
+        """Returns the actions of a `policy` that this algorithm trained, with its noise."""
 
     def policy(self) -> Policy:
-        """A copy of the deterministic policy as it is now."""
+        """Returns a copy of the current deterministic policy."""
 
     def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
-        """Start from a policy that this algorithm trained."""
+        """Copies the actor of a `policy` that this algorithm trained, and its noise or critic."""
 
-    def reset_noise(self) -> None: ...
+    def reset_noise(self) -> None:
+        """Sets the exploration noise back to that of an untrained agent."""
 
     def zero_actions(self) -> None:
-        """Make the deterministic action 0 everywhere."""
+        """Makes the deterministic action 0 for every observation."""

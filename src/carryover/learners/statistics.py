@@ -8,7 +8,12 @@ from carryover.learners.policy import OBSERVATION_CLIP, Policy, normalise
 
 
 class Moments:
-    """Mean 0 and variance 1 until the first rows arrive."""
+    """The running mean and variance of samples of the given `shape`, such as `Moments(17)`.
+
+    Attributes:
+        count: The samples added so far.
+        mean, variance: Arrays of that shape. They are 0 and 1 until a sample is added.
+    """
 
     saved = ("count", "mean", "variance")
 
@@ -18,7 +23,7 @@ class Moments:
         self.variance: Array = np.ones(shape)
 
     def add(self, values: Array) -> None:
-        """Merge in `values`, whose leading axes list samples (Chan et al. 1979)."""
+        """Adds samples, as an array (..., *shape), by the method of Chan et al. (1979)."""
         rows = values.reshape(-1, *self.mean.shape)
         if not len(rows):
             return
@@ -29,17 +34,18 @@ class Moments:
         self.mean = np.asarray(self.mean + share * gap)
 
     def load(self, policy: Policy) -> None:
-        """Go on from the normaliser of a policy that a learner stored."""
+        """Continues from the observation normaliser of a `policy` that a learner trained."""
         self.count, self.mean = int(policy.training["counts"][0]), np.array(policy.mean, float)
         self.variance = np.array(policy.training["observation_variance"], float)
 
     @property
     def std(self) -> Array:
+        """The standard deviation. It is at least 1e-4, so it is safe to divide by."""
         std: Array = np.sqrt(self.variance + 1e-8)
         return std
 
     def normalise(self, values: Array) -> Array:
-        """Standard scores in float32, clipped as a policy's observations are."""
+        """Returns (values - mean) / std in float32, clipped to ±10."""
         if values.shape[1:] == self.mean.shape != () and values.ndim == 2:  # The quickest way.
             rows = np.ascontiguousarray(values, float)
             return standard_scores(rows, self.mean, self.std, OBSERVATION_CLIP)
@@ -47,6 +53,7 @@ class Moments:
 
     @property
     def rms(self) -> Array:
+        """The root mean square."""
         rms: Array = np.sqrt(self.variance + self.mean**2 + 1e-16)
         return rms
 
@@ -69,13 +76,18 @@ class EpisodeSums:
 
 
 class EpisodeTotals:
+    """Sums named terms over each episode of a number of `robots`, across rollouts."""
+
     saved = ("sums",)
 
     def __init__(self, robots: int, *names: str) -> None:
         self.sums = {name: EpisodeSums(robots) for name in names}
 
     def add(self, ended: Array, *terms: Array) -> dict[str, float]:
-        """Add (time, robots) terms, one per name. Gives the means over the episodes that ended."""
+        """Adds a rollout's terms, one array for each name. They and `ended` are (time, robots).
+
+        Returns each name's mean total over the episodes that ended, or {} if none did.
+        """
         totals = {
             name: sums.add(ended, each)[ended]
             for (name, sums), each in zip(self.sums.items(), terms, strict=True)

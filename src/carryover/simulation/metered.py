@@ -13,7 +13,7 @@ from carryover.simulation.simulator import Simulator, Transitions
 
 
 class Meter:
-    """Counts steps and diverged simulations. `before` hears the total that a step will reach."""
+    """Counts steps and diverged simulations. `before(total)` is called before each step."""
 
     saved = ("steps", "diverged")
 
@@ -36,7 +36,7 @@ class Meter:
 
 
 class Robots:
-    """A batch of robots. It shows readings and rewards, and nothing of the model behind them."""
+    """A batch of `count` robots that step together. It hides the model behind them."""
 
     saved = ("_simulator",)
 
@@ -46,26 +46,40 @@ class Robots:
 
     @property
     def observations(self) -> Array:
+        """What each robot observes now, as (count, observation size)."""
         return self._simulator.observations
 
     @property
     def ages(self) -> Array:
-        """The steps that each robot has taken in its present episode."""
+        """The steps that each robot has taken in its current episode, as (count,)."""
         return self._simulator.ages
 
     @property
     def drawn(self) -> Array:
-        """Where each value of an episode lies in its range, from -1 to 1, if they reveal that."""
+        """The values drawn for each robot's episode, as (count, values).
+
+        Each is scaled so that its range runs from -1 to 1. Without `reveals` there are no columns.
+        """
         return self._simulator.drawn[:, : None if self._reveals else 0].copy()
 
     def restart(self) -> None:
+        """Starts a new episode on every robot."""
         self._simulator.restart()
 
     def stagger(self) -> None:
+        """Shortens the current episodes by different amounts, so that they do not end together."""
         self._simulator.stagger()
 
     def step(self, actions: Array, slots: Array | None = None) -> Transitions:
-        """Advance the robots in `slots`, or all. A robot whose episode ends starts a new one."""
+        """Advances robots by one control period. One whose episode ends starts a new one.
+
+        Args:
+            actions: (robots stepped, action size). They are clipped to their bounds.
+            slots: The indices of the robots to step. By default, all.
+
+        Returns:
+            A row for each robot that was stepped.
+        """
         shape = (self.count if slots is None else len(slots), len(self._simulator.engine.low))
         if np.shape(actions) != shape:
             raise RunError(f"the method gave actions of shape {np.shape(actions)}, not {shape}")

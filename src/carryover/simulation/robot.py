@@ -11,42 +11,62 @@ from carryover.errors import InputError
 
 
 class State(NamedTuple):
-    """MuJoCo's positions and velocities, with a row for each robot."""
+    """MuJoCo's state of a batch of robots.
+
+    Attributes:
+        qpos: Positions in metres and radians, as (robots, nq).
+        qvel: Velocities in m/s and rad/s, as (robots, nv).
+    """
 
     qpos: Array
     qvel: Array
 
 
 class Robot:
-    """Set `model` and `period`, and define `reward`. All else has a default."""
+    """The base class of your own robots. Set `model` and `period`, and define `reward`.
+
+    Attributes:
+        model: A URDF or MJCF file. A relative path starts at the folder of the class's file.
+        period: The seconds between two actions.
+        time_limit: The most steps in an episode.
+        actuators: Motors to add, such as {"kind": "servo", "kp": 20, "kd": 1}.
+        base: "fixed" holds the base still, and "free" stands the robot on a floor.
+        action_range: (low, high) in place of the actuators' ranges. Each is a number, or a list
+            with one for each action.
+        mj_model: The compiled model, which carryover sets. Use it to find a joint by name.
+    """
 
     model: str
-    """A URDF or MJCF file, named from the folder of the class's own file."""
     period: float
-    """The seconds between two actions."""
     time_limit: int = 1000
     actuators: Mapping[str, Any] | None = None
-    """As in a fit's settings, such as {"kind": "servo", "kp": 20, "kd": 1}."""
     base: str | None = None
-    """"fixed" hangs the robot from a rig, and "free" stands it on a floor."""
     action_range: Any = None
-    """(low, high), each a number or one for each action, in place of the actuators' own."""
     mj_model: mujoco.MjModel
-    """The compiled model, to look up a joint's place by its name."""
 
     def start(self, rest: State, rng: np.random.Generator) -> State:
-        """An episode's first state. `rest` is the model's first keyframe, or its pose as drawn."""
+        """Returns an episode's first state. By default that is `rest`, with noise of ±0.01.
+
+        `rest` has one row: the model's first keyframe, or else its default pose.
+        """
         return State(*(part + rng.uniform(-0.01, 0.01, part.shape) for part in rest))
 
     def observe(self, state: State) -> Array | Mapping[str, Array]:
-        """A row for each robot, or named parts of it. An exported policy lists their names."""
+        """Returns the observations, as (robots, size) or as a dict of such arrays by name.
+
+        An exported policy lists those names. The default is qpos and qvel.
+        """
         return state._asdict()
 
     def reward(self, before: State, actions: Array, after: State) -> Array:
+        """Returns each robot's reward for one step, as (robots,).
+
+        `actions`, of shape (robots, action size), led from the state `before` to `after`.
+        """
         raise NotImplementedError("define `reward(self, before, actions, after)`")
 
     def ended(self, state: State) -> Array:
-        """Whether each robot's episode is over before its time limit, as after a fall."""
+        """Returns (robots,) booleans: True where the episode ends early, as after a fall."""
         return np.zeros(len(state.qpos), dtype=bool)
 
     def _outcome(self, before: State, actions: Array, after: State) -> tuple[Array, Array, Array]:
@@ -70,13 +90,13 @@ def observations(robot: Robot, state: State) -> Array:
 
 
 def observed_names(robot: Robot) -> list[str]:
-    """Of the entries that `observations` has given, or none if `observe` gives a plain array."""
+    """Returns a name for each entry of an observation, or [] if `observe` gives an array."""
     sizes = vars(robot).get("_observed", {})
     return [f"{name}.{i}" if n > 1 else f"{name}" for name, n in sizes.items() for i in range(n)]
 
 
 def as_drawn(model: mujoco.MjModel) -> State:
-    """One robot, still in the pose in which its model is drawn."""
+    """Returns the state of one robot that is still, in the model's default pose."""
     return State(model.qpos0, np.zeros(model.nv))
 
 

@@ -22,7 +22,18 @@ from carryover.simulation.sensors import Sensors
 
 
 class Transitions(NamedTuple):
-    """One row per robot. `next_*` is where the step led, even if the episode ended there."""
+    """Steps of robots. Each array starts with (robots,), or with (time, robots) in a `Rollout`.
+
+    Attributes:
+        observations: What the policy saw before the step.
+        states: MuJoCo's qpos and then qvel before the step, with any sensor noise.
+        actions: What was sent, clipped to its bounds.
+        rewards: The task's reward for the step.
+        next_observations, next_states: Where the step led, even if the episode ended there.
+        terminated: True where the episode ended before its time limit, as after a fall.
+        truncated: True where the time limit ended it.
+        diverged: True where the simulation blew up, which also ends the episode.
+    """
 
     observations: Array
     states: Array
@@ -36,6 +47,7 @@ class Transitions(NamedTuple):
 
     @property
     def ended(self) -> Array:
+        """True where the episode ended for any reason."""
         ended: Array = self.terminated | self.truncated
         return ended
 

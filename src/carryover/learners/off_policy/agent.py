@@ -7,6 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
+from carryover.learners import protocol
 from carryover.learners.adam import Adam
 from carryover.learners.network import Networks
 from carryover.learners.off_policy.settings import OffPolicySettings
@@ -18,7 +19,7 @@ CRITIC_WARMUP = 1000
 ADAM_EPSILON = 1e-8
 
 
-class OffPolicyAgent:
+class OffPolicyAgent(protocol.Agent):
     saved: tuple[str, ...] = (
         *("actor", "critics", "optimisers", "observations"),
         *("method_parameters", "updates", "held_until", "is_new"),

@@ -26,6 +26,7 @@ class ReplayBuffer:
         self.added += len(places)
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
+        """Returns `size` random transitions, drawn with replacement."""
         rows, (first, end) = self._rows.take(rng.integers(len(self), size=size), 0), self._sizes
         return Batch(
             rows[:, :first], rows[:, first:end], rows[:, end], rows[:, end + 1 : -1], rows[:, -1]

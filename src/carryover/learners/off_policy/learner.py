@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from carryover.learners import protocol
 from carryover.learners.acting import collect
 from carryover.learners.off_policy.agent import OffPolicyAgent
 from carryover.learners.off_policy.buffer import ReplayBuffer
@@ -19,7 +20,7 @@ STEPS_PER_ITERATION = 500
 AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
 
 
-class OffPolicyLearner(Generic[AnyAgent]):
+class OffPolicyLearner(protocol.Learner, Generic[AnyAgent]):
     """Each domain has its own buffer. `owed` is the part of an update that is due."""
 
     saved = ("robots", "rng", "buffer", "episodes", "owed")

@@ -7,6 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.ppo import gaussian
+from carryover.learners import protocol
 from carryover.learners.adam import FlatWeights
 from carryover.learners.network import Networks
 from carryover.learners.policy import Policy, find_layers, name_layers
@@ -24,7 +25,8 @@ def _orthogonal(widths: list[int], output_gain: float, rng: np.random.Generator)
     return network
 
 
-class Agent:
+class Agent(protocol.Agent):
+    __doc__ = protocol.Agent.__doc__
     saved = ("actor", "critic", "noise", "observations", "returns", "method_parameters")
 
     def __init__(
@@ -56,7 +58,6 @@ class Agent:
         self.log_std[:] = self._initial_log_std
 
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Unclipped actions, and their log-densities."""
         if observations.ndim != 2:
             *shape, size = observations.shape
             actions, log_probs = self.sample(observations.reshape(-1, size), rng)
@@ -79,7 +80,6 @@ class Agent:
         return values.reshape(inputs.shape[:-1])
 
     def policy(self) -> Policy:
-        """A copy of the actor's mean, as it is now."""
         training = name_layers("critic", self.critic.first_copy()) | {
             "log_std": self.log_std,
             "observation_variance": self.observations.variance,

@@ -7,6 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.ppo import actor_gradients, advantages
+from carryover.learners import protocol
 from carryover.learners.acting import collect
 from carryover.learners.adam import Adam
 from carryover.learners.ppo.agent import Agent
@@ -54,7 +55,8 @@ def set_gradients(
     return log_ratios, errors
 
 
-class Learner:
+class Learner(protocol.Learner):
+    __doc__ = protocol.Learner.__doc__
     saved = ("robots", "rng", "optimiser", "discounted", "episodes")
 
     def __init__(self, agent: Agent, robots: Robots, rng: np.random.Generator) -> None:
@@ -66,7 +68,6 @@ class Learner:
         robots.stagger()
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        """One rollout within `steps_left`, and one update at the share `progress` of training."""
         length = min(self.ppo.rollout_steps, steps_left // self.robots.count)
         rollout = self.collect(hooks, length)
         steps = rollout.steps

@@ -6,6 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.sac import squashed_gaussian
+from carryover.learners import protocol
 from carryover.learners.adam import Adam, FlatWeights
 from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
@@ -14,6 +15,7 @@ from carryover.learners.sac.settings import SAC
 
 
 class Agent(OffPolicyAgent):
+    __doc__ = protocol.Agent.__doc__
     saved = ("targets", "log_temperature")
     settings: SAC
 
@@ -71,7 +73,6 @@ class Agent(OffPolicyAgent):
         return np.reshape(actions, (*observations.shape[:-1], -1))
 
     def policy(self) -> Policy:
-        """A copy of the actor's mean, as it is now."""
         *hidden, (weight, bias) = self._actor_layers()
         training = self._critic_arrays() | {
             "noise.weight": weight[self._size :],

@@ -6,12 +6,15 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels import sac as equations
+from carryover.learners import protocol
 from carryover.learners.off_policy.learner import OffPolicyLearner
 from carryover.learners.protocol import Batch, ExtraLoss, Hooks
 from carryover.learners.sac.agent import Agent
 
 
 class Learner(OffPolicyLearner[Agent]):
+    __doc__ = protocol.Learner.__doc__
+
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
         scalars = super().iterate(hooks, steps_left, progress)
         return scalars | {"temperature": self.agent.temperature}

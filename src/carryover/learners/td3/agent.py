@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners import protocol
 from carryover.learners.adam import Adam
 from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
@@ -13,6 +14,7 @@ from carryover.learners.td3.settings import TD3
 
 
 class Agent(OffPolicyAgent):
+    __doc__ = protocol.Agent.__doc__
     saved = ("target_actor", "target_critics")
     settings: TD3
 

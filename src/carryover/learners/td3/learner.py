@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners import protocol
 from carryover.learners.off_policy.learner import OffPolicyLearner
 from carryover.learners.protocol import Batch, ExtraLoss
 from carryover.learners.td3.agent import Agent
 
 
 class Learner(OffPolicyLearner[Agent]):
+    __doc__ = protocol.Learner.__doc__
+
     @staticmethod
     def update(
         agent: Agent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator

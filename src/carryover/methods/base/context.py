@@ -30,13 +30,28 @@ def stream(seed: int, name: str) -> np.random.Generator:
 
 @dataclass(frozen=True)
 class Context:
-    """It also has each learner's settings under that learner's name, such as `ppo`."""
+    """What a method is given, as `self.context`.
+
+    Attributes:
+        seed: The run's seed.
+        learner: The learner's name, such as "ppo".
+        learning: That learner's settings. `ppo`, `sac` and `td3` give each learner's by name.
+        options: The method's settings, as a dict from its entry in the study file.
+        observation_size: The length of one observation.
+        low, high: The bounds of an action, each (action size,).
+        target: The target robot. See `help(context.target)`.
+        source: The source simulator. See `help(context.source)`.
+        source_policy: Maps (batch, observation size) to its deterministic (batch, action size).
+        log: Appends a dict of numbers to progress.csv as a row. It may take a checkpoint.
+        logs: The task's recorded `logs`, or None.
+        is_imported: Whether the source policy came from an ONNX or Stable-Baselines3 file.
+        privileged: How many of an episode's drawn values the critic sees.
+    """
 
     seed: int
     learner: str
     learning: LearnerSettings
     options: Mapping[str, Any]
-    """The method's own settings, from its entry in the study file."""
     observation_size: int
     low: Array
     high: Array
@@ -44,20 +59,16 @@ class Context:
     source: Source
     source_policy: Act
     log: Callable[[Mapping[str, float]], None]
-    """Appends a row to progress.csv. A checkpoint may be taken here."""
     logs: Log | None = None
-    """The rows of the task's `logs`."""
     is_imported: bool = False
-    """Whether the source policy is an ONNX file or one of Stable-Baselines3."""
     privileged: int = 0
-    """How many drawn values the critic sees."""
 
     def __post_init__(self) -> None:
         defaults = {name: settings_class(name).model_validate({}) for name in LEARNERS}
         vars(self).update(defaults | {self.learner: self.learning})
 
     def new_agent(self, observation_size: int | None = None) -> Agent:
-        """One for observations of another size has a plain critic."""
+        """Returns an untrained agent. With an `observation_size`, its critic is a plain one."""
         spaces = observation_size or self.observation_size, self.low, self.high
         privileged = [self.privileged] if self.privileged and not observation_size else []
         kind = agent_class(self.learner)
@@ -65,11 +76,15 @@ class Context:
         return agent
 
     def rng(self, name: str) -> np.random.Generator:
+        """Returns a new generator, fixed by the run's seed and `name`. Call it once per name."""
         return stream(self.seed, name)
 
     @cached_property
     def source_network(self) -> Policy | None:
-        """The source policy as weights for a learner to start from, if it can be had so."""
+        """The source policy as weights that the learner can start from, or None if it has none.
+
+        An imported policy is first copied or distilled into the learner's network.
+        """
         if not self.is_imported:
             return self._trained
         from carryover.methods.base.distillation import ROBOTS, distilled
@@ -84,11 +99,17 @@ class Context:
 
     @property
     def source_log_std(self) -> Array | None:
-        """The log standard deviation of the source policy's exploration noise, if PPO's."""
+        """The log standard deviation of the source policy's noise: (action size,), or None.
+
+        Only a policy that PPO trained has one.
+        """
         return self._trained.training.get("log_std") if self._trained else None
 
     def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
-        """The source policy's actions with the exploration noise that it was trained with."""
+        """Returns the source policy's actions, with the exploration noise that it trained with.
+
+        `observations` is (batch, observation size), and the result is (batch, action size).
+        """
         if self._trained is None or not (learner := self._trained.trained_by):
             raise InputError(NO_NOISE)
         return np.asarray(agent_class(learner).sample_stored(self._trained, observations, rng))

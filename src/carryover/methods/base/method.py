@@ -27,23 +27,30 @@ HOOKS = (
 
 
 class Method:
-    """Override only what differs. To replace the learner altogether, override `learn` and `policy`.
+    """The base class of transfer methods. By default it learns from scratch on the target.
 
-    A subclass that lists in its own `saved` every attribute that changes while it learns is
-    resumed from checkpoints. If it has no `saved`, or that lacks something, it starts again.
+    Override only the hooks that differ. To replace the learner, override `learn` and `policy`.
+
+    Attributes:
+        context: The robots, the source policy and the run's settings. See `help(self.context)`.
+        options: The method's settings from the study file, if the class defines `Options`.
+        agent: The networks that learn. See `help(self.agent)`.
+        learner: The training loop on the target. See `help(self.learner)`.
+        saved: Set it to the names of all attributes that change during learning. An interrupted
+            run then resumes from a checkpoint. If one is missing, the run starts again.
+        starts_from_source: Set it to True if `start` calls `load_source`.
+        needs_state: Set it to True if the method steps the source from the target's states.
+        needs_model: Set it to True if the method reads or edits the source's MuJoCo model.
+        uses_target: False in a built-in method that never steps the target.
+        works_with: Set it to the only learners that can train it, such as ("sac",).
     """
 
     saved: ClassVar[tuple[str, ...]] = ("agent", "learner")
     starts_from_source: ClassVar[bool] = False
-    """True if `start` calls `load_source`, so that a study that cannot work is refused at once."""
     needs_state: ClassVar[bool] = False
-    """True if it steps the source simulator from the target's states."""
     needs_model: ClassVar[bool] = False
-    """True if it reads or edits the source's MuJoCo model."""
     uses_target: ClassVar[bool] = True
-    """False if it never steps the target, whatever its budget."""
     works_with: ClassVar[tuple[str, ...]] = ()
-    """The names of the only learners that can train it. Empty for any."""
     options: Any
 
     def __init__(self, context: Context) -> None:
@@ -63,45 +70,80 @@ class Method:
 
     @property
     def progress(self) -> float:
-        """The share of the target budget that is spent."""
+        """The share of the target budget that is spent, from 0 to 1."""
         return self.context.target.steps / (self.context.target.budget or 1)
 
     def start(self) -> None:
-        """Set up the method's own state, and the agent's first weights."""
+        """Hook, called once before learning: create the method's state and set first weights."""
 
     def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]:
-        """From the agent's sampled actions to those sent, and which of them it may learn from."""
+        """Hook, called before each step: changes the actions that are sent to the robots.
+
+        Args:
+            robots: The robots about to be stepped.
+            actions: What the agent sampled, as (robots, action size). They are not yet clipped.
+
+        Returns:
+            The actions to send, and which steps the agent may learn from: True for all, or
+            booleans of shape (robots,).
+        """
         return actions, True
 
     def reward(self, rollout: Rollout) -> Array:
-        """The rewards to learn from, as (time, robots)."""
+        """Hook: returns the rewards to learn from in `rollout`, as (time, robots).
+
+        PPO calls it once for each update. SAC and TD3 call it after each step, so time is 1.
+        """
         return rollout.steps.rewards
 
     def actor_advantages(self, rollout: Rollout, advantages: Array) -> Array:
-        """What the actor learns from, given the critic's estimates. The critic is not affected."""
+        """Hook, PPO only: returns the advantages that the actor learns from, as (time, robots).
+
+        Args:
+            rollout: The steps of this update.
+            advantages: The critic's estimates (GAE), as (time, robots), before standardising.
+                The critic learns from these whatever is returned.
+        """
         return advantages
 
     def replay_batch(self, batch: Batch) -> Batch:
-        """What SAC learns from in one update, given a sample of its replay buffer."""
+        """Hook, SAC and TD3 only: returns the batch to learn from in one update.
+
+        `batch` is a sample of the replay buffer. The result may have another number of rows.
+        """
         return batch
 
     def loss(self) -> ExtraLoss | None:
-        """A term to add to the loss in the coming update."""
+        """Hook, called for each update: returns a term to add to the actor's loss, or None.
+
+        The term is a function `(observations, mean, log_std)` that returns a scalar tensor. Its
+        arguments are torch tensors: raw observations as (batch, observation size), the actor's
+        mean actions as (batch, action size), and the log standard deviation of its noise. That
+        is (action size,), or (batch, action size) with SAC.
+        """
         return None
 
     def parameters(self) -> Iterable[Tensor]:
-        """The method's own torch parameters that the learner should train too, through `loss`."""
+        """Hook: returns the method's own torch parameters, which Adam trains through `loss`."""
         return []
 
     def after_update(self) -> Mapping[str, float]:
-        """Any further work, and the method's own scalars for progress.csv."""
+        """Hook for further work: returns numbers by name, to add to this row of progress.csv.
+
+        PPO calls it after each update, and SAC and TD3 every 500 steps.
+        """
         return {}
 
     def policy(self) -> Act:
-        """The deterministic policy as it is now. Only a `Policy` is stored with the run."""
+        """Hook, called at each evaluation: returns the current deterministic policy.
+
+        Any function from (batch, observation size) to (batch, action size) will do. Only a
+        `carryover.Policy` is stored with the run.
+        """
         return self.agent.policy()
 
     def learn(self) -> None:
+        """Hook: the whole of training. By default it runs `learner` until the budget is spent."""
         target = self.context.target
         while target.remaining >= self.learner.robots.count:
             self._log_update(self.learner.iterate(self, target.remaining, self.progress))
@@ -109,9 +151,13 @@ class Method:
     def simulator_learner(
         self, vary: Vary | None = None, *, ranges: Ranges = None, sees_drawn: bool = False
     ) -> Learner:
-        """A second learner for the same agent, in the source. `vary` edits each episode's model.
+        """Returns a second training loop for the agent, in the source simulator.
 
-        With `sees_drawn` it has a new agent, which sees the drawn values in place of a history.
+        Args:
+            vary: A function `(model, rng)` that edits the `MjModel` before each episode.
+            ranges: A shift with ranges, from which each episode's robot is drawn.
+            sees_drawn: If True, the loop trains a new agent. Its observations end with the
+                episode's drawn values, in place of a history.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -128,10 +174,13 @@ class Method:
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
     ) -> None:
-        """Train with a `simulator_learner` until the run has taken `steps` simulator steps.
+        """Trains in the source simulator, calling `after_update` and logging as `learn` does.
 
-        `visit_target(n)` is asked to step each of `self.learner.robots` n times, so that the
-        target's budget is spread evenly over this training.
+        Args:
+            learner: The result of `simulator_learner`.
+            steps: It stops when `context.source.steps` reaches this.
+            visit_target: A function `(n)` that steps each of `self.learner.robots` n times. It is
+                called so that the target's budget is spread evenly over this training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:
@@ -142,7 +191,15 @@ class Method:
             self._log_update(learner.iterate(self, left, 1 - left / steps))
 
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
-        """Start the agent from the source policy's weights."""
+        """Copies the source policy's weights and observation normaliser into the agent.
+
+        Args:
+            noise: Whether to copy its exploration noise too.
+            critic: Whether to copy its critic too.
+
+        Raises:
+            InputError: If another learner trained it, or it has other hidden layers.
+        """
         policy = self.context.source_network
         blank = self.agent.policy()
         if policy is None or (policy.trained_by, policy.widths) != (blank.trained_by, blank.widths):

@@ -9,9 +9,10 @@ from carryover.inputs.values import Spec, parse_count, parse_real
 
 
 class Options(Spec):
-    """Declare each setting as `name: type = default`, with pydantic's `Field` for any limits.
+    """The base class of a method's settings. Define a subclass `Options` inside the method.
 
-    Unknown names are refused, and a whole number may be written like 500k.
+    Declare each setting as `name: type = default`, with pydantic's `Field` for any limits.
+    Unknown names are refused, and a study may write a whole number like 500k.
     """
 
     @field_validator("*", mode="before")
@@ -24,7 +25,7 @@ class Options(Spec):
 
 
 def checked_options(method: type, written: Mapping[str, Any]) -> Options | None:
-    """None for a class without `Options`."""
+    """Returns `written` as the method's `Options`, validated, or None if it defines none."""
     kind = getattr(method, "Options", None)
     if isinstance(kind, type) and issubclass(kind, Options):
         return kind.model_validate(dict(written))

@@ -36,10 +36,15 @@ class Logged(NamedTuple):
 
 
 class Target:
-    """The target robot. It can only be stepped, and only within the budget."""
+    """The target robot. It can only be stepped, and a step past the budget fails the run.
+
+    Attributes:
+        budget: The steps that the run may take, summed over all robots.
+        robots: A function `(count, rng)` that returns `count` copies as `carryover.Robots`.
+    """
 
     def __init__(self, robot: Robot, meter: Meter, budget: int, reveals: bool = False) -> None:
-        """It `reveals` its episodes' drawn values only to a privileged critic."""
+        """With `reveals`, a privileged critic may see the values drawn for each episode."""
 
         def robots(count: int, rng: np.random.Generator, for_critic: bool = False) -> Robots:
             return Robots(simulate(robot, count, rng), meter, reveals and for_critic)
@@ -51,13 +56,16 @@ class Target:
 
     @property
     def steps(self) -> int:
+        """The steps taken so far, summed over all robots."""
         return self._meter.steps
 
     @property
     def remaining(self) -> int:
+        """The steps that are left of the budget."""
         return self.budget - self.steps
 
     def environment(self, rng: np.random.Generator) -> Environment:
+        """Returns one robot as a Gymnasium environment, which is slower than `robots`."""
         return Environment(self.robots(1, rng))
 
 
@@ -72,11 +80,12 @@ class Source:
 
     @property
     def steps(self) -> int:
+        """The simulator steps taken so far, summed over all robots, predictions and fits."""
         return self._meter.steps
 
     @property
     def model(self) -> mujoco.MjModel:
-        """The model that `predict` uses."""
+        """The source's MuJoCo model, which `predict` uses."""
         return self._engine.model
 
     def robots(
@@ -89,16 +98,26 @@ class Source:
         reveals: bool = False,
         sees_drawn: bool = False,
     ) -> Robots:
-        """With `reveals` they have `drawn`. With `sees_drawn` that ends each observation."""
+        """Returns `count` source robots, whose random numbers come from `rng`.
+
+        Args:
+            vary: A function `(model, rng)` that edits the `MjModel` before each episode.
+            ranges: A shift with ranges, from which each episode's robot is drawn.
+            reveals: If True, `robots.drawn` has the values that each episode drew.
+            sees_drawn: If True, each observation ends with those values, in place of a history.
+        """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
 
     def draws(self, ranges: Ranges = None) -> int:
-        """How many values each episode draws, from `ranges` and from the task's `source`."""
+        """Returns how many values an episode draws, from `ranges` and the task's `source`."""
         return draws(self._with(ranges))
 
     def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
-        """Copies of one robot of a family. Their steps are counted apart from all others."""
+        """Returns `count` copies of one robot, drawn from the shift with ranges `family`.
+
+        Their steps count as `earlier_steps`, and not as simulator or target steps.
+        """
         robot = self._with(family)
         if members := make_engine(robot, 1).family:
             robot = members.member(int(rng.integers(2**62))).robot
@@ -108,6 +127,7 @@ class Source:
         return self._robot.shifted(Shift.model_validate(ranges or {}))
 
     def environment(self, rng: np.random.Generator, vary: Vary | None = None) -> Environment:
+        """Returns one source robot as a Gymnasium environment. `vary` is as in `robots`."""
         return Environment(self.robots(1, rng, vary))
 
     @cached_property
@@ -116,14 +136,27 @@ class Source:
         return Parameters(make_engine(self._robot, 1).model)
 
     def fitted(self, logs: Log | None = None, *, of_earlier: bool = False) -> FittedSimulator:
-        """A copy of this simulator that can be fitted to `logs` and to steps on a robot."""
+        """Returns a copy of this simulator that can be fitted to steps on a robot.
+
+        Args:
+            logs: Recorded rows to fit too. With `context.logs`, it starts as the study's fit.
+            of_earlier: True if it is for an `earlier_robot`, whose fit's steps are counted apart.
+        """
         meter = self.earlier_fit_meter if of_earlier else self._meter
         log, fit, settings = self._logged or (None, None, None)
         simulator = simulator_of(self._robot, meter.charge, settings)
         return FittedSimulator(simulator, logs, fit() if fit and logs is log else None)
 
     def predict(self, states: Array, actions: Array) -> Array:
-        """Where each action leads from each state; NaN where the simulation diverges."""
+        """Returns the states one control period later. Each row counts as a simulator step.
+
+        Args:
+            states: MuJoCo's qpos and then qvel, as (..., nq + nv).
+            actions: (..., action size). They are clipped to their bounds.
+
+        Returns:
+            An array shaped like `states`. A row is NaN where the simulation diverged.
+        """
         engine, flat = self._engine, states.reshape(-1, states.shape[-1])
         self._meter.charge(len(flat))
         clipped = actions.reshape(len(flat), -1).clip(engine.low, engine.high)
