@@ -4,7 +4,8 @@ pip install "mujoco[sysid]"
 OMP_NUM_THREADS=1 python benchmarks/real_robots.py FOLDER > benchmarks/results/real-robots.json
 
 FOLDER has a folder for each robot, with source.xml, and logs at 200 Hz in train/ and heldout/.
-baseline/ holds the robot.xml and fit.json of a plain fit by `scipy.optimize.least_squares`.
+baseline/ holds the robot.xml and fit.json of a plain fit by `scipy.optimize.least_squares`, or
+for the arm its authors' values. Names after FOLDER choose some of the robots.
 docs/fit.md says where the data come from. Scoring uses plain MuJoCo.
 """
 
@@ -80,6 +81,16 @@ def parameters(model):
     return found
 
 
+def drives(model):
+    """Those of the arm's baseline. Its file has none, so their bounds are wide."""
+    found = sysid.ParameterDict()
+    for joint in range(model.njnt):
+        for name, most in {"armature": 2, "damping": 20, "frictionloss": 20}.items():
+            modifier = setter(name, [joint])
+            found.add(sysid.Parameter(f"{name}{joint}", most / 20, 1e-4, most, modifier=modifier))
+    return found
+
+
 def setter(name, joints):
     def modify(spec, parameter):
         value = parameter.value[0]
@@ -122,8 +133,9 @@ def with_sysid(robot):
     residual = sysid.build_residual_fn(
         models_sequences=[sequences], n_threads=1, enabled_observations=observed
     )
+    chosen = drives(model) if robot.name == "staubli-tx40" else parameters(model)
     with contextlib.redirect_stdout(sys.stderr):
-        found, _ = sysid.optimize(parameters(model), residual, verbose=False, max_iters=30)
+        found, _ = sysid.optimize(chosen, residual, verbose=False, max_iters=30)
     return sysid.apply_param_modifiers(found, spec), time.process_time() - began
 
 
@@ -133,7 +145,7 @@ def measured(robot):
     models = {
         "hold": (None, 0),
         "source": (mujoco.MjModel.from_xml_path(str(robot / "source.xml")), 0),
-        "least_squares": stored(robot / "baseline")[:2],
+        "baseline": stored(robot / "baseline")[:2],
         "sysid": (theirs, 0),
         "carryover": (ours, delay),
     }
@@ -147,9 +159,12 @@ def measured(robot):
             "sysid_cpu_seconds": round(their_seconds),
             "explained": told["explained"],
             "gravity": float(ours.opt.gravity[2]),
+            "gears": [float(f"{f(ours.actuator_gear[:, 0]):.3g}") for f in (min, max)],
+            "tendons": [ours.tendon(i).name for i in range(ours.ntendon)],
         }
 
 
 if __name__ == "__main__":
     robots = sorted(path.parent for path in Path(sys.argv[1]).glob("*/source.xml"))
+    robots = [robot for robot in robots if robot.name in sys.argv[2:] or not sys.argv[2:]]
     print(json.dumps([row for robot in robots for row in measured(robot)], indent=2))

@@ -21,7 +21,7 @@ from carryover.shifts.physics import TENDON_FIELDS
 
 _COMMON, _RARE = 0.25, 25.0
 """The fall in chi-square that a change must bring."""
-_SELDOM_WRONG = ("offset", "range", "torque_limit", "gear", "stiffness")
+_SELDOM_WRONG = ("offset", "range", "torque_limit", "speed_limit", "gear", "stiffness")
 READINGS = 4.0
 """The errors of one joint along a rollout are so alike that they count as this many."""
 _TAILS = 4.0
