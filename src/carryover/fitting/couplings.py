@@ -20,6 +20,7 @@ from carryover.fitting.rollouts import Rollouts, folds, horizon_of
 from carryover.fitting.subject import Subject
 from carryover.shifts import parts
 from carryover.shifts.physics import Physics
+from carryover.shifts.speed import lift_exceeded
 from carryover.simulation.models import quiet
 
 _LEFT = 0.6
@@ -34,7 +35,9 @@ def with_couplings(subject: Subject) -> Subject:
     The tendons do nothing until a fit gives them armature or friction.
     """
     model, spec = copy.copy(subject.model), subject.spec.copy()
-    log, physics = subject.recordings.log(model, subject.step), Physics(model)
+    log = subject.recordings.log(model, subject.step)
+    lift_exceeded(model, log.states[:, model.nq :])
+    physics = Physics(model)
     rollouts = Rollouts(EditableSimulator(Freedom.of(physics), model, subject.step), log)
     horizon = horizon_of(log, subject.step)
     with quiet():

@@ -185,9 +185,7 @@ def _by_shooting(
             return None
         if spent.steps * (1 + 1 / len(errors)) > min(steps, 3 * _MOST_STEPS):
             break
-    # The folds' mean is a safe start, but no fit: a fold that lacks a telling stretch biases it.
-    search.amounts = np.mean(amounts, axis=0)
-    whole = judge.candidate(own, *search.refine(judge.rollouts.log.ages >= 0))
+    whole = judge.candidate(own, *search.finish(np.mean(amounts, axis=0)))
     firsts = np.concatenate([windows.firsts for windows in judge.held_out[: len(errors)]])
     order = np.argsort(firsts)
     scored = whole._replace(errors=np.concatenate(errors)[order])

@@ -14,14 +14,14 @@ from carryover.arrays import Array
 from carryover.fitting.candidates import causes, in_prior
 from carryover.fitting.predictor import Guess
 from carryover.fitting.prior import Information
-from carryover.fitting.rollouts import Rollouts, Windows, typical
+from carryover.fitting.rollouts import Rollouts, Windows, rms, typical
 from carryover.fitting.search import MAX_DELAY
 from carryover.fitting.selection import sparse_minimum
 from carryover.shifts.physics import TENDON_FIELDS
 
 _COMMON, _RARE = 0.25, 25.0
 """The fall in chi-square that a change must bring."""
-_SELDOM_WRONG = ("offset", "range", "torque_limit", "speed_limit", "gear", "stiffness")
+_SELDOM_WRONG = ("offset", "range", "torque_limit", "gear", "stiffness")
 READINGS = 4.0
 """The errors of one joint along a rollout are so alike that they count as this many."""
 _TAILS = 4.0
@@ -43,6 +43,7 @@ _NUDGE, _KICK = 1e-3, 0.1
 _DAMPINGS = (0.0, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 _REFINEMENTS = 6
 _OVERSHOOT = 3.0
+_FINAL_STEPS = 20_000
 _TORQUE_LEAPS = -0.4 * np.arange(1, 11)
 
 
@@ -106,6 +107,20 @@ class Shooting:
         for share in _STAGES[1:-1]:
             self.refine(mask, share, is_wary=share > 1)
         return self.refine(mask)
+
+    def finish(self, mean: Array) -> Shot:
+        """A fit of all rows, from the mean amounts of several folds' fits.
+
+        That mean varies less than one fit does, but a fold that lacks a telling stretch biases it.
+        So the result lies as far toward a stage on all rows as improves rollouts of the horizon.
+        """
+        rollouts, self.amounts = self._rollouts, mean
+        information = self.refine(every := rollouts.log.ages >= 0).information
+        windows = rollouts.windows(every, self._horizon, max(self._horizon // 4, 1))
+        windows = windows.at_most(_FINAL_STEPS)
+        guesses = map(self.guess, np.linspace(mean, self.amounts, 3))
+        best = min(guesses, key=lambda each: rms(rollouts.errors(each, windows, self._smoothing)))
+        return Shot(best, information)
 
     def refine(self, mask: Array, share: float = _STAGES[-1], *, is_wary: bool = True) -> Shot:
         """One stage, on rollouts of that share of the horizon, if the log has enough of them.
