@@ -27,13 +27,13 @@ def simulated_fits():
     )
 
 
-def over_least_squares(logs, name):
-    """That fit's errors over those of least squares, for each log and length of rollout."""
-    return np.ravel([np.divide(log[name], log["least_squares"]) for log in logs])
+def over_baseline(logs, name):
+    """That fit's errors over those of the baseline, for each log and length of rollout."""
+    return np.ravel([np.divide(log[name], log["baseline"]) for log in logs])
 
 
 def real_robots():
-    models = {"hold": "Never moving", "source": "Source", "least_squares": "Least squares"}
+    models = {"hold": "Never moving", "source": "Source", "baseline": "Baseline"}
     models |= {"sysid": "`mujoco.sysid`", "carryover": "carryover"}
     logs = output("real-robots")
     rows = [
@@ -45,10 +45,10 @@ def real_robots():
         for log in logs
     ]
     table = markdown(["Held-out log", *models.values(), "Explained", "CPU seconds"], rows)
-    ours, theirs = (over_least_squares(logs, name) for name in ("carryover", "sysid"))
+    ours, theirs = (over_baseline(logs, name) for name in ("carryover", "sysid"))
     return (
         f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of "
-        f"least squares, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are "
+        f"the baseline, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are "
         f"{gmean(theirs):.2f} times."
     )
 

@@ -1,6 +1,7 @@
 """The README's findings. Each sentence asserts what it says in words."""
 
-from fits import over_least_squares
+import numpy as np
+from fits import over_baseline
 from scipy.stats import gmean
 from sources import atl_over_others, means_of, output, table_of
 
@@ -85,15 +86,15 @@ def _family():
 
 def _fit():
     logs = output("real-robots")
-    ratio = gmean(over_least_squares(logs, "carryover"))
-    doubted = [log for log in logs if not log["explained"]]
-    assert [log["robot"] for log in doubted] == ["bam-xl330"]
-    assert over_least_squares(doubted, "carryover").min() > 1 > ratio
+    ratio = gmean(over_baseline(logs, "carryover"))
+    assert len({log["robot"] for log in logs}) == 5
+    assert [log["robot"] for log in logs if not log["explained"]] == ["bam-xl330", "staubli-tx40"]
+    assert all(np.less(log["carryover"], log["source"]).all() for log in logs)
     return (
-        "**On [logs of real robots](docs/fit.md#real-robots), the fit works for three of four.** "
-        "Over all four, its "
-        f"error in predicting unseen motion is {ratio:.2f} times that of a plain "
-        "least-squares fit. On one, a servo, it does worse, and warns you not to trust it."
+        "**On [logs of five real robots](docs/fit.md#real-robots), the fit improves every model.** "
+        f"Its error in predicting unseen motion is {ratio:.2f} times that of a plain least-squares "
+        "fit or of published values. On two, a servo and an industrial arm, it warns that it does "
+        "not explain the whole log."
     )
 
 
