@@ -57,7 +57,7 @@ def build(study, out):
 def files(out):
     """All but what records the seconds that a run took."""
     paths = (path for path in out.rglob("*") if path.is_file() and "store" not in path.parts)
-    timed = ("provenance.json", "run.json", "_seconds.json", "appendix.tex")
+    timed = ("provenance.json", "_seconds.json", "appendix.tex")
     return {
         path.relative_to(out): path.read_bytes()
         for path in paths

@@ -21,7 +21,7 @@ if __name__ == "__main__":
     assert status == 0
     wall = time.perf_counter() - start
     new = set(Store.default().root.glob("*/run.json")) - before
-    timings = [open_run(path.parent).json("provenance.json")["seconds"] for path in new]
+    timings = [open_run(path.parent).provenance["seconds"] for path in new]
     useful = {name: sum(each[name] for each in timings) for name in ("training", "evaluation")}
     total = usage.ru_utime + usage.ru_stime
     result = {"runs": len(new), "wall_seconds": wall, "cpu_seconds": total, **useful}

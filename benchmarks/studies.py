@@ -18,7 +18,7 @@ RECORD = Path(__file__).with_name("results") / "studies.json"
 
 def describe(results):
     runs = [open_run(results / path) for path in read_table(results / "tables/runs.csv")["path"]]
-    seconds = sum(sum(run.json("provenance.json")["seconds"].values()) for run in runs)
+    seconds = sum(sum(run.provenance["seconds"].values()) for run in runs)
     return {"runs": len(runs), "minutes": round(seconds / 60, 3), "made_by": provenance(runs)}
 
 

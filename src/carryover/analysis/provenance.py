@@ -19,11 +19,11 @@ def provenance(runs: Iterable[StoredRun]) -> dict[str, dict[str, int]]:
     """For each piece of software, how many runs each of its versions made."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for run in runs:
-        record = run.json("provenance.json")
-        found = {name: record[name] for name in ("carryover", "commit")}
+        record = run.provenance
+        found = {name: record.get(name) for name in ("carryover", "commit")}
         found["study's commit"] = _study_commit(record.get("study"))
-        found |= {name: record[name] for name in ("python", "machine")}
-        for name, version in (found | record["libraries"]).items():
+        found |= {name: record.get(name) for name in ("python", "machine")}
+        for name, version in (found | run.libraries).items():
             counts[name][version or _UNKNOWN] += 1
     return {name: dict(versions) for name, versions in counts.items()}
 
@@ -38,13 +38,15 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
     """For each of the study's claims, whether it was there when its runs were trained."""
     if not study.claims:
         return {}
-    known = {entry: run.json("provenance.json").get("claims", ()) for entry, run in stored.items()}
+    known = {entry: run.provenance.get("claims", ()) for entry, run in stored.items()}
     found = {}
     for label, claim in study.claims.items():
         tasks, digest = set(study.tasks_of_claim(claim)), claim.digest
         entries = [e for e in stored if e.task in tasks and e.method in claim.methods]
         late = sum(digest not in known[entry] for entry in entries)
-        if 0 < late < len(entries):
+        if missing := sum(not stored[entry].provenance for entry in entries):
+            found[label] = f"stated at an unknown time: {missing} runs came without provenance"
+        elif 0 < late < len(entries):
             found[label] = f"stated after {late} of its {len(entries)} runs were trained"
         elif entries:
             found[label] = (
@@ -57,7 +59,7 @@ def training_seconds(stored: Mapping[Entry, StoredRun]) -> dict[str, list[float]
     """By method, each run's seconds on one core. Runs that share a key were trained once."""
     found = defaultdict(list)
     for entry, run in {entry.key: (entry, run) for entry, run in stored.items()}.values():
-        found[entry.method].append(sum(run.json("provenance.json").get("seconds", {}).values()))
+        found[entry.method].append(sum(run.provenance.get("seconds", {}).values()))
     return found
 
 

@@ -8,12 +8,9 @@ from typing import Any
 from carryover.determinism.numerics import numerics_probe, probe_differences, probed_libraries
 from carryover.hashing import store_root
 from carryover.inputs.files import has_users_code, own_files
-from carryover.staleness.reads.current import ENGINE, CurrentInputs, Read
+from carryover.staleness.reads.current import CurrentInputs, Read
 from carryover.staleness.reads.recorder import Recorder
-from carryover.store.folder import (
-    DamagedRunError,
-    StoredRun,
-)
+from carryover.store.folder import ENGINE, DamagedRunError, StoredRun
 from carryover.store.provenance import libraries
 from carryover.study.run import Run
 

@@ -27,6 +27,8 @@ def why_stale(
     """None if `stored` is fresh. `source` is the wanted run's source run, if that is finished."""
     if stored.format == 1:
         return Stale("stored in format 1, with other arithmetic")
+    if stored.format == 2 and not stored.libraries:
+        return Stale("stored in format 2, and its provenance.json is missing")
     changed = inputs.changed_reads(stored)
     same_source = stored.source_digest == (source and source.digest)
     is_code_alone = same_source and all(read.kind in CODE_KINDS for read in changed)

@@ -1,24 +1,32 @@
-"""One finished run's folder: writing its manifest, and reading it back verified."""
+"""One finished run's folder: writing its manifest, and reading it back verified.
+
+Every file but provenance.json has the same bytes on every machine. That one names the machine and
+the seconds, so the manifest and DVC leave it out. Git shares it, in the study's provenance.json.
+"""
 
 import csv
 import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError
 from carryover.hashing import json_digest
+from carryover.saving import write_whole
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, READS, INTERFACE = "run.json", "reads.json", "interface.json"
+PROVENANCE = "provenance.json"
+ENGINE = ("gymnasium", "mujoco")
+"""The libraries whose versions must match for a run to be reused."""
 MODEL_FILES = ("robot.xml", "source.xml")
 """The user's MJCF file of the target, and that of the source if it is another."""
-_REQUIRED = ("spec.json", "result.json", "provenance.json")
-_NOT_COMPUTED = ("spec.json", "provenance.json", READS, INTERFACE, *MODEL_FILES)
+_REQUIRED = ("spec.json", "result.json")
+_NOT_COMPUTED = ("spec.json", PROVENANCE, READS, INTERFACE, *MODEL_FILES)
 RUN_FILES = (
     *(MANIFEST, *_NOT_COMPUTED, "result.json", "curve.csv", "progress.csv", "regret.csv"),
     *("episodes.csv", "probes.csv", "bounds.csv", "progress.new"),
@@ -41,6 +49,8 @@ class StoredRun:
     checksums: dict[str, str]
     format: int = FORMAT
     source_digest: str | None = None
+    engine: dict[str, str] = field(default_factory=dict)
+    numerics_probe: str = ""
 
     @cached_property
     def digest(self) -> str:
@@ -48,17 +58,69 @@ class StoredRun:
         return json_digest({n: c for n, c in self.checksums.items() if n not in _NOT_COMPUTED})
 
     @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """What trained it. It is empty for a run that DVC fetched without its study's record."""
+        # `dvc checkout` can put another run into a folder, and leaves its provenance.json there.
+        own = _read_provenance(self.folder / PROVENANCE)
+        if own and own.get("digest", self.digest) == self.digest:
+            return own
+        results = self.folder.parent.parent.parent.parent  # results/STUDY/runs/TASK/METHOD/SEED
+        is_in_study = self.folder.parts[-4:-3] == ("runs",)
+        record = _study_provenance(results / PROVENANCE) if is_in_study else {}
+        shared = record.get("/".join(self.folder.parts[-4:]), {})
+        return dict(shared) if shared.get("digest") == self.digest else {}
+
+    @property
     def libraries(self) -> dict[str, str]:
         """The versions that trained it."""
-        return dict(self.json("provenance.json").get("libraries", {}))
+        return dict(self.provenance.get("libraries", {})) | self.engine
 
     @property
     def probe(self) -> str:
         """The numerics probe of the machine that trained it. Format 1 has none."""
-        return str(self.json("provenance.json").get("numerics_probe", ""))
+        return self.numerics_probe or str(self.provenance.get("numerics_probe", ""))
 
     def json(self, name: str) -> Any:
         return json.loads(_read(f"{self.folder}/{name}"))
+
+
+def _read_provenance(path: Path) -> dict[str, Any]:
+    try:
+        return {**json.loads(_read(path))}
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):
+        raise _damaged(path) from None
+
+
+def _study_provenance(path: Path) -> dict[str, Any]:
+    return _parse_once(path.absolute(), path.stat().st_ctime_ns) if path.is_file() else {}
+
+
+@lru_cache(maxsize=1)
+def _parse_once(path: Path, changed_at: int) -> dict[str, Any]:
+    """Each pulled run of a study asks for the same file."""
+    try:
+        return {name: {**entry} for name, entry in json.loads(_read(path))["runs"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{path} is damaged, perhaps by a merge. Restore it with git, or move it away"
+        ) from None
+
+
+def write_study_provenance(results: Path, runs: Iterable[StoredRun]) -> None:
+    """Write the provenance of `runs`, which lie in `results`, into one file for git.
+
+    The entry of a run with the same digest stays, so a reproduction leaves the file as it was.
+    """
+    earlier, lines = _study_provenance(results / PROVENANCE), []
+    for run in (run for run in runs if run.provenance):
+        name = run.folder.relative_to(results).as_posix()
+        is_known = earlier.get(name, {}).get("digest") == run.digest
+        entry = earlier[name] if is_known else run.provenance | {"digest": run.digest}
+        lines.append(f"{json.dumps(name)}: {json.dumps(entry, sort_keys=True)}")
+    text = '{"format": 1, "runs": {\n' + ",\n".join(sorted(lines)) + "\n}}\n"
+    write_whole({results / PROVENANCE: text.encode()})
 
 
 def json_bytes(value: Any) -> bytes:
@@ -95,9 +157,20 @@ def _read(path: Path | str) -> bytes:
 
 def seal(folder: Path, key: str, names: Iterable[str], source_digest: str | None = None) -> None:
     """Write the manifest, which makes `folder` a finished run of the files `names`."""
-    run = StoredRun(folder, key, {name: str(checksum(folder / name)) for name in names})
-    manifest = {"format": FORMAT, "key": key, "files": run.checksums, "digest": run.digest}
-    write_json(folder / MANIFEST, manifest | {"source_digest": source_digest})
+    files = {name: str(checksum(folder / name)) for name in names if name != PROVENANCE}
+    digest, provenance = StoredRun(folder, key, files).digest, _read_provenance(folder / PROVENANCE)
+    write_json(folder / PROVENANCE, provenance | {"digest": digest})
+    libraries = provenance.get("libraries", {})
+    manifest = {
+        "format": FORMAT,
+        "key": key,
+        "files": files,
+        "digest": digest,
+        "source_digest": source_digest,
+        "engine": {name: libraries[name] for name in ENGINE if name in libraries},
+        "numerics_probe": provenance.get("numerics_probe", ""),
+    }
+    write_json(folder / MANIFEST, manifest)
 
 
 def open_run(folder: Path) -> StoredRun:
@@ -106,7 +179,9 @@ def open_run(folder: Path) -> StoredRun:
         manifest = json.loads(_read(f"{folder}/{MANIFEST}"))
         if (version := manifest["format"]) <= FORMAT:
             files, source = dict(manifest["files"]), manifest.get("source_digest")
-            run = StoredRun(folder, manifest["key"], files, version, source)
+            files.pop(PROVENANCE, None)  # Formats 1 and 2 list it.
+            engine, probe = dict(manifest.get("engine", {})), manifest.get("numerics_probe", "")
+            run = StoredRun(folder, manifest["key"], files, version, source, engine, probe)
     except (FileNotFoundError, NotADirectoryError):
         raise DamagedRunError(
             f"{folder} is not a finished run: it has no {MANIFEST}. "
@@ -122,6 +197,7 @@ def open_run(folder: Path) -> StoredRun:
     for name in {*files, *_REQUIRED}:
         if os.sep in name or checksum(f"{folder}/{name}") != files.get(name, ""):
             raise _damaged(folder / name)
+    _ = run.provenance  # It has no checksum, but must be readable.
     return run
 
 

@@ -14,7 +14,16 @@ from pathlib import Path
 from typing import IO
 
 from carryover.hashing import json_digest, store_root
-from carryover.store.folder import MANIFEST, READS, RUN_FILES, DamagedRunError, StoredRun, open_run
+from carryover.store.folder import (
+    MANIFEST,
+    PROVENANCE,
+    READS,
+    RUN_FILES,
+    DamagedRunError,
+    StoredRun,
+    open_run,
+    write_json,
+)
 from carryover.store.locks import acquire
 
 Tell = Callable[[str], object]
@@ -134,7 +143,8 @@ def open_keyed(folder: Path, key: str) -> StoredRun | None:
     try:
         run = open_run(folder)
     except DamagedRunError:
-        if folder.is_dir() and run_files(folder):
+        # When DVC removes a run, it leaves the provenance behind.
+        if folder.is_dir() and set(run_files(folder)) - {folder / PROVENANCE}:
             raise
         return None
     if run.key != key:
@@ -147,13 +157,14 @@ def copy_run(run: StoredRun, destination: Path) -> None:
     staging = destination.with_name(f"{destination.name}.copy")
     remove_run(staging)
     staging.mkdir(parents=True, exist_ok=True)
-    names = (*run.checksums, MANIFEST)
-    for name in names:
+    for name in (*run.checksums, MANIFEST):
         shutil.copyfile(run.folder / name, staging / name)
+    if run.provenance:
+        write_json(staging / PROVENANCE, run.provenance)
     remove_run(destination)
     if destination.exists():
-        for name in names:
-            (staging / name).rename(destination / name)
+        for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
+            path.rename(destination / path.name)
         remove_run(staging)
     else:
         staging.rename(destination)

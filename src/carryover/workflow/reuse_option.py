@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from carryover.staleness.decision import without_code
 from carryover.staleness.reads.current import CODE_KINDS
-from carryover.store.folder import READS, StoredRun, open_run, seal, write_json
+from carryover.store.folder import PROVENANCE, READS, StoredRun, open_run, seal, write_json
 from carryover.store.store import Store, Tell, copy_run
 from carryover.study.index import SOURCE
 from carryover.study.run import Run
@@ -68,8 +68,7 @@ def _adopt(plan: Plan, run: Run, earlier: StoredRun, witness: StoredRun) -> None
         copy_run(earlier, folder)
         write_json(folder / "spec.json", run.identity)
         write_json(folder / READS, reads)
-        write_json(
-            folder / "provenance.json", earlier.json("provenance.json") | {"kept_by_reuse": how}
-        )
+        made_by = {"libraries": earlier.libraries, "numerics_probe": earlier.probe}
+        write_json(folder / PROVENANCE, earlier.provenance | made_by | {"kept_by_reuse": how})
         seal(folder, run.key, earlier.checksums, earlier.source_digest)
         copy_run(store.finish(folder), plan.folder(run))

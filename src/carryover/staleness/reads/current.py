@@ -15,11 +15,10 @@ from carryover.inputs.mjcf import xml_digest
 from carryover.staleness.reads.file_names import FileNames, content
 from carryover.staleness.reads.nearby import MAX_ENTRIES, could_be_data, entries, is_shown
 from carryover.staleness.reads.variables import ALL, COMMAND, concealed, variables_now
-from carryover.store.folder import READS, StoredRun
+from carryover.store.folder import ENGINE, READS, StoredRun
 from carryover.store.provenance import libraries
 
 CODE_KINDS = ("module", "script")
-ENGINE = ("gymnasium", "mujoco")
 ASSUME_UNCHANGED = "CARRYOVER_ASSUME_UNCHANGED"
 UNKNOWN = "unknown"
 TREES = ("tree", "whole")
