@@ -15,10 +15,10 @@ import mujoco
 import numpy as np
 from edited_robots import ROBOTS, edited, logged, save, true_values
 
+from carryover.fitting.folder import summary
 from carryover.fitting.identification import identify
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.subject import subject_of
-from carryover.fitting.summary import summary
 from carryover.shifts.settings import Robot
 from carryover.simulation.models import quiet, stop_profiling
 

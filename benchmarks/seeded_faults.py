@@ -19,7 +19,7 @@ FAULTS = [
     ("learners/ppo/gradient.py", "<= ppo.clip", "<= 2 * ppo.clip", "methods"),
     ("learners/ppo/learner.py", "returns[time] * ~ended[time]", "returns[time]", "shifts"),
     ("learners/adam.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
-    ("methods/atl.py", "agreement - DOUBT", "agreement", "methods"),
+    ("methods/atl.py", "agreement - NEUTRAL_AGREEMENT", "agreement", "methods"),
     ("methods/jump_start.py", "ages < self.guide_steps", "ages > self.guide_steps", "methods"),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
     ("methods/calibrate.py", "self.fitted.match(self.in_source.robots)", "pass", "calibration"),

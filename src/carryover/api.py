@@ -10,7 +10,8 @@ from carryover.errors import InputError
 from carryover.inputs.arguments import without_reserved
 from carryover.learners.policy import Policy
 from carryover.simulation.checks.inspection import inspect_task, refuse_inert
-from carryover.simulation.environment import Env, make
+from carryover.simulation.environment import make
+from carryover.simulation.making import Env
 from carryover.study import entries
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, error_context
@@ -45,7 +46,7 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
 
 
 def registered_env(task: str, **kwargs: Any) -> Env:
-    """Gymnasium adds the time limit and its checks around this."""
+    """Makes a task for `gymnasium.make`, which then adds the time limit and its checks."""
     return make_env(task, max_episode_steps=-1, disable_env_checker=True, **kwargs)
 
 
@@ -70,13 +71,13 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
     """
     import pandas as pd
 
-    from carryover.analysis.files import read_table
+    from carryover.analysis.files import read_tables
     from carryover.store.folder import open_run
 
     results = Path(folder)
     if not (results / "tables" / "runs.csv").is_file():
         raise InputError(f"{results} holds no tables/runs.csv. Name a folder like results/quick")
-    tables = {path.stem: read_table(path) for path in sorted(results.glob("tables/*.csv"))}
+    tables = dict(read_tables(results / "tables"))
     labels = ["task", "method", "seed", "key"]
     frames = []
     for run in tables["runs"].to_dict("records"):

@@ -21,7 +21,7 @@ class Difference(NamedTuple):
 
 
 def differences(old: Any, new: Any, keys: tuple[str | int, ...] = ()) -> Iterator[Difference]:
-    """A list of plain values counts as one value. Rounding in the last digits does not count."""
+    """Yields where two JSON values differ beyond rounding. A list of plain values is one value."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in sorted(old.keys() | new.keys()):
             yield from differences(old.get(name), new.get(name), (*keys, name))

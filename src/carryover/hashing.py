@@ -26,7 +26,7 @@ def json_digest(value: Any) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """A large file's hash is kept in the store until its size, times or inode change."""
+    """Returns a file's hash. A large file's is cached until its size, times or inode change."""
     status = path.stat()
     if status.st_size < LARGE_FILE:
         return digest(path.read_bytes())

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 
 def write_whole(files: Mapping[Path, bytes], scratch: Path | None = None) -> None:
-    """None is replaced until all are written, so a full disk leaves each as it was.
+    """Writes files, and replaces none until all are written, so a full disk changes nothing.
 
     Drafts lie beside their files, or in `scratch`, which must be on the same file system.
     """

@@ -8,14 +8,13 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from carryover.matrixrl import agent, estimators, gram
-from carryover.matrixrl.agent import Trial, episodes, fixed_bias, score
+from carryover.matrixrl.agent import Trial, episodes, fixed_bias, radius, ridge_estimate, score
 from carryover.matrixrl.families import build_family
 from carryover.matrixrl.family_settings import LowRank, RandomMDP, RiverSwim
 from carryover.matrixrl.features import Dense
 from carryover.matrixrl.learner import ESTIMATORS, train_bias
 from carryover.matrixrl.mdp import MdpTask
 from carryover.matrixrl.planning import optimal_values, optimistic_values, policy_values
-from carryover.matrixrl.ridge import radius, ridge_estimate
 from carryover.matrixrl.settings import METHOD_KINDS
 
 quick = settings(max_examples=10, deadline=None, derandomize=True, database=None)

@@ -7,9 +7,8 @@ from scipy.stats import binom
 
 from carryover.errors import InputError
 from carryover.matrixrl.agent import Trial, score
-from carryover.matrixrl.describe import describe
 from carryover.matrixrl.estimators import no_bias
-from carryover.matrixrl.families import build_family, dirichlet_rows
+from carryover.matrixrl.families import build_family, describe, dirichlet_rows
 from carryover.matrixrl.family_settings import (
     Bridges,
     FrozenLake,

@@ -3,8 +3,7 @@ import pytest
 
 from carryover.errors import InputError
 from carryover.matrixrl import user_arrays
-from carryover.matrixrl.describe import describe
-from carryover.matrixrl.families import build_family
+from carryover.matrixrl.families import build_family, describe
 from carryover.matrixrl.family_settings import Arrays
 from carryover.matrixrl.planning import optimal_values
 

@@ -15,10 +15,9 @@ from carryover.fitting.settings import FitSettings
 from carryover.fitting.subject import model_of, subject_of
 from carryover.shifts.applying import apply_shifts, shifted_by
 from carryover.shifts.blueprint import Blueprint, write_values
-from carryover.shifts.domains import Domains
 from carryover.shifts.physics import CONTACT, Physics
 from carryover.shifts.randomising import Parameters
-from carryover.shifts.settings import Shift
+from carryover.shifts.settings import Domains, Shift
 from carryover.simulation.checks.inspection import inspect_task
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import simulate

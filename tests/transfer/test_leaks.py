@@ -86,8 +86,8 @@ def digests(spec, source_policy, tmp_path, monkeypatch):
         }
 
     def target_with(robots):
-        def target(robot, meter, budget):
-            made = worlds.Target(robot, meter, budget)
+        def target(robot, meter, budget, reveals):
+            made = worlds.Target(robot, meter, budget, reveals)
             real = made.robots
             made.robots = lambda count, rng: robots(real, meter, count, rng)
             return made

@@ -131,7 +131,7 @@ def _avoids_the_gap(trial: MethodOnTask) -> ControlResult | None:
 
 
 def _is_robust(trial: MethodOnTask) -> ControlResult | None:
-    """On average over the tasks in its range: near the source robot, `zero-shot` need not lose."""
+    """Tests a randomised method against `zero-shot`, on average over the tasks in its range."""
     trials = (replace(trial, part=task_part, task=task) for task, task_part in trial.parts.items())
     inside = [each for each in trials if _is_in_range(each)]
     if not inside or trial.task != inside[0].task:

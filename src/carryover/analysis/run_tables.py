@@ -107,7 +107,7 @@ def _rows(study: Study, entry: Entry, run: StoredRun) -> Iterator[tuple[str, Col
 
 
 def _thinned(progress: dict[str, Array]) -> Columns:
-    """At most `PROGRESS_POINTS` rows, each for an equal share of the run's updates."""
+    """Returns at most `PROGRESS_POINTS` rows, each summarising an equal share of the updates."""
     updates = len(progress["steps"])
     edges = np.linspace(0, updates, min(updates, PROGRESS_POINTS) + 1).round().astype(int)
     thinned = {}

@@ -51,7 +51,7 @@ def open_runs(index: Index, results: Path) -> dict[Entry, StoredRun]:
 
 
 def require_every_run(study: Study, found: Iterable[tuple[Any, ...]]) -> None:
-    """`found` gives the task or family, the method and the seed of each run."""
+    """Raises InputError unless `found` has a (task, method, seed) for each run of the study."""
     wanted = set[tuple[str, str, int]]()
     if study.transfer:
         for task in study.transfer.tasks:

@@ -56,7 +56,7 @@ class Lead:
 
     @property
     def p_value(self) -> float:
-        """Of the one-sided test that goes with `interval`."""
+        """The p-value of the one-sided test that the lead is above 0. It agrees with `interval`."""
         mean, error, freedom = summed_means(self.samples)
         if math.isnan(error):
             return 1.0

@@ -50,7 +50,7 @@ class Analysis:
 
 
 def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
-    """`summary`, `claims` and `warnings`, and each other table that has rows."""
+    """Returns the tables `summary`, `claims` and `warnings`, and all others that have rows."""
     given = {
         name: per_run[name] if name in per_run else pd.DataFrame(columns=list(columns))
         for name, columns in FIRST_COLUMNS.items()

@@ -35,7 +35,13 @@ def compare(
             ]
             for row in found[section]
         )
-        header = [*keys, "before", "", "after", "change [95% interval]" * (section == "numbers")]
+        header = [
+            *keys,
+            "before",
+            "",
+            "after",
+            "change [95% interval]" if section == "numbers" else "",
+        ]
         print_table([header, *rows] if found[section] else [], "  ")
 
 

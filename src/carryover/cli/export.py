@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carryover.cli.output import refuse_unwritable, write_new
-from carryover.cli.terminal import RunFolder
+from carryover.cli.terminal import RunFolder, refuse_unwritable, write_new
 
 
 def export(

@@ -38,7 +38,7 @@ def fit(
 ) -> None:
     """Fit a robot's model to logs of its motion."""
     from carryover.fitting.couplings import with_couplings
-    from carryover.fitting.folder import doubts, fit_files
+    from carryover.fitting.folder import fit_files, why_unexplained
     from carryover.fitting.stored import MODEL, SUMMARY
     from carryover.fitting.subject import subject_of
     from carryover.shifts.physics import Physics
@@ -67,19 +67,21 @@ def fit(
     write_whole({output / name: content for name, content in (kept | files).items()})
     for name in kept:
         warn(f"the earlier {SUMMARY} has no checksum to show that it is unedited. It is now {name}")
-    told = json.loads(files[SUMMARY])
-    if abs(told["log_period"] / told["control_period"] - 1) > 0.01:
+    summary = json.loads(files[SUMMARY])
+    logged, period = summary["log_period"], summary["control_period"]
+    if abs(logged / period - 1) > 0.01:
         warn(
-            f"the log's rate is not the control rate: its rows are {told['log_period']:.4g} s "
-            f"apart, and the control period is {told['control_period']:g} s. The fit follows the "
+            f"the log's rate is not the control rate: its rows are {logged:.4g} s "
+            f"apart, and the control period is {period:g} s. The fit follows the "
             "log's own times"
         )
-    if not told["explained"]:
-        warn(f"no parameters explain this log, so do not trust their values: {doubts(told)}")
+    if not summary["explained"]:
+        reason = why_unexplained(summary)
+        warn(f"no parameters explain this log, so do not trust their values: {reason}")
     if as_json:
         print(files[SUMMARY].decode(), end="")
     else:
-        _print(told, output)
+        _print(summary, output)
 
 
 def _settings(
@@ -94,7 +96,9 @@ def _settings(
         if not (equals and names):
             raise InputError(f"--column {group}: write GROUP=NAMES, as in qpos=pos1,pos2")
         flags.setdefault("columns", {})[group.strip()] = [n.strip() for n in names.split(",")]
-    flags |= {key: [str(path.absolute()) for path in own] for key, own in paths.items() if own}
+    flags |= {
+        key: [str(path.absolute()) for path in given] for key, given in paths.items() if given
+    }
     try:
         written = read_document(file, "a fit's settings") if file else Section()
         with error_context(written, line=None):
@@ -114,7 +118,7 @@ def _make(folder: Path) -> None:
 
 
 def _refuse_other_files(folder: Path) -> dict[str, bytes]:
-    """An earlier fit's files may be replaced, unless they were edited.
+    """Raises InputError if `folder` has a fit's file that no fit wrote, or that was edited.
 
     Returns the copies to keep, by name: an older release's fit.json cannot show an edit.
     """
@@ -134,21 +138,22 @@ def _refuse_other_files(folder: Path) -> dict[str, bytes]:
     return copies
 
 
-def _print(told: dict[str, Any], output: Path) -> None:
-    error, parameters = told["rollout_error"], told["parameters"]
+def _print(summary: dict[str, Any], output: Path) -> None:
+    error, parameters = summary["rollout_error"], summary["parameters"]
     print(
-        f"RMS error of held-out rollouts of {told['rollout_seconds']:g} s: {error['source']:.3g} "
-        f"with the source model, {error['fitted']:.3g} with the fitted one, and "
-        f"{error['hold']:.3g} for never moving."
+        f"RMS error of held-out rollouts of {summary['rollout_seconds']:g} s: "
+        f"{error['source']:.3g} with the source model, {error['fitted']:.3g} with the fitted one, "
+        f"and {error['hold']:.3g} for never moving."
     )
-    print(f"Explained: {'yes' if told['explained'] else 'no'}.")
+    print(f"Explained: {'yes' if summary['explained'] else 'no'}.")
     changed = {name: each for name, each in parameters.items() if each["changed"]}
-    if not (changed or told["action_delay"]):
+    if not (changed or summary["action_delay"]):
         print("No fit was better than the source model, so robot.xml is the source.")
-    milliseconds = 1000 * told["control_period"]
-    for name in ("action_delay", *["velocity_delay"] * bool(told["velocity_delay"])):
-        late = f"{told[name] * milliseconds:.3g} ms ({told[name]:g} periods of {milliseconds:g} ms)"
-        print(f"{name.replace('_', ' ').capitalize()}: {late}.")
+    milliseconds = 1000 * summary["control_period"]
+    for name in ("action_delay", "velocity_delay"):
+        if (delay := summary[name]) or name == "action_delay":
+            late = f"{delay * milliseconds:.3g} ms ({delay:g} periods of {milliseconds:g} ms)"
+            print(f"{name.replace('_', ' ').capitalize()}: {late}.")
     print(f"Changed: {len(changed)} of {count(len(parameters), 'parameter')}.")
     rows = [
         (
@@ -160,8 +165,8 @@ def _print(told: dict[str, Any], output: Path) -> None:
         for name, each in changed.items()
     ]
     print_table(rows, "  ")
-    for group in (group for group in told["confounded"] if changed.keys() & group):
+    for group in (group for group in summary["confounded"] if changed.keys() & group):
         print(f"The log cannot tell these apart: {', '.join(group)}.")
-    if changed and told["relative_to"]:
-        print(f"Masses and forces are relative to {', '.join(told['relative_to'])}.")
+    if changed and summary["relative_to"]:
+        print(f"Masses and forces are relative to {', '.join(summary['relative_to'])}.")
     print(f"Wrote robot.xml, fit.json and fit.png in {output}.")

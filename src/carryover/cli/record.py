@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from carryover.cli.output import refuse_unwritable, write_new
-from carryover.cli.terminal import OtherTask, RunFolder, TaskStudy
+from carryover.cli.terminal import OtherTask, RunFolder, TaskStudy, refuse_unwritable, write_new
 from carryover.errors import InputError
 from carryover.inputs.values import parse_count
 

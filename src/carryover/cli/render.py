@@ -5,8 +5,14 @@ from typing import Annotated
 
 import typer
 
-from carryover.cli.output import refuse_unwritable, write_new
-from carryover.cli.terminal import OtherTask, RunFolder, TaskStudy, warn
+from carryover.cli.terminal import (
+    OtherTask,
+    RunFolder,
+    TaskStudy,
+    refuse_unwritable,
+    warn,
+    write_new,
+)
 from carryover.errors import InputError
 
 

@@ -13,7 +13,7 @@ from carryover.shifts.blueprint import compiled
 from carryover.shifts.speed import speed_limits
 from carryover.simulation.loading import has_actuators, load_spec
 from carryover.simulation.models import quiet
-from carryover.simulation.own_robot import rest_of
+from carryover.simulation.user_robot import rest_of
 
 _LAG = 0.1
 """The seconds that a starter's servo takes to follow its target."""

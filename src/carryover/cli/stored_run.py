@@ -38,7 +38,7 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
         robots = {"source": found.source_robot, "target": found.target_robot}
         robots = {side: robot.with_history(spec.target.history) for side, robot in robots.items()}
     else:
-        robots = {side: _own_robot(getattr(spec, side), folder) for side in ("source", "target")}
+        robots = {side: _stored_robot(getattr(spec, side), folder) for side in ("source", "target")}
     refuse_misfit(policy, robots["target"])
     if robots["target"].registered_by:
         refuse_disagreement(robots["target"])
@@ -47,14 +47,14 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
 
 
 def stored_interface(folder: Path) -> dict[str, Any]:
-    """An old run's is made anew, unless that needs the user's code or files."""
+    """Returns the run's interface.json. For an old run it is made anew, where that is possible."""
     run = open_run(folder)
     stored = dict(run.json(INTERFACE)) if INTERFACE in run.checksums else {}
     if "format" in stored:
         return stored
     try:
         target = Robot.model_validate(run.json("spec.json")["run"]["target"])
-        return interface_of(_own_robot(target, folder))
+        return interface_of(_stored_robot(target, folder))
     except (InputError, ValidationError):
         warn(
             "an earlier release wrote this run's metadata. It may misname clipped observations, "
@@ -74,7 +74,7 @@ def _task(name: str, study: Path | None) -> Task:
     return tasks.get(name) or builtin_task(name)
 
 
-def _own_robot(robot: Robot, folder: Path) -> Robot:
+def _stored_robot(robot: Robot, folder: Path) -> Robot:
     remedy = "Name a study that has it, with --study and --task"
     if robot.registered_by:
         raise InputError(f"this run's robot needs the code {robot.registered_by.name}. {remedy}")

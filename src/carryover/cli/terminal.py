@@ -1,4 +1,4 @@
-"""How commands speak: results on stdout, all else on stderr."""
+"""How commands write: results on stdout or to `--output`, and all else on stderr."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from carryover.errors import InputError, RunError
+from carryover.saving import write_whole
 
 StudyFile = Annotated[Path, typer.Argument(help="A study file, or the name of a built-in study.")]
 RunFolder = Annotated[Path, typer.Argument(help="A finished transfer run.")]
@@ -54,3 +55,21 @@ def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def refuse_unwritable(path: Path, suffix: str) -> None:
+    if path.suffix.lower() != suffix or path.is_dir():
+        raise InputError(f"--output must name a {suffix} file, not {path}")
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Writes a file, but never over other content, which may be the only copy of a real log."""
+    try:
+        if path.exists() and path.read_bytes() != content:
+            raise InputError(f"{path} exists already. Remove it, or choose another --output")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole({path: content})
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path}: {error.strerror}. Make room, or choose another --output"
+        ) from None

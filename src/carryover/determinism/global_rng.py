@@ -9,7 +9,7 @@ from wrapt import register_post_import_hook
 
 
 def seed_globals(seed: int) -> None:
-    """torch takes seconds to load, so it is seeded when it is imported, if it ever is."""
+    """Seeds `random` and NumPy now, and torch when it is imported, which takes seconds."""
     random.seed(seed)
     np.random.seed(seed)
     register_post_import_hook(lambda torch: torch.manual_seed(seed), "torch")

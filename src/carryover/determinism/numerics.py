@@ -32,7 +32,7 @@ _KERNELS = {
 
 
 def pin_numerics() -> None:
-    """Call this before NumPy or torch is imported: they read their settings once."""
+    """Makes NumPy and torch compute alike on every CPU. Call it before importing either."""
     os.environ.update(dict.fromkeys(_THREADS, "1"))
     if has_avx2():
         os.environ.pop("NPY_ENABLE_CPU_FEATURES", None)
@@ -49,7 +49,7 @@ def pin_numerics() -> None:
 
 
 def unpinned_environment() -> dict[str, str]:
-    """For a child process with one thread, whose libraries choose their own kernels."""
+    """Returns variables for a one-thread child process whose libraries choose their kernels."""
     return {name: value for name, value in os.environ.items() if name not in _KERNELS}
 
 
@@ -66,7 +66,7 @@ def has_avx2() -> bool:
 
 @cache
 def _use_portable_kernels(torch: Any) -> object:
-    """Some of MKL's functions start from an estimate that differs by CPU maker. Use NumPy's.
+    """Replaces torch's functions whose results differ between CPU makers by NumPy's.
 
     Among them is the square root, which Adam calls.
     """
@@ -168,7 +168,7 @@ def _torch(rng: Any) -> Iterator[Any]:
 
 
 def _onnxruntime(rng: Any) -> Iterator[Any]:
-    """It cannot be told which kernels to use."""
+    """Returns a probe of onnxruntime's arithmetic, whose kernels cannot be pinned."""
     import onnxruntime
     from onnx.parser import parse_model
 

@@ -62,7 +62,7 @@ def _is_known(opset: int) -> bool:
 
 
 def refuse_stored(graph: bytes) -> None:
-    """A run's folder may come from anyone, so its graph meets the rules of a file's."""
+    """Raises InputError for an unsafe graph in a run's folder, which may come from anyone."""
     try:
         _refuse_unsafe(onnx.load_from_string(graph), None)
         graph_widths(graph)
@@ -71,7 +71,7 @@ def refuse_stored(graph: bytes) -> None:
 
 
 def _refuse_unsafe(model: ModelProto, weights: str | None) -> None:
-    """A graph must end, give the same actions each time, and read no file but `weights`."""
+    """Raises InputError if a graph may loop, is random, or reads any file but `weights`."""
     for node in _within(model, NodeProto):
         if node.op_type.startswith(_REFUSED):
             raise InputError(
@@ -102,7 +102,7 @@ def for_robot(
     *,
     batched: bool = False,
 ) -> ModelProto:
-    """`model` behind its normaliser, with its outputs stretched from ±1 `onto` two bounds.
+    """Returns `model` with its normaliser in front, and its outputs mapped from ±1 `onto` bounds.
 
     It gets one observation at a time in the shape that it was exported for, or else a batch.
     """
@@ -122,7 +122,7 @@ def for_robot(
         first = builder.constant([0], np.int64)
         value = builder.add("Gather", builder.reshape(value, copies, sizes[1]), first)
     else:
-        value = builder.include(model, builder.reshape(value, *[1] * copies, *shape))
+        value = builder.include(model, builder.reshape(value, *([1, *shape] if copies else shape)))
         value = builder.reshape(value, 1, sizes[1])
     value = builder.stretch(value, *onto) if onto else value
     return builder.finish(value, sizes, TensorProto.DOUBLE)

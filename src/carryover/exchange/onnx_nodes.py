@@ -35,14 +35,14 @@ class Builder:
         return self.add("Min", value, self.constant(high, kind))
 
     def stretch(self, value: str, low: Array, high: Array) -> str:
-        """From [-1, 1] onto [low, high]."""
+        """Adds nodes that map `value` from [-1, 1] onto [low, high]."""
         return self.add("Add", self.add("Mul", value, (high - low) / 2), (high + low) / 2)
 
     def reshape(self, value: str, *shape: int) -> str:
         return self.add("Reshape", value, self.constant(shape, np.int64))
 
     def include(self, model: ModelProto, value: str) -> str:
-        """Another model, of one input and one output. Its opset becomes that of the whole."""
+        """Adds another model, of one input and one output, whose opset the whole then has."""
         model = compose.add_prefix(model, f"inner_{len(self._graph.node)}/")
         (given,), (result,) = model.graph.input, model.graph.output
         value = self.add("Cast", value, to=given.type.tensor_type.elem_type)
@@ -57,7 +57,7 @@ class Builder:
     def finish(
         self, value: str, sizes: tuple[int, int], kind: int = TensorProto.FLOAT
     ) -> ModelProto:
-        """`sizes` are those of `obs` and `actions`, and `kind` is the type of `obs`."""
+        """Returns the model. `sizes` are the widths of `obs` and `actions`, `kind` obs's type."""
         describe, graph = helper.make_tensor_value_info, self._graph
         graph.node.append(helper.make_node("Identity", [value], ["actions"]))
         graph.input.append(describe("obs", kind, [self.batch, sizes[0]]))

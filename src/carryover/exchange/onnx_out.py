@@ -12,7 +12,7 @@ from carryover.learners.policy import OBSERVATION_CLIP, Policy
 
 
 def onnx_bytes(policy: Policy, metadata: Mapping[str, Any] | None = None) -> bytes:
-    """Each value of `metadata` is stored as JSON."""
+    """Returns the policy as an ONNX file. Each value of `metadata` is stored as JSON."""
     builder = Builder()
     sizes = policy.widths[0], policy.widths[-1]
     model = builder.finish(_act(builder, policy), sizes)

@@ -57,7 +57,7 @@ def ends_in_tanh(model: ModelProto) -> bool:
 
 
 def as_perceptron(model: ModelProto, low: Array, high: Array) -> Policy | None:
-    """A reading of the graph, which the caller must check against the graph's own actions.
+    """Returns the graph as a plain perceptron, or None. The caller must check that they agree.
 
     A clip may show on rare states alone, so a graph is left as it is unless each clip has a place.
     """

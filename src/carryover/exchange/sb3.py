@@ -65,16 +65,18 @@ class Saved:
         self._refuse_unknown()
 
     def bounds(self, low: Array, high: Array) -> tuple[Array, Array]:
-        """Those of its actions. They are saved as rounded text, so the robot's stand for equals."""
+        """Returns the action bounds it trained with: the robot's, if they match up to rounding."""
         if not (space := self.data.get("action_space")):
             return low, high
-        own = [np.array(re.findall(r"[^\s\[\]]+", space[end]), float) for end in ("low", "high")]
-        if len(own[0]) != len(low):
+        stored = [np.array(re.findall(r"[^\s\[\]]+", space[end]), float) for end in ("low", "high")]
+        if len(stored[0]) != len(low):
             raise InputError(
-                f"gives {len(own[0])} actions, and this robot has {len(low)}. "
+                f"gives {len(stored[0])} actions, and this robot has {len(low)}. "
                 "Use it on a task of its own robot"
             )
-        return (low, high) if np.allclose(own, [low, high], 1e-6, 1e-7) else (own[0], own[1])
+        return (
+            (low, high) if np.allclose(stored, [low, high], 1e-6, 1e-7) else (stored[0], stored[1])
+        )
 
     def predict(self, low: Array, high: Array) -> ModelProto:
         builder, value, weights = Builder(), "obs", self._weights

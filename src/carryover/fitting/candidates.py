@@ -1,4 +1,4 @@
-"""The changes that a fit chooses among: one parameter, or several that have one cause."""
+"""The changes that a fit chooses among, and the least squares that keeps only the needed ones."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,8 @@ FORCES = ("gear", "mass", *JOINT_FIELDS, *TENDON_FIELDS)
 _SAME = 0.05
 _SHARE_OF_ROD = 0.85
 """Roughly the part of a limb's mass and radius of gyration that follows its length."""
+EVIDENCE = 25.0
+"""The fall in chi-square that a change must bring: five standard deviations."""
 
 
 def causes(freedom: Freedom) -> Array:
@@ -34,7 +36,7 @@ def in_prior(freedom: Freedom, count: int) -> Array:
 
 
 def rescaled(physics: Physics, columns: Array, amounts: Array, gear_cost: int) -> Array:
-    """The same motion from fewer changes, if scaling all masses and forces alike gives that.
+    """Returns `amounts` with all masses and forces rescaled, if that needs fewer changes.
 
     Weaker motors, for one, look like more of every mass, spring and damper. A change of gear
     counts as `gear_cost` changes.
@@ -57,14 +59,14 @@ def rescaled(physics: Physics, columns: Array, amounts: Array, gear_cost: int) -
     wanted = (np.where(is_force, factor, 1) * values - physics.source) / physics.units
     found = amounts.copy()
     for name in FORCES:
-        own = physics.quantities == name
-        alone = np.flatnonzero(columns[own].any(axis=0) & ~columns[~own].any(axis=0))
+        entries = physics.quantities == name
+        alone = np.flatnonzero(columns[entries].any(axis=0) & ~columns[~entries].any(axis=0))
         found[alone] = 0
-        left = (wanted - columns @ found)[own]
+        left = (wanted - columns @ found)[entries]
         for shared in alone[alone >= physics.size]:
-            has = columns[own, shared] != 0
-            found[shared] = np.median(left[has] / columns[own, shared][has])
-        found[np.flatnonzero(own)] = (wanted - columns @ found)[own]
+            has = columns[entries, shared] != 0
+            found[shared] = np.median(left[has] / columns[entries, shared][has])
+        found[np.flatnonzero(entries)] = (wanted - columns @ found)[entries]
     return np.where(abs(found) > 1e-9, found, 0.0)
 
 
@@ -92,3 +94,40 @@ def _longer(physics: Physics, body: int) -> Array:
         chosen = (physics.quantities == quantity) & (physics.places == body)
         change[chosen] = share * physics.source[chosen]
     return np.where(abs(change) > 1e-9, change / physics.units / 3, 0.0)
+
+
+def sparse_step(
+    gram: Array, gradient: Array, start: Array, damping: float, is_one_sided: Array, evidence: Array
+) -> Array:
+    """Returns the amounts after a damped Gauss-Newton step from `start`, under a normal prior.
+
+    Each nonzero amount costs its `evidence`. They are added and dropped one at a time.
+    """
+    damped = gram + damping * np.diag(gram.diagonal())
+    equations = damped + np.eye(len(start)), damped @ start - gradient
+    best, lowest = _stepwise(*equations, start != 0, is_one_sided, evidence)
+    fresh, cost = _stepwise(*equations, np.zeros(len(start), bool), is_one_sided, evidence)
+    return fresh if cost < lowest else best
+
+
+def _stepwise(
+    gram: Array, pull: Array, chosen: Array, is_one_sided: Array, evidence: Array
+) -> tuple[Array, float]:
+    chosen = chosen.copy()
+    for _ in range(4 * len(pull)):
+        inverse = np.linalg.inv(gram[np.ix_(chosen, chosen)])
+        found, across = np.zeros(len(pull)), gram[:, chosen]
+        found[chosen] = inverse @ pull[chosen]
+        losses = found[chosen] ** 2 / inverse.diagonal()
+        losses[(is_one_sided & (found < 0))[chosen]] = 0
+        left = pull - gram @ found
+        gains = left**2 / (gram.diagonal() - (across @ inverse * across).sum(axis=1)).clip(1e-9)
+        gains[chosen | (is_one_sided & (left < 0))] = 0
+        losses, gains = losses - evidence[chosen], gains - evidence
+        if losses.min(initial=np.inf) < 0:
+            chosen[np.flatnonzero(chosen)[losses.argmin()]] = False
+        elif gains.max(initial=0) > 0:
+            chosen[gains.argmax()] = True
+        else:
+            break
+    return found, float(evidence @ (found != 0) - pull @ found)

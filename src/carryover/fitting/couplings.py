@@ -70,7 +70,7 @@ def _candidates(model: mujoco.MjModel) -> Iterator[Array]:
 
 
 def _is_shown(balance: Balance, drive: Array) -> bool:
-    """Only friction is evidence, since a link's wrong inertia acts as a coupled armature does."""
+    """Whether friction on `drive` explains forces that the two joints' own friction cannot."""
     pair = np.flatnonzero(drive)
     usable = np.isfinite(balance.forces[:, pair]).all(axis=1)
     forces = balance.forces[usable][:, pair]

@@ -16,7 +16,8 @@ def motion_png(found: Identified) -> bytes:
     log, model, windows = found.rollouts.log, found.subject.model, found.windows
     apart = [0]
     for at, first in enumerate(windows.firsts):
-        apart += [at] * int(first >= windows.firsts[apart[-1]] + windows.length)
+        if first >= windows.firsts[apart[-1]] + windows.length:
+            apart.append(at)
     shown = np.array(apart)[np.unique(np.linspace(0, len(apart) - 1, _ROLLOUTS).astype(int))]
     # A free or ball joint's angles are shown as turns from the rollout's start.
     logged = -found.rollouts.holding(windows)[shown]

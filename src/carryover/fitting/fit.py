@@ -1,16 +1,18 @@
 """The filter-error fit, within a number of simulator steps. It is exact on simulated logs."""
 
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.kalman import Variances
+from carryover.fitting import kalman
+from carryover.fitting.candidates import EVIDENCE, causes, in_prior, rescaled, sparse_step
+from carryover.fitting.kalman import Filtered, Variances
 from carryover.fitting.logs.log import Pieces, split
 from carryover.fitting.predictor import Errors, Guess, Predictor
 from carryover.fitting.prior import Information
-from carryover.fitting.search import Search
-from carryover.fitting.selection import EVIDENCE
 
 FIRST_ROWS = 120
 """A search begins on this many rows, and takes four times as many whenever it stalls."""
@@ -21,6 +23,12 @@ _LEAST_READINGS = 128
 _BROAD_ROUNDS = 2
 _PROGRESS = 0.7
 """Noise is allowed for once a round leaves more than this share of the error."""
+MAX_DELAY = 10
+_DAMPINGS = (0.0, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
+_LEAPS = (-0.3, -0.1, 0.1, 0.3)
+_DOUBLINGS = 3
+_TRIALS = len(_DAMPINGS) + _DOUBLINGS
+_REFINEMENTS = 4
 
 
 class Fit(NamedTuple):
@@ -42,7 +50,7 @@ def fit(
     start: tuple[Array, int] | None = None,
     is_held_out: Array | None = None,
 ) -> Fit:
-    """It stops once the readings, as they are, are predicted with an error below `aim`.
+    """Fits the log within `steps` simulator steps, or until the one-step error is below `aim`.
 
     `start` is an earlier fit's amounts and delay.
     """
@@ -56,7 +64,8 @@ def fit(
     information = _search(search, usable, limit, aim)
     left = limit + per_error * len(held_out) - predictor.steps
     errors = judge(predictor, search.guess, search.variances, held_out, left, aim)
-    noise = _noise(predictor, search.variances) * (errors.noise > max(aim, 1e-4))
+    is_noisy = errors.noise > max(aim, 1e-4)
+    noise = _noise(predictor, search.variances) if is_noisy else np.zeros(predictor.size)
     return Fit(search.amounts, search.guess, search.variances, noise, information, errors)
 
 
@@ -81,6 +90,227 @@ def judge(
     return predictor.errors(predictor.filtered(guess, affordable, variances))
 
 
+class Search:
+    """Gauss-Newton steps on the filter's errors, which change as few parameters as they can.
+
+    `amounts` has an entry for each of the `causes`, with a standard normal prior.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor, physics = predictor, predictor.simulator.physics
+        freedom = predictor.simulator.freedom
+        self.causes = causes(freedom)
+        self._is_one_sided = (abs(self.causes.T) @ (freedom.room[0] != 0)) == 0
+        self.amounts = np.zeros(self.causes.shape[1])
+        self.amounts[: physics.size] = freedom.first_changes
+        self.delay = round(freedom.prior.delay if freedom.prior else 0)
+        self._has_prior, self._has_estimate = bool(freedom.prior), freedom.estimate is not None
+        self._evidence = np.where(in_prior(freedom, len(self.amounts)), 1e-9, EVIDENCE)
+        self.sensors, self._is_new = predictor.sensors, True
+        self.variances = Variances(
+            *np.outer([kalman.LEAST_VARIANCE, 0.05], np.ones(predictor.size))
+        )
+        self.error = np.inf
+        self.information: Information | None = None
+        heights = (physics.quantities == "position") & (physics.places % 3 == 2)
+        heights &= physics.base.body_parentid[physics.places // 3 * heights] == 0
+        self._heights = np.flatnonzero(heights & freedom.free)
+        self.broad = np.ones(len(self.amounts), dtype=bool)
+        """The causes that change the whole robot or a whole limb."""
+        self.broad[: physics.size] = heights | np.isin(
+            physics.quantities, ("gravity", "grip", "gear")
+        )
+        self._gear_cost = 1
+        if self._has_estimate:
+            # A weaker motor can mimic armature and friction, which files get wrong far more often.
+            is_gear, self._gear_cost = self.causes[physics.quantities == "gear"].any(axis=0), 2
+            self._evidence[is_gear] *= self._gear_cost
+            self.broad &= ~is_gear
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.causes @ self.amounts, self.delay)
+
+    @property
+    def cost_per_row(self) -> int:
+        """The simulator steps that a `round` takes, but for its refinements."""
+        leaps = MAX_DELAY + 2 + len(self._heights) * len(_LEAPS)
+        return 2 * self.predictor.size + int(self.causes.any(axis=0).sum()) + leaps + _TRIALS + 3
+
+    def follow(self, pieces: Pieces) -> Filtered:
+        """Filter the pieces with the present guess, and update the variances."""
+        start = self.variances
+        if self._is_new:
+            start, self._is_new = start._replace(sensor=self.sensors.most / 2), False
+        filtered = self.predictor.filtered(self.guess, pieces, start)
+        return self._settled(filtered, 8)
+
+    def assume(self, is_noisy: bool) -> None:
+        """Sets whether the sensors may be noisy. If not, all error counts against the model."""
+        most, seen = self.predictor.sensors.most.copy(), self.predictor.observed
+        if not is_noisy:
+            most[:seen] = np.minimum(most[:seen], kalman.LEAST_VARIANCE)
+        self.sensors = replace(self.sensors, most=most)
+        self._is_new = True
+
+    def inform(self, pieces: Pieces) -> Information | None:
+        filtered = self.follow(pieces)
+        self._survey(filtered, self.predictor.after(self.guess, pieces, filtered.linear.origin))
+        return self.information
+
+    def _survey(self, filtered: Filtered, here: Array) -> Array:
+        """The slopes of the whitened errors along every parameter."""
+        singles = self.causes[:, : len(self.causes)]
+        slopes = self.predictor.slopes(self.guess, filtered, here, singles)
+        errors = filtered.whitened
+        terms = (slopes * (_weights(errors)[:, None] * errors)[..., None]).sum(axis=1)
+        equations = _normal_equations(slopes, errors)
+        self.information = Information(self.guess.vector, *equations, terms.T @ terms)
+        return slopes
+
+    def round(self, pieces: Pieces, limit: int, is_broad: bool) -> float:
+        """Look at all causes or the broad ones, then refine those that changed.
+
+        The refinements stop before the predictor has taken `limit` steps. Gives the fall in
+        chi-square.
+        """
+        predictor, filtered = self.predictor, self.follow(pieces)
+        here = predictor.after(self.guess, pieces, filtered.linear.origin)
+        filtered, here, total = self._choose_delay(filtered, here)
+        filtered, here, gain = self._leap(filtered, here)
+        total += gain
+        if is_broad:
+            free = self.broad | (self.amounts != 0)
+            slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
+        else:
+            free = np.ones(len(self.amounts), dtype=bool)
+            slopes = self._survey(filtered, here) @ self.causes
+        for _ in range(_REFINEMENTS):
+            filtered, here, gain = self._descend(filtered, here, slopes, free)
+            total, free = total + gain, (self.amounts != 0) | (self.broad & is_broad)
+            cost = len(pieces) * (free.sum() + _TRIALS + 2)
+            if gain < EVIDENCE or not free.any() or predictor.steps + cost > limit:
+                break
+            slopes = predictor.slopes(self.guess, filtered, here, self.causes[:, free])
+        self._simplify(filtered, here)
+        return total
+
+    def _simplify(self, filtered: Filtered, here: Array) -> None:
+        physics = self.predictor.simulator.physics
+        amounts = rescaled(physics, self.causes, self.amounts, self._gear_cost)
+        if amounts is not self.amounts and not self._has_prior:
+            cost = self._try(amounts, filtered, here)[0] - self._prior(amounts)
+            if cost < misfit(filtered.whitened) + EVIDENCE:
+                self.amounts = amounts
+
+    def _choose_delay(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
+        """Picks the best action delay. Each is tried at its best motor strength, of either sign.
+
+        Else a long one would win on a heavy or rewired robot, as it hides or reverses the actions.
+        """
+        where, vector = (filtered.pieces, filtered.linear.origin), self.guess.vector
+        delays = (*range(MAX_DELAY + 1), len(self.predictor.log.ages))
+        afters = np.stack([self.predictor.after(Guess(vector, d), *where) for d in delays], axis=-1)
+        changes = filtered.response(afters - here[..., None])
+        unmoved = filtered.whitened + changes[..., -1]
+        effects = changes[..., :-1] - changes[..., -1:]
+        gram, gradient = _normal_equations(effects, unmoved)
+        strengths = (-gradient / (gram.diagonal() + 1e-12)).clip(-4, 4)
+        costs = [
+            min(misfit(unmoved + strength * effect), misfit(unmoved + effect))
+            for strength, effect in zip(strengths, np.moveaxis(effects, -1, 0), strict=True)
+        ]
+        if self._has_estimate and self.amounts.any():
+            # Armature makes a joint answer late too, so each delay gets its own best amounts.
+            changed = self.causes[:, self.amounts != 0]
+            slopes = self.predictor.slopes(self.guess, filtered, here, changed)
+            refitted = [_refitted(unmoved + each, slopes) for each in np.moveaxis(effects, -1, 0)]
+            costs = list(map(min, costs, refitted))
+        best = int(np.argmin(costs))
+        if (gain := costs[self.delay] - costs[best]) < EVIDENCE:
+            return filtered, here, 0.0
+        self.delay = best
+        return self._moved(filtered, afters[..., best] - here), afters[..., best], gain
+
+    def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
+        """Try other heights of the base. A foot that misses the floor gives no slope toward it."""
+        before = lowest = misfit(filtered.whitened) + self._prior(self.amounts)
+        start, best = self.amounts, here
+        for height, leap in product(self._heights, _LEAPS):
+            amounts = start + leap * (np.arange(len(start)) == height)
+            cost, after = self._try(amounts, filtered, here)
+            if cost < min(lowest, before - EVIDENCE):
+                self.amounts, lowest, best = amounts, cost, after
+        if best is not here:
+            filtered = self._moved(filtered, best - here)
+        return filtered, best, before - lowest
+
+    def _descend(
+        self, filtered: Filtered, here: Array, slopes: Array, free: Array
+    ) -> tuple[Filtered, Array, float]:
+        """One step in the `free` causes, damped until it is an improvement."""
+        errors, start = filtered.whitened, self.amounts[free]
+        gram, gradient = _normal_equations(slopes, errors)
+        rules = self._is_one_sided[free], self._evidence[free]
+        before = misfit(errors) + self._prior(self.amounts)
+        for damping in _DAMPINGS:
+            amounts = np.zeros_like(self.amounts)
+            amounts[free] = sparse_step(gram, gradient, start, damping, *rules)
+            if np.array_equal(amounts, self.amounts):
+                break
+            cost, after = self._try(amounts, filtered, here)
+            if cost < before:
+                # Kinks make the slopes noisy, which shortens the steps along a valley.
+                for _ in range(_DOUBLINGS):
+                    further = (2 * amounts - self.amounts) * (amounts != 0)
+                    if (tried := self._try(further, filtered, here))[0] >= cost:
+                        break
+                    amounts, (cost, after) = further, tried
+                self.amounts = amounts
+                return self._moved(filtered, after - here), after, before - cost
+        return filtered, here, 0.0
+
+    def _try(self, amounts: Array, filtered: Filtered, here: Array) -> tuple[float, Array]:
+        guess = Guess(self.causes @ amounts, self.delay)
+        after = self.predictor.after(guess, filtered.pieces, filtered.linear.origin)
+        change = filtered.response((after - here)[..., None])[..., 0]
+        return misfit(filtered.whitened + change) + self._prior(amounts), after
+
+    def _prior(self, amounts: Array) -> float:
+        return float(amounts @ amounts + self._evidence @ (amounts != 0))
+
+    def _moved(self, filtered: Filtered, change: Array) -> Filtered:
+        linear = filtered.linear._replace(mean=filtered.linear.mean + change)
+        again = kalman.run(filtered.pieces, linear, filtered.variances, filtered.observed)
+        return self._settled(again, 3)
+
+    def _settled(self, filtered: Filtered, passes: int) -> Filtered:
+        filtered = kalman.settled(filtered, self.sensors, passes)
+        self.variances, self.error = filtered.variances, self.predictor.error(filtered)
+        return filtered
+
+
+def _weights(errors: Array) -> Array:
+    """Returns each step's weight under Student's t, so that a large error counts for less."""
+    return np.asarray(2 / (1 + (errors**2).mean(axis=1)))
+
+
+def _normal_equations(slopes: Array, errors: Array) -> tuple[Array, Array]:
+    root = np.sqrt(_weights(errors))[:, None]
+    flat = (root[..., None] * slopes).reshape(errors.size, -1)
+    return flat.T @ flat, flat.T @ (root * errors).ravel()
+
+
+def _refitted(errors: Array, slopes: Array) -> float:
+    """The misfit after one Gauss-Newton step."""
+    gram, gradient = _normal_equations(slopes, errors)
+    return misfit(errors - slopes @ np.linalg.solve(gram + np.eye(len(gram)), gradient))
+
+
+def misfit(errors: Array) -> float:
+    return float(2 * errors.shape[1] * np.log1p((errors**2).mean(axis=1)).sum())
+
+
 def _search(search: Search, usable: Pieces, limit: int, aim: float) -> Information | None:
     predictor = search.predictor
 
@@ -95,7 +325,7 @@ def _search(search: Search, usable: Pieces, limit: int, aim: float) -> Informati
         return None
 
     def holds() -> bool:
-        """On more rows too, which may show a contact that the first ones lack."""
+        """Whether the guess also predicts further rows, which may show another contact."""
         return predictor.plain_error(search.guess, usable.first(affordable(0.05) or 1)) <= 3 * aim
 
     if predictor.plain_error(search.guess, pieces) <= aim and holds():

@@ -19,7 +19,7 @@ ROLLOUTS_ONLY = ("offset", "range", "torque_limit", "speed_limit")
 
 @dataclass(frozen=True)
 class Freedom:
-    """A search moves the entries that are `free`, and `allowed` makes them a `Physics` vector."""
+    """Which parameters a search may change (`free`), their bounds, their ties and their prior."""
 
     physics: Physics
     free: Array
@@ -82,14 +82,14 @@ class Freedom:
 
     @property
     def first_changes(self) -> Array:
-        """Those that a search begins with. They need evidence to stay, as any others do."""
+        """The changes that a search starts from. They stay only if the data support them."""
         if self.prior or self.estimate is None:
             return np.zeros(self.physics.size)
         return np.asarray((self.estimate.clip(self.low, self.high) - self.start) * self.free)
 
     @property
     def directions(self) -> Array:
-        """Those in which the prior lets a fit move at no cost, and the way back to the source."""
+        """The directions in which the prior allows free movement, then the one to the source."""
         if not self.prior:
             return np.zeros((self.physics.size, 0))
         return np.column_stack([self.prior.directions * self.free[:, None], self.start])

@@ -8,15 +8,14 @@ import mujoco
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit
+from carryover.fitting.candidates import EVIDENCE
+from carryover.fitting.fit import HELD_OUT_ROWS, Fit, fit, misfit
 from carryover.fitting.freedom import ROLLOUTS_ONLY, Freedom
 from carryover.fitting.inverse_dynamics import first_estimate
 from carryover.fitting.logs.log import Log, Pieces, split
 from carryover.fitting.predictor import EditableSimulator, Guess, Predictor
 from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, folds, horizon_of, rms, typical
-from carryover.fitting.search import misfit
-from carryover.fitting.selection import EVIDENCE
 from carryover.fitting.shooting import Shooting
 from carryover.fitting.subject import Subject
 from carryover.shifts.motors import servos
@@ -38,7 +37,7 @@ _SCORED_STEPS, _MOST_STEPS = 20_000, 1_500_000
 
 
 class Candidate(NamedTuple):
-    """The guess's vector is one of `Physics`."""
+    """A model that may win the fit, with its errors. Its guess's vector is one of `Physics`."""
 
     guess: Guess
     information: Information | None
@@ -76,7 +75,7 @@ class Identified:
 
     @property
     def upper_quartile(self) -> float:
-        """Of the rollouts' errors. Unlike their RMS, a few pushes do not decide it."""
+        """The 75th percentile of the rollouts' errors. Unlike an RMS, it ignores a few pushes."""
         return float(np.quantile([rms(each) for each in self.fitted.errors], 0.75))
 
 
@@ -117,7 +116,7 @@ def identify(subject: Subject) -> Identified:
 
 
 def _freedom(subject: Subject, model: mujoco.MjModel, log: Log) -> Freedom:
-    """With an estimate of armature and friction, and units to match, if the source's are wrong."""
+    """Returns the fit's `Freedom`, with a first estimate of armature and friction if needed."""
     physics, horizon = Physics(model), horizon_of(log, subject.step)
     rollouts = Rollouts(
         EditableSimulator(Freedom.of(physics, subject.settings), model, subject.step), log
@@ -129,7 +128,7 @@ def _freedom(subject: Subject, model: mujoco.MjModel, log: Log) -> Freedom:
 
 
 class _Judge:
-    """It divides the rows into folds, and scores a candidate on one that it has not seen."""
+    """Divides a log's rows into folds, and scores candidates on rows held out from their fit."""
 
     def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.rollouts, self.predictor = Rollouts(simulator, log), Predictor(simulator, log)
@@ -154,7 +153,7 @@ class _Judge:
         return Candidate(guess, information, smoothing, errors)
 
     def lead(self, one: Candidate, other: Candidate, sensors: Fit) -> float:
-        """In chi-square, on the held-out steps."""
+        """Returns how much better `one` predicts the held-out steps than `other`, in chi-square."""
         ours, theirs = (
             misfit(self.predictor.filtered(each.guess, self.pieces, sensors.variances).whitened)
             for each in (one, other)
@@ -231,7 +230,7 @@ def _changes_known(freedom: Freedom, found: Fit) -> bool:
 
 
 def _steps(simulator: EditableSimulator) -> int:
-    """As many as take about the same time on any small robot."""
+    """Returns a budget of simulator steps that takes about the same time on any small robot."""
     model = simulator.model
     stages = 4 if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4 else 1
     return int(_WORK // (round(simulator.period / model.opt.timestep) * stages * model.nv))

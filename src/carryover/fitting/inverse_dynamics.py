@@ -34,7 +34,7 @@ _REACH = 20.0
 
 
 class Estimate(NamedTuple):
-    """Each has an entry for every parameter of a `Physics`."""
+    """Estimated values and their units, each with an entry for every parameter of a `Physics`."""
 
     values: Array
     units: Array
@@ -100,7 +100,7 @@ def balances(rollouts: Rollouts, mask: Array, horizon: int) -> Iterator[Balance]
 
 
 def first_estimate(rollouts: Rollouts, mask: Array, horizon: int) -> Estimate | None:
-    """From the rows of `mask`. None unless a search needs it.
+    """Estimates armature, damping and friction from the rows of `mask`. None unless that helps.
 
     That is if its rollouts are far better than the source's, or better and it is out of reach.
     """
@@ -138,7 +138,7 @@ def _regression(balance: Balance, freedom: Freedom) -> Estimate:
 
 
 def _linear(physics: Physics) -> Iterator[tuple[int, Array, int]]:
-    """For each parameter that is one of the `_QUANTITIES`: its entry, its drive and which it is."""
+    """Yields each of the `_QUANTITIES` parameters: its index, the dofs it acts on, and its kind."""
     joints, tendons = np.eye(physics.base.nv), parts.couplings(physics.base)
     for at, parameter in enumerate(physics.parameters):
         if (quantity := parameter.quantity.removeprefix("tendon_")) in _QUANTITIES:

@@ -29,7 +29,7 @@ class Variances(NamedTuple):
 
 
 class Linearisation(NamedTuple):
-    """Each step about the state `origin`: its mean, its slope and the covariance of its bends."""
+    """A linear model of each step around `origin`. `bends` is the covariance of its error."""
 
     origin: Array
     mean: Array
@@ -39,7 +39,7 @@ class Linearisation(NamedTuple):
 
 @dataclass(frozen=True)
 class Filtered:
-    """`observed` counts the leading entries of a state that were really read."""
+    """A filter's pass over pieces of a log. Only a state's first `observed` entries were logged."""
 
     pieces: Pieces
     linear: Linearisation
@@ -124,7 +124,7 @@ def settled(filtered: Filtered, sensors: SensorErrors, passes: int) -> Filtered:
 
 
 def _likelier(filtered: Filtered, sensors: SensorErrors) -> Variances:
-    """Scale each by the ratio of its smoothed disturbances to their expected size.
+    """Returns likelier variances: each times its smoothed disturbances over their expected size.
 
     These are u, D, r and N of Durbin and Koopman, Time Series Analysis by State Space Methods, 4.5.
     """

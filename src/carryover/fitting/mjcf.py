@@ -3,12 +3,11 @@
 import copy
 
 import mujoco
-import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
-from carryover.shifts.blueprint import rotate, write_values
+from carryover.shifts.blueprint import embed_mesh, write_values
 from carryover.shifts.comparing import differences
 from carryover.shifts.physics import Physics
 from carryover.simulation.loading import timestep_for
@@ -42,13 +41,11 @@ def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: fl
 
 
 def bound_actions(spec: mujoco.MjSpec, log: Log) -> None:
-    """Give a motor that has no range that of its logged actions."""
+    """Sets the range of each motor that has none to that of its logged actions."""
     for actuator, actions in zip(spec.actuators, log.actions.T, strict=False):
         if not (actuator.inheritrange or actuator.ctrlrange.any()) and (most := abs(actions).max()):
-            actuator.ctrlrange, actuator.ctrllimited = (
-                [-most, most],
-                mujoco.mjtLimited.mjLIMITED_FALSE,
-            )
+            actuator.ctrlrange = [-most, most]
+            actuator.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
 
 
 def _embed_assets(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
@@ -57,12 +54,7 @@ def _embed_assets(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
         at = mesh.id
         vertices = model.mesh_vert[model.mesh_vertadr[at] :][: model.mesh_vertnum[at]]
         faces = model.mesh_face[model.mesh_faceadr[at] :][: model.mesh_facenum[at]]
-        # The compiler has moved them to the mesh's centre and principal axes.
-        axes = np.array([rotate(axis, model.mesh_quat[at]) for axis in np.eye(3)])
-        mesh.name, mesh.file, mesh.content_type = model.mesh(at).name, "", ""
-        mesh.uservert = (vertices @ axes + model.mesh_pos[at]).ravel().tolist()
-        mesh.userface = faces.ravel().tolist()
-        mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
+        embed_mesh(model, at, mesh, vertices, faces.ravel().tolist())
     for field in (field for field in spec.hfields if field.file):
         compiled = model.hfield(field.id)
         field.name, field.file, field.content_type = compiled.name, "", ""

@@ -31,7 +31,7 @@ _NUDGE = 1e-5
 
 @dataclass(frozen=True)
 class EditableSimulator:
-    """`model` is the one that it edits. `charge` hears of each control step that it takes."""
+    """A simulator whose `model` a fit edits. `charge(n)` is called to count each n steps."""
 
     freedom: Freedom
     model: mujoco.MjModel
@@ -67,14 +67,14 @@ class EditableSimulator:
 
 
 class Guess(NamedTuple):
-    """`vector` holds changes for `Freedom.allowed`, and `delay` counts rows."""
+    """A candidate fit: `vector` has changes for `Freedom.allowed`, and `delay` counts rows."""
 
     vector: Array
     delay: float
 
 
 class Errors(NamedTuple):
-    """Root mean square errors of one step, averaged over steps. About 1 is no better than none."""
+    """RMS errors of one-step predictions. Predicting no motion scores about 1."""
 
     error: float
     noise: float
@@ -90,7 +90,7 @@ class Errors(NamedTuple):
 
 
 class Predictor:
-    """`steps` counts the simulator steps that it has taken."""
+    """Predicts a log one step ahead. `steps` counts the simulator steps that it has taken."""
 
     def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.simulator, self.log, self.steps = simulator, log, 0
@@ -100,7 +100,7 @@ class Predictor:
         self._rests = simulator.rests(log)
 
     def step(self, guess: Guess, pieces: Pieces) -> kalman.Step:
-        """It holds until the next call, which edits the model again."""
+        """Returns the one-step function of `guess`. It is valid until the model is next edited."""
         simulator, scale = self.simulator, self.sensors.scale
         model, rest = simulator.model, self._rests
         simulator.apply(guess.vector)
@@ -117,7 +117,7 @@ class Predictor:
         return step
 
     def after(self, guess: Guess, pieces: Pieces, origins: Array | None = None) -> Array:
-        """Each step's prediction minus the next reading: from the reading, or from `origins`."""
+        """Returns each step's prediction error, starting from its reading plus any `origins`."""
         origins = np.zeros((len(pieces), self.size)) if origins is None else origins
         return self.step(guess, pieces)(np.arange(len(pieces)), origins)
 
@@ -125,7 +125,7 @@ class Predictor:
         return kalman.linearise(self.step(guess, pieces), pieces, variances, self.observed)
 
     def slopes(self, guess: Guess, filtered: Filtered, here: Array, directions: Array) -> Array:
-        """Of the whitened errors along each column of `directions`. `here` is `after(guess)`."""
+        """Returns the whitened errors' slopes along `directions`. `here` is `after(guess)`."""
         where = filtered.pieces, filtered.linear.origin
         low, high = self.simulator.freedom.room
         start = guess.vector.clip(low, high)
@@ -138,7 +138,7 @@ class Predictor:
         return filtered.response(changes)
 
     def plain_error(self, guess: Guess, pieces: Pieces) -> float:
-        """Of predictions from the readings as they are. Noise adds to it."""
+        """Returns the one-step error from unfiltered readings, which includes their noise."""
         return _size(self.after(guess, pieces))
 
     def error(self, filtered: Filtered) -> float:
@@ -152,7 +152,7 @@ class Predictor:
         return Errors(self.error(filtered), self._counted(pieces, noise))
 
     def _counted(self, pieces: Pieces, errors: Array) -> float:
-        settling = min(_SETTLING * (self.observed < self.size), pieces.ages.max())
+        settling = min(_SETTLING, pieces.ages.max()) if self.observed < self.size else 0
         return _size(errors[pieces.ages >= settling, : self.observed])
 
 

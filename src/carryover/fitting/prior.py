@@ -60,7 +60,7 @@ def learned_prior(fits: Sequence[Earlier]) -> Prior:
 
 
 def _em_step(mean: Array, directions: Array, fits: Sequence[Information]) -> tuple[Array, Array]:
-    """Each robot is mean + directions @ z, with z standard normal."""
+    """Returns the mean and directions after one EM step. A robot is mean + directions @ z."""
     size, places = directions.shape[1], []
     spread = np.zeros((size, size))
     for vector, gram, gradient, _ in fits:

@@ -26,21 +26,21 @@ class Windows(NamedTuple):
         return self.firsts[:, None] + np.arange(self.length)
 
     def at_most(self, steps: int) -> "Windows":
-        """As many as have that many steps together, evenly spread."""
+        """Returns evenly spread windows that have at most `steps` steps in total."""
         count = int(np.clip(steps // self.length, 1, len(self.firsts)))
         chosen = np.linspace(0, len(self.firsts) - 1, count).round().astype(int)
         return Windows(self.firsts[chosen], self.length)
 
 
 def horizon_of(log: Log, period: float) -> int:
-    """In steps. It is less than `HORIZON` only if the log or its episodes are too short."""
+    """Returns a rollout's length in steps: `HORIZON` seconds, or less if the log is too short."""
     lengths = np.diff(np.flatnonzero(np.append(log.ages, 0) == 0)) - 1
     usual = np.quantile(lengths.repeat(lengths), 0.5)
     return int(max(min(round(HORIZON / period), len(log.steps) // 8, usual // 2), 1))
 
 
 def folds(log: Log, horizon: int) -> list[Array]:
-    """Masks of a fifth of the rows each, in stretches that range from calm to lively."""
+    """Splits the rows into five masks, each with both calm and lively stretches."""
     length = int(np.clip(len(log.ages) // 20, horizon + 1, 2 * horizon + 1))
     stretches = np.cumsum(log.ages % length == 0) - 1
     speeds = abs(log.states[:, (log.states.shape[1] + 1) // 2 :]).sum(axis=1)
@@ -58,11 +58,11 @@ class Rollouts:
         self._reach = max(round(_SMOOTHED / simulator.period), 1)
         self._left = np.flatnonzero(np.append(log.ages[1:], 0) == 0)
         self._left = self._left[np.cumsum(log.ages == 0) - 1] - np.arange(len(log.ages))
-        self.smoothings = [0] * log.has_velocities + sorted({1, self._reach})
+        self.smoothings = sorted({0, 1, self._reach} if log.has_velocities else {1, self._reach})
         """The ways to get a start's velocities: as logged, or from that many rows to each side."""
 
     def windows(self, mask: Array, length: int, stride: int) -> Windows:
-        """Those that lie within the mask and within an episode."""
+        """Returns windows of `length` steps, `stride` apart, inside `mask` and one episode."""
         inside = np.convolve(mask, np.ones(length, dtype=int))[length - 1 :] == length
         fits = inside & (self._left >= length) & self.log.is_whole
         # The actions before an episode's first row are unknown, and so are the positions.
@@ -73,7 +73,7 @@ class Rollouts:
         return Windows(firsts[ages % stride == 0], length)
 
     def starts(self, firsts: Array, smoothing: int) -> Array:
-        """With `smoothing`, velocities are the slopes of parabolas through the positions."""
+        """Returns the states in the rows `firsts`. `smoothing` takes velocities from positions."""
         log, model = self.log, self.simulator.model
         states = log.states[firsts]
         if smoothing:
@@ -91,7 +91,7 @@ class Rollouts:
     def paths(
         self, guess: Guess, windows: Windows, smoothing: int, kick: Array | float = 0
     ) -> Array:
-        """`kick` is added to the starts' velocities."""
+        """Returns the simulated states along each window. `kick` is added to its first velocity."""
         self.simulator.apply(guess.vector)
         actions = self.log.acting(windows.rows, guess.delay, self._rests)
         starts = self.starts(windows.firsts, smoothing)
@@ -106,7 +106,7 @@ class Rollouts:
         every: int = 1,
         kick: Array | float = 0,
     ) -> Array:
-        """As (windows, times, positions), at each `every`-th step up to the last."""
+        """Returns position errors, as (windows, times, positions), at each `every`-th step."""
         times = slice((windows.length - 1) % every, None, every)
         return self._minus_log(
             self.paths(guess, windows, smoothing, kick)[:, times], windows.rows[:, times]

@@ -17,7 +17,7 @@ _LONGEST_LAG = 0.06
 
 @dataclass(frozen=True)
 class SensorErrors:
-    """For each entry of a state."""
+    """Bounds on a log's sensor noise, with an entry for each entry of a state."""
 
     scale: Array
     """Its usual change per step, which is the unit of errors."""
@@ -55,7 +55,7 @@ def _deviation(values: Array) -> Array:
 
 
 def _alike(model: mujoco.MjModel) -> Array:
-    """Kinds differ in lengths or angles, the base or a joint, and positions or velocities."""
+    """Returns which entries of a state share a kind of sensor, as a matrix of booleans."""
     joints, bodies = model.dof_jntid, model.dof_bodyid
     is_free = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_FREE
     slides = model.jnt_type[joints] == mujoco.mjtJoint.mjJNT_SLIDE

@@ -12,7 +12,7 @@ Group = Literal["time", "qpos", "qvel", "action", "episode"]
 
 
 class FitSettings(Hardware):
-    """`fixed`, `free`, `bounds` and `tie` hold globs over the names of parameters."""
+    """A fit's settings. `fixed`, `free`, `bounds` and `tie` take globs over parameter names."""
 
     period: Annotated[Real, Field(ge=1e-4, le=1)] | None = None
     columns: dict[Group, Names] = {}

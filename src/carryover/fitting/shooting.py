@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from carryover.arrays import Array
-from carryover.fitting.candidates import causes, in_prior
+from carryover.fitting.candidates import causes, in_prior, sparse_step
+from carryover.fitting.fit import MAX_DELAY
 from carryover.fitting.predictor import Guess
 from carryover.fitting.prior import Information
 from carryover.fitting.rollouts import Rollouts, Windows, rms, typical
-from carryover.fitting.search import MAX_DELAY
-from carryover.fitting.selection import sparse_minimum
 from carryover.shifts.physics import TENDON_FIELDS
 
 _COMMON, _RARE = 0.25, 25.0
@@ -30,7 +29,7 @@ _PRIOR = {"mass": 0.15, "gear": 0.25, "offset": 0.3, "centre_of_mass": 0.5, "kp"
 _PRIOR |= {"damping": 3.0, "friction_loss": 3.0, "armature": 3.0, "range": 3.0}
 _PRIOR |= dict.fromkeys(TENDON_FIELDS, 3.0)
 """Standard deviations, in each parameter's unit. That of the others is 1."""
-_DOUBT = 5.0
+_VELOCITY_ERROR_RATIO = 5.0
 """The error of a start's velocity, per second, over that of a position."""
 _STILL = 0.1
 """The least weight of a window. Any model with enough friction predicts standing still."""
@@ -53,7 +52,7 @@ class Shot(NamedTuple):
 
 
 class Shooting:
-    """`amounts` has a standard normal prior, and an entry for each cause and then the delay."""
+    """A fit by multiple shooting. It searches `amounts`: one for each cause, and then the delay."""
 
     def __init__(self, rollouts: Rollouts, horizon: int, steps: int) -> None:
         """A whole fit takes at most about that many simulator `steps`."""
@@ -62,8 +61,8 @@ class Shooting:
         deviations = np.array([_PRIOR.get(name, 1.0) for name in self._physics.quantities])
         columns = causes(freedom)
         is_learned, is_used = in_prior(freedom, columns.shape[1]), columns.any(axis=0)
-        own = columns.shape[1] - freedom.directions.shape[1]
-        columns[:, :own] *= deviations[:, None]
+        unlearned = columns.shape[1] - freedom.directions.shape[1]
+        columns[:, :unlearned] *= deviations[:, None]
         self._columns = np.pad(columns[:, is_used], (0, 1))
         self._columns[-1, -1] = _DELAY_UNIT / simulator.period
         self._singles = np.flatnonzero(freedom.free)
@@ -166,7 +165,7 @@ class Shooting:
         return np.reshape(flat - axes @ (losses * (axes.mT @ flat)), errors.shape)
 
     def _against_starts(self, guess: Guess) -> tuple[Array, Array]:
-        """Errors that a slightly other start velocity would give count for less.
+        """Returns a whitening that discounts errors which a wrong start velocity could explain.
 
         Else the windows in which the robot is unstable, such as a balancing one, would rule.
         """
@@ -175,10 +174,10 @@ class Shooting:
         effects = np.stack([errors(kick) - errors(-kick) for kick in kicks], axis=-1) / (2 * _KICK)
         effects = effects.reshape(len(effects), -1, len(kicks)) / np.sqrt(effects.shape[1])
         axes, sizes, _ = np.linalg.svd(effects, full_matrices=False)
-        return axes, 1 - 1 / np.hypot(1, _DOUBT * sizes[..., None])
+        return axes, 1 - 1 / np.hypot(1, _VELOCITY_ERROR_RATIO * sizes[..., None])
 
     def _settle(self, errors: Array) -> None:
-        """Take the errors of the present amounts, and each joint's most likely scale for them."""
+        """Stores the errors of the current amounts, and estimates each joint's scale for them."""
         self._here, squares = errors, (errors**2).mean(axis=1)
         variances = squares.mean(axis=0) + 1e-14
         for _ in range(10):
@@ -200,7 +199,7 @@ class Shooting:
         return float((_TAILS + 1) * (self._worth * misfit).sum() + prior)
 
     def _slopes(self, free: Array) -> Array:
-        """Of the errors, along each cause that is `free`."""
+        """Returns the errors' derivatives along each cause that is `free`."""
         here = (self._columns @ self.amounts).clip(self._low, self._high)
         slopes = []
         for column in self._columns.T[free]:
@@ -213,20 +212,15 @@ class Shooting:
         return slopes * self._roots[..., None], self._here * self._roots
 
     def _descend(self, slopes: Array, free: Array) -> float:
-        """One step in the `free` causes, damped until it is an improvement. Gives its gain."""
+        """Takes one damped step in the `free` causes, and returns the fall in cost."""
         slopes, errors = self._weighted(slopes)
         flat, start = slopes.reshape(errors.size, -1), self.amounts[free]
         gram, gradient = flat.T @ flat, flat.T @ errors.ravel()
+        rules = self._is_one_sided[free], self._evidence[free]
         before = self._cost(self.amounts, self._here)
         for damping in _DAMPINGS:
-            damped, amounts = gram + damping * np.diag(gram.diagonal()), np.zeros(self.size)
-            amounts[free] = sparse_minimum(
-                damped + np.eye(len(start)),
-                damped @ start - gradient,
-                start != 0,
-                self._is_one_sided[free],
-                self._evidence[free],
-            )
+            amounts = np.zeros(self.size)
+            amounts[free] = sparse_step(gram, gradient, start, damping, *rules)
             if gain := self._take(self._within_bounds(amounts), before):
                 return gain
         return 0.0
@@ -248,7 +242,7 @@ class Shooting:
         return gain
 
     def _leap(self) -> None:
-        """A limit that is never reached gives no slope, so a few others are tried."""
+        """Tries other torque and joint limits, since one that is never reached gives no slope."""
         for at, values in self._leaps():
             tried = [np.where(np.arange(self.size) == at, value, self.amounts) for value in values]
             tried = [self._within_bounds(amounts) for amounts in tried]
@@ -269,7 +263,9 @@ class Shooting:
             reached, margin = outward[self._mask].max(), parameter.unit / 50
             beyond = reached > (2 * end - 1) * parameter.source + margin
             if beyond or self._is_stopped(joint, 2 * end - 1, outward > reached - margin):
-                ends = reached + np.array([-margin, 0, *[3 * parameter.unit] * bool(beyond)])
+                ends = reached + np.array(
+                    [-margin, 0, 3 * parameter.unit] if beyond else [-margin, 0]
+                )
                 changes = ((2 * end - 1) * ends - parameter.source) / parameter.unit
                 yield int(at), changes / self._deviations[at]
 
@@ -290,7 +286,7 @@ class Shooting:
         return bool(outward[touches].mean() > _OVERSHOOT * abs(outward[~touches]).mean())
 
     def _information(self, slopes: Array) -> tuple[Array, Array]:
-        """The errors of nearby windows are alike, which the scatter allows for (Newey and West)."""
+        """Returns the Gauss-Newton matrix, and the gradient's Newey-West covariance."""
         whole = np.zeros((*slopes.shape[:-1], self._physics.size))
         whole[..., self._singles] = slopes[..., : len(self._singles)] / self._deviations
         whole, errors = self._weighted(whole)

@@ -28,7 +28,7 @@ def simulator_of(
     charge: Callable[[int], None] = lambda steps: None,
     settings: FitSettings | None = None,
 ) -> EditableSimulator:
-    """For the filter-error fit."""
+    """Returns the robot's simulator for the filter-error fit."""
     engine = make_engine(robot, 1)
     freedom = Freedom.of(physics := Physics(engine.model), settings)
     freedom = freedom.without(np.isin(physics.quantities, ROLLOUTS_ONLY))
@@ -36,9 +36,10 @@ def simulator_of(
 
 
 class FittedSimulator:
-    """It learns of the target from the rows that it is given, and cannot reach it.
+    """A source simulator that is fitted to rows from a robot. `source.fitted` returns one.
 
-    `shared` is the study's fit of `log`. It stands until `fit` has further rows to work on.
+    `action_delay` is the fitted delay, in control steps. `shared` is the study's fit of `log`,
+    which is used until further rows are added.
     """
 
     saved = (
@@ -51,10 +52,8 @@ class FittedSimulator:
     ) -> None:
         self._simulator, self._shared, physics = simulator, shared, simulator.physics
         model = simulator.model
-        is_alike = log and (log.states.shape[1], log.actions.shape[1]) == (
-            model.nq + model.nv,
-            model.nu,
-        )
+        sizes = model.nq + model.nv, model.nu
+        is_alike = log and (log.states.shape[1], log.actions.shape[1]) == sizes
         self._logs = [log] if log and is_alike else []
         self._amounts: Array | None = None
         self._vector: Array = np.zeros(physics.size)
@@ -76,11 +75,11 @@ class FittedSimulator:
         self._earlier = [Earlier(v, i and Information(*i), d) for v, i, d in self._earlier]
 
     def learn_from(self, other: "FittedSimulator") -> None:
-        """Count the fit of an earlier robot toward this one's prior."""
+        """Uses `other`, the fit of an earlier robot of the family, as a prior for this one."""
         self._earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
     def add(self, steps: Transitions) -> None:
-        """Successive steps of robots that had just been restarted, as (time, robots, ...)."""
+        """Adds rows: successive steps of robots that had just restarted, as (time, robots, ...)."""
         states, actions, starts = [], [], []
         for robot in range(steps.states.shape[1]):
             ends = np.flatnonzero(steps.ended[:-1, robot]) + 1
@@ -94,14 +93,14 @@ class FittedSimulator:
         self._logs.append(Log(np.concatenate(states), np.concatenate(actions), ages))
 
     def fit(self, steps: int, aim: float) -> float:
-        """Fit all rows, for at most `steps` simulator steps or until the error is below `aim`.
+        """Fits all rows, for at most `steps` simulator steps or until the error is below `aim`.
 
-        Gives the error on held-out rows that noise does not explain. A prior is dropped if the
-        fit does better without it.
+        Returns the error on held-out rows that noise does not explain, where 1 is about a step's
+        usual change. A prior is dropped if the fit does better without it.
         """
         if self._shared and self._is_shared and not self._earlier:
-            errors = self._shared.told["rollout_error"]
-            return 0.0 if self._shared.told["explained"] else errors["fitted"] / errors["hold"]
+            errors = self._shared.summary["rollout_error"]
+            return 0.0 if self._shared.summary["explained"] else errors["fitted"] / errors["hold"]
         if not self._logs or len((log := joined(self._logs)).steps) < 2:
             return np.inf
         start = None if self._amounts is None else (self._amounts, int(self.action_delay))
@@ -117,17 +116,14 @@ class FittedSimulator:
         self._information = found.information
         self._amounts, self.action_delay = found.amounts, found.guess.delay
         self._vector = simulator.freedom.allowed(found.guess.vector)
-        self._variances, self._noise = (
-            found.variances,
-            per_entry(self._simulator.model, found.noise),
-        )
+        self._variances, self._noise = found.variances, per_entry(plain.model, found.noise)
         self._velocity_delay = 0.0
         if found.information:
             self._spread = spread(self._simulator.physics, found.information, self._vector)
         return found.errors.unexplained
 
     def error(self, steps: int, aim: float) -> float:
-        """The same error on the rows that were added last, with no new fit."""
+        """Returns the error, as `fit` does, on the rows that were added last. It fits nothing."""
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)
         if not len(rows := pieces_of(log.steps[log.steps >= first])):
@@ -137,12 +133,12 @@ class FittedSimulator:
         return judge(predictor, guess, self._variances, rows, steps, aim).unexplained
 
     def vary(self, model: mujoco.MjModel, rng: np.random.Generator) -> None:
-        """Give a model parameters that are drawn from the fit's uncertainty."""
+        """Sets `model` to parameters drawn from the fit's uncertainty. Pass it as `vary`."""
         draw = self._spread @ rng.standard_normal(self._spread.shape[1])
         self._simulator.physics.apply(self._vector + draw, model)
 
     def match(self, robots: Robots) -> None:
-        """Restart robots of the source with the fit's delay and noise."""
+        """Gives source `robots` the fitted delay and sensor noise, and restarts them."""
         delays = {"action_delay": self.action_delay, "velocity_delay": self._velocity_delay}
         robots._simulator.set_signals(Fitted(changes={}, noise=tuple(self._noise), **delays))
         robots.restart()

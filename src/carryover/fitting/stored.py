@@ -32,34 +32,35 @@ def summary_bytes(summary: dict[str, Any]) -> bytes:
 
 @dataclass(frozen=True)
 class StoredFit:
-    """It may be of another form of a robot, such as a clamped one: parameters go by name."""
+    """A fit's folder in memory: `summary` is its fit.json, and `arrays` its information file.
 
-    told: dict[str, Any]
+    Parameters are matched by name, so it may be of another form of the robot, such as a fixed one.
+    """
+
+    summary: dict[str, Any]
     arrays: dict[str, Array]
 
     @classmethod
     def read(cls, folder: Path) -> "StoredFit":
         try:
-            told = json.loads((folder / SUMMARY).read_bytes())
-            if told["format"] > FORMAT:
-                raise InputError(f"{folder} has format {told['format']}. Upgrade carryover")
+            summary = json.loads((folder / SUMMARY).read_bytes())
+            if summary["format"] > FORMAT:
+                raise InputError(f"{folder} has format {summary['format']}. Upgrade carryover")
             arrays = {}
-            if INFORMATION in told["files"]:
-                if (
-                    digest(content := (folder / INFORMATION).read_bytes())
-                    != told["files"][INFORMATION]
-                ):
+            if INFORMATION in summary["files"]:
+                content = (folder / INFORMATION).read_bytes()
+                if digest(content) != summary["files"][INFORMATION]:
                     raise InputError(f"{folder / INFORMATION} is damaged. Fit its logs again")
                 arrays = load(content)
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise InputError(f"{folder} is not a folder that `fit` wrote: {error!r}") from None
-        return cls(told, arrays)
+        return cls(summary, arrays)
 
     def vector(self, physics: Physics) -> Array:
         found = {
-            n: each["fitted"] for n, each in self.told["parameters"].items() if each["changed"]
+            n: each["fitted"] for n, each in self.summary["parameters"].items() if each["changed"]
         }
         values = np.array(
             [found.get(*pair) for pair in zip(physics.names, physics.source, strict=True)]
@@ -68,7 +69,7 @@ class StoredFit:
 
     def information(self, physics: Physics) -> Information:
         """What the fit did not look at has none."""
-        names, stored = np.array(list(self.told["parameters"])), self.arrays
+        names, stored = np.array(list(self.summary["parameters"])), self.arrays
         same = np.array(physics.names)[:, None] == names
         into = same * stored["free"] * physics.units[:, None] / stored["units"]
         back = same * stored["units"] / physics.units[:, None]
@@ -76,24 +77,24 @@ class StoredFit:
         return Information(back @ stored["vector"], gram, into @ stored["gradient"], scatter)
 
     def as_earlier(self, physics: Physics, step: float) -> Earlier:
-        told, information = self.told, self.information(physics) if self.arrays else None
-        seconds = told["action_delay"] * told.get("control_period", step)
+        summary, information = self.summary, self.information(physics) if self.arrays else None
+        seconds = summary["action_delay"] * summary.get("control_period", step)
         return Earlier(self.vector(physics), information, seconds / step)
 
     def for_simulator(self, physics: Physics, period: float) -> Fitted:
-        told, model = self.told, physics.base
-        positions = np.array(told["sensor_noise"]["qpos"])
-        velocities = told["sensor_noise"]["qvel"] or np.sqrt(2) * positions[-model.nv :] / period
+        summary, model = self.summary, physics.base
+        positions = np.array(summary["sensor_noise"]["qpos"])
+        velocities = summary["sensor_noise"]["qvel"] or np.sqrt(2) * positions[-model.nv :] / period
         # A base that was clamped comes first in a state, and its sensors are unknown.
         noise = [
             np.pad(each, (max(size - len(each), 0), 0))[-size:]
             for each, size in ((positions, model.nq), (velocities, model.nv))
         ]
-        share = told["control_period"] / period
+        share = summary["control_period"] / period
         return Fitted(
             changes=physics.named(self.vector(physics)),
-            action_delay=round(share * told["action_delay"], 6),
-            velocity_delay=round(share * told["velocity_delay"], 6),
+            action_delay=round(share * summary["action_delay"], 6),
+            velocity_delay=round(share * summary["velocity_delay"], 6),
             noise=tuple(np.concatenate(noise).tolist()),
         )
 
@@ -102,9 +103,9 @@ def prior_of(folders: Iterable[FitFolder], physics: Physics, step: float) -> Pri
     fits = []
     for folder in (each.verified().parent for each in folders):
         fit = StoredFit.read(folder)
-        if len(fit.told["parameters"].keys() & physics.names) < physics.size / 2:
+        if len(fit.summary["parameters"].keys() & physics.names) < physics.size / 2:
             raise InputError(f"{folder} is a fit of another robot. Leave it out", ("prior",))
-        if not fit.told["explained"]:
+        if not fit.summary["explained"]:
             raise InputError(f"the fit in {folder} is not `explained`. Leave it out", ("prior",))
         fits.append(fit.as_earlier(physics, step))
     return learned_prior(fits)

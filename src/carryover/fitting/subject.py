@@ -27,7 +27,7 @@ from carryover.simulation.models import has_hidden_state, quiet
 
 @dataclass(frozen=True)
 class Subject:
-    """`model` is what `spec` compiles to."""
+    """What a fit works on: a robot's `spec`, its compiled `model`, and its logs."""
 
     spec: mujoco.MjSpec
     model: mujoco.MjModel
@@ -51,12 +51,12 @@ class Subject:
 
     @property
     def log(self) -> Log:
-        """At the control period."""
+        """The logs, resampled at the control period."""
         return self.recordings.log(self.model, self.period)
 
 
 def subject_of(source: Robot | Path, logs: Sequence[Path], settings: FitSettings) -> Subject:
-    """`source` is a robot, or a model's file alone."""
+    """Loads the model of `source`, which is a robot or a model's file, and reads its logs."""
     spec, model, period = model_of(source, settings)
     runner = None
     if isinstance(source, Robot) and not (source.kwargs or source.registered_by):
@@ -70,7 +70,7 @@ def subject_of(source: Robot | Path, logs: Sequence[Path], settings: FitSettings
 def model_of(
     source: Robot | Path, settings: FitSettings
 ) -> tuple[mujoco.MjSpec, mujoco.MjModel, float | None]:
-    """With the control period, unless only the logs can tell it."""
+    """Returns the spec, the model, and the control period or None if only the logs have it."""
     period = settings.period
     with quiet():
         if isinstance(source, Path):

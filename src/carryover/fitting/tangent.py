@@ -7,7 +7,7 @@ from carryover.arrays import Array
 
 
 def moved(model: mujoco.MjModel, states: Array, changes: Array) -> Array:
-    """`states` after `changes`, which have an entry for each velocity twice."""
+    """Returns `states` plus `changes`, which are (rows, 2 * nv): positions, then velocities."""
     if model.nq == model.nv:
         return np.asarray(states + changes)
     positions = states[:, : model.nq].copy()
@@ -27,6 +27,6 @@ def difference(model: mujoco.MjModel, states: Array, origins: Array) -> Array:
 
 
 def per_entry(model: mujoco.MjModel, deviations: Array) -> Array:
-    """From the deviations of changes to those of a state's own entries."""
+    """Converts deviations of changes, of length 2 * nv, to those of a state, of length nq + nv."""
     rest = np.concatenate([model.qpos0, np.zeros(model.nv)])[None]
     return np.asarray(abs(moved(model, rest, deviations[None]) - rest)[0])

@@ -17,7 +17,7 @@ _UNCHANGED = 0.05
 
 
 class Intervals(NamedTuple):
-    """As vectors. `relative_to` lists the parameters whose mean was held at the source's."""
+    """Each parameter's interval. `relative_to` lists those whose mean was held at the source's."""
 
     low: Array
     high: Array
@@ -36,7 +36,7 @@ def spread(physics: Physics, information: Information, vector: Array) -> Array:
 
 
 def intervals(freedom: Freedom, information: Information, vector: Array) -> Intervals:
-    """At 95%, as all free parameters vary: the sandwich estimate, widened to hold `vector`."""
+    """Returns 95% intervals from the sandwich estimate, widened to include `vector`."""
     physics, changes = freedom.physics, vector - freedom.start
     reference = _reference(freedom, information.gram, vector)
     mean = reference / max(reference.sum(), 1)
@@ -54,7 +54,7 @@ def intervals(freedom: Freedom, information: Information, vector: Array) -> Inte
 
 
 def _reference(freedom: Freedom, gram: Array, vector: Array) -> Array:
-    """Scaling all masses and forces alike changes no motion, so some must be taken as known."""
+    """Returns a mask of parameters to take as known, if masses and forces have no fixed scale."""
     physics = freedom.physics
     scaling = (
         (np.isin(physics.quantities, FORCES) & freedom.free)
@@ -70,7 +70,7 @@ def _reference(freedom: Freedom, gram: Array, vector: Array) -> Array:
 
 
 def _confounded(covariance: Array, loose: Array) -> list[Array]:
-    """Groups of the `loose` parameters, each of which has an effect that the others can undo."""
+    """Returns groups of `loose` parameters whose effects can cancel one another."""
     deviation = np.sqrt(covariance.diagonal())
     linked = (abs(covariance) > 0.6 * np.outer(deviation, deviation)) & np.outer(loose, loose)
     for _ in range(len(loose).bit_length()):

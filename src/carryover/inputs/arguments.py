@@ -37,7 +37,7 @@ def without_reserved(arguments: Arguments) -> Arguments:
 
 
 def as_given(value: Any) -> Any:
-    """Stored arguments, as an environment takes them."""
+    """Returns stored arguments as an environment takes them, with their infinities restored."""
     if type(value) is dict:
         return {name: as_given(item) for name, item in value.items()}
     if type(value) is list:

@@ -98,7 +98,7 @@ class DataFile(UserFile):
 
 
 class LogFile(DataFile):
-    """It may be larger, as only stretches of it are read."""
+    """A robot's log. It has no size limit here, as only stretches of it are read."""
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:

@@ -21,7 +21,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class Actuators(Spec):
-    """They replace the model's own. A motor's action is a torque, and a servo's a position."""
+    """Actuators in place of the model's. A motor's action is a torque, and a servo's a position."""
 
     kind: Literal["motor", "servo"] = "motor"
     joints: Names = ()

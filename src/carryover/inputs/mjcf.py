@@ -19,7 +19,7 @@ _ATTRIBUTE = re.compile(rb"(\w+)\s*=\s*(\"[^\"]*\"|'[^']*')")
 
 
 def xml_digest(path: Path) -> str:
-    """Comments, line endings and indentation do not count."""
+    """Returns a hash of an XML file that ignores comments, line endings and indentation."""
     text = b" ".join(_COMMENT.sub(b"", path.read_bytes().removeprefix(b"\xef\xbb\xbf")).split())
     return digest(re.sub(rb" ?([<>]) ?", rb"\1", text))
 

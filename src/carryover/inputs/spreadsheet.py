@@ -75,7 +75,7 @@ class CsvFile:
         return number
 
     def _without_thousands(self, columns: list[list[str]], are_counts: bool) -> list[list[str]]:
-        """1,234 may be above a thousand or below two, and so may 1.234 between semicolons.
+        """Removes thousands separators, and refuses numbers such as 1,234 that could mean either.
 
         It is the first beside a number such as 1,234.5 or 1,234,567, and in a count, unless the
         mark may be that of a format with three decimals.
@@ -109,7 +109,7 @@ def _parsed(text: str) -> float | None:
 
 
 def column_name(text: str) -> str:
-    """In lower case, with an underscore for spaces."""
+    """Returns a column's title in lower case, with underscores for spaces."""
     return "_".join(text.lower().split())
 
 
@@ -178,7 +178,7 @@ def _ends_with_totals(rows: list[list[str]]) -> bool:
 
 
 def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, CsvFile]:
-    """Its line, and a sheet with no rows yet."""
+    """Finds the header, and returns its line number and a sheet with no rows yet."""
     missing = list(required)
     for number, line in enumerate(lines[:MAX_TITLE_LINES], start=1):
         for delimiter in ",;\t":

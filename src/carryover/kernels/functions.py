@@ -25,7 +25,7 @@ _SQRT_HALF_BITS = int(F(math.sqrt(0.5)).view(np.int32))
 
 @helper
 def clip(x: Single, low: Single, high: Single) -> Single:
-    """NaN stays NaN."""
+    """Returns the value clipped to its bounds. NaN stays NaN."""
     x = low if x < low else x
     return high if x > high else x
 
@@ -57,7 +57,7 @@ def tanh(x: Single) -> Single:
 
 @helper
 def log(x: Single) -> Single:
-    """For a positive x = 2^k m, with m near 1, where ln m = 2 artanh((m - 1) / (m + 1))."""
+    """Returns ln x, writing x = 2^k m with m near 1, and ln m = 2 artanh((m - 1) / (m + 1))."""
     bits = F(x).view(np.int32)
     k = np.int32(bits - _SQRT_HALF_BITS) >> 23
     m = np.int32(bits - (k << 23)).view(F)

@@ -38,7 +38,7 @@ def _product(a: Matrix, b: Matrix, start: Vector, c: Matrix) -> None:
 
 @helper
 def empty_stack(copies: int, rows: int, columns: int) -> Stack:
-    """It begins on a cache line, where vectors are stored fastest."""
+    """Returns an empty array that starts on a cache line, where vectors are stored fastest."""
     size = copies * rows * columns
     room = np.empty(size + 16, F)
     first = -np.int64(room.ctypes.data) % 64 // 4

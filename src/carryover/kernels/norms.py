@@ -41,7 +41,7 @@ def _precisions(variance: Vector) -> Vector:
 
 @kernel
 def batch_norm(inputs: Stack, moments: Stack, gain: Matrix, offset: Matrix) -> Stack:
-    """`gain` and `offset` are (copies, width)."""
+    """Returns batch-normalised values. `gain` and `offset` are (copies, width)."""
     copies, width = gain.shape
     outputs = empty_stack(copies, inputs.shape[1], width)
     for copy in range(copies):
@@ -107,7 +107,7 @@ def _standardise(row: Vector, ones: Vector, scores: Vector) -> Single:
 
 @kernel
 def layer_norm(inputs: Stack) -> Stack:
-    """It has no parameters."""
+    """Returns layer-normalised values, with no learned gain or offset."""
     copies, rows, width = inputs.shape
     outputs, ones = empty_stack(copies, rows, width), np.ones(width, F)
     for copy in range(copies):

@@ -69,7 +69,7 @@ def actor_gradients(
     clip: Single,
     entropy_bonus: Single,
 ) -> tuple[Stack, Vector, Vector]:
-    """Of minus Eq. 9's actor terms, on the samples in `rows`:
+    """Returns the gradients of minus Eq. 9's actor terms, on the samples in `rows`:
 
         loss = -mean(min(ratio * advantage, clip(ratio) * advantage)) - entropy_bonus * entropy
 

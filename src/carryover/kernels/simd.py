@@ -144,7 +144,7 @@ def _transpose_tile(code: _Code, a: Any, out: Any, i: Any, j: Any) -> None:
 
 
 def _dot(code: _Code, a: Any, b: Any) -> Any:
-    """Of two contiguous vectors."""
+    """The dot product of two contiguous vectors."""
     builder, end = code.builder, code.size(a, 0)
     total = cgutils.alloca_once_value(builder, code.zeros)
     with cgutils.for_range_slice(builder, end.type(0), end, end.type(code.lanes)) as (start, _):

@@ -20,7 +20,7 @@ def collect(
     rng: np.random.Generator,
     privileged: int = 0,
 ) -> Rollout:
-    """`privileged` counts the drawn values that the critic has room for."""
+    """Takes `length` steps on each robot. `privileged` counts the drawn values to record."""
     drawn = np.zeros((length, robots.count, privileged), np.float32)
     steps, choices = [], []
     learnable = np.empty((length, robots.count), dtype=bool)

@@ -12,7 +12,7 @@ MOMENTUM, EPSILON = 0.9, 1e-5
 
 
 class FlatWeights:
-    """`arrays` and `gradients` have the given shapes, and are views of `flat` and `gradient`."""
+    """Weights in one vector, `flat`. `arrays` are views of it, and `gradients` of `gradient`."""
 
     saved: tuple[str, ...] = ("flat",)
 
@@ -25,7 +25,7 @@ class FlatWeights:
         )
 
     def move_toward(self, other: "FlatWeights", rate: float) -> None:
-        """As a target network follows the one that learns."""
+        """Moves these weights the share `rate` of the way to `other`'s (a soft update)."""
         move_toward(self.flat, other.flat, rate)
 
 

@@ -18,14 +18,14 @@ class Stage(Protocol):
     def forward(self, inputs: Array, training: bool) -> Array: ...
 
     def backward(self, gradient: Array, training: bool) -> Array:
-        """From the gradient at its outputs, which it may overwrite, to that at its inputs.
+        """Returns the gradient at its inputs, given that at its outputs, which it may overwrite.
 
         In training it also sets its parameters' gradients.
         """
 
 
 class Linear:
-    """`weight` is (copies, inputs, outputs), and `bias` is (copies, 1, outputs)."""
+    """A dense layer. `weight` is (copies, inputs, outputs), and `bias` is (copies, 1, outputs)."""
 
     def __init__(self, values: Sequence[Array], gradients: Sequence[Array]) -> None:
         (self.weight, self.bias), self._gradients = values, gradients
@@ -68,7 +68,7 @@ class LayerNorm:
 
 
 class BatchNorm:
-    """`running` holds the means and then the variances that it uses outside training."""
+    """Batch normalisation. `running` has the means, then the variances, used outside training."""
 
     saved = ("running",)
 
@@ -128,14 +128,14 @@ class Networks(FlatWeights):
         return [(layer.weight[0].T, layer.bias[0, 0]) for layer in self.layers]
 
     def initialise(self, rng: np.random.Generator) -> None:
-        """As `torch.nn.Linear` does."""
+        """Draws uniform weights and biases, as `torch.nn.Linear` does."""
         for layer in self.layers:
             bound = 1 / math.sqrt(layer.weight.shape[1])
             for values in (layer.weight, layer.bias):
                 values[:] = rng.uniform(-bound, bound, values.shape)
 
     def forward(self, inputs: Array, training: bool = False) -> Array:
-        """From float32 `inputs` of (batch, width) to (copies, batch, outputs)."""
+        """Maps float32 `inputs` of (batch, width) to outputs of (copies, batch, outputs)."""
         values = inputs[None]
         for stage in self._stages:
             values = stage.forward(values, training)

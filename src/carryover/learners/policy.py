@@ -131,7 +131,7 @@ class Policy:
 
 @cache
 def _kernels() -> Any:
-    """Loading them takes half a second, which a command that runs no policy is spared."""
+    """Imports the kernels on first use, since that takes half a second."""
     import carryover.kernels.layers
     import carryover.kernels.running
 

@@ -23,7 +23,7 @@ Model = TypeVar("Model", bound=type[BaseModel])
 
 
 def settings_class(name: str) -> type[LearnerSettings]:
-    """This loads neither NumPy nor MuJoCo."""
+    """Returns a learner's settings class, without importing NumPy or MuJoCo."""
     found: type[LearnerSettings] = _defined(name, "settings", name.upper())
     return found
 

@@ -48,7 +48,7 @@ class LearnerSettings(Spec):
         return getattr(self, "critic", None) == "privileged"
 
     def overridden(self, written: dict[str, Any], steps: int) -> Self:
-        """These settings with a method's own, for a run of `steps`."""
+        """Returns these settings with a method's `written` ones on top, for a run of `steps`."""
         return self.model_validate(self.model_dump() | written)
 
     @property

@@ -1,4 +1,4 @@
-"""BUC-MatrixRL, playing many tasks side by side."""
+"""BUC-MatrixRL: the biased ridge estimate, its confidence set, and playing many tasks at once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,13 +12,37 @@ from carryover.matrixrl import gram
 from carryover.matrixrl.features import Experience, OneHot
 from carryover.matrixrl.mdp import MdpTask, World
 from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values, policy_values
-from carryover.matrixrl.ridge import Number, radius, ridge_estimate, weighted_error
 
+Number = float | Array
 BATCH_NUMBERS = 4_000_000
 DRAWN_EPISODES = 100
 EVALUATED_NUMBERS = 100_000
 TIE_BREAK = 1e-10
 """The size of a task's random preferences. Otherwise the first action would win every tie."""
+
+
+def ridge_estimate(seen: Experience, inverse_gram: Array, bias: Array) -> Array:
+    """Returns the core's estimate with the bias W: M = W + V⁻¹ Σ φ(ψᵀK⁻¹ − φᵀW)."""
+    return bias + gram.times(inverse_gram, seen.moments - gram.times(seen.gram, bias))
+
+
+def log_growth(world: World, steps: int, regularisation: Number) -> Array:
+    """log D, where D = 1 + nH·C_φ/(λd)."""
+    constants = world.features.regularity
+    return np.asarray(np.log1p(steps * constants.c_phi / constants.d / regularisation))
+
+
+def radius(world: World, steps: int, regularisation: Number, distance: Number) -> Array:
+    """Returns the confidence radius of Eq. 1 at δ = 1/(NH). `distance` stands for ‖W − M*‖."""
+    constants = world.features.regularity
+    entropy = 2 * np.log(world.steps) + constants.d * log_growth(world, steps, regularisation)
+    noise = constants.c_psi_prime * np.sqrt(constants.d_next * entropy)
+    return np.asarray(noise + np.sqrt(regularisation) * distance)
+
+
+def weighted_error(regularised_gram: Array, error: Array) -> Array:
+    """‖V^½ (M − M*)‖, which the radius bounds."""
+    return np.sqrt(np.maximum(gram.inner(error, gram.times(regularised_gram, error)), 0))
 
 
 class TaskPrior(NamedTuple):
@@ -108,7 +132,7 @@ def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterato
 
 
 def learn(world: World, trials: Sequence[Trial], refresh: Refresh) -> list[Experience]:
-    """Play training tasks, whose regret nobody needs."""
+    """Plays training tasks without scoring them, and returns each one's experience."""
     for episode in episodes(world, trials, refresh):
         seen = episode.seen
     return [Experience(*totals) for totals in zip(*seen, strict=True)]

@@ -9,10 +9,10 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.matrixrl import gram
+from carryover.matrixrl.agent import log_growth, radius
 from carryover.matrixrl.estimators import Finished
 from carryover.matrixrl.mdp import World
 from carryover.matrixrl.planning import optimal_values
-from carryover.matrixrl.ridge import log_growth, radius
 
 C = 2.0
 """The theorems' unnamed constant, taken from the single-task theorem."""
@@ -25,7 +25,7 @@ def c_phi_lambda(world: World, regularisation: float) -> float:
 
 
 def task_regret_bound(world: World, regularisation: float, distance: float) -> float:
-    """The single-task theorem, where `distance` is ‖W − M*‖."""
+    """Returns the regret bound of the single-task theorem, where `distance` is ‖W − M*‖."""
     k, t = world.features.regularity, world.steps
     log_d = float(log_growth(world, t, regularisation))
     width = k.c_psi_prime * sqrt(k.d_next * k.d * (log(t) + log_d))
@@ -89,7 +89,7 @@ def sampling_error(cores: Array, mean: Array) -> float:
 def low_bias_error_bound(
     world: World, history: Sequence[Finished], cores: Array, mean: Array
 ) -> float:
-    """√ε ≤ H_𝒯 + max β⁰ / √λ_min(V^λ)"""
+    """Returns the bound on `low-bias`'s error: √ε ≤ H_𝒯 + max β⁰ / √λ_min(V^λ)."""
     penalties = np.array([task.regularisation for task in history])
     radii = radius(world, world.steps, penalties, np.sqrt(gram.inner(cores, cores)))
     least = np.array([gram.eigenvalues(task.seen.gram).min() for task in history]).clip(0)
@@ -99,7 +99,7 @@ def low_bias_error_bound(
 def high_bias_error_bound(
     world: World, history: Sequence[Finished], cores: Array, mean: Array, regularisation: float
 ) -> float:
-    """√ε ≤ H_𝒯 + 2(G + 1) max H̃ + the error of the pooled regression"""
+    """Returns the bound on `high-bias`'s error: H_𝒯 + 2(G + 1) max H̃ + the regression's error."""
     k, t, tasks = world.features.regularity, world.steps, len(history)
     nu_min, sigma_max = alignment(world, history, regularisation)
     offsets = cores - cores.mean(0)

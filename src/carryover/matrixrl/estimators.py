@@ -73,7 +73,7 @@ def low_bias(world: World, history: Sequence[Finished], fixed: float | None) -> 
 
 
 def refresh_low_bias(prior: TaskPrior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
-    """Ŵ = Σ (T/Z) M̂_g + (nH/Z) M̂, with the current task's estimate M̂."""
+    """Returns the bias Ŵ = Σ (T/Z) M̂_g + (nH/Z) M̂, with the current task's estimate M̂."""
     share = steps / np.maximum(prior.weight + steps, 1)
     return np.asarray((1 - share) * prior.bias + share * gram.times(inverse_gram, seen.moments))
 
@@ -92,7 +92,7 @@ def high_bias(world: World, history: Sequence[Finished], fixed: float | None) ->
 
 
 def refresh_high_bias(prior: TaskPrior, seen: Experience, inverse_gram: Array, steps: int) -> Array:
-    """Ŵ = (Ṽ^λ)⁻¹ Σ φψᵀK⁻¹, over the earlier tasks and the current one."""
+    """Returns the bias Ŵ = (Ṽ^λ)⁻¹ Σ φψᵀK⁻¹, over the earlier tasks and the current one."""
     earlier = np.asarray(prior.weight)
     moments = gram.times(earlier, prior.bias) + seen.moments
     return gram.times(gram.inverse(earlier + seen.gram), moments)

@@ -1,4 +1,4 @@
-"""The built-in task families. Transition tables are (A, S, S) here."""
+"""The built-in task families, and their size and spread. Transition tables are (A, S, S) here."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.matrixrl import family_settings as settings
+from carryover.matrixrl.family_settings import AnyFamily
 from carryover.matrixrl.features import Dense, Features, OneHot, same_features
 from carryover.matrixrl.mdp import Cores, TaskFamily, World
 from carryover.matrixrl.user_arrays import load_family
@@ -29,27 +30,21 @@ def build_families(spec: settings.AnyFamily) -> tuple[TaskFamily, TaskFamily]:
 
 
 def build_family(spec: settings.AnyFamily) -> TaskFamily:
-    match spec:
-        case settings.RiverSwim():
-            return _riverswim(spec)
-        case settings.RandomMDP():
-            return _random(spec)
-        case settings.LowRank():
-            return _low_rank(spec)
-        case settings.Misaligned():
-            return _misaligned(spec)
-        case settings.Lock():
-            return _lock(spec)
-        case settings.Bridges():
-            return _bridges(spec)
-        case settings.FrozenLake():
-            return _frozen_lake(spec)
-        case settings.Arrays():
-            return load_family(spec)
+    builders: dict[str, Callable[..., TaskFamily]] = {
+        "riverswim": _riverswim,
+        "random": _random,
+        "low-rank": _low_rank,
+        "misaligned": _misaligned,
+        "lock": _lock,
+        "bridges": _bridges,
+        "frozen-lake": _frozen_lake,
+        "arrays": load_family,
+    }
+    return builders[spec.kind](spec)
 
 
 def dirichlet_rows(mean: Array, concentration: float) -> Cores:
-    """Each row is drawn from Dirichlet(concentration × its mean)."""
+    """Returns cores whose rows are each drawn from Dirichlet(concentration × the mean row)."""
     support = mean > 0
     shape = concentration * mean[support]
 
@@ -204,7 +199,7 @@ def _lake(name: str, slip: float) -> Array:
 
 
 def _frozen_lake(spec: settings.FrozenLake) -> TaskFamily:
-    """The table is linear in the slip, which is uniform. Each step at the goal pays 1.
+    """Returns FrozenLake with a uniformly drawn slip. Each step at the goal pays 1.
 
     Gymnasium pays on arrival, which would make the known rewards depend on the unknown slip.
     """
@@ -216,3 +211,29 @@ def _frozen_lake(spec: settings.FrozenLake) -> TaskFamily:
     rewards = np.zeros((4, states))
     rewards[:, -1] = 1
     return _family(spec, OneHot(states, 4), rewards, cores)
+
+
+def describe(family: AnyFamily) -> dict[str, float]:
+    """Build the family, which raises `InputError` if it is not valid, and measure it."""
+    return measure(*build_families(family))
+
+
+def measure(training: TaskFamily, test: TaskFamily) -> dict[str, float]:
+    """The spread is that of the test tasks, whose regret is reported."""
+    cores, regularity = test.cores, test.world.features.regularity
+    actions, states = test.world.rewards.shape
+    zero = np.zeros_like(cores.mean)
+    around_mean, around_zero = cores.deviations_around(cores.mean, zero)
+    numbers = {
+        "states": states,
+        "actions": actions,
+        "d": regularity.d,
+        "d_next": regularity.d_next,
+        "variance": cores.variance,
+        "mean_absolute_deviation": around_mean,
+        "variance_around_zero": cores.variance_around(zero),
+        "deviation_around_zero": around_zero,
+    }
+    if training is not test:
+        numbers["variance_around_training_mean"] = cores.variance_around(training.cores.mean)
+    return numbers

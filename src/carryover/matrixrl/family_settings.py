@@ -1,4 +1,4 @@
-"""The settings of each task family. The families themselves are in `carryover.matrixrl`."""
+"""The settings of each task family. The families themselves are in families.py."""
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -48,7 +48,7 @@ class FamilySettings(Spec):
 
     @property
     def size(self) -> Size | None:
-        """None where only a file can tell."""
+        """The family's size, or None if only its file can tell."""
         return None
 
     @model_validator(mode="before")

@@ -112,7 +112,7 @@ class Dense:
 
     @cached_property
     def targets(self) -> Array:
-        """ΨK⁻¹"""
+        """The regression's target for each next state: ΨK⁻¹, as (S, d′)."""
         return np.asarray(np.linalg.solve(self.psi.T @ self.psi, self.psi.T).T)
 
     @cached_property
@@ -143,15 +143,15 @@ class Dense:
         return np.outer(self._phi_inverse.sum(1), self.targets.mean(0))
 
     def project(self, values: Array) -> Array:
-        """Ψᵀv, from (S, tasks)."""
+        """Returns Ψᵀv, as (d′, tasks), from state values of (S, tasks)."""
         return self.psi.T @ values
 
     def predict(self, weights: Array) -> Array:
-        """φᵀw for every pair, from (d, tasks)."""
+        """Returns φᵀw for every state and action, from weights of (d, tasks)."""
         return self.phi @ weights
 
     def widths(self, inverse_gram: Array) -> Array:
-        """‖φ‖ in the norm of V⁻¹, for every pair."""
+        """Returns ‖φ‖ in the norm of V⁻¹, as (pairs, tasks)."""
         squares = np.einsum("tpd,pd->pt", self.phi @ inverse_gram, self.phi)
         return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
@@ -168,7 +168,7 @@ class Dense:
         return walk
 
     def experience(self, pairs: Indices, next_states: Indices) -> Experience:
-        """From indices of the shape (steps, tasks)."""
+        """Returns the sums for ridge regression. Both arguments are indices, as (steps, tasks)."""
         phi, targets = self.phi[pairs.T], self.targets[next_states.T]
         return Experience(phi.mT @ phi, phi.mT @ targets, np.square(targets).sum((1, 2)))
 

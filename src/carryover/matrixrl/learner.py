@@ -32,20 +32,18 @@ class MetaTraining:
 
 
 def checkpoints(train_tasks: int) -> list[int]:
-    """0, 1, 2, 4, ... and all."""
+    """Returns the numbers of training tasks after which to test: 0, 1, 2, 4, ... and all."""
     return sorted({0, train_tasks, *(2**power for power in range(train_tasks.bit_length()))})
 
 
 def train_biases(
     world: World, method: MetaMethod, sequences: Sequence[Sequence[MdpTask]]
 ) -> list[MetaTraining]:
-    """A sequence's tasks must come in order, but several sequences can share a batch."""
+    """Trains a bias on each sequence of tasks, in order. The sequences share each batch."""
     estimate, refresh = ESTIMATORS[method.kind]
     priors = [estimate(world, [], method.regularisation_after(0)) for _ in sequences]
-    trainings, kept = (
-        [MetaTraining([], {0: prior}) for prior in priors],
-        checkpoints(len(sequences[0])),
-    )
+    trainings = [MetaTraining([], {0: prior}) for prior in priors]
+    kept = checkpoints(len(sequences[0]))
     for earlier, tasks in enumerate(zip(*sequences, strict=True)):
         scale = method.scale_after(earlier)
         trials = [Trial(task, prior, scale) for task, prior in zip(tasks, priors, strict=True)]

@@ -25,7 +25,7 @@ class World:
 
     @property
     def steps(self) -> int:
-        """T = NH"""
+        """The steps of one task, T: its episodes times their horizon."""
         return self.episodes * self.horizon
 
 
@@ -46,11 +46,11 @@ class Cores:
     draw: Callable[[np.random.Generator], Array]
 
     def variance_around(self, bias: Array) -> float:
-        """Var_W = E‖M − W‖²"""
+        """Returns the cores' mean squared distance from the bias W: Var_W = E‖M − W‖²."""
         return self.variance + float(inner(self.mean - bias, self.mean - bias))
 
     def deviations_around(self, *biases: Array) -> list[float]:
-        """Mad_W = E‖M − W‖ for each W, from a fixed sample."""
+        """Returns the cores' mean distance from each bias W, E‖M − W‖, from a fixed sample."""
         rng = np.random.default_rng(0)
         draws = min(MOST_DRAWS, MOST_DRAWN_NUMBERS // self.mean.size)
         cores = np.array([self.draw(rng) for _ in range(draws)])
@@ -63,7 +63,7 @@ class TaskFamily:
     cores: Cores
 
     def tasks(self, count: int, *stream: int) -> list[MdpTask]:
-        """Each task has two streams of its own, so more tasks or steps leave the rest the same."""
+        """Draws `count` tasks. Each has its own seeds, so adding tasks changes no other."""
         return [
             MdpTask(
                 self.cores.draw(np.random.default_rng((*stream, index, 1))), (*stream, index, 2)

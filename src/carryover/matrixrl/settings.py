@@ -18,7 +18,7 @@ TASKS_FOR_A_SPREAD = 2
 
 
 class MetaMethod(Spec):
-    """Each default `bonus_scale` is the winner of params/tuning/tune-meta.yaml."""
+    """A meta-learning method. Each default `bonus_scale` won in params/tuning/tune-meta.yaml."""
 
     learns_bias: ClassVar[bool] = True
 
@@ -47,7 +47,7 @@ class Oracle(MetaMethod):
 
 
 class PaperEstimator(MetaMethod):
-    """While there is no spread to estimate, it has `no-bias`'s radius and the `early_` settings."""
+    """One of the paper's estimators. For its first tasks it uses the `early_` settings."""
 
     early_scale: BonusScale = NO_BIAS_SCALE
     early_regularisation: Regularisation = None

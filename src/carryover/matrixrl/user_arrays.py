@@ -47,7 +47,7 @@ def _read(path: Path) -> dict[str, Array]:
 
 
 def _read_member(archive: ZipFile, member: str) -> Array:
-    """The header is judged first, so that nothing too large is ever unpacked."""
+    """Reads one array of the file, after checking from its header that it is safe to."""
     name = member.removesuffix(".npy")
     if name not in AXES:
         raise InputError(unknown("array", name, AXES))
@@ -149,7 +149,7 @@ def _check_linear(features: Dense, cores: Array) -> None:
 
 
 def _check_rows(sums: Array, least: Array, states: int, first_task: int = 0) -> None:
-    """`sums` and `least` are (tasks, pairs): each row's sum and its smallest entry."""
+    """Refuses rows that are not distributions. `sums` and `least` entries are (tasks, pairs)."""
     bad = ~(np.abs(sums - 1) <= TOLERANCE) | (least < -TOLERANCE)
     if bad.any():
         task, pair = np.unravel_index(bad.argmax(), bad.shape)

@@ -20,7 +20,7 @@ DAMPING = 0.1
 RIDGE = 0.01
 MAX_DEVIATION = 100.0
 """In units of a dimension's usual change per step."""
-DOUBT = 1.0
+NEUTRAL_AGREEMENT = 1.0
 """The agreement at which β holds still. Following a source that does not help can trap PPO."""
 MAX_STEP = 3.0
 LOGIT_RANGE = (-6.0, 4.0)
@@ -74,13 +74,13 @@ class MixingWeight:
     saved = ("value", "logit")
 
     def __init__(self, first: float, rate: float) -> None:
-        self._rate, self._most = rate * (0 < first < 1), max(first, MAX_BETA)
+        self._rate, self._most = rate if 0 < first < 1 else 0.0, max(first, MAX_BETA)
         self.value, self.logit = first, math.log(first / (1 - first)) if self._rate else 0.0
         self._range = min(LOGIT_RANGE[0], self.logit), max(LOGIT_RANGE[1], self.logit)
 
     def update(self, agreement: float) -> None:
         if self._rate:
-            step = self._rate * np.clip(agreement - DOUBT, -MAX_STEP, MAX_STEP)
+            step = self._rate * np.clip(agreement - NEUTRAL_AGREEMENT, -MAX_STEP, MAX_STEP)
             self.logit = float(np.clip(self.logit + step, *self._range))
             self.value = min(1 / (1 + math.exp(-self.logit)), self._most)
 
@@ -102,7 +102,7 @@ class AdaptToLearn(carryover.Method):
 
         @property
         def tuned_as(self) -> str:
-            """With β at 0 it is one of its baselines, to the bit."""
+            """Whose learner defaults it gets. At β = 0 it then equals that baseline exactly."""
             return "warm-start" if self.starts_from_source else "atl" if self.beta else "scratch"
 
     options: Options
@@ -139,7 +139,7 @@ class AdaptToLearn(carryover.Method):
         taught: np.ndarray,
         deviation: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each step's, and the part of it that the actor's last layer can express."""
+        """Returns each step's intrinsic advantage, and the part that the last layer can learn."""
         policy = self.agent.policy()
         features, mean = policy.features(observations), policy.unclipped(observations)
         noise, half_range = (sampled - mean).astype(float), (policy.high - policy.low) / 2

@@ -29,7 +29,7 @@ def median_sigma(distance: np.ndarray) -> float:
 
 
 def intrinsic_reward(log_k: np.ndarray, log_probs: np.ndarray, reading: str) -> np.ndarray:
-    """k alone; Eq. 8's ζ = log(π·k); or Algorithm 1's π·k."""
+    """Returns k (consistent), Eq. 8's log(π·k) (printed), or Algorithm 1's π·k."""
     if reading == "printed":
         return log_probs + log_k
     value: np.ndarray = np.exp(log_k if reading == "consistent" else log_probs + log_k)
@@ -37,7 +37,7 @@ def intrinsic_reward(log_k: np.ndarray, log_probs: np.ndarray, reading: str) -> 
 
 
 def mix(reward: np.ndarray, intrinsic: np.ndarray, beta: float, reading: str) -> np.ndarray:
-    """Eq. 7 subtracts the intrinsic term as printed; the consistent reading adds it."""
+    """Returns the mixed reward of Eq. 7. As printed it subtracts the intrinsic term."""
     return (1 - beta) * reward + (beta if reading == "consistent" else -beta) * intrinsic
 
 
@@ -106,7 +106,7 @@ class PrintedAdaptToLearn(carryover.Method):
 
         @property
         def tuned_as(self) -> str:
-            """As `atl` is, so that the two differ only in their equations."""
+            """Whose learner defaults it gets: `atl`'s, so that only the equations differ."""
             return "warm-start" if self.starts_from_source else "atl"
 
     options: Options
@@ -180,10 +180,8 @@ class PrintedAdaptToLearn(carryover.Method):
             live[time, running] = True
             if not len(running := running[~steps[-1].ended]):
                 break
-        flat, options = (
-            carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True))),
-            self.options,
-        )
+        flat = carryover.Transitions(*map(np.concatenate, zip(*steps, strict=True)))
+        options = self.options
         log_k = log_kernel(self.distance(flat), self.sigma)
         values = intrinsic_reward(log_k, np.concatenate(log_probs), options.intrinsic)
         reward, intrinsic = np.zeros((2, *live.shape))

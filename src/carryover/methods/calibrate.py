@@ -114,7 +114,7 @@ class Calibration(carryover.Method):
 
     @property
     def progress(self) -> float:
-        """Of learning on the target, whose schedule begins when probing has ended."""
+        """The share of the budget spent on learning on the target, which follows the probes."""
         return (self.context.target.steps - self.probed) / (self.context.target.budget or 1)
 
     def policy(self) -> Act:
@@ -134,10 +134,8 @@ class Calibration(carryover.Method):
     def _fit_an_earlier_robot(self) -> float:
         source, options = self.context.source, self.options
         rng = self.context.rng(f"earlier robot {self.earlier}")
-        robots, fitted = (
-            source.earlier_robot(options.family, 2, rng),
-            source.fitted(of_earlier=True),
-        )
+        robots = source.earlier_robot(options.family, 2, rng)
+        fitted = source.fitted(of_earlier=True)
         fitted.add(self._probe(robots, options.earlier_steps or EARLIER_STEPS))
         error = fitted.fit(MAX_FIT_STEPS, AIM * options.tolerance)
         if error <= options.tolerance:
@@ -162,12 +160,12 @@ class Calibration(carryover.Method):
         if self._probe_steps and self.round:
             self.error = self.fitted.error(min(self._check_steps, self._left), aim)
         allowance = min(self._left, MAX_FIT_STEPS, options.simulator_steps // 2)
-        has_news = self._probe_steps or not self.round
-        if self.error > options.tolerance and has_news and allowance > self._probe_steps:
+        has_new_rows = self._probe_steps or not self.round
+        if self.error > options.tolerance and has_new_rows and allowance > self._probe_steps:
             self.error = self.fitted.fit(allowance, aim)
             self.fitted.match(self.in_source.robots)
         is_trusted = self.error <= options.tolerance
-        if not is_trusted and has_news:
+        if not is_trusted and has_new_rows:
             self._distrust()
         return {
             "prediction_error": self.error,
@@ -191,7 +189,7 @@ class Calibration(carryover.Method):
         )
 
     def _prepare_fallback(self) -> None:
-        """PPO explores afresh. Off-policy actors need trained critics, or they unlearn at once."""
+        """Prepares to learn on the target: resets PPO's noise, or loads the source's critics."""
         context = self.context
         if context.learner == "ppo":
             self.agent.reset_noise()
@@ -220,7 +218,7 @@ class Calibration(carryover.Method):
             self.context.log({**scalars, "keeps_source": int(self.keeps_source)})
 
     def _choose_policy(self, trial_steps: int) -> None:
-        """The agent must win clearly to replace the source policy, and stay ahead to remain."""
+        """Tries the agent, and keeps it only if it clearly beat the source and stays ahead."""
         returns, _ = self._trial(self.agent.policy(), trial_steps)
         if self.keeps_source:
             self.keeps_source = not is_clearly_higher(returns, self.source_returns)
@@ -249,7 +247,7 @@ class Calibration(carryover.Method):
         return self.options.simulator_steps - self.context.source.steps
 
     def _probe(self, robots: carryover.Robots, count: int) -> carryover.Transitions:
-        """Steps under the source policy first, then under the agent's."""
+        """Takes `count` steps to fit to: with the source policy at first, later the agent's."""
         robots.restart()
         steps = []
         for _ in range(count // robots.count):

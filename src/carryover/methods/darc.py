@@ -40,7 +40,7 @@ def classifier_loss(correction: Tensor, pair: Tensor, is_target: Tensor) -> Tens
 
 
 class DomainClassifiers:
-    """torch is imported on first use, so that reading a study that names `darc` stays fast."""
+    """DARC's two classifiers. They import torch late, so that reading a study stays fast."""
 
     saved = ("networks", "optimiser", "moments", "memory", "seen", "rng")
 

@@ -43,15 +43,15 @@ class JumpStart(carryover.Method):
         return actions, self.context.learner == "ppo" or ~guided
 
     def actor_advantages(self, rollout: carryover.Rollout, advantages: np.ndarray) -> np.ndarray:
-        """On a guided step, a sampled action is good if it lies toward the guide's."""
+        """Returns advantages that, on guided steps, reward actions toward the guide's."""
         if not (guided := np.array(self._guided)).any():
             return advantages
         observations = rollout.steps.observations[guided]
         mean = self.agent.policy().unclipped(observations)
         toward = self.context.source_policy(observations) - mean
         gains = ((rollout.sampled[guided] - mean) * toward).sum(axis=-1)
-        own = advantages[~guided]
-        mixed = advantages - (own.mean() if own.size else 0)
+        unguided = advantages[~guided]
+        mixed = advantages - (unguided.mean() if unguided.size else 0)
         mixed[guided] = gains * advantages.std() / (gains.std() or 1)
         return np.asarray(mixed)
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def cross_entropy(
     teacher: Tensor, teacher_log_std: Tensor, mean: Tensor, log_std: Tensor
 ) -> Tensor:
-    """Between two diagonal Gaussians, up to a constant; averaged over the batch."""
+    """Returns the mean cross-entropy between two diagonal Gaussians, up to a constant."""
     spread = (2 * teacher_log_std).exp() + (mean - teacher).square()
     return (log_std + spread / (2 * (2 * log_std).exp())).sum(dim=-1).mean()
 

@@ -21,12 +21,12 @@ ENCODER_BATCH = 64
 
 
 def representation_mismatch(predicted: Tensor, next_features: Tensor) -> Tensor:
-    """Per transition: the encoders' loss on the target, and the penalty in the source."""
+    """Returns the encoders' error on each transition: their loss, and the reward's penalty."""
     return (predicted - next_features.detach()).square().mean(dim=-1)
 
 
 class Encoders:
-    """torch is imported on first use, so that reading a study that names `par` stays fast."""
+    """PAR's two encoders. They import torch late, so that reading a study stays fast."""
 
     saved = ("networks", "optimiser")
 

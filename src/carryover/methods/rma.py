@@ -37,15 +37,8 @@ class RapidMotorAdaptation(carryover.Method):
     uses_source_policy = False
     uses_target = False
     saved = (
-        "teacher",
-        "teaching",
-        "robots",
-        "moments",
-        "estimator",
-        "optimiser",
-        "rng",
-        "rollouts",
-        "rows",
+        *("teacher", "teaching", "robots", "moments", "estimator", "optimiser"),
+        *("rng", "rollouts", "rows"),
     )
 
     def start(self) -> None:
@@ -56,11 +49,8 @@ class RapidMotorAdaptation(carryover.Method):
         self.teacher, self.rng, self.rollouts = self.teaching.agent, context.rng("estimator"), 0
         self.robots = self._robots(ROBOTS, "student")
         self.moments = carryover.Moments(context.observation_size)
-        widths = [
-            context.observation_size,
-            *[options.estimator_width] * 2,
-            self.robots.drawn.shape[1],
-        ]
+        hidden = [options.estimator_width] * 2
+        widths = [context.observation_size, *hidden, self.robots.drawn.shape[1]]
         layers = [
             part for pair in pairwise(widths) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
         ]
@@ -126,7 +116,7 @@ class RapidMotorAdaptation(carryover.Method):
         return float(loss.detach())
 
     def _scores(self, length: int) -> dict[str, float]:
-        """Returns on the same robots. `shuffled` gives each the history of another."""
+        """Scores the teacher and the student. `shuffled` gives each robot another's history."""
         student, teacher = self.policy(), self.teacher.policy()
         assert student.estimator
         infer, size = student.estimator, teacher.widths[0] - self.robots.drawn.shape[1]

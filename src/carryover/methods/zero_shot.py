@@ -11,7 +11,7 @@ class ZeroShot(carryover.Method):
     cost = 0
 
     def learn(self) -> None:
-        """It takes no target step."""
+        """Does nothing, as this method takes no target step."""
 
     def policy(self) -> Callable[[np.ndarray], np.ndarray]:
         return self.context.source_policy

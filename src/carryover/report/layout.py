@@ -128,7 +128,7 @@ def _simplify_ticks(axis: Axis, most: int) -> None:
 
 
 def _legend(sheet: Canvas, room: float, size: PageSizes, names: Mapping[str, str]) -> float:
-    """Put one legend under all the panels, where it covers no data, and give its height."""
+    """Puts one legend under all the panels, and returns its height in inches."""
     found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in sheet.axes)
     lines = {label: handle for entries in found for handle, label in entries}
     handles = {name: lines.pop(label) for label, name in names.items() if label in lines} | lines

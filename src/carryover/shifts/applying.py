@@ -12,9 +12,9 @@ from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts import friction, limbs, motors, parts, placing
 from carryover.shifts.blueprint import Blueprint, Origin
+from carryover.shifts.limbs import body_volumes
 from carryover.shifts.resizing import resized
 from carryover.shifts.settings import Amount, Limits, Shift, apply_amount
-from carryover.shifts.shapes import body_volumes
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def shifted_by(blueprint: Blueprint, shifts: Iterable[Shift]) -> mujoco.MjModel:
 
 
 def _refuse_massless(model: mujoco.MjModel, quantity: Quantity, names: Iterable[str]) -> None:
-    """Such as the frame of a URDF's tool, which would otherwise be called unknown."""
+    """Refuses a body with no mass, such as a URDF's tool frame, with a clearer error."""
     for name in names if quantity.part == "body" else ():
         body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
         if body > 0 and not model.body_mass[body]:

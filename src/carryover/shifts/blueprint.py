@@ -38,7 +38,7 @@ Origin: TypeAlias = str | mujoco.MjSpec
 
 
 class Blueprint:
-    """`spec` is the model as its file states it, and is read only if a shift needs it."""
+    """A model's file as an editable `spec`, which is loaded only if a shift needs it."""
 
     def __init__(self, origin: Origin, original: mujoco.MjModel) -> None:
         self._origin, self.original = origin, original
@@ -51,7 +51,7 @@ class Blueprint:
 
     @cached_property
     def geoms(self) -> dict[int, Any]:
-        """Read it before adding to the spec, which resets all ids until it is compiled."""
+        """The spec's geoms by id. Read it before adding to the spec, which resets all ids."""
         return {geom.id: geom for geom in self.spec.geoms}
 
     @cached_property
@@ -96,6 +96,15 @@ def rotate(vector: Array, quaternion: Array) -> Array:
     rotated = np.empty(3)
     mujoco.mju_rotVecQuat(rotated, vector, quaternion)
     return rotated
+
+
+def embed_mesh(model: mujoco.MjModel, at: int, mesh: Any, vertices: Array, faces: Any) -> None:
+    """Replaces the file of a spec's `mesh` by `vertices` of its compiled form, number `at`."""
+    # The compiler has moved them to the mesh's centre and principal axes.
+    axes = np.array([rotate(axis, model.mesh_quat[at]) for axis in np.eye(3)])
+    mesh.name, mesh.file, mesh.content_type = model.mesh(at).name, "", ""
+    mesh.uservert, mesh.userface = (vertices @ axes + model.mesh_pos[at]).ravel().tolist(), faces
+    mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
 
 
 def read_spec(origin: Origin) -> tuple[mujoco.MjSpec, float]:
@@ -146,10 +155,8 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
         spec.adopt_inertial(body)
     for compiler in (body.compiler for body in spec.bodies):
         # These have done their work. They would undo edits, and attached models have their own.
-        compiler.inertiafromgeom, compiler.inertiagrouprange = (
-            _FromGeom.mjINERTIAFROMGEOM_AUTO,
-            [0, 5],
-        )
+        compiler.inertiafromgeom = _FromGeom.mjINERTIAFROMGEOM_AUTO
+        compiler.inertiagrouprange = [0, 5]
         compiler.boundmass = compiler.boundinertia = compiler.balanceinertia = False
     as_it_was = spec.compile()
     for actuator in spec.actuators:
@@ -159,24 +166,21 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
             actuator.inheritrange, actuator.ctrlrange = 0, controls
     # The second round pins what the compiler derived anew from the first, such as a servo's kd.
     for _ in range(2):
-        own = spec.compile()
+        recompiled = spec.compile()
         for field in physical_fields():
-            wanted, present = getattr(model, field), getattr(own, field)
+            wanted, present = getattr(model, field), getattr(recompiled, field)
             if wanted.dtype.kind == "f":
                 np.copyto(present, wanted, where=~np.isclose(present, wanted, 1e-13, 1e-15))
-        _copy_options(model, own)
-        spec.copy_back(own)
+        _copy_options(model, recompiled)
+        spec.copy_back(recompiled)
     for kind, attribute, field in _SKIPPED:
         for element in getattr(spec, kind):
-            wanted, present = (
-                getattr(model, field)[element.id],
-                getattr(as_it_was, field)[element.id],
-            )
+            wanted = getattr(model, field)[element.id]
+            present = getattr(as_it_was, field)[element.id]
             if wanted.ndim:
                 # By a factor, as a <frame> may scale what is written.
-                getattr(element, attribute)[present != 0] *= (
-                    wanted[present != 0] / present[present != 0]
-                )
+                is_set = present != 0
+                getattr(element, attribute)[is_set] *= wanted[is_set] / present[is_set]
             elif wanted != present:
                 setattr(element, attribute, int(wanted))
 
@@ -191,7 +195,7 @@ def _allow_inertials(spec: mujoco.MjSpec) -> None:
 
 
 def _with_shifts(fresh: mujoco.MjModel, model: mujoco.MjModel, density: Array) -> mujoco.MjModel:
-    """Give a model that was just compiled the values that shifts may have edited in `model`."""
+    """Copies the values that shifts may have edited from `model` into `fresh`, and returns it."""
     fresh.body_mass *= density
     fresh.body_inertia *= density[:, None]
     _copy_options(model, fresh)

@@ -43,18 +43,18 @@ def floor_contacts(model: mujoco.MjModel) -> Contacts:
 
 
 def all_contacts(model: mujoco.MjModel) -> Contacts:
-    """Also those within the robot, where `floor` is just the other geom."""
+    """Returns all contacts that can form. Within the robot, `floor` is just the other geom."""
     return _contacts(model, ~np.tri(model.ngeom, dtype=bool))
 
 
 def set_pairs(model: mujoco.MjModel, contacts: Contacts) -> None:
-    """Give their values to contacts that are explicit pairs."""
+    """Writes the values of `contacts`, which are explicit pairs, into the model."""
     for name in ("dim", "friction", "solref", "solimp"):
         getattr(model, f"pair_{name}")[contacts.pair] = getattr(contacts, name)
 
 
 def _contacts(model: mujoco.MjModel, chosen: Array) -> Contacts:
-    """`chosen` says for each two geoms whether to list their contact, and in which order."""
+    """Returns the contacts that can form between the pairs of geoms in the mask `chosen`."""
     explicit = list(_explicit(model, chosen))
     paired = {row[:2] for row in explicit}
     unpaired = (two for two in _colliding(model, chosen) if two not in paired)
@@ -79,7 +79,7 @@ def _explicit(model: mujoco.MjModel, chosen: Array) -> Iterator[tuple[Any, ...]]
 
 
 def _colliding(model: mujoco.MjModel, chosen: Array) -> Iterator[tuple[int, int]]:
-    """By MuJoCo's rules: see "Collision detection" in its manual."""
+    """Yields the `chosen` pairs of geoms that can collide (see MuJoCo's "Collision detection")."""
     bodies, moving = model.geom_bodyid, parts.is_moving(model)
     welds = model.body_weldid[bodies]
     offers = (model.geom_contype[:, None] & model.geom_conaffinity) > 0
@@ -93,7 +93,7 @@ def _colliding(model: mujoco.MjModel, chosen: Array) -> Iterator[tuple[int, int]
 
 
 def _mixed(model: mujoco.MjModel, floor: int, geom: int) -> tuple[Any, ...]:
-    """MuJoCo has several rules that mix two geoms' parameters, so it is asked on two spheres."""
+    """Returns the parameters of two geoms' contact, by letting MuJoCo collide two spheres."""
     spheres, data = _two_spheres()
     spheres.opt.fricmix, spheres.opt.solmix = model.opt.fricmix, model.opt.solmix
     for name in _MIXED:

@@ -15,7 +15,7 @@ from carryover.shifts.settings import Amount, apply_amount
 
 
 def contact_friction(model: mujoco.MjModel) -> Array:
-    """Per geom; the largest, where the floor has several geoms."""
+    """Returns each geom's sliding friction on the floor: the largest, of several floors."""
     contacts, acting = floor_contacts(model), np.zeros(model.ngeom)
     np.maximum.at(acting, contacts.geom, contacts.sliding)
     return acting
@@ -24,7 +24,7 @@ def contact_friction(model: mujoco.MjModel) -> Array:
 def with_contact_friction(
     model: mujoco.MjModel, blueprint: Blueprint, amounts: Mapping[int, Amount]
 ) -> mujoco.MjModel:
-    """Each contact becomes an explicit pair, so that those within the robot stay as they are."""
+    """Returns the model with this friction on the floor. Contacts within the robot stay."""
     contacts = floor_contacts(model)
     if not len(contacts.geom):
         raise InputError("this robot can touch no floor, so this shift has no effect. Remove it")
@@ -73,7 +73,7 @@ def with_contact_friction(
 
 
 def with_grip(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> Contacts:
-    """`contacts` with the two `sliding` coefficients of each row, and as soft as before."""
+    """Returns `contacts` with new `sliding` coefficients, as (rows, 2), and the same softness."""
     friction = contacts.friction.copy()
     friction[:, :2] = sliding
     before, after = _compliances(model, contacts, sliding)
@@ -84,7 +84,7 @@ def with_grip(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> Cont
 
 
 def _compliances(model: mujoco.MjModel, contacts: Contacts, sliding: Array) -> tuple[Array, Array]:
-    """Before and after the change to `sliding`. With no friction a contact has no pyramid."""
+    """Returns the contacts' compliances before and after their friction becomes `sliding`."""
     before, after = (softness.compliance(model, f[:, 0]) for f in (contacts.friction, sliding))
     frictionless = softness.frictionless_compliance(model, contacts.dim)
     return before, np.where(sliding.any(axis=1), after, frictionless)

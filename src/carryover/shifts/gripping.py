@@ -40,7 +40,7 @@ class Floor:
         model.opt.fricmix, model.opt.solmix = self._base.opt.fricmix, self._base.opt.solmix
 
     def set(self, model: mujoco.MjModel, wanted: Contacts) -> None:
-        """`wanted` has the rows of `contacts`, with other values and a direct `solref`."""
+        """Sets the model's floor contacts to `wanted`: `self.contacts` with other values."""
         self._set(model, wanted, self._carried)
 
     @cached_property
@@ -67,7 +67,7 @@ class Floor:
             _carry(model, wanted.rows(carried))
 
     def _scale(self, model: mujoco.MjModel, before: Contacts, after: Contacts) -> None:
-        """A geom that a priority overrules in all of its contacts stays as it is."""
+        """Changes each geom by the mean change of the contacts whose values it decides."""
         base, ends = self._base, np.column_stack([before.floor, before.geom])
         has_say = base.geom_priority[ends] >= base.geom_priority[ends[:, ::-1]]
         geoms, places = np.unique(ends[has_say], return_inverse=True)
@@ -99,7 +99,7 @@ class Floor:
 
 
 def _carry(model: mujoco.MjModel, contacts: Contacts) -> None:
-    """Give each geom its contact's values, and the floors values that leave those as they are."""
+    """Sets the robot's geoms to their contacts' values, and keeps floors from overriding."""
     # At equal priority MuJoCo takes the larger `condim` and friction, the lower direct `solref`,
     # and the mean `solimp`.
     floors, geoms, mean = contacts.floor, contacts.geom, contacts.solimp.mean(axis=0)
@@ -107,8 +107,8 @@ def _carry(model: mujoco.MjModel, contacts: Contacts) -> None:
     model.opt.solmix = mujoco.mjtSolMix.mjSOLMIX_AVERAGE
     model.geom_priority[floors] = model.geom_priority[geoms] = 0
     model.geom_condim[floors] = lowest = contacts.dim.min()
-    own = np.minimum(model.geom_condim[geoms], lowest)
-    model.geom_condim[geoms] = np.where(contacts.dim > lowest, contacts.dim, own)
+    capped = np.minimum(model.geom_condim[geoms], lowest)
+    model.geom_condim[geoms] = np.where(contacts.dim > lowest, contacts.dim, capped)
     friction, solref = contacts.friction[:, [0, 2, 3]], contacts.solref
     model.geom_friction[floors], model.geom_friction[geoms] = friction.min(axis=0), friction
     model.geom_solref[floors], model.geom_solref[geoms] = solref.max(axis=0), solref

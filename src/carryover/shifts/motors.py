@@ -11,7 +11,7 @@ _Gain, _Bias, _Joint = mujoco.mjtGain, mujoco.mjtBias, mujoco.mjtJoint
 
 
 def gears(model: mujoco.MjModel) -> Array:
-    """Per motor, the largest entry of its gear."""
+    """Returns each motor's gear: the largest of its six entries."""
     rows = model.actuator_gear[model.actuator_outadr]
     return np.asarray(rows[np.arange(len(rows)), abs(rows).argmax(axis=1)])
 

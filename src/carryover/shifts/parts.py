@@ -22,7 +22,7 @@ def bodies(model: mujoco.MjModel) -> Parts:
 
 
 def degrees_of_freedom(model: mujoco.MjModel) -> Parts:
-    """By the name of their joint."""
+    """Returns the indices of the degrees of freedom, by their joint's name."""
     return _named("joint", ((model.joint(j).name, i) for i, j in enumerate(model.dof_jntid)))
 
 
@@ -38,7 +38,7 @@ def limits(model: mujoco.MjModel) -> Array:
 
 
 def motors(model: mujoco.MjModel) -> Parts:
-    """A motor goes by the name of the joint that it drives, since many have none of their own.
+    """Returns the motors' indices, by the name of the joint that each drives.
 
     An actuator that takes no input, such as the brake of a speed limit, is no motor.
     """
@@ -86,7 +86,7 @@ def geoms(model: mujoco.MjModel) -> Parts:
 
 
 def is_moving(model: mujoco.MjModel) -> Array:
-    """Per geom: whether a joint moves it. All others are the floor."""
+    """Returns a mask of the geoms that a joint moves. All others are the floor."""
     moving: Array = model.body_treeid[model.geom_bodyid] >= 0
     return moving
 
@@ -101,7 +101,7 @@ def matching(parts: Parts, pattern: str) -> list[str]:
 
 
 def select(parts: Parts, amounts: Mapping[str, T], what: str) -> dict[int, T]:
-    """Give each selected index its amount. A name beats a glob, and a glob beats `*`."""
+    """Returns each matched part's amount, by index. A name beats a glob, and a glob beats `*`."""
     chosen: dict[str, str] = {}
     for pattern in sorted(amounts, key=lambda pattern: (_rank(pattern, parts), pattern)):
         if not (names := matching(parts, pattern)):
@@ -122,7 +122,7 @@ def _rank(pattern: str, parts: Parts) -> int:
 
 
 def _named(kind: str, pairs: Iterable[tuple[str, int]]) -> Parts:
-    """A part with no name goes by its number, and then by `_` if another part has that name."""
+    """Returns indices by name. An unnamed part is called after its number, like `body4`."""
     parts: Parts = {}
     pairs = list(pairs)
     taken = {name for name, _ in pairs}

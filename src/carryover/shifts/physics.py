@@ -51,7 +51,7 @@ class Parameter(NamedTuple):
 
 
 class Physics:
-    """An entry of a vector is a parameter's change in its `unit`, so zeros are the model as given.
+    """A model's parameters as a vector of changes, each in its `unit`. Zeros change nothing.
 
     A limb's `length` is that of its geoms. The next body's `position` is a parameter of its own.
     `friction` is a geom's own, which also softens the floor. `grip` scales all, and does not.
@@ -169,8 +169,8 @@ class Physics:
         for body in np.flatnonzero(factors != 1).tolist():
             extra = factors[body] - 1
             for kind in ("geom", "site"):
-                own, points = _owners(base, kind) == body, getattr(model, f"{kind}_pos")
-                points[own] += extra * self.along(body, points[own])
+                on_body, points = _owners(base, kind) == body, getattr(model, f"{kind}_pos")
+                points[on_body] += extra * self.along(body, points[on_body])
             for rod in self.limbs[body].rods:
                 model.geom_size[rod.geom, rod.along] *= factors[body]
                 model.geom_rbound[rod.geom] += max(extra, 0) * rod.half_length
@@ -229,7 +229,7 @@ class Physics:
             if not floats:
                 unit, at = 0.1 if model.jnt_type[joint] == 3 else 0.01, model.jnt_qposadr[joint]
                 yield Parameter("offset", name, at, model.qpos0[at], unit)
-                for end, word in enumerate(("low", "high") * int(model.jnt_limited[joint])):
+                for end, word in enumerate(("low", "high") if model.jnt_limited[joint] else ()):
                     limit = model.jnt_range[joint, end]
                     yield Parameter("range", f"{name}.{word}", 2 * joint + end, limit, 10 * unit)
 

@@ -11,7 +11,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.shifts import parts
 from carryover.shifts.blueprint import Blueprint, rotate
-from carryover.shifts.shapes import ROUND
+from carryover.shifts.limbs import ROUND
 
 
 def round_geoms(model: mujoco.MjModel) -> parts.Parts:

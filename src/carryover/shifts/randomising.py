@@ -14,12 +14,11 @@ from carryover.shifts.motors import Motors
 
 
 class Parameters:
-    """The zero vector is the model as given.
+    """A robot's masses, gravity, damping, gears and friction as one vector of length `size`.
 
-    An entry is the logarithm of a factor, but for a gear: its factor is 1 + entry, which can
-    reach 0. Mass, damping and friction each have a last entry that all of their parts share, so
-    that a part which the data never show follows the others. Gears and friction act as the
-    shifts `gear` and `contact_friction` do.
+    Zeros are the model as given. An entry is the logarithm of a factor, except that a gear's
+    factor is 1 + entry, so that it can reach 0. Mass, damping and friction each end with an entry
+    that scales all of their parts. `slices` gives the entries of each of the five.
     """
 
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -45,6 +44,7 @@ class Parameters:
         self.size: int = ends[-1]
 
     def apply(self, vector: Array, model: mujoco.MjModel) -> None:
+        """Sets `model`, in place, to the given model scaled by `vector`, of shape (size,)."""
         base, bodies, joints = self._base, self._bodies, self._joints
         mass, damping, friction = (
             np.exp(vector[self.slices[name]][:-1] + vector[self.slices[name]][-1])
@@ -66,7 +66,7 @@ class Parameters:
         return with_grip(self._base, self._contacts, sliding)
 
     def draw(self, spread: float, rng: np.random.Generator) -> Array:
-        """Factors between 1/spread and spread, half of each (in logarithms) shared by its kind."""
+        """Returns a random vector, of shape (size,), whose factors lie in [1/spread, spread]."""
         vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)
         for name in ("mass", "damping", "friction"):
             vector[self.slices[name]] /= 2

@@ -12,7 +12,7 @@ MAX_CHOICES = 100
 
 
 class Range(Spec):
-    """A place in it is a number from 0 to 1."""
+    """Values to draw from. A quantile, from 0 to 1, picks one of them."""
 
     uniform: tuple[Any, Any] | None = None
     log_uniform: tuple[Any, Any] | None = None
@@ -24,23 +24,23 @@ class Range(Spec):
     def ends(self) -> tuple[Any, ...]:
         return self.choice or self.uniform or self.log_uniform or ()
 
-    def snapped(self, place: float) -> float:
-        """One place for each choice, so that a place tells no more than its value does."""
+    def snapped(self, quantile: float) -> float:
+        """For a `choice`, returns one fixed quantile for each value, so that it reveals no more."""
         count = len(self.choice or ())
-        return min(int(place * count), count - 1) / (count - 1) if count else place
+        return min(int(quantile * count), count - 1) / (count - 1) if count else quantile
 
-    def at(self, place: float) -> Any:
+    def at(self, quantile: float) -> Any:
         if self.choice:
-            return self.choice[round(place * (len(self.choice) - 1))]
+            return self.choice[round(quantile * (len(self.choice) - 1))]
         (low, high), is_log = map(_numbers, self.ends), bool(self.log_uniform)
         pairs = zip(low, high, strict=True)
-        found = [a * (b / a) ** place if is_log else a + place * (b - a) for a, b in pairs]
+        found = [a * (b / a) ** quantile if is_log else a + quantile * (b - a) for a, b in pairs]
         if isinstance(self.ends[0], tuple):
             return tuple(found)
         return f"x{found[0]!r}" if isinstance(self.ends[0], str) else found[0]
 
     def span(self, like: Any) -> tuple[float, float] | None:
-        """Its least and greatest number, if its values are of the same form as `like`."""
+        """Returns its least and greatest number, or None if `like` is of another form."""
         if {isinstance(end, str) for end in (*self.ends, like)} == {isinstance(like, str)}:
             numbers = [number for end in self.ends for number in _numbers(end)]
             return min(numbers), max(numbers)
@@ -48,14 +48,14 @@ class Range(Spec):
 
 
 def is_range(value: Any) -> bool:
-    """A part may be called `choice`, but then its value is no list."""
+    """Whether `value` is a range, and not the amount for a part that is named like `choice`."""
     if not isinstance(value, dict):
         return isinstance(value, Range)
     return any(isinstance(value.get(kind), list | tuple) for kind in KINDS)
 
 
 def or_range(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """`parse` reads one value."""
+    """Extends `parse`, which reads one value, so that it also reads a range of such values."""
 
     def read(value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Limbs of another length or radius, at constant density."""
+"""Limbs of another length or radius, at constant density, and standing the robot up again."""
 
 from collections.abc import Mapping
 
@@ -8,24 +8,22 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.shifts.blueprint import Blueprint, has_inertia_of_geoms, has_mass, rotate
-from carryover.shifts.limbs import Limb, limb_of
-from carryover.shifts.shapes import geom_volumes
-from carryover.shifts.standing import stand_as_before
+from carryover.shifts.contacts import floor_contacts
+from carryover.shifts.limbs import Limb, geom_volumes, limb_of
 
 MAX_GROWTH, MAX_SHRINKAGE = 4, 20
+_Shape, _Joint = mujoco.mjtGeom, mujoco.mjtJoint
 
 
 def resized(
     model: mujoco.MjModel, blueprint: Blueprint, size: str, wanted: Mapping[int, float]
 ) -> mujoco.MjModel:
-    """Give bodies their `wanted` length or radius, and stand the robot up again."""
+    """Returns the model with bodies of the `wanted` length or radius, standing on the floor."""
     # MuJoCo copies the edits of this model into the spec, each in the frame of its element.
     edited = blueprint.spec.compile()
     for body, value in wanted.items():
-        limb, name = (
-            limb_of(model, body, blueprint.original),
-            model.body(body).name or f"body{body}",
-        )
+        limb = limb_of(model, body, blueprint.original)
+        name = model.body(body).name or f"body{body}"
         assert limb
         factor = value / getattr(limb, size)
         if not 1 / MAX_SHRINKAGE <= factor <= MAX_GROWTH:
@@ -55,7 +53,7 @@ def resized(
 def _stretch(
     model: mujoco.MjModel, edited: mujoco.MjModel, body: int, limb: Limb, factor: float
 ) -> tuple[Array, Array]:
-    """Away from the body's joint. Whatever is fixed to the limb moves along, and keeps its size.
+    """Lengthens a limb away from its joint. What is fixed to it moves along, and keeps its size.
 
     Returns the stretch as a matrix, and the point that stays where it is.
     """
@@ -139,3 +137,62 @@ def _turned(quaternion: Array, start: Array, end: Array) -> Array:
     turn, turned = np.array([1 + start @ end, *np.cross(start, end)]), np.empty(4)
     mujoco.mju_mulQuat(turned, turn / np.linalg.norm(turn), quaternion)
     return turned
+
+
+def stand_as_before(before: mujoco.MjModel, spec: mujoco.MjSpec, resized: list[int]) -> None:
+    """Raise each robot in `spec` with a `resized` body, until its lowest point is as `before`."""
+    after, touching = spec.compile(), np.unique(floor_contacts(before).geom)
+    for tree in np.unique(before.body_treeid[resized]):
+        geoms = touching[before.body_treeid[before.geom_bodyid[touching]] == tree]
+        if not len(geoms) or (joint := _lifting_joint(before, tree, geoms)) is None:
+            continue
+        height, root = before.jnt_qposadr[joint], before.tree_bodyadr[tree]
+        rise, *rises = (
+            _lowest_point(before, pose, geoms) - _lowest_point(after, pose, geoms)
+            for pose in (before.qpos0, *before.key_qpos)
+        )
+        if before.jnt_type[joint] == _Joint.mjJNT_FREE:
+            after.key_qpos[:, height + 2] += rises
+        else:
+            upward = [_posed(before, pose).xaxis[joint, 2] for pose in before.key_qpos]
+            lift = np.subtract(rises, rise)
+            after.key_qpos[:, height] += np.divide(
+                lift, upward, 0 * lift, where=np.abs(upward) > 0.1
+            )
+        parent = _posed(before, before.qpos0).xquat[before.body_parentid[root]]
+        after.body_pos[root] += rotate(np.array([0, 0, rise]), parent * [1, -1, -1, -1])
+    spec.copy_back(after)
+
+
+def _lifting_joint(model: mujoco.MjModel, tree: int, geoms: Array) -> int | None:
+    """The joint on which a whole robot rises and falls. An arm or a cart on a mount has none."""
+    bodies, upward = model.jnt_bodyid, abs(_posed(model, model.qpos0).xaxis[:, 2]) > 0.5
+    lifts = model.jnt_type == _Joint.mjJNT_FREE
+    lifts |= (model.jnt_type == _Joint.mjJNT_SLIDE) & upward
+    carries_all = (model.body_treeid[bodies] == tree) & (bodies <= model.geom_bodyid[geoms].min())
+    return next(iter(np.flatnonzero(lifts & carries_all).tolist()), None)
+
+
+def _lowest_point(model: mujoco.MjModel, pose: Array, geoms: Array) -> float:
+    data = _posed(model, pose)
+    up, size, box = abs(data.geom_xmat[:, 6:]), model.geom_size, model.geom_aabb
+    reach = {
+        _Shape.mjGEOM_SPHERE: size[:, 0],
+        _Shape.mjGEOM_CAPSULE: size[:, 0] + size[:, 1] * up[:, 2],
+        _Shape.mjGEOM_CYLINDER: size[:, 0] * np.hypot(*up[:, :2].T) + size[:, 1] * up[:, 2],
+        _Shape.mjGEOM_ELLIPSOID: np.linalg.norm(up * size, axis=1),
+    }
+    boxed = (up * box[:, 3:] - data.geom_xmat[:, 6:] * box[:, :3]).sum(axis=1)
+    below = np.select([model.geom_type == shape for shape in reach], list(reach.values()), boxed)
+    for geom in geoms[model.geom_type[geoms] == _Shape.mjGEOM_MESH]:
+        mesh = model.geom_dataid[geom]
+        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        below[geom] = -(vertices @ data.geom_xmat[geom, 6:]).min()
+    return float((data.geom_xpos[:, 2] - below)[geoms].min())
+
+
+def _posed(model: mujoco.MjModel, pose: Array) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    data.qpos = pose
+    mujoco.mj_kinematics(model, data)
+    return data

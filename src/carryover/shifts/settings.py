@@ -98,7 +98,13 @@ def _numbers(value: Any, count: int, form: str) -> tuple[float, ...]:
 
 
 class Shift(Spec):
-    """Changes to a robot. They apply in the order of these fields."""
+    """Changes to a robot's dynamics, as a study's `shift` writes them. They apply in field order.
+
+    A value is a new number in SI units, a factor such as "x2", or a range such as
+    {"uniform": ["x0.5", "x2"]}. A field for parts also takes a dict by name or glob, as in
+    `Shift(mass={"torso": "x2"})`. `action_delay` is in control steps, and `observation_noise` is
+    a standard deviation. docs/tasks.md describes each field.
+    """
 
     length: Annotated[dict[str, _Positive], FOR_ALL] = {}
     radius: Annotated[dict[str, _Positive], FOR_ALL] = {}
@@ -123,11 +129,12 @@ class Shift(Spec):
 
     @property
     def is_empty(self) -> bool:
+        """Whether it changes nothing."""
         return all(value in (None, {}) for _, value in self)
 
     @property
     def ranges(self) -> dict[tuple[str, str], Range]:
-        """By field and pattern, in a fixed order. A field that names no part has the pattern ""."""
+        """Its ranges by (field, part's pattern), in a fixed order. `gravity` has the pattern ""."""
         return {
             (field, pattern): value
             for field, given in self
@@ -138,19 +145,20 @@ class Shift(Spec):
         }
 
     def with_values(self, values: Mapping[tuple[str, str], Any]) -> "Shift":
+        """Returns a copy with these values, which are keyed as in `ranges`."""
         changed: dict[str, Any] = {}
         for (field, pattern), value in values.items():
             others = changed.get(field, getattr(self, field))
             changed[field] = others | {pattern: value} if pattern else value
         return self.model_copy(update=changed)
 
-    def at(self, places: Iterator[float]) -> "Shift":
-        """It takes a place for each of its ranges."""
-        return self.with_values({key: one.at(next(places)) for key, one in self.ranges.items()})
+    def at(self, quantiles: Iterator[float]) -> "Shift":
+        """Returns the shift with one value from each range, given a number in [0, 1] for each."""
+        return self.with_values({key: one.at(next(quantiles)) for key, one in self.ranges.items()})
 
     @property
     def typical(self) -> "Shift":
-        """Each range at its middle, or at its first choice."""
+        """The shift with each range at its middle, or at its first choice."""
         return self.at(0.0 if one.choice else 0.5 for one in self.ranges.values())
 
 
@@ -186,18 +194,17 @@ class Robot(Spec):
     def has_ranges(self) -> bool:
         return any(shift.ranges for shift in self.shifts)
 
-    def at(self, places: Iterable[float]) -> "Robot":
-        each = iter(places)
+    def at(self, quantiles: Iterable[float]) -> "Robot":
+        each = iter(quantiles)
         return self.with_shifts(shift.at(each) for shift in self.shifts)
 
     @property
     def typical(self) -> "Robot":
-        """It stands for the family wherever one model is needed."""
+        """The robot with each range at its middle. It stands in where one model is needed."""
         return self.with_shifts(shift.typical for shift in self.shifts)
 
     def shifted(self, shift: Shift) -> "Robot":
-        shifts = self.shifts if shift.is_empty else (*self.shifts, shift)
-        return self.model_copy(update={"shifts": shifts})
+        return self.with_shifts(self.shifts if shift.is_empty else (*self.shifts, shift))
 
     @property
     def action_delay(self) -> float:
@@ -208,7 +215,28 @@ class Robot(Spec):
         return self._latest("observation_noise")
 
     def _latest(self, field: str) -> float:
-        """Of a range, its greatest value."""
+        """Returns the last shift's value for `field`, or the greatest value of its range."""
         values = (getattr(shift, field) for shift in reversed(self.shifts))
         found = next((value for value in values if value is not None), 0.0)
         return float(max(found.ends) if isinstance(found, Range) else found)
+
+
+class Domains(Spec):
+    robot: Robot
+    source: Shift = Shift()
+    target: Robot | None = None
+    """What stands in the place of `robot` on the target's side."""
+    shift: Shift = Shift()
+
+    @property
+    def source_robot(self) -> Robot:
+        return self.robot.shifted(self.source)
+
+    @property
+    def target_robot(self) -> Robot:
+        return (self.target or self.robot).shifted(self.source).shifted(self.shift)
+
+    @property
+    def is_control(self) -> bool:
+        """Whether the task says `shift: {}`, and so may have the same physics on both sides."""
+        return self.shift.is_empty and (not self.target or "shift" in self.model_fields_set)

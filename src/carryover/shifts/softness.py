@@ -21,7 +21,7 @@ def compliance(model: mujoco.MjModel, sliding: Array) -> Array:
 
 
 def frictionless_compliance(model: mujoco.MjModel, dim: Array) -> Array:
-    """That of one frictionless contact, in the units of a pyramid with 2(`dim` - 1) edges."""
+    """Returns a frictionless contact's compliance, relative to a pyramid of 2(dim - 1) edges."""
     return dim - 1.0 if model.opt.cone == mujoco.mjtCone.mjCONE_PYRAMIDAL else np.ones(len(dim))
 
 
@@ -41,7 +41,7 @@ def hardened(
     gain = growth * scale / softening
 
     def equally_stiff(impedance: Array, gain: Array) -> Array:
-        """A resting contact's stiffness is the spring times d²/(1 - d)."""
+        """Returns the impedance d whose resting stiffness, d²/(1 - d), is `gain` times as large."""
         wanted = gain * impedance**2 / (1 - impedance)
         return np.asarray(2 / (1 + np.sqrt(1 + 4 / wanted)))
 
@@ -71,10 +71,10 @@ def bounded(impedance: Array) -> Array:
 
 
 def spring_and_damper(model: mujoco.MjModel, solref: Array) -> Array:
-    """`solref` is either their negatives, or a time constant and a damping ratio."""
+    """Returns each contact's stiffness and damping, from either of MuJoCo's forms of `solref`."""
     is_safe = not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_REFSAFE
     direct, standard = -solref, solref[:, 0] > 0
-    time = np.maximum(solref[standard, 0], 2 * model.opt.timestep * is_safe)
+    time = np.maximum(solref[standard, 0], 2 * model.opt.timestep if is_safe else 0.0)
     direct[standard, 0], direct[standard, 1] = (time * solref[standard, 1]) ** -2, 2 / time
     return direct
 

@@ -64,7 +64,7 @@ def set_speed_limit(model: mujoco.MjModel, brake: int, speed: float) -> None:
 
 
 def lift_exceeded(model: mujoco.MjModel, velocities: Array) -> None:
-    """Put out of reach each limit that rows of logged `velocities` show the robot not to have.
+    """Raises each speed limit that the logged `velocities` exceed, so that it never acts.
 
     Makers often write a nominal limit. Three rows in a row are needed, as one may be noise.
     """

@@ -47,7 +47,7 @@ class Engine(Protocol):
         """The seconds of one control step of `model`."""
 
     def start(self, slot: int, seed: int) -> tuple[Array, Array]:
-        """Begin an episode, and give its first observation and state."""
+        """Begins an episode, and returns its first observation and state."""
 
     def hold(self, slot: int) -> Array:
         """The action that keeps a robot that has just started where it is.
@@ -62,6 +62,6 @@ class Engine(Protocol):
 
 
 def is_sane(values: Array) -> Array:
-    """Per row: within the size at which MuJoCo gives a simulation up, and not NaN."""
+    """Returns which rows have no NaN, and no value so large that MuJoCo would give up."""
     sane: Array = abs(values).max(axis=-1) < mujoco.mjMAXVAL
     return sane

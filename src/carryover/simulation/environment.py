@@ -16,14 +16,11 @@ from carryover.errors import InputError
 from carryover.shifts.applying import QUANTITIES, amounts_of
 from carryover.shifts.family import Family
 from carryover.shifts.settings import Robot
-from carryover.shifts.signals import Delay, noisy
-from carryover.simulation.history import History
 from carryover.simulation.holding import Holder
 from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted, origin_of
 from carryover.simulation.models import changed_model, moved_pose, quiet, rise
 from carryover.simulation.seeding import make_seeded
-
-__all__ = ["Env", "Members", "Shifted", "make", "shift_physics", "use_model"]
+from carryover.simulation.sensors import Delay, History, noisy
 
 _ONLY = np.arange(1)
 
@@ -85,8 +82,8 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
         return noisy(observation, self._noise, self.np_random)
 
     def _typed(self, observation: Array) -> Array:
-        is_own = self._noise or self._robot.history
-        return observation.astype(self.observation_space.dtype) if is_own else observation
+        is_changed = self._noise or self._robot.history
+        return observation.astype(self.observation_space.dtype) if is_changed else observation
 
 
 class Members:
@@ -113,7 +110,7 @@ class Members:
 
 
 def make(robot: Robot, **kwargs: Any) -> Env:
-    """`kwargs` go to `gymnasium.make`."""
+    """Returns the robot as a shifted Gymnasium environment. `kwargs` go to `gymnasium.make`."""
     shifts = robot.model_dump(
         include={"name", "shifts", "fitted", "history"}, exclude_defaults=True
     )
@@ -122,7 +119,7 @@ def make(robot: Robot, **kwargs: Any) -> Env:
 
 
 def _shift_for_copies_too(env: Env, robot: Robot) -> Env:
-    """Gymnasium copies and pickles a MuJoCo environment by constructing it anew, unshifted."""
+    """Shifts `env`, and makes its copies shifted too, though Gymnasium builds them anew."""
     inner: Any = env.unwrapped
     if isinstance(inner, EzPickle) and "__reduce_ex__" not in vars(inner):
         recipe = type(inner), inner.__getstate__(), robot

@@ -27,7 +27,7 @@ _BLOWN_UP = [
 
 
 class GeneralEngine:
-    """An environment may hide any state, so a checkpoint holds each episode's seed and actions."""
+    """Steps any Gymnasium environment. A checkpoint holds each episode's seed and actions."""
 
     saved = ("seeds", "ages", "history", "is_held")
 
@@ -142,7 +142,7 @@ class GeneralEngine:
 
 
 def _time_limit(env: Env, robot: Robot) -> int:
-    """No episode outlasts the outermost limit. One further in still ends episodes by itself."""
+    """Returns the steps of the outermost time limit, or the default."""
     limits = (layer._max_episode_steps for layer in layers(env) if isinstance(layer, TimeLimit))
     if (limit := next(limits, DEFAULT_TIME_LIMIT)) > MAX_EPISODE_STEPS:
         raise InputError(

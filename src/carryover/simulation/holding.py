@@ -18,7 +18,7 @@ _NUDGE, _CLOSE = 0.01, 1e-6
 
 
 class Holder:
-    """It tries actions on a twin from `make_twin`, so the environment takes no step for it."""
+    """Finds the action that holds a robot still, by trying actions on a copy from `make_twin`."""
 
     def __init__(self, make_twin: Callable[[], Env]) -> None:
         self._make_twin = make_twin

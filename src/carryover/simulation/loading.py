@@ -25,7 +25,7 @@ _IMPLICIT = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
 
 
 def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
-    """`compiled` takes it. Without actuators, it gets a motor on each joint that follows none."""
+    """Loads a URDF or MJCF file. If it has no actuators, each independent joint gets a motor."""
     if not path.is_file():
         raise InputError(f"there is no model file {path}")
     try:
@@ -50,7 +50,7 @@ def has_actuators(path: Path) -> bool:
 def with_hardware(
     spec: mujoco.MjSpec, hardware: Hardware, speeds: dict[str, float] | None = None
 ) -> mujoco.MjSpec:
-    """`spec` with this base and these actuators. `speeds` are its file's limits, by joint."""
+    """Returns `spec` with this base and these actuators. `speeds` are limits, by joint."""
     if hardware.base:
         (_clamp if hardware.base == "fixed" else _release)(spec)
     if hardware.actuators or not spec.actuators:
@@ -75,7 +75,7 @@ def _is_urdf(path: Path) -> bool:
 
 
 def _mjcf(path: Path) -> mujoco.MjSpec:
-    """Without the absent meshes and textures that only show."""
+    """Loads an MJCF file, leaving out missing meshes and textures that are only drawn."""
     spec, total_mass = read_spec(str(path))
     names = {file.name for file in model_files(path)[1]}
     absent = [a for a in (*spec.meshes, *spec.textures) if Path(a.file).name not in {*names, ""}]
@@ -218,6 +218,6 @@ def _torque_limits(model: mujoco.MjModel) -> Array:
         if gear := gears(model)[i]:
             totals[model.actuator_trnid[i, 0]] += np.sort(gear * force)
     totals[~totals.any(axis=1)] = unlimited
-    own = np.where(model.jnt_actfrclimited[:, None], model.jnt_actfrcrange, unlimited)
-    totals = totals.clip(own[:, :1], own[:, 1:])
+    of_joints = np.where(model.jnt_actfrclimited[:, None], model.jnt_actfrcrange, unlimited)
+    totals = totals.clip(of_joints[:, :1], of_joints[:, 1:])
     return np.where(np.isfinite(totals), totals, 0)

@@ -13,7 +13,7 @@ _Bounds = tuple[tuple[int | slice, float, float], ...]
 
 
 class Runner(Robot):
-    """It is paid for its speed along x, and for staying up."""
+    """A robot that is rewarded for its speed along x, and for staying upright."""
 
     frame_skip = 5
     control_cost: float
@@ -81,7 +81,7 @@ class Hopper(Walker):
 
 
 class Ant(Runner):
-    """It also observes and pays for its contact forces, which `AntEngine` adds."""
+    """Gymnasium's Ant, without the contact forces, which `AntEngine` adds."""
 
     model = "ant.xml"
     control_cost = 0.5

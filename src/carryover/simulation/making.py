@@ -17,19 +17,19 @@ from carryover.inputs.arguments import as_given
 from carryover.shifts.blueprint import Origin
 from carryover.shifts.settings import Robot
 from carryover.simulation.models import compile_file, quiet
-from carryover.simulation.own_robot import RobotEnv, attributes, load_own, own_class
+from carryover.simulation.user_robot import RobotEnv, attributes, load_user_robot, user_class
 
 Env = gymnasium.Env[Array, Array]
 
 
 def make_unshifted(robot: Robot, **kwargs: Any) -> Env:
-    """`kwargs` go to `gymnasium.make`, with the robot's own."""
-    if kind := own_class(robot):
+    """Returns the robot's environment, without shifts. `kwargs` go to `gymnasium.make`."""
+    if kind := user_class(robot):
         with quiet():
-            own, blueprint = load_own(robot, kind)
-        limit = kwargs.pop("max_episode_steps", own.time_limit)
+            user_robot, blueprint = load_user_robot(robot, kind)
+        limit = kwargs.pop("max_episode_steps", user_robot.time_limit)
         kwargs.pop("disable_env_checker", None)
-        return TimeLimit(RobotEnv(own, blueprint, **kwargs), limit)
+        return TimeLimit(RobotEnv(user_robot, blueprint, **kwargs), limit)
     if robot.name not in gymnasium.registry:
         known = (name for name in gymnasium.registry if "/" not in name)
         message = unknown("robot", robot.name, known)
@@ -60,22 +60,22 @@ def origin_of(env: Env) -> Origin:
 
 
 def layers(env: Env) -> Iterator[Env]:
-    """Its wrappers from the outside in, and then the environment itself."""
+    """Yields an environment's wrappers from the outside in, and then the environment itself."""
     yield env
     if isinstance(env, gymnasium.Wrapper):
         yield from layers(env.env)
 
 
 def action_range(env: Env) -> Box:
-    """Its action space. ClipAction's has no bounds, so there it is the space that it clips to."""
+    """Returns the action space, or with ClipAction the bounded space that it clips to."""
     clipped = (layer.env for layer in layers(env) if isinstance(layer, ClipAction))
     spaces = (cast(Box, layer.action_space) for layer in (env, *clipped))
     return next((space for space in spaces if space.is_bounded()), cast(Box, env.action_space))
 
 
 def parameters(robot: Robot) -> dict[str, inspect.Parameter]:
-    """Those of the environment's constructor, with the defaults that it was registered with."""
-    if kind := own_class(robot):
+    """Returns the parameters of the environment's constructor, with their registered defaults."""
+    if kind := user_class(robot):
         keyword = inspect.Parameter.KEYWORD_ONLY
         return {n: inspect.Parameter(n, keyword, default=v) for n, v in attributes(kind).items()}
     spec = gymnasium.spec(robot.name)
@@ -97,7 +97,7 @@ def _kind(value: Any) -> str | None:
 
 
 def _refuse_wrong_types(robot: Robot) -> None:
-    """Python would take the text "no" for true, and fail on most other text only in a step."""
+    """Raises InputError for `kwargs` whose type is not their default's, like "no" for a flag."""
     known = parameters(robot) if robot.kwargs else {}
     for name, value in as_given(robot.kwargs).items():
         if name in known and (kind := _kind(known[name].default)) and kind != _kind(value):

@@ -65,14 +65,14 @@ def locomotion_model(robot: Robot) -> tuple[mujoco.MjModel, str] | None:
     if not (_is_free(model) if task is Ant else model.nq == model.nv >= 3):
         return None
     with quiet():
-        ends = (robot.at(repeat(end)) for end in (0, 1)[: 1 + robot.has_ranges])
+        ends = (robot.at(repeat(end)) for end in ((0, 1) if robot.has_ranges else (0,)))
         if task is Ant and any(rise(model, changed_model(copy.copy(model), path, e)) for e in ends):
             return None
     return model, path
 
 
 def changed_model(model: mujoco.MjModel, origin: Origin, robot: Robot) -> mujoco.MjModel:
-    """`model`, which was compiled from `origin`, with the robot's shifts and its fit."""
+    """Returns `model`, which was compiled from `origin`, with the robot's shifts and its fit."""
     model = apply_shifts(model, origin, robot.shifts)
     if robot.fitted:
         physics = Physics(model)

@@ -22,7 +22,7 @@ _FLOAT32 = 1e-6
 
 
 class ProbeSteps(NamedTuple):
-    """A row for each step. `observations` and `states` also have one for each reset."""
+    """What trying an environment showed: a row per step, and for two fields also per reset."""
 
     actions: Array
     controls: Array
@@ -85,7 +85,7 @@ def try_out(robot: Robot) -> ProbeSteps:
 
 @contextmanager
 def _forced(model: mujoco.MjModel, data: mujoco.MjData, state: Array) -> Iterator[None]:
-    """The robot is in `state`, and too heavy for any force to change its velocities."""
+    """Puts the robot in `state`, and makes it too heavy for any force to change its velocities."""
     armature, flags = model.dof_armature.copy(), model.opt.disableflags
     model.dof_armature[:] = _HEAVY
     model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
@@ -117,7 +117,7 @@ def copies(trial: ProbeSteps) -> Copies:
 
 
 def driven_control(trial: ProbeSteps, action: int) -> tuple[int, float, float] | None:
-    """The one control that is `action` times a scale plus an offset, with those two numbers."""
+    """Returns (control, scale, offset) if one control is a linear function of `action`, or None."""
     sent, controls = trial.actions[:, action], trial.controls
     if len(sent) < _STEPS / 2:
         return None

@@ -101,6 +101,6 @@ def as_drawn(model: mujoco.MjModel) -> State:
 
 
 def first_state(robot: Robot, rest: State, rng: np.random.Generator) -> Array:
-    """Positions, then velocities, around one robot's state `rest`."""
+    """Returns an episode's first qpos and qvel as one vector, drawn around `rest`."""
     start = robot.start(State(rest.qpos[None].copy(), rest.qvel[None].copy()), rng)
     return np.concatenate(start, axis=None)

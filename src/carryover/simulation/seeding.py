@@ -19,10 +19,10 @@ _SEED_BITS = 32
 
 
 def seeded(env: Env, robot: Robot) -> Env:
-    """Gymnasium's own environments take any seed, and draw on nothing else."""
+    """Wraps a user's environment so that each episode depends on its seed alone."""
     if not robot.registered_by:
         return env
-    return _SmallSeeds(_OwnGlobals(env) if _draws_on_globals(env) else env)
+    return _SmallSeeds(_PrivateGenerators(env) if _draws_on_globals(env) else env)
 
 
 def make_seeded(robot: Robot, **kwargs: Any) -> Env:
@@ -38,15 +38,15 @@ class _SmallSeeds(gymnasium.Wrapper[Array, Array, Array, Array]):
         return self.env.reset(seed=seed % 2**_SEED_BITS, options=options)
 
 
-class _OwnGlobals(gymnasium.Wrapper[Array, Array, Array, Array]):
-    """An episode goes as it would alone in a program that seeds the global generators with it."""
+class _PrivateGenerators(gymnasium.Wrapper[Array, Array, Array, Array]):
+    """Gives an environment its own state of the global generators, seeded at each reset."""
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
         self._state = global_state()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        with self._own():
+        with self._swapped_in():
             random.seed(seed)
             np.random.seed(seed)
             if torch := sys.modules.get("torch"):
@@ -54,11 +54,11 @@ class _OwnGlobals(gymnasium.Wrapper[Array, Array, Array, Array]):
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Array) -> Any:
-        with self._own():
+        with self._swapped_in():
             return self.env.step(action)
 
     @contextmanager
-    def _own(self) -> Iterator[None]:
+    def _swapped_in(self) -> Iterator[None]:
         outer = global_state()
         set_global_state(self._state)
         try:
@@ -69,7 +69,7 @@ class _OwnGlobals(gymnasium.Wrapper[Array, Array, Array, Array]):
 
 
 def _draws_on_globals(env: Env) -> bool:
-    """In a reset or its first step. Only such environments pay for swapping the generators."""
+    """Whether a reset or a first step uses the global random generators."""
     before, actions = global_state(), action_range(env)
     # An environment that fails here fails again when it is run, where its error is explained.
     with suppress(Exception):

@@ -1,19 +1,19 @@
-"""From a robot's true observations and states to its readings of them."""
+"""What lies between a policy and its robot: late actions, noisy readings and their history."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from carryover.arrays import Array
 from carryover.shifts.settings import Fitted, Robot
-from carryover.shifts.signals import Delay, noisy
 from carryover.simulation.batched import BatchedEngine
 from carryover.simulation.engine import Engine
 from carryover.simulation.probing import Copies, copies, try_out
 
 
 class Sensors:
-    """They add the shift `observation_noise`, of at most the robot's, until they `match` a fit."""
+    """Adds noise to readings: that of the shift `observation_noise`, or after `match` a fit's."""
 
     saved = ("_noises", "_state_noise", "_late")
 
@@ -25,7 +25,7 @@ class Sensors:
         self._late = Delay(0, count, 0)
 
     def match(self, fitted: Fitted) -> None:
-        """Noisy positions and late, noisy velocities, from which the observations are made."""
+        """Switches to a fit's sensors: noisy positions, and late and noisy velocities."""
         self._late = Delay(fitted.velocity_delay, self._count, self._engine.model.nv)
         self._state_noise = np.array(fitted.noise)
 
@@ -56,3 +56,60 @@ class Sensors:
     @cached_property
     def _copies(self) -> Copies:
         return copies(try_out(self._robot))
+
+
+class History:
+    """Stacks `length` steps as [o(t), a(t-1), o(t-1), a(t-2), ...]. None leaves o(t) as it is.
+
+    At an episode's start, the earlier observations are the first, and the actions nearest to zero.
+    """
+
+    def __init__(self, length: int | None, low: Array, high: Array) -> None:
+        self._length, self._rest = length or 0, np.zeros(low.size).clip(low.ravel(), high.ravel())
+
+    def first(self, observation: Array) -> Array:
+        if not self._length:
+            return observation
+        return np.tile(np.concatenate([observation.ravel(), self._rest]), self._length)
+
+    def after(self, before: Array, actions: Array, observations: Array) -> Array:
+        """Returns the histories after a step. Each argument has a row for each robot."""
+        if not self._length:
+            return observations
+        kept = before[:, : before.shape[1] - observations.shape[1] - actions.shape[1]]
+        return np.concatenate([observations, actions, kept], axis=1)
+
+    def names(self, observations: list[str], actions: list[str]) -> list[str]:
+        names = []
+        for ago in range(self._length):
+            names += [f"{name}[t-{ago}]" if ago else name for name in observations]
+            names += [f"action.{name}[t-{ago + 1}]" for name in actions]
+        return names or observations
+
+
+class Delay:
+    """A queue for each robot, of up to `steps` values of `size` entries.
+
+    A part of a step mixes two successive values, which gives a motor the same impulse.
+    """
+
+    saved = ("waiting", "steps")
+
+    def __init__(self, steps: float, count: int, size: int) -> None:
+        self.steps = np.full(count, float(steps))
+        self.waiting = np.zeros((count, math.ceil(steps), size))
+
+    def push(self, slots: Array, values: Array) -> Array:
+        """Queues `values`, and returns those that take effect now."""
+        if not self.waiting.size:
+            return values
+        queue = np.concatenate([self.waiting[slots], values[:, None]], axis=1)
+        self.waiting[slots] = queue[:, 1:]
+        rows, steps = np.arange(len(slots)), self.steps[slots]
+        older, newer = (queue[rows, -1 - whole(steps).astype(int)] for whole in (np.ceil, np.floor))
+        return np.asarray(newer + (steps % 1 * (older - newer).T).T)
+
+
+def noisy(values: Array, deviation: Array | float, rng: np.random.Generator) -> Array:
+    is_noisy = isinstance(deviation, np.ndarray) or deviation
+    return values + deviation * rng.standard_normal(values.shape) if is_noisy else values

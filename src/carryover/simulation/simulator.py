@@ -9,16 +9,13 @@ from carryover.arrays import Array
 from carryover.shifts.blueprint import Origin
 from carryover.shifts.family import MEMBERS, Family
 from carryover.shifts.settings import Fitted, Robot
-from carryover.shifts.signals import Delay
-from carryover.simulation.ant import AntEngine
-from carryover.simulation.batched import BatchedEngine
+from carryover.simulation.batched import AntEngine, BatchedEngine
 from carryover.simulation.engine import Engine, Vary
-from carryover.simulation.history import History
 from carryover.simulation.locomotion import LOCOMOTION, Ant
 from carryover.simulation.models import changed_model, has_hidden_state, locomotion_model, quiet
-from carryover.simulation.own_robot import load_own, own_class, rest_of
 from carryover.simulation.robot import as_drawn
-from carryover.simulation.sensors import Sensors
+from carryover.simulation.sensors import Delay, History, Sensors
+from carryover.simulation.user_robot import load_user_robot, rest_of, user_class
 
 
 class Transitions(NamedTuple):
@@ -65,22 +62,22 @@ def concatenate(steps: Sequence[Transitions]) -> Transitions:
 def batched_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine | None:
     origin: Origin
     with quiet():
-        if kind := own_class(robot):
-            own, origin = load_own(robot, kind)
-            if has_hidden_state(model := own.mj_model):
+        if kind := user_class(robot):
+            task, origin = load_user_robot(robot, kind)
+            if has_hidden_state(model := task.mj_model):
                 return None
         elif found := locomotion_model(robot):
             model, origin = found
-            own = LOCOMOTION[robot.name](model)
+            task = LOCOMOTION[robot.name](model)
         else:
             return None
         family = Family(robot, model) if robot.has_ranges else None
-        own.mj_model = model = changed_model(model, origin, robot)
+        task.mj_model = model = changed_model(model, origin, robot)
     rest = rest_of(model) if kind else as_drawn(model)
     engine = (
-        AntEngine(own, rest, count, vary)
-        if isinstance(own, Ant)
-        else BatchedEngine(own, rest, count, vary)
+        AntEngine(task, rest, count, vary)
+        if isinstance(task, Ant)
+        else BatchedEngine(task, rest, count, vary)
     )
     if family:
         engine.draw_from(family, origin)
@@ -96,18 +93,11 @@ def make_engine(robot: Robot, count: int, vary: Vary | None = None) -> Engine:
 
 
 class Simulator:
-    """`observations` and `states` are the robots' present readings. An ended episode restarts."""
+    """Runs episodes on a batch of robots. `observations` and `states` are the latest readings."""
 
     saved = (
-        "engine",
-        "rng",
-        "observations",
-        "states",
-        "ages",
-        "limits",
-        "delay",
-        "sensors",
-        "drawn",
+        *("engine", "rng", "observations", "states", "ages", "limits"),
+        *("delay", "sensors", "drawn"),
     )
 
     def __init__(
@@ -126,7 +116,7 @@ class Simulator:
         self._all, self._family = np.arange(count), engine.family if robot.has_ranges else None
         self.drawn = np.zeros((count, self._family.size if self._family else 0))
         observation, state = engine.start(0, 0)
-        size = len(self._history.first(observation)) + shows_drawn * self.drawn.shape[1]
+        size = len(self._history.first(observation)) + (self.drawn.shape[1] if shows_drawn else 0)
         self.observations, self.states = np.zeros((count, size)), np.zeros((count, len(state)))
         self.ages = np.zeros(count, dtype=np.int64)
         self.limits = np.zeros(count, dtype=np.int64)
@@ -170,17 +160,8 @@ class Simulator:
         truncated = outcome.truncated | (self.ages[rows] >= self.limits[rows])
         for slot in slots[terminated | truncated].tolist():
             self._start(slot, self._same_robot(slot))
-        return Transitions(
-            observations,
-            states,
-            actions,
-            rewards,
-            next_observations,
-            next_states,
-            terminated,
-            truncated,
-            diverged,
-        )
+        after = next_observations, next_states, terminated, truncated, diverged
+        return Transitions(observations, states, actions, rewards, *after)
 
     def _same_robot(self, slot: int) -> int | None:
         """A seed for another episode on this robot, until it has had a full one's steps on average.

@@ -130,7 +130,7 @@ def _keep_usable_shapes(robot: Element, path: Path) -> Iterator[str]:
 
 
 def _opens(path: Path) -> bool:
-    """A run records what it tries to open, so it is stale once a missing mesh is put back."""
+    """Whether a file can be opened. A run records the attempt, so it sees a mesh come back."""
     try:
         path.open("rb").close()
     except OSError:
@@ -139,7 +139,7 @@ def _opens(path: Path) -> bool:
 
 
 def _read_text_stl(mesh: Any) -> None:
-    """MuJoCo reads only binary STL. Its corners are enough, since it collides as their hull."""
+    """Loads a text STL, which MuJoCo cannot read, as its corners. It collides as their hull."""
     content = Path(mesh.file).read_bytes()
     if content.lstrip().startswith(b"solid") and (
         corners := re.findall(rb"\bvertex\s+(\S+)\s+(\S+)\s+(\S+)", content)
@@ -148,7 +148,7 @@ def _read_text_stl(mesh: Any) -> None:
 
 
 def _set_inertias(spec: mujoco.MjSpec, robot: Element, path: Path) -> None:
-    """A link weighs what its <inertial> says, and nothing if it has none."""
+    """Gives each link the mass of its <inertial>, or none, and mends impossible inertias."""
     for body in spec.bodies:
         if body.mass > 0 and not spec.compiler.balanceinertia:
             _mend_inertia(body)
@@ -177,7 +177,7 @@ def _set_inertias(spec: mujoco.MjSpec, robot: Element, path: Path) -> None:
 
 
 def _mend_inertia(body: Any) -> None:
-    """Give a body with moments that no solid has, such as zeros, the nearest possible ones."""
+    """Replaces moments of inertia that no solid has, such as zeros, by the nearest valid ones."""
     xx, yy, zz, xy, xz, yz = body.fullinertia
     stated, axes = np.linalg.eigh(np.nan_to_num([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]))
     if stated[0] > 1e-12 and stated[0] + stated[1] > stated[2] * (1 + 1e-9):
@@ -241,7 +241,7 @@ def _set_limits(spec: mujoco.MjSpec, robot: Element) -> dict[str, float]:
 
 
 def _harden(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
-    """MuJoCo's constraints give way in proportion to acceleration, which is huge on light links."""
+    """Stiffens joint limits and linkages, which in MuJoCo give way too far on light links."""
     for equality in spec.equalities:
         equality.solref[0], equality.solimp[:2] = 2 * spec.option.timestep, _HARDEST
     for joint in spec.joints:
@@ -266,7 +266,7 @@ def _rest(model: mujoco.MjModel) -> Array:
 
 
 def _exclude_joined(spec: mujoco.MjSpec, model: mujoco.MjModel, rest: Array) -> None:
-    """Shapes overlap at a joint. MuJoCo allows for that, but not at a base or across a bare link.
+    """Turns off collisions between links that are joined, since their shapes overlap there.
 
     Nor do links collide that overlap at rest, as the convex hulls of their meshes often do.
     """

@@ -33,7 +33,7 @@ class Scene:
 
 
 def load_opengl() -> None:
-    """MuJoCo reads its choice of library once, when it is first imported."""
+    """Chooses an OpenGL library that needs no display. Call it before importing MuJoCo."""
     if sys.platform == "linux" and not os.environ.get("MUJOCO_GL"):
         os.environ["MUJOCO_GL"] = "osmesa" if _has_osmesa() else "egl"
     # A missing library surfaces as almost any error, and then as a traceback from a destructor.
@@ -115,7 +115,7 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
                 # In software these would take most of the time.
                 renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
                 renderer.scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-                status = f"{steps * robot.dt:.1f} s, return {total:.0f}{', ended' * ended}"
+                status = f"{steps * robot.dt:.1f} s, return {total:.0f}{', ended' if ended else ''}"
                 picture = _captioned(renderer.render(), f"{scene.title}\n{status}")
                 yield picture, ended
                 while ended:

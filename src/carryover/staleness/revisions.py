@@ -25,10 +25,7 @@ from carryover.study.transfer import TransferRun
 
 LEDGER = Path(__file__).with_name("ledger.json")
 
-_WHOLE_FIT = (
-    *("subject", "identification", "inverse_dynamics", "rollouts", "shooting", "summary"),
-    "folder",
-)
+_WHOLE_FIT = ("subject", "identification", "inverse_dynamics", "rollouts", "shooting", "folder")
 PARTS: dict[str, str | None] = {
     "determinism/numerics.py": "numerics",
     "determinism/global_rng.py": "transfer",
@@ -53,13 +50,11 @@ PARTS: dict[str, str | None] = {
     "simulation/": "simulator",
     "simulation/checks/": None,
     "simulation/video.py": None,
-    **{f"simulation/{name}.py": None for name in ("interface", "commands", "portable")},
-    **{f"simulation/{n}.py": "users-robots" for n in ("seeding", "own_robot", "loading", "urdf")},
+    "simulation/interface.py": None,
+    **{f"simulation/{n}.py": "users-robots" for n in ("seeding", "user_robot", "loading", "urdf")},
     "shifts/speed.py": "users-robots",
     "inputs/arguments.py": "simulator",
     "shifts/": "shifts",
-    "shifts/domains.py": None,
-    "shifts/signals.py": "simulator",
     "shifts/randomising.py": "simulator-parameters",
     "shifts/physics.py": "fitting",
     "fitting/": "fitting",
@@ -82,7 +77,7 @@ PARTS: dict[str, str | None] = {
 
 
 def part_of(file: str) -> str | None:
-    """`file` is a path inside the package."""
+    """Returns the part of a file, given as a path inside the package, or None if it has none."""
     matches = (start for start in PARTS if file.startswith(start))
     return PARTS.get(max(matches, key=len, default=""))
 

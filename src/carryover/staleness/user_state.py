@@ -17,7 +17,7 @@ from carryover.store.checkpoint import saved_names, tensor_array
 
 
 class UserState:
-    """Make it before the user's modules are imported."""
+    """Hashes the state of a user's code. Make it before the user's modules are imported."""
 
     def __init__(self) -> None:
         self._earlier = set(sys.modules)
@@ -25,7 +25,7 @@ class UserState:
         """Whether `hashes` has met something that it cannot look into, such as a database."""
 
     def hashes(self, method: Any, without: Sequence[str] = ()) -> dict[str, str]:
-        """By name: the method's attributes, and the user's global and local variables.
+        """Returns hashes by name of the method's attributes, and of the user's variables.
 
         The attributes in `without` are left out, also where something else refers to them.
         """
@@ -55,10 +55,10 @@ class UserState:
         return {n for n, file in files.items() if file and os.sep in file and is_users_file(file)}
 
     def _modules(self, method: Any) -> list[str]:
-        """A method may also come from an installed package."""
+        """Returns the user's modules, and those of a method from an installed package."""
         homes = {kind.__module__ for kind in type(method).__mro__} & sys.modules.keys()
-        own = {name for name in homes if name.partition(".")[0] not in ("carryover", "builtins")}
-        return sorted(self._imported() | own - sys.stdlib_module_names)
+        users = {name for name in homes if name.partition(".")[0] not in ("carryover", "builtins")}
+        return sorted(self._imported() | users - sys.stdlib_module_names)
 
 
 class _Hasher:
@@ -127,7 +127,7 @@ class _Hasher:
 
 
 def _attributes(owner: object) -> dict[str, Any]:
-    """A checkpoint sets each one in `saved`, though the class may have held it until then."""
+    """Returns an object's attributes, including those in `saved` that its class still holds."""
     return vars(owner) | {name: getattr(owner, name, None) for name in saved_names(owner)}
 
 

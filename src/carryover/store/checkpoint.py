@@ -48,7 +48,7 @@ def write_checkpoint(path: Path, root: object) -> None:
 
 
 def read_checkpoint(path: Path, root: object) -> None:
-    """`root` is left untouched if the file is damaged."""
+    """Loads a checkpoint into `root`, which is left untouched if the file is damaged."""
     with path.open("rb") as file:
         if file.read(32) != hashlib.file_digest(file, "sha256").digest():
             raise DamagedRunError(f"{path} is damaged: it does not match its checksum")
@@ -94,13 +94,13 @@ def torch_weights(value: Any, name: str = "") -> Iterator[tuple[str, Array]]:
 
 
 def tensor_array(tensor: Any) -> Array:
-    """NumPy has no bfloat16, and float32 holds it exactly."""
+    """Returns a torch tensor as a NumPy array. bfloat16 becomes float32, which is exact."""
     exact = tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor
     return np.array(exact.detach().numpy(), order="C")
 
 
 def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
-    """`value` as [kind, content...], with its arrays moved into `arrays`."""
+    """Returns `value` as JSON, [kind, content...], and moves its arrays into `arrays`."""
     torch = sys.modules.get("torch")
 
     def moved(array: Any) -> str:
@@ -182,7 +182,7 @@ def _thaw(node: list[Any], present: Any, read: _Read, objects: list[Any]) -> Any
 
 
 def _parameters(value: Any) -> list[Any]:
-    """A torch module's. Their gradients may add up from one update to the next."""
+    """Returns a torch module's parameters, or [] for anything else. Their gradients are saved."""
     return list(value.parameters()) if hasattr(value, "modules") else []
 
 

@@ -10,7 +10,7 @@ from carryover.store.folder import DamagedRunError
 
 
 class ProgressFile:
-    """`checksum` covers every row so far, so that a resumed run notices a damaged file."""
+    """A run's progress.csv. `checksum` covers its rows, so a resumed run notices damage."""
 
     saved = ("rows", "columns", "checksum")
 

@@ -40,7 +40,7 @@ class Section(dict[str, Any]):
 
 
 def merged(base: Any, over: Any) -> Any:
-    """`over` laid on `base`, mapping by mapping. A sweep or a range counts as one value."""
+    """Returns `base` overridden by `over`, at every depth. A sweep or a range is one value."""
     sides = base, over
     if not all(isinstance(s, dict) and "sweep" not in s and not is_range(s) for s in sides):
         return over

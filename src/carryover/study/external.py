@@ -63,7 +63,7 @@ def read_external(
 
 
 def _rows_of_method(sheet: CsvFile, names: list[str], method: str | None) -> CsvFile:
-    """A file may hold several methods. Without `method`, the first of `names` in it is taken."""
+    """Returns the rows of `method`, or else those of the first of `names` that the file has."""
     if not (column := next((name for name in _METHOD_COLUMNS if name in sheet.header), None)):
         if method:
             raise InputError(
@@ -143,7 +143,7 @@ def _points(sheet: CsvFile, labels: list[str]) -> dict[str, dict[int, _Points]]:
 
 
 def _refuse_strays(sheet: CsvFile, seeds: Mapping[int, _Points]) -> None:
-    """A mistyped seed or step, or a row of means, would bend a curve when it is interpolated."""
+    """Refuses a row that seems to be a mistyped seed or step, or a mean of other rows."""
     shared = Counter(steps for points in seeds.values() for steps in points)
     for seed, points in seeds.items() if len(seeds) > 1 else ():
         unshared = [steps for steps in points if shared[steps] == 1]

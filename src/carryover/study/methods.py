@@ -46,7 +46,7 @@ class Settings(Options):
 
 
 class UserMethod(Settings):
-    """`kind: module:Class`. Planning a study does not run its code."""
+    """A method written as `kind: module:Class`. Planning a study does not run its code."""
 
     kind: Literal["user"] = "user"
     code: UserCode

@@ -8,7 +8,7 @@ from functools import cache
 from math import cos, radians, sin
 from typing import Any
 
-from carryover.shifts.domains import Domains
+from carryover.shifts.settings import Domains
 
 FACTORS = (0.1, 0.5, 2.0, 5.0)
 LEVELS = ("easy", "medium", "hard")
@@ -22,6 +22,22 @@ _ROBOTS: dict[str, dict[str, Any]] = {
 }
 # Ant's lower legs have no names, so they go by their numbers. The front ones come first.
 _ANT_SHINS = ("body4", "body7", "body10", "body13")
+_RANDOM = {
+    "ant": -325.6,
+    "halfcheetah": -280.178953,
+    "hopper": -26.3360015397715,
+    "walker2d": 10.079455055289959,
+}
+_EXPERT = {"ant": 5139.832, "halfcheetah": 12135.0, "hopper": 3234.3, "walker2d": 4592.3}
+# These tasks have an expert of their own for each of FACTORS.
+_EXPERTS_BY_FACTOR = {
+    "ant-friction": (7938.962, 8301.338, 5167.376, 4545.021),
+    "ant-gravity": (2782.098, 4317.065, 6705.12, 6226.89),
+    "halfcheetah-friction": (41696.546875, 7357.0712890625, 11255.9677734375, 10199.3271484375),
+    "halfcheetah-gravity": (2466.85, 9509.15, 9509.15, 3756.24),
+    "walker2d-friction": (3360.181, 4229.348, 5180.044, 4988.835),
+    "walker2d-gravity": (2074.904, 5194.713, 5056.445, 3665.385),
+}
 
 
 def _cheetah_thighs(level: int) -> dict[str, Any]:
@@ -97,24 +113,6 @@ def _shifts() -> Iterator[tuple[str, dict[str, Any]]]:
 
 ODRL_TASKS: dict[str, dict[str, Any]] = {
     f"odrl-{name}": {**_ROBOTS[name.partition("-")[0]], "shift": shift} for name, shift in _shifts()
-}
-
-
-_RANDOM = {
-    "ant": -325.6,
-    "halfcheetah": -280.178953,
-    "hopper": -26.3360015397715,
-    "walker2d": 10.079455055289959,
-}
-_EXPERT = {"ant": 5139.832, "halfcheetah": 12135.0, "hopper": 3234.3, "walker2d": 4592.3}
-# These tasks have an expert of their own for each of FACTORS.
-_EXPERTS_BY_FACTOR = {
-    "ant-friction": (7938.962, 8301.338, 5167.376, 4545.021),
-    "ant-gravity": (2782.098, 4317.065, 6705.12, 6226.89),
-    "halfcheetah-friction": (41696.546875, 7357.0712890625, 11255.9677734375, 10199.3271484375),
-    "halfcheetah-gravity": (2466.85, 9509.15, 9509.15, 3756.24),
-    "walker2d-friction": (3360.181, 4229.348, 5180.044, 4988.835),
-    "walker2d-gravity": (2074.904, 5194.713, 5056.445, 3665.385),
 }
 
 

@@ -96,7 +96,7 @@ def read_outline(path: Path) -> Outline:
 
 
 def _take_names(written: dict[str, dict[Group, Section]], axis: str) -> dict[str, str]:
-    """Remove `name` from each entry, so that it reaches no run, and give the names by label."""
+    """Removes `name` from each entry, so that it is in no run's key. Returns the names by label."""
     shown: dict[str, str] = {}
     groups = (pair for part in written.values() for pair in part.items() if pair[0].axis == axis)
     for group, found in groups:
@@ -112,7 +112,7 @@ def _take_names(written: dict[str, dict[Group, Section]], axis: str) -> dict[str
 
 
 def _take_external(written: dict[str, dict[Group, Section]], document: Section) -> Section:
-    """Remove the methods that are not run here, and give them."""
+    """Removes the methods that are not run here, and returns them."""
     methods = written.get("transfer", {}).get(_TRANSFER_METHODS, Section())
     external = methods.only(k for k, entry in methods.items() if entry.get("kind", k) == EXTERNAL)
     for label in external:
@@ -208,7 +208,7 @@ def _combinations(groups: dict[Group, Section]) -> int:
 
 
 def _expanded_size(groups: dict[Group, Section]) -> int:
-    """Each run of one seed holds the settings of its task and of its method."""
+    """Returns about how many characters the settings of one seed's runs have in total."""
     runs, size = _combinations(groups), 0
     for found in groups.values():
         counts = {label: sweeps.combinations(entry) for label, entry in found.items()}

@@ -17,8 +17,7 @@ from carryover.inputs.files import (
 from carryover.inputs.values import MAX_STEPS, Count, Spec, Steps
 from carryover.learners.registry import LEARNERS, LearnerName, with_field_for_each_learner
 from carryover.learners.settings import LearnerSettings
-from carryover.shifts.domains import Domains
-from carryover.shifts.settings import History, Robot
+from carryover.shifts.settings import Domains, History, Robot
 from carryover.study.methods import MethodSettings
 
 Budget = Annotated[Count, Field(ge=0, le=MAX_STEPS)]

@@ -41,7 +41,7 @@ def _finished_runs(file: Path) -> set[tuple[str, str, str]]:
 
 
 def _kinds(study: Study) -> dict[str, tuple[str, str]]:
-    """Each method's part and kind. That of a user's method is its class."""
+    """Returns each method's part and kind, by label. A user's method has its class as its kind."""
     kinds = {}
     for label, method in study.meta.methods.items() if study.meta else ():
         kinds[label] = "meta", str(method.kind)

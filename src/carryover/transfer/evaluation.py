@@ -1,5 +1,9 @@
-"""Scoring a policy. It has its own simulator and random streams, so it cannot affect training."""
+"""Scoring a policy, and its learning curve. It has its own simulator, so training is unaffected."""
 
+import math
+import time
+from bisect import bisect_left
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +14,9 @@ from carryover.learners.policy import Act
 from carryover.methods.base.context import stream
 from carryover.shifts.settings import Robot
 from carryover.simulation.simulator import simulate
+
+EARLY_POINTS = (1_000, 2_000, 5_000, 10_000, 20_000)
+"""Scored too when they lie before the grid's first point, since some methods need no more."""
 
 
 class Score(NamedTuple):
@@ -28,7 +35,7 @@ class Evaluator:
         self.simulator = simulate(robot, episodes, stream(seed, "evaluation"))
 
     def score(self, policy: Act, point: int | None = None) -> Score:
-        """On the last evaluation's episodes, or on those of the curve's point at `point` steps."""
+        """Scores a policy on the final episodes, or on those of the point at `point` steps."""
         simulator = self.simulator
         if point is None:
             simulator.rng = stream(self._seed, "evaluation")
@@ -62,3 +69,46 @@ class Evaluator:
         rng, engine = stream(self._seed, "random policy"), self.simulator.engine
         shape = (self._episodes, len(engine.low))
         return self.score(lambda _: rng.uniform(engine.low, engine.high, shape))
+
+
+class Curve:
+    """A learning curve. Each point has its own start states, so their luck averages out."""
+
+    saved = ("returns", "diverged", "seconds", "worst_tenth")
+
+    def __init__(self, evaluator: Evaluator, final: Evaluator, budget: int, points: int) -> None:
+        """`final` scores the last point, and `evaluator` the others."""
+        self._evaluator, self._final = evaluator, final
+        self.grid = sorted({budget * point // points for point in range(points + 1)})
+        self.steps = sorted(
+            {*self.grid, *(n for n in EARLY_POINTS if n < min(self.grid[1:], default=0))}
+        )
+        self.returns: list[float] = []
+        self.diverged = 0
+        self.seconds = 0.0
+        self.worst_tenth = 0.0
+        """The mean return of that share of the last evaluation's episodes."""
+
+    def reach(self, steps: int, policy: Callable[[], Act]) -> None:
+        """Score the present policy for every point below `steps`, before those steps are taken."""
+        if due := self.steps[len(self.returns) : bisect_left(self.steps, steps)]:
+            present = policy()
+            self.returns += [self._score(present, point) for point in due]
+
+    def rows(self) -> list[dict[str, float]]:
+        return [
+            {"steps": steps, "return": value, "on_grid": int(steps in self.grid)}
+            for steps, value in zip(self.steps, self.returns, strict=True)
+        ]
+
+    def _score(self, policy: Act, point: int) -> float:
+        start = time.perf_counter()
+        if point < self.steps[-1]:
+            score = self._evaluator.score(policy, point)
+        else:
+            score = self._final.score(policy)
+            worst = np.sort(score.returns)[: math.ceil(len(score.returns) / 10)]
+            self.worst_tenth = float(worst.mean())
+        self.seconds += time.perf_counter() - start
+        self.diverged += score.diverged
+        return float(score.returns.mean())

@@ -18,8 +18,7 @@ from carryover.simulation.metered import Meter
 from carryover.simulation.models import quiet, stop_profiling
 from carryover.study.methods import settings_of
 from carryover.study.transfer import TransferRun
-from carryover.transfer.curve import Curve
-from carryover.transfer.evaluation import Evaluator
+from carryover.transfer.evaluation import Curve, Evaluator
 from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in
 
 _RESERVED = ("steps", "simulator_steps", "task", "method", "seed", "key")
@@ -41,7 +40,7 @@ def _columns(scalars: Mapping[str, Any]) -> dict[str, float]:
             number = int(value) if isinstance(value, int) else float(value)
         except (TypeError, ValueError, RuntimeError):
             raise RunError(f"the scalar {name!r} must be one number, not {value!r:.60}") from None
-        columns[f"{name}{'_' * (name in _RESERVED)}"] = number
+        columns[f"{name}_" if name in _RESERVED else str(name)] = number
     return columns
 
 
@@ -74,10 +73,8 @@ class Experiment:
         self.curve = Curve(self._evaluator, final, run.steps, run.evaluation.points)
         self.target_meter, self.source_meter = Meter(run.budget, self._reach), Meter()
         settings, simulator = run.method, self._evaluator.simulator
-        self.source, self._has_ranges = (
-            Source(run.source, self.source_meter, logged),
-            target.has_ranges,
-        )
+        self.source = Source(run.source, self.source_meter, logged)
+        self._has_ranges = target.has_ranges
         privileged = 0
         if run.learning.is_privileged:
             privileged = max(draws(target), self.source.draws(settings.written.get("ranges")))
@@ -89,7 +86,7 @@ class Experiment:
             observation_size=simulator.observations.shape[1],
             low=simulator.engine.low,
             high=simulator.engine.high,
-            target=Target(target, self.target_meter, run.budget, *[True] * bool(privileged)),
+            target=Target(target, self.target_meter, run.budget, reveals=bool(privileged)),
             source=self.source,
             source_policy=source_policy or _no_source_policy,
             log=lambda scalars: log(self._counts("steps") | _columns(scalars)),
@@ -98,10 +95,8 @@ class Experiment:
             privileged=privileged,
         )
         if run.is_trained_apart:
-            context, settings = (
-                replace(context, options={}),
-                settings_of("zero-shot")(kind="zero-shot"),
-            )
+            context = replace(context, options={})
+            settings = settings_of("zero-shot")(kind="zero-shot")
         self.method = settings.method_class()(context)
 
     @property

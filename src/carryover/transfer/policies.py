@@ -48,7 +48,7 @@ def read_weights(folder: Path) -> dict[str, Array]:
 
 
 def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act | None:
-    """It takes the run's observations, whatever history they have."""
+    """Returns a run's source policy, adapted to its observations' history, or None."""
     given, robot = spec.source_policy, spec.source_robot
     policy: Act
     if isinstance(given, UserCode):
@@ -68,23 +68,23 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
 
 
 def _with_history(policy: Act, robot: Robot) -> Act:
-    """A policy with a shorter history gets weights of 0 for the rest. The newest entries lead."""
+    """Adapts a policy to a longer history, by giving the older entries weights of 0."""
     engine = make_engine(robot, 1)
     plain, low, high = len(engine.start(0, 0)[0]), engine.low, engine.high
     size = (robot.history or 0) * (plain + len(low))
-    own = policy.widths[0] if isinstance(policy, Policy) else plain
-    if own >= size or (own != plain and own % (plain + len(low))):
+    width = policy.widths[0] if isinstance(policy, Policy) else plain
+    if width >= size or (width != plain and width % (plain + len(low))):
         return policy
     if not isinstance(policy, Policy) or policy.graph or policy.base or policy.estimator:
-        return lambda observations: policy(observations[..., :own])
+        return lambda observations: policy(observations[..., :width])
 
     def padded(weight: Array) -> Array:
-        return np.pad(weight[:, :own], [(0, 0), (0, size - own)])
+        return np.pad(weight[:, :width], [(0, 0), (0, size - width)])
 
     def repeated(moment: Array | None, of_actions: Array) -> Any:
         if moment is None:
             return None
-        return np.concatenate([moment, np.resize(np.r_[moment[:plain], of_actions], size)[own:]])
+        return np.concatenate([moment, np.resize(np.r_[moment[:plain], of_actions], size)[width:]])
 
     (first, bias), *rest = policy.layers
     training, spread = dict(policy.training), (high - low) / 4

@@ -26,7 +26,7 @@ def subject_in(spec: TransferRun | Task) -> Subject:
 
 
 def shared_fit(spec: TransferRun | Task, subject: Subject, store: Path) -> Path:
-    """Its folder, which is named by a hash of all that decides it. The first to ask makes it."""
+    """Returns the folder of the fit of a task's logs. The first run to ask for it makes it."""
     model = np.empty(mujoco.mj_sizeModel(subject.model), np.uint8)
     mujoco.mj_saveModel(subject.model, None, model)
     inputs = spec.model_dump(mode="json", include={"logs", "fit"}), subject.period
@@ -42,13 +42,13 @@ def shared_fit(spec: TransferRun | Task, subject: Subject, store: Path) -> Path:
 
 
 def fitted_target(robot: Robot, fit: StoredFit) -> Robot:
-    if not fit.told["explained"]:
-        from carryover.fitting.folder import doubts
+    if not fit.summary["explained"]:
+        from carryover.fitting.folder import why_unexplained
 
         raise InputError(
-            f"no parameters explain the logs: {doubts(fit.told)}. So returns in the fitted "
-            "simulator would not be your robot's. See where it fails with `carryover fit`, and "
-            "correct the model or the logs, or give the task a `shift` or `target`"
+            f"no parameters explain the logs: {why_unexplained(fit.summary)}. So returns in the "
+            "fitted simulator would not be your robot's. See where it fails with `carryover fit`, "
+            "and correct the model or the logs, or give the task a `shift` or `target`"
         )
     engine = make_engine(robot, 1)
     fitted = fit.for_simulator(Physics(engine.model), engine.period)
@@ -57,7 +57,7 @@ def fitted_target(robot: Robot, fit: StoredFit) -> Robot:
 
 def _is_whole(folder: Path) -> bool:
     try:
-        listed = StoredFit.read(folder).told["files"]
+        listed = StoredFit.read(folder).summary["files"]
         return all(file_digest(folder / name) == listed[name] for name in FILES if name != SUMMARY)
     except (InputError, OSError):
         return False

@@ -41,7 +41,7 @@ CHECKPOINT, NEXT_CHECKPOINT, HASHES = "checkpoint", "checkpoint.next", "checkpoi
 def train(
     spec: TransferRun, folder: Path, source: Path | None, conditions: Conditions
 ) -> tuple[list[str], dict[str, float]]:
-    """Write the run's files, and give their names and the seconds spent."""
+    """Trains the run in `folder`. Returns the names of its files, and the seconds spent."""
     user = UserState()
 
     def built() -> Training:
@@ -122,7 +122,7 @@ class Training:
         sys.stderr.write(f"Resuming after {self.experiment.target_meter.steps} steps.\n")
 
     def run(self) -> list[str]:
-        """Train, write the run's files, and give their names."""
+        """Trains, writes the run's files, and returns their names."""
         self._clock = time.perf_counter()
         self.progress.rewrite()
         if self._spec.is_trained_apart and self._source:
@@ -134,7 +134,7 @@ class Training:
         write_json(self._folder / "result.json", self.experiment.result())
         self._tick()
         write_csv(self._folder / "curve.csv", self.experiment.curve.rows())
-        names = ["result.json", "curve.csv"] + ["progress.csv"] * bool(self.progress.rows)
+        names = ["result.json", "curve.csv", *(["progress.csv"] if self.progress.rows else [])]
         if isinstance(policy := self.experiment.method.policy(), Policy):
             (self._folder / POLICY).write_bytes(save(policy.to_arrays()))
             names.append(POLICY)
@@ -179,7 +179,7 @@ class Training:
             self._next_checkpoint = now + max(2.0, 100 * (time.perf_counter() - start))
 
     def _has_hidden_state(self) -> bool:
-        """No hash covers a user's environment, or a native object. Only an update can test them."""
+        """Whether the run has state that no hash covers: a user's robot, or a native object."""
         has_own_robot = self._spec.source.registered_by or self._spec.target.registered_by
         return bool(self._user and (has_own_robot or self._user.has_native_objects))
 
@@ -204,8 +204,8 @@ class Training:
         if unsaved := sorted(differing - {"", *saved_names(self.experiment.method)}):
             names = ", ".join(f"`{name}`" for name in unsaved[:5])
             raise DamagedRunError(f"`saved` does not restore {names}")
-        if own := sorted(differing - {"", *Method.saved}):
-            raise DamagedRunError(f"`saved` does not restore all of `{own[0]}`")
+        if incomplete := sorted(differing - {"", *Method.saved}):
+            raise DamagedRunError(f"`saved` does not restore all of `{incomplete[0]}`")
         if differing:
             raise DamagedRunError("`saved` does not restore all that your code keeps")
         self.is_sound = True

@@ -1,7 +1,8 @@
-"""What changed between two folders of results: settings, code, runs, numbers and verdicts."""
+"""What changed between two tables, or two folders of results: settings, runs and numbers."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,16 @@ from carryover.analysis.runs import final_rows
 from carryover.differences import Difference
 from carryover.errors import InputError
 from carryover.store.store import Tell
-from carryover.verification.tables import agree
 from carryover.workflow.publish import OUTDATED
 from carryover.workflow.study_record import RECORD, read_record, study_differences
 
 Row = dict[str, Any]
 _METRIC = ("part", "task", "method", "metric")
+_NAMING = (
+    *("claim", "bound", "sweep", "task", "family", "method", "baseline", "metric"),
+    *("seed", "steps", "tasks_seen", "episode", "probe", "theorem"),
+)
+MOST_PER_TABLE = 5
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ def _settings(a: Results, b: Results) -> Iterator[Difference]:
 
 
 def _runs(a: Results, b: Results) -> dict[str, int]:
-    """By digest. Runs of format 1 have none, so their keys must do."""
+    """Counts the runs that are the same, changed, added or removed: by digest, or else by key."""
     run = ["task", "method", "seed"]
     tables = [side.table("runs", *run, "key") for side in (a, b)]
     mark = "digest" if all("digest" in table for table in tables) else "key"
@@ -108,7 +113,7 @@ def _changes(keys: tuple[str, ...], old: dict[Any, Any], new: dict[Any, Any]) ->
 
 
 def _numbers(a: Results, b: Results) -> Iterator[Row]:
-    """`low` and `high` bound the change, where both sides ran the same seeds."""
+    """Yields each metric that changed, with an interval if both sides ran the same seeds."""
     old, new = a.by_seed(), b.by_seed()
     for row in _changes(_METRIC, *(side.by("summary", _METRIC, "value") for side in (a, b))):
         place = tuple(row[key] for key in _METRIC)
@@ -118,3 +123,43 @@ def _numbers(a: Results, b: Results) -> Iterator[Row]:
             change = paired_interval(new[place], old[place])
             row |= {"low": change.low, "high": change.high} if change.seeds > 1 else {}
         yield row
+
+
+def table_differences(
+    published: pd.DataFrame,
+    computed: pd.DataFrame,
+    tolerance: float = 1e-9,
+    ignored: Collection[str] = (),
+) -> list[str]:
+    """Rows are compared in order. A column that one side lacks counts as empty there."""
+    columns = [name for name in dict.fromkeys([*published, *computed]) if name not in ignored]
+    theirs, ours = (table.to_dict("records") for table in (published, computed))
+    found = []
+    for old, new in zip(theirs, ours, strict=False):
+        for name in columns:
+            if not agree(old.get(name), new.get(name), tolerance):
+                found.append(f"{name} of {_place(new)} is {old.get(name)}, and {new.get(name)}")
+                break
+        if len(found) == (MOST_PER_TABLE if len(theirs) == len(ours) else 1):
+            break
+    if len(theirs) != len(ours):
+        extra = max(theirs, ours, key=len)[-1]
+        where = found[0].partition(" is ")[0].partition(" of ")[2] if found else _place(extra)
+        return [f"from {where} on, rows differ: there are {len(theirs)}, and {len(ours)}"]
+    return found
+
+
+def _place(row: dict[Any, Any]) -> str:
+    return ", ".join(f"{name} {row[name]}" for name in _NAMING if not _is_blank(row.get(name)))
+
+
+def _is_blank(value: Any) -> bool:
+    return bool(pd.isna(value) or value == "")
+
+
+def agree(first: Any, second: Any, tolerance: float = 1e-9) -> bool:
+    if _is_blank(first) or _is_blank(second):
+        return _is_blank(first) and _is_blank(second)
+    if isinstance(first, str) or isinstance(second, str):
+        return str(first) == str(second)
+    return math.isclose(first, second, rel_tol=tolerance, abs_tol=tolerance)

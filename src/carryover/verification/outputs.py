@@ -22,7 +22,7 @@ _NOT_FROM_TABLES = re.compile(
 
 
 def edited_files(plan: Plan, with_tables: bool) -> Iterator[str]:
-    """Git may hold the tables alone, so other files may be absent."""
+    """Yields a problem for each result file whose checksum is not that in written.json."""
     listed = dict(Written.read(plan.results).files)
     tables = {name for name in listed if re.fullmatch(r"tables/\w[^/]*", name)}
     for name in sorted({*_present(plan), *(tables if with_tables else ())} & listed.keys()):
@@ -36,7 +36,7 @@ def unlisted_files(plan: Plan) -> list[str]:
 
 
 def underived_files(plan: Plan, tables: Tables) -> Iterator[str]:
-    """Write them again, since whoever edits a file can edit its checksum too."""
+    """Yields a problem for each LaTeX or report file that differs when it is written again."""
     expected = {}
     if (plan.results / "latex").is_dir():
         with tempfile.TemporaryDirectory() as folder:

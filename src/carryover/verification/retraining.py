@@ -14,7 +14,7 @@ from carryover.workflow.processes import in_processes
 
 
 def retrain(runs: Sequence[Run], study_folder: Path, scratch: Path) -> dict[str, StoredRun]:
-    """Train `runs`, which include their sources, in the folder `scratch`. Gives them by path."""
+    """Trains `runs`, which include their sources, in `scratch`. Returns them by path."""
 
     def train(run: Run) -> None:
         # What a method prints must not mix with a command's own output.

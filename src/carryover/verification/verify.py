@@ -21,9 +21,9 @@ from carryover.errors import InputError
 from carryover.store.store import Tell
 from carryover.study.index import SOURCE
 from carryover.study.run import Run
+from carryover.verification.comparison import table_differences
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
-from carryover.verification.tables import table_differences
 from carryover.workflow.jobs.tables import derived_tables
 from carryover.workflow.plan import Plan
 from carryover.workflow.study_record import (
@@ -40,7 +40,7 @@ Tables = dict[str, pd.DataFrame]
 
 @dataclass
 class Verification:
-    """`problems` are differences, and `obstacles` the reasons why runs cannot be compared."""
+    """What `verify` found: `problems` are differences, and `obstacles` prevent a comparison."""
 
     runs: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -149,7 +149,7 @@ def _other_code(then: dict[str, str], now: dict[str, str]) -> list[str]:
 
 
 def _chosen(plan: Plan, sample: int | None, only: Sequence[str], draw: int) -> list[Run]:
-    """`draw` fixes the choice. It takes one seed at a time, whose runs share their sources."""
+    """Returns the runs to retrain, with their sources. The seed `draw` fixes the choice."""
     runs = plan.matching(only, "--only") if only else [r for r in plan.runs if r.method != SOURCE]
     rng, seeds = random.Random(draw), list(plan.study.seeds)
     rng.shuffle(runs)

@@ -11,9 +11,8 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.fitting.logs.clock_names import PERIODS, RATES, is_clock_name, seconds_per_unit
 from carryover.fitting.logs.formats import Columns, RawTable
-from carryover.fitting.logs.sheets import log_name
+from carryover.fitting.logs.sheets import PERIODS, RATES, is_clock_name, log_name, seconds_per_unit
 from carryover.fitting.logs.timing import LONGEST_PERIOD
 
 _UNIX_SECONDS = (1e9, 4e9)
@@ -64,7 +63,7 @@ def clock_of(
 
 
 def _in_seconds(values: Array, title: str) -> Array:
-    """Unix time shows its unit by its size. Other clocks count seconds, unless their title says."""
+    """Returns a clock column in seconds. Its unit comes from its title, or a Unix time's size."""
     unit = seconds_per_unit(title)
     for size in (1e-3, 1e-6, 1e-9):
         if unit == 1 and _UNIX_SECONDS[0] < np.median(values) * size < _UNIX_SECONDS[1]:
@@ -101,7 +100,7 @@ def stated_period(
 
 
 def _period_of_environment(env_spec: str, model: mujoco.MjModel) -> float | None:
-    """Only Gymnasium's own robots are built, since a dataset's spec may name any code."""
+    """Returns the control period of a dataset's environment. It builds only Gymnasium's own."""
     spec = json.loads(env_spec)
     kwargs = spec.get("kwargs") or {}
     skip, timestep = kwargs.get("frame_skip"), float(model.opt.timestep)

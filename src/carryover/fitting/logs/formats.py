@@ -15,7 +15,7 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs import sheets
-from carryover.fitting.logs.clock_names import PERIODS, RATES, is_clock_name, seconds_since_first
+from carryover.fitting.logs.sheets import PERIODS, RATES, is_clock_name, seconds_since_first
 from carryover.inputs.files import LogFile
 from carryover.inputs.spreadsheet import column_name, read_rows
 
@@ -177,7 +177,7 @@ def _hdf5(path: Path, wanted: set[str]) -> dict[str, Any]:
 
 
 def _env_spec(path: Path) -> str | None:
-    """Minari keeps it in a file beside the data, and before its release 0.5 in an attribute."""
+    """Returns a Minari dataset's environment as JSON, from metadata.json or an attribute."""
     import h5py
 
     with h5py.File(path, "r") as file:
@@ -231,18 +231,18 @@ def _changes(labels: Array) -> Array:
 
 
 def _of_arrays(path: Path, given: Mapping[str, Any], columns: Columns) -> RawTable:
-    """An array that was not read is None."""
-    own = {sheets.log_name(name) for names in columns.values() for name in names}
+    """Returns a table of the named arrays in `given`, where an array that was not read is None."""
+    named = {sheets.log_name(name) for names in columns.values() for name in names}
     arrays = {
-        name if name in own else _ALIASES.get(name, name): array
+        name if name in named else _ALIASES.get(name, name): array
         for name, array in given.items()
         if array is not None
     }
     if "qpos" in columns or any(name.startswith("qpos") for name in arrays):
-        arrays = {name: a for name, a in arrays.items() if name != "observations" or name in own}
+        arrays = {name: a for name, a in arrays.items() if name != "observations" or name in named}
     once = {name: a[0] for name, a in arrays.items() if name in _STATED and len(a) == 1}
     # A time that is not one for each row is of something else, such as a camera or the log's start.
-    clocks = [name for name in arrays if is_clock_name(name) and name not in {*own, "time"}]
+    clocks = [name for name in arrays if is_clock_name(name) and name not in {*named, "time"}]
     counts = {len(array) for name, array in arrays.items() if name not in {*clocks, *once}}
     unused = {
         *once,

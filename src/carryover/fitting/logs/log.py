@@ -13,18 +13,23 @@ PIECE = 20
 
 
 class Log(NamedTuple):
-    """A row for each control step: the state as it was read, and the action sent in it."""
+    """Recorded motion, with a row for each control step.
+
+    Attributes:
+        states: qpos and then qvel as they were read, as (rows, nq + nv).
+        actions: The action that was sent in each state, as (rows, action size).
+        ages: The rows since each row's episode began, as (rows,).
+        has_velocities: If False, the velocities in `states` are differences of positions.
+        partial: True for rows that were filled in or clipped. Nothing is predicted from them.
+        unread: How many leading positions were not logged, such as a runner's x.
+    """
 
     states: Array
     actions: Array
     ages: Array
-    """Rows since the episode began."""
     has_velocities: bool = True
-    """If not, the velocities in `states` are differences of positions."""
     partial: Array | None = None
-    """The rows that were filled in or clipped. Nothing is predicted from them."""
     unread: int = 0
-    """How many leading positions were not logged: a runner's place on the floor."""
 
     @property
     def is_whole(self) -> Array:
@@ -52,7 +57,7 @@ def joined(logs: Sequence[Log]) -> Log:
 
 
 def ages_of(starts: Array) -> Array:
-    """From a mask of the rows that begin an episode."""
+    """Returns each row's steps since its episode began. `starts` is True where one begins."""
     rows = np.arange(len(starts))
     return np.asarray(rows - np.maximum.accumulate(rows * starts))
 

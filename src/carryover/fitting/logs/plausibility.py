@@ -11,7 +11,7 @@ from carryover.fitting.tangent import difference
 def refuse_implausible(
     table: RawTable, log: Log, names: list[str], model: mujoco.MjModel, period: float
 ) -> None:
-    """`names` are those of the columns of the states, then the actions."""
+    """Raises InputError for wrong units or columns. `names` are the states', then the actions'."""
     low, high = model.actuator_ctrlrange.T
     beyond = (log.actions < low - 4 * (high - low)) | (log.actions > high + 4 * (high - low))
     beyond &= model.actuator_ctrllimited.astype(bool)
@@ -40,7 +40,7 @@ def _refuse_wrong_angles(
                 f"{reach:.3g} radians. If the angles are in degrees, convert them to radians",
             )
     elif kind < int(mujoco.mjtJoint.mjJNT_SLIDE):
-        at += 3 * (kind == mujoco.mjtJoint.mjJNT_FREE)
+        at += 3 if kind == mujoco.mjtJoint.mjJNT_FREE else 0
         norms = np.linalg.norm(log.states[:, at : at + 4], axis=1)
         if abs(np.median(norms) - 1) > 0.2 or not norms.all():
             raise table.error(
@@ -52,7 +52,7 @@ def _refuse_wrong_angles(
 def _refuse_wrong_speeds(
     table: RawTable, log: Log, names: list[str], model: mujoco.MjModel, period: float
 ) -> None:
-    """Positions must move as their velocities say, which needs no `time` and no model."""
+    """Raises InputError if the positions do not move as the logged velocities say."""
     rows = log.steps
     moves = difference(model, log.states[rows + 1], log.states[rows])[:, : model.nv]
     speeds = (log.states[rows + 1] + log.states[rows])[:, model.nq :] / 2

@@ -67,8 +67,12 @@ def _read(path: Path, table: RawTable, layout: Layout) -> Timed:
     model, starts = layout.model, table.starts
 
     def columns(group: str, names: list[str]) -> list[tuple[str, str]]:
-        own = layout.columns.get(group)
-        found = _own(path, table, group, own, names) if own else _usual(path, table, group, names)
+        names_given = layout.columns.get(group)
+        found = (
+            _named_columns(path, table, group, names_given, names)
+            if names_given
+            else _usual_columns(path, table, group, names)
+        )
         return [(group, name) for name in found]
 
     actions = columns("action", parts.motor_names(model))
@@ -109,14 +113,16 @@ def _read(path: Path, table: RawTable, layout: Layout) -> Timed:
     return rows
 
 
-def _own(
-    path: Path, table: RawTable, group: str, own: Sequence[str], wanted: list[str]
+def _named_columns(
+    path: Path, table: RawTable, group: str, names_given: Sequence[str], wanted: list[str]
 ) -> list[str]:
-    """A name may be that of an array with several columns."""
+    """Returns the columns that the user named. A name may stand for an array of several."""
     found: list[str] = []
-    for name in map(log_name, own):
+    for name in map(log_name, names_given):
         numbered = (f"{name}_{i}" for i in range(len(table.names)))
-        if not (new := [name] * (name in table.names) or [n for n in numbered if n in table.names]):
+        if not (
+            new := [name] if name in table.names else [n for n in numbered if n in table.names]
+        ):
             raise InputError(f"{path}: {unknown('column', name, table.names)}", ("columns", group))
         found += new
     if len(set(found)) != len(wanted):
@@ -128,7 +134,7 @@ def _own(
     return found
 
 
-def _usual(path: Path, table: RawTable, group: str, wanted: list[str]) -> list[str]:
+def _usual_columns(path: Path, table: RawTable, group: str, wanted: list[str]) -> list[str]:
     """The column for each entry of the group, by the name of its part or by its number."""
     present = [name for name in table.names if name.startswith(group)]
     named = [log_name(f"{group}_{part}") for part in wanted]
@@ -153,11 +159,11 @@ def _remedy(group: str, found: list[str], wanted: list[str]) -> str:
     if group == "qpos" and len(found) == len(wanted) - 7:
         return " If its base was clamped, set `base: fixed`"
     fewer = group == "action" and len(found) < len(wanted)
-    return " If only some joints are driven, set `actuators: {joints: [...]}`" * fewer
+    return " If only some joints are driven, set `actuators: {joints: [...]}`" if fewer else ""
 
 
 def _unwrap(model: mujoco.MjModel, log: Log) -> None:
-    """Angles that stay within one turn, and jump by nearly that."""
+    """Removes, in place, the jumps of angles that the log wraps to one turn."""
     for at in model.jnt_qposadr[model.jnt_type == mujoco.mjtJoint.mjJNT_HINGE]:
         angles = log.states[:, at]
         if np.ptp(angles) < 2 * np.pi + 1e-3:
@@ -166,7 +172,7 @@ def _unwrap(model: mujoco.MjModel, log: Log) -> None:
 
 
 def _with_velocities(model: mujoco.MjModel, log: Log, period: float) -> Log:
-    """From the row before, so that none holds the position that it should predict."""
+    """Fills in missing velocities from backward differences, which reveal no future position."""
     if log.has_velocities:
         return log
     states, starts = log.states.copy(), log.ages == 0
@@ -179,7 +185,7 @@ def _with_velocities(model: mujoco.MjModel, log: Log, period: float) -> Log:
 
 
 def _from_observations(path: Path, table: RawTable, layout: Layout) -> Log:
-    """Gymnasium's runners observe all but their place on the floor, which changes no motion."""
+    """Returns a log from a locomotion task's observations. They lack only the robot's x and y."""
     runner, model = layout.runner, layout.model
     names = [("observations", name) for name in table.names if name.startswith("observations_")]
     unread = 2 if runner is Ant else 1

@@ -15,7 +15,7 @@ from carryover.simulation.simulator import simulate
 def recorded_csv(
     robot: Robot, policy: Callable[[Array], Array], rows: int, rng: np.random.Generator
 ) -> str:
-    """The states are as the robot's sensors read them, and the actions as they were sent."""
+    """Returns `rows` steps of the policy as CSV: sensor readings, and actions as they were sent."""
     if reason := missing_model(robot):
         raise InputError(f"{reason}, so it has no positions and velocities to log")
     simulator = simulate(robot, 1, rng)

@@ -1,7 +1,8 @@
-"""A log's columns under the names that people give them, and the slips of a log kept as a sheet."""
+"""The names, units and dates of a log's columns, and the slips of a log kept as a sheet."""
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
@@ -10,9 +11,28 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.fitting.logs.clock_names import TIME_OF_DAY, UNIT, is_clock_name, seconds_since_first
 from carryover.inputs.spreadsheet import CsvFile, column_name
 
+PERIODS = ("control_dt", "control_period", "sample_period", "dt")
+RATES = (
+    *("fps", "hz", "rate_hz", "sample_rate", "sampling_rate"),
+    *("control_freq", "control_frequency"),
+)
+
+_SECOND = r"(?:s|secs?|seconds?)"
+_TIME_UNITS = {
+    1e-9: rf"(?:n|nano){_SECOND}",
+    1e-6: rf"(?:[uµμ]|micro){_SECOND}",
+    1e-3: rf"(?:m|milli){_SECOND}",
+    1.0: _SECOND,
+}
+"""From seconds to the spellings of a unit."""
+UNIT = "|".join(_TIME_UNITS.values())
+_WORD = r"(?:time|stamp|elapsed|clock)"
+_KIND = r"(?:_?(?:step|sim|wall|real|ros|utc|unix|epoch|rel|abs|(?:from|since)_start))?"
+_ALONE = rf"(?:.*[./])?(?!u?s$)(?:t|{UNIT})"
+_CLOCK = re.compile(rf"(?!qpos|qvel|action)(?:.*{_WORD}|{_ALONE}){_KIND}(?:[\W_]*(?:{UNIT})\W*)?")
+TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
 _NUMBERED = re.compile(r"(qpos|qvel|action)s?[\W_]*(\d{1,9})\W*")
 _LENGTH, _SECONDS = r"m|met(er|re)s?|rad(ian)?s?", r"s|secs?|seconds?"
 _UNITS = {
@@ -28,8 +48,34 @@ _MEANT = {name: name for name in ("qvel", "episode", "time")} | {
 """The optional columns, by what a mistaken name is close to."""
 
 
+def is_clock_name(name: str) -> bool:
+    """Whether a column is named like a clock: `t`, `timestamp`, `sim_time` or `elapsed_ms`."""
+    return bool(_CLOCK.fullmatch(name))
+
+
+def seconds_per_unit(title: str) -> float:
+    """Returns the seconds in the unit that a title ends with: 0.001 for `time_ms`, 1 for none."""
+    endings = {size: rf"(?:^|[\W_]|{_WORD}){unit}\W*$" for size, unit in _TIME_UNITS.items()}
+    return next((size for size, end in endings.items() if re.search(end, title.lower())), 1.0)
+
+
+def seconds_since_first(texts: Sequence[str]) -> Array:
+    """Returns ISO 8601 times, or times of day, as seconds since the first. NaN for other text."""
+    seconds, first = np.full(len(texts), np.nan), None
+    for row, text in enumerate(texts):
+        try:
+            moment = datetime.fromisoformat(
+                f"2000-01-01T{text}" if TIME_OF_DAY.match(text) else text
+            )
+            first = first or moment
+            seconds[row] = (moment - first).total_seconds()
+        except (ValueError, TypeError):
+            continue
+    return seconds
+
+
 def log_name(text: str) -> str:
-    """`qvel0`, `qvel[0]` and `Qvel 00` are all `qvel_0`."""
+    """Returns a column's standard name: `qvel0`, `qvel[0]` and `Qvel 00` all give `qvel_0`."""
     found = _NUMBERED.fullmatch(name := column_name(text))
     return f"{found[1]}_{int(found[2])}" if found else name
 
@@ -49,7 +95,7 @@ def refuse_misnamed(path: Path, names: list[str]) -> None:
 
 
 def numbers(sheet: CsvFile, columns: Sequence[tuple[str, str]]) -> Array:
-    """Each (group, name) of `columns`, as (rows, columns)."""
+    """Returns the values of `columns`, each a (group, name), as an array (rows, columns)."""
     found = {}
     for group, name in columns:
         if group == "time" and TIME_OF_DAY.search(sheet.texts(name)[0]):
@@ -79,7 +125,7 @@ def _dates(sheet: CsvFile, name: str) -> Array:
 
 
 def episodes(sheet: CsvFile, name: str) -> Array:
-    """A label for each row. One that a single row has is a slip, unless it is next in number."""
+    """Returns each row's episode label, and refuses one that seems to be a typing mistake."""
     labels = sheet.texts(name)
     if any(labels) and not all(labels):
         blank = labels.index("")

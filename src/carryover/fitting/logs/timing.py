@@ -26,7 +26,7 @@ class Timed(NamedTuple):
 
 
 def timed(table: RawTable, log: Log, times: Array) -> Timed:
-    """A clock that goes back begins an episode, and a row that repeats a time is left out."""
+    """Gives a log its times. A step back in time starts an episode, and a repeat is dropped."""
     gaps, starts = np.diff(times, prepend=np.inf), log.ages == 0
     ahead = gaps[~starts & (gaps > 0)]
     if len(ahead) < 0.8 * (~starts & (gaps >= 0)).sum() or not len(ahead):

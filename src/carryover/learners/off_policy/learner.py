@@ -21,7 +21,7 @@ AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
 
 
 class OffPolicyLearner(protocol.Learner, Generic[AnyAgent]):
-    """Each domain has its own buffer. `owed` is the part of an update that is due."""
+    """A training loop with its own replay buffer. `owed` is the share of an update still due."""
 
     saved = ("robots", "rng", "buffer", "episodes", "owed")
 
@@ -38,7 +38,7 @@ class OffPolicyLearner(protocol.Learner, Generic[AnyAgent]):
     def update(
         agent: AnyAgent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Learn from one batch, and give the scalars to log."""
+        """Learns from one batch, and returns the scalars to log."""
         raise NotImplementedError
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:

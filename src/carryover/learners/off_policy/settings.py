@@ -49,7 +49,7 @@ class OffPolicySettings(LearnerSettings):
         return PER_ACTING_CALL / self.environments + self.updates_per_step * update
 
     def memory(self, sizes: Sizes, steps: Sequence[float]) -> float:
-        """Each domain has its own buffer."""
+        """Returns a run's bytes of memory. Each domain in `steps` has its own buffer."""
         rows = sum(min(taken, self.buffer_size) for taken in steps)
         buffers = rows * 4 * (2 * sizes.observation + sizes.action + 2)
         return buffers + activation_bytes(self.minibatch, self.hidden, self.critic_hidden)

@@ -19,7 +19,7 @@ REWARD_CLIP = 10.0
 
 
 class Samples(NamedTuple):
-    """`inputs` are normalised `observations`. `log_probs` are those of the policy that acted."""
+    """A rollout as rows to learn from. `inputs` are the normalised `observations`."""
 
     observations: Array
     inputs: Array
@@ -33,7 +33,7 @@ class Samples(NamedTuple):
 def set_gradients(
     agent: Agent, samples: Samples, rows: Array, extra_loss: ExtraLoss | None = None
 ) -> tuple[Array, Array]:
-    """Of minus Eq. 9, on the samples in `rows`. Returns their log ratios and value errors."""
+    """Sets the gradients of minus Eq. 9 on `rows`. Returns their log ratios and value errors."""
     ppo, log_std = agent.ppo, agent.log_std
     mean = agent.actor.forward(samples.inputs.take(rows, axis=0))[0]
     acted = samples.actions, samples.log_probs, samples.advantages
@@ -88,7 +88,7 @@ class Learner(protocol.Learner):
         )
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
-        """Rewards over the running deviation of the discounted return."""
+        """Returns the rewards divided by the running deviation of the discounted return."""
         self.agent.returns.add(self.discounted.add(ended, rewards))
         scaled = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
         return np.ascontiguousarray(scaled, float)

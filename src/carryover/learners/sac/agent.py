@@ -63,7 +63,7 @@ class Agent(OffPolicyAgent):
 
     @staticmethod
     def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
-        """The actor has a second head, which gives the noise's size in each state."""
+        """Returns a stored policy's actions, with the noise that its second head gives."""
         features = policy.features(observations.reshape(-1, observations.shape[-1]))
         noise = policy.training["noise.weight"], policy.training["noise.bias"]
         heads = [perceptron([head], features) for head in (policy.layers[-1], noise)]

@@ -65,7 +65,7 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
 def set_actor_gradient(
     agent: Agent, observations: Array, noise: Array, extra_loss: ExtraLoss | None = None
 ) -> tuple[float, float]:
-    """Also sets the temperature's gradient. Returns the actor's loss and its entropy."""
+    """Sets the actor's and the temperature's gradients. Returns the actor's loss and entropy."""
     temperature, inputs = agent.temperature, agent.inputs(observations)
     outputs = agent.actor.forward(inputs, training=True)[0]
     actions, log_probs, spread = equations.squashed_gaussian(outputs, noise)

@@ -39,7 +39,7 @@ class Agent(OffPolicyAgent):
         self.target_critics.move_toward(self.critics, rate)
 
     def reset_noise(self) -> None:
-        """The noise is never learned."""
+        """Does nothing, as TD3's noise is never learned."""
 
     def _explore(self, outputs: Array, noise: Array) -> tuple[Array, Array]:
         size = self.settings.exploration_noise

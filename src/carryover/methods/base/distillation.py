@@ -20,7 +20,7 @@ _WEIGHT = 100_000
 
 
 def distilled(teacher: Act, blank: Policy, robots: Robots, rng: np.random.Generator) -> Policy:
-    """`blank`, a new agent's policy, acting as `teacher` does.
+    """Returns `blank`, a new agent's policy, with weights that make it act as `teacher` does.
 
     Weights are copied between networks of one shape. Any other is distilled, on the states that
     the student reaches too (DAgger, Ross et al. 2011).
@@ -66,7 +66,7 @@ def _copied(teacher: Act, blank: Policy) -> Policy | None:
 
 
 def _imitating(student: Policy, seen: Array, actions: Array, rng: np.random.Generator) -> Policy:
-    """Adam on the squared difference of actions, or on their cross-entropy if they are squashed."""
+    """Returns the student after training it to give `actions` for the observations `seen`."""
     inputs = seen.astype(np.float32)
     if student.mean is not None and student.std is not None:
         inputs = normalise(seen, student.mean, student.std)

@@ -70,7 +70,7 @@ def _claims(study: Study, tables: Tables) -> Iterator[Claim]:
 
 
 def _beta_rises(trial: MethodOnTask) -> ControlResult | None:
-    """By its mean, since β may fall again once the agent has learned all that the source knows."""
+    """Tests whether β's mean is above its start. Its last value may have fallen again."""
     if not trial.is_unshifted:
         return None
     rows = trial.tables["progress"].reindex(columns=["task", "method", "seed", "beta"])
@@ -80,7 +80,7 @@ def _beta_rises(trial: MethodOnTask) -> ControlResult | None:
 
 
 def _must_rise(settings: Any) -> bool:
-    """An agent that starts from the source's weights has nothing left to learn from it."""
+    """Whether β should rise with no shift. It need not if the agent starts as the source."""
     if settings.kind not in KINDS:
         return False
     return bool(settings.start == "random" and settings.beta_rate > 0 and 0 < settings.beta < 1)

@@ -33,7 +33,7 @@ _RANDOM_MODELS = 40
 
 @dataclass(frozen=True)
 class Case:
-    """`size` counts states or policies. `ceiling` limits `measured` without any theorem."""
+    """One test of a bound. `size` counts states or policies, and `ceiling` is the trivial bound."""
 
     bound: str
     gamma: float

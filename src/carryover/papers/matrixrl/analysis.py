@@ -94,7 +94,7 @@ class FamilyRuns:
 
 
 def _guarantees(runs: FamilyRuns) -> Finding:
-    """Only `no-bias` and `oracle` have a radius that the theory guarantees."""
+    """Tests the regret bounds, and the confidence sets of `no-bias` and `oracle`."""
     probes = runs.rows("probes", "no-bias", "oracle")
     at_one = probes[(probes["probe"] == "bonus-scale") & (probes["theory"] == 1)]
     tasks, covered = int(at_one["tasks"].sum()), int(at_one["covered"].sum())

@@ -17,8 +17,8 @@ from carryover.simulation.environment import shift_physics, use_model
 from carryover.simulation.general import GeneralEngine
 from carryover.simulation.making import Env, layers, make_unshifted
 from carryover.simulation.models import locomotion_model, quiet
-from carryover.simulation.own_robot import RobotEnv
 from carryover.simulation.simulator import Simulator, Transitions, batched_engine, concatenate
+from carryover.simulation.user_robot import RobotEnv
 
 _LONG, _SHORT, _BEYOND = 2000, 50, 10_000
 _RESETS = 20
@@ -26,7 +26,7 @@ _COMPARED = ("observations", "rewards", "terminated", "next_observations", "trun
 
 
 def refuse_disagreement(robot: Robot) -> None:
-    """Two copies run side by side, as in training. Each episode is replayed in a new environment.
+    """Raises InputError unless our episodes equal replays in plain Gymnasium.
 
     Gymnasium's own environments get short episodes, and its robots with a batched simulator none.
     """
@@ -77,7 +77,7 @@ def _compare(robot: Robot, engine: GeneralEngine, stepped: Engine) -> None:
 
 
 def _first_episode(simulator: Simulator, actions: Array) -> Transitions:
-    """That of the first robot, while the second acts otherwise."""
+    """Returns the first robot's episode, while a second robot takes other actions."""
     steps = []
     for pair in zip(actions, actions[::-1], strict=True):
         steps.append(Transitions(*(column[:1] for column in simulator.step(np.array(pair)))))
@@ -101,7 +101,7 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _refuse_later_end(robot: Robot, limit: int, rest: Iterator[tuple[Any, ...]]) -> None:
-    """An episode that never ends has no return in Gymnasium to disagree with."""
+    """Raises InputError if Gymnasium's episode ends, but only after our time limit."""
     if (more := sum(1 for _ in islice(rest, _BEYOND))) < _BEYOND:
         raise InputError(
             f"an episode of {robot.name} took {limit + more} steps in Gymnasium, and carryover "
@@ -132,7 +132,7 @@ def _disagreement(robot: Robot, env: Env, name: str, time: int) -> InputError:
 
 
 def _refuse_lost_shift(robot: Robot, actions: Array, redraws: bool) -> None:
-    """A user's code may overwrite a shifted value, or hold on to the model from before."""
+    """Raises InputError if the environment overwrites a shifted value, or keeps the old model."""
     env, plain, twin = (make_unshifted(robot, disable_env_checker=True) for _ in range(3))
     inner: Any = env.unwrapped
     original, before = inner.model, _arrays(inner.model)

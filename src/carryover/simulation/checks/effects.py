@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 from typing import Any
 
 import mujoco
@@ -15,12 +15,20 @@ from carryover.errors import InputError
 from carryover.shifts import parts
 from carryover.shifts.applying import shifted_by
 from carryover.shifts.blueprint import Blueprint
-from carryover.shifts.settings import Robot
+from carryover.shifts.settings import Robot, Shift
 from carryover.simulation.engine import Engine
 from carryover.simulation.general import GeneralEngine
 from carryover.simulation.making import make_unshifted, origin_of
-from carryover.simulation.simulator import Simulator, Transitions, batched_engine, concatenate
+from carryover.simulation.models import quiet
+from carryover.simulation.simulator import (
+    Simulator,
+    Transitions,
+    batched_engine,
+    concatenate,
+    make_engine,
+)
 
+SIGNALS = ("action_delay", "observation_noise")
 STEPS = 800
 TOLERANCE = 1e-9
 _PHYSICS_STEPS = 5
@@ -86,7 +94,7 @@ class RandomEpisodes:
 
 
 def episodes_differ(one: RandomEpisodes, other: RandomEpisodes) -> bool:
-    """From the same seeds and actions: in observations, rewards or endings."""
+    """Whether the same seeds and actions lead to other observations, rewards or endings."""
     return one.engine.time_limit != other.engine.time_limit or any(
         _differ(getattr(ours, name), getattr(theirs, name))
         for ours, theirs in zip(one, other, strict=True)
@@ -95,7 +103,7 @@ def episodes_differ(one: RandomEpisodes, other: RandomEpisodes) -> bool:
 
 
 def physics_differs(one: mujoco.MjModel, other: mujoco.MjModel, trial: RandomEpisodes) -> bool:
-    """From the trial's states, and from poses at the joint limits on which the models disagree."""
+    """Whether two models step differently, from the trial's states or near their joint limits."""
     sizes = [(m.nq, m.nv, m.nu, m.njnt, m.na, m.nhistory) for m in (one, other, trial.engine.model)]
     if len(set(sizes)) > 1:
         return True
@@ -135,7 +143,7 @@ class _Stepper:
 
 
 def _between_limits(one: mujoco.MjModel, other: mujoco.MjModel, state: Array) -> Iterator[Array]:
-    """Random actions seldom take a joint to its limit, though a trained policy may."""
+    """Yields states between two models' joint limits, which random actions seldom reach."""
     ours, theirs = parts.limits(one), parts.limits(other)
     for joint, end in np.argwhere(ours != theirs):
         inner, outer = sorted([ours[joint, end], theirs[joint, end]], reverse=not end)
@@ -151,3 +159,27 @@ def _between_limits(one: mujoco.MjModel, other: mujoco.MjModel, state: Array) ->
 
 def _differ(one: Array, other: Array) -> bool:
     return not np.allclose(one, other, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+
+
+def refuse_bad_ranges(base: Robot, shift: Shift, key: str) -> None:
+    """Raises InputError if a range of `shift`, under `key`, cannot be built or has no effect."""
+    for (field, pattern), one in shift.ranges.items():
+        keys = (key, field, pattern)
+        robots = [
+            base.typical.shifted(shift.with_values({(field, pattern): e}).typical) for e in one.ends
+        ]
+        try:
+            with quiet():
+                trial = RandomEpisodes(robots[0])
+                engines = [trial.engine, *(make_engine(robot, 1) for robot in robots[1:])]
+                has_effect = field in SIGNALS or any(
+                    physics_differs(a.model, b.model, trial) for a, b in combinations(engines, 2)
+                )
+        except InputError as error:
+            raise InputError(str(error), (key, *error.setting) if error.setting else keys) from None
+        if not has_effect:
+            raise InputError(
+                "this range has no effect: the robot moves the same at all of its values. Remove "
+                "it, or vary something else",
+                keys,
+            )

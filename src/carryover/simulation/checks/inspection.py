@@ -12,20 +12,27 @@ import mujoco
 from carryover.errors import InputError
 from carryover.shifts import parts
 from carryover.shifts.applying import QUANTITIES, amounts_of
-from carryover.shifts.domains import Domains
-from carryover.shifts.settings import Robot, Shift
-from carryover.simulation.checks import friction_notes
-from carryover.simulation.checks.changes import Change, argument_changes, changes_of, model_changes
-from carryover.simulation.checks.effects import RandomEpisodes, episodes_differ, physics_differs
-from carryover.simulation.checks.ranges import refuse_bad_ranges
+from carryover.shifts.settings import Domains, Robot, Shift
+from carryover.simulation.checks.changes import (
+    Change,
+    argument_changes,
+    changes_of,
+    model_changes,
+    side_effects,
+    why_no_effect,
+)
+from carryover.simulation.checks.effects import (
+    SIGNALS,
+    RandomEpisodes,
+    episodes_differ,
+    physics_differs,
+    refuse_bad_ranges,
+)
 from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
 from carryover.simulation.urdf import notes_on
 
-__all__ = ["Change", "Inspection", "inspect_task", "inspect_tasks", "refuse_inert"]
-
 _FRICTIONS = ("geom_friction", "contact_friction")
-_SIGNALS = ("action_delay", "observation_noise")
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Inspection:
 
 
 def inspect_tasks(tasks: Iterable[Domains]) -> Iterator[Inspection]:
-    """Tasks that differ in budgets or PPO alone, as a sweep's often do, are inspected once."""
+    """Yields each task's inspection. Tasks with the same physics are inspected once."""
     seen: dict[str, Inspection] = {}
     for task in tasks:
         physics = task.model_dump_json(include=set(Domains.model_fields))
@@ -53,24 +60,14 @@ def inspect_task(task: Domains) -> Inspection:
             return _Inspector(task).inspection()
     refuse_bad_ranges(task.robot, task.source, "source")
     refuse_bad_ranges((task.target or task.robot).shifted(task.source), task.shift, "shift")
-    low, high = (
-        inspect_task(
-            task.model_copy(
-                update={"source": task.source.typical, "shift": task.shift.at(repeat(end))}
-            )
-        )
-        for end in (0, 1)
-    )
+    ends = ({"source": task.source.typical, "shift": task.shift.at(repeat(end))} for end in (0, 1))
+    low, high = (inspect_task(task.model_copy(update=end)) for end in ends)
     # One end of a range may well be the source's own value.
-    warnings = [
-        w
-        for w in low.warnings + high.warnings
-        if "first step" in w or w in set(low.warnings) & set(high.warnings)
-    ]
+    at_both = set(low.warnings) & set(high.warnings)
+    warnings = [w for w in low.warnings + high.warnings if "first step" in w or w in at_both]
     changes = tuple(dict.fromkeys(low.changes + high.changes))
-    return Inspection(
-        changes, tuple(dict.fromkeys(warnings)), low.is_live or high.is_live, low.setting
-    )
+    is_live = low.is_live or high.is_live
+    return Inspection(changes, tuple(dict.fromkeys(warnings)), is_live, low.setting)
 
 
 def refuse_inert(found: Inspection) -> None:
@@ -83,7 +80,7 @@ def refuse_inert(found: Inspection) -> None:
 
 
 class _Inspector:
-    """`base` is the target before its shift: the source, unless the task names a `target`."""
+    """Compares a task's source and target. `base` is the target before its shift."""
 
     def __init__(self, task: Domains) -> None:
         self._task, self._base_robot = task, (task.target or task.robot).shifted(task.source)
@@ -100,7 +97,7 @@ class _Inspector:
         warnings += notes_on(self._model) if self._is_mujoco else ()
         signals = [
             Change(field, "", *(float(getattr(robot, field)) for robot in self._robots))
-            for field in _SIGNALS
+            for field in SIGNALS
             if getattr(task.shift, field) is not None
         ]
         warnings += [_unchanged(c.quantity, "", c.before) for c in signals if not c.differs]
@@ -130,7 +127,7 @@ class _Inspector:
                     effective += rows
                 else:
                     warnings.append(self._no_effect(field, pattern))
-            warnings += self._doubts(field, effective) if effective else ()
+            warnings += self._surprises(field, effective) if effective else ()
         if any(change.quantity in _FRICTIONS and change.differs for change in changes):
             changes += self._acting.values()
         return changes, warnings
@@ -161,11 +158,11 @@ class _Inspector:
         return physics_differs(self._source.engine.model, self._model, self._target)
 
     def _episodes_differ(self) -> bool:
-        """On Gymnasium's own step, since the batched one rounds differently."""
+        """Whether the episodes differ in Gymnasium. The batched step would round differently."""
         return episodes_differ(*(RandomEpisodes(r, may_batch=False) for r in self._robots))
 
     def _has_effect(self, field: str, pattern: str) -> bool:
-        """With the rest of the shift or without it: two parts may each hide the other."""
+        """Whether one part of the shift changes the physics, alone or together with the rest."""
         shift = self._task.shift
         amounts: dict[str, Any] = amounts_of(shift, field)
         rest = {name: amount for name, amount in amounts.items() if name != pattern}
@@ -173,10 +170,10 @@ class _Inspector:
         alone = Shift.model_validate(
             {field: {pattern: amounts[pattern]} if pattern else amounts[""]}
         )
+        pairs = [(shift, without)] if without.is_empty else [(shift, without), (alone, Shift())]
         try:
             return any(
-                physics_differs(self._shifted(one), self._shifted(other), self._target)
-                for one, other in [(shift, without), (alone, Shift())][: 2 - without.is_empty]
+                physics_differs(self._shifted(a), self._shifted(b), self._target) for a, b in pairs
             )
         except InputError:
             # The rest is valid only together with this part.
@@ -196,26 +193,26 @@ class _Inspector:
         elif is_same and (field != "contact_friction" or any(row.before for row in rows)):
             return _unchanged(field, pattern, rows[0].before)
         elif field in _FRICTIONS:
-            reason = friction_notes.why_no_effect(field, pattern, self._model, self._acting)
+            reason = why_no_effect(field, pattern, self._model, self._acting)
         else:
             reason = "the robot moves the same with and without it. Shift something else."
         is_one = len(rows) == 1 and not is_same
         values = f" ({rows[0].before:g} to {rows[0].after:g})" if is_one else ""
         return f"{_named(field, pattern)}{values} has no effect, because {reason}"
 
-    def _doubts(self, field: str, rows: list[Change]) -> Iterator[str]:
-        """About a shift that has an effect, but perhaps not the one that was meant."""
+    def _surprises(self, field: str, rows: list[Change]) -> Iterator[str]:
+        """Yields warnings about a shift that has an effect, but perhaps not the intended one."""
         if field == "gravity" and rows[0].before <= 0 < (up := rows[0].after):
             yield f"`gravity` of {up:g} pulls upward. For a downward pull, write -{up:g}."
         if field == "joint_range" and any(r.differs and tau < abs(r.after) < 1e9 for r in rows):
             yield "`joint_range` is in radians, and this one is more than a full turn."
         if field == "geom_friction":
             base = self._base.engine.model
-            yield from friction_notes.side_effects(rows, base, self._model, self._acting)
+            yield from side_effects(rows, base, self._model, self._acting)
 
 
 def _trial(robot: Robot, shift_key: str, *robot_keys: str) -> RandomEpisodes:
-    """Errors point into the shift at `shift_key`, or into the robot's keys under `robot_keys`."""
+    """Starts the robot's episodes. An error points at `shift_key`, or at `robot_keys`."""
     try:
         trial = RandomEpisodes(robot)
         _ = trial.opening

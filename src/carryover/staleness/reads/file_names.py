@@ -56,7 +56,7 @@ class FileNames:
         return before if left in (content, WRITING) else content
 
     def output(self, path: Path) -> list[str | None] | None:
-        """For a file that runs have written, what it held before, what they left, and its path."""
+        """Returns [content before, content left, path] for a file that runs wrote, or None."""
         known: list[str | None] | None = self.recall("outputs", json_digest(self._from_here(path)))
         return known
 
@@ -65,13 +65,13 @@ class FileNames:
         self.note("outputs", json_digest(self._from_here(path)), note)
 
     def close_outputs(self) -> None:
-        """A run that was killed has not said what it left, so an edit would pass for its work."""
+        """Records what killed runs left in their files, so that a later edit is noticed."""
         for note in (self.recall("outputs", path.name) for path in self._notes.glob("outputs/*")):
             if note and note[1] == WRITING and self.output(path := Path(note[2])) == note:
                 self.note_output(path, note[0], content(path))
 
     def note(self, group: str, key: str, value: object) -> None:
-        """A note that is lost can only make a run train again."""
+        """Stores `value` for `recall`, or deletes it if None. A lost note only causes a retrain."""
         path = self._notes / group / key
         with suppress(OSError):
             if value is None:
@@ -102,7 +102,7 @@ class FileNames:
 
 
 def content(path: Path) -> str | None:
-    """Reading a pipe would take the data away from the run, so it counts as nothing."""
+    """Returns a file's hash, `FOLDER` for a folder, or None. A pipe is not read."""
     with suppress(OSError, ValueError):
         return file_digest(path) if path.is_file() else FOLDER if path.is_dir() else None
     return None

@@ -115,7 +115,7 @@ def _announcing_path(make: Callable[..., Any]) -> Callable[..., Any]:
 
 @cache
 def _install() -> None:
-    """These cannot be removed again, so they serve all listeners."""
+    """Installs the audit hook and the wrappers, once, as they cannot be removed."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if _listeners and event in _AUDITED:

@@ -51,7 +51,7 @@ _PLUMBING = ("pathlib", "contextlib", "os", "glob", "io", "genericpath", "posixp
 
 
 class Recorder:
-    """`settings` may name files, and `ignored` are those that count in other ways."""
+    """Records what a run reads. `settings` may name files, and `ignored` are checked elsewhere."""
 
     def __init__(
         self, inputs: CurrentInputs, ignored: Sequence[Path], settings: object = ()
@@ -101,7 +101,7 @@ class Recorder:
                 self._files.settle(is_over=False)
                 self._next_settling = start + 100 * (time.monotonic() - start)
             found = [Read(*place, content) for place, content in self._contents.items()]
-        return sorted({*found, *[COMPLETE] * self._has_users_code})
+        return sorted({*found, COMPLETE} if self._has_users_code else set(found))
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """As the first of Python's finders, this hears of each import and finds nothing."""
@@ -122,7 +122,7 @@ class Recorder:
             caller = _module(next(_callers(skipped=_PLUMBING)))
             texts = list(texts_in(arguments[:2]))
             is_data = event == "open" and not _CODE.search("".join(texts[:1]))
-            if caller.startswith(_COUNTED_OTHERWISE + _READERS_OF_CODE * (not is_data)):
+            if caller.startswith(_COUNTED_OTHERWISE + (() if is_data else _READERS_OF_CODE)):
                 return
             if _is_compiling():
                 return
@@ -185,7 +185,7 @@ class Recorder:
             if arguments[0].family != socket.AF_UNIX:
                 self._files.unchecked("the network")
         elif event == "path":
-            self._name(texts * is_users)
+            self._name(texts if is_users else [])
         else:
             self._become_opaque()
             self._name(texts, is_handed=True)
@@ -253,7 +253,7 @@ class Recorder:
             self._name(self._texts)
 
     def _name(self, texts: Iterable[str], is_handed: bool = False) -> None:
-        """Each of these may be, or hold, the name of a file that native code reads."""
+        """Notes texts that may be, or contain, the name of a file that native code reads."""
         for text in [text for text in texts if (text, is_handed) not in self._named]:
             self._named.add((text, is_handed))
             for word in words(text):
@@ -262,7 +262,7 @@ class Recorder:
                     self._files.name(str(folder / os.path.expanduser(word)), is_handed)  # noqa: PTH111
 
     def _start_process(self, command: list[str], where: str | None) -> None:
-        """It inherits all variables, and its scripts name more files, programs and packages."""
+        """Notes what a subprocess may read: all variables, and whatever its scripts name."""
         self._variable(ALL)
         waiting = [(Path(where or "."), text, True) for text in command]
         for folder, text, is_shell in waiting:
@@ -324,7 +324,7 @@ class Recorder:
                 self._import(each)
 
     def _module_place(self, name: str, file: str) -> tuple[str, str]:
-        """By its name if an import finds it, so that a change of PYTHONPATH shows too."""
+        """Returns a module's kind and name as a read: by its import name where that finds it."""
         found = self._names.module(top := _top(name))
         if found and found.samefile(file):
             return "module", top
@@ -347,11 +347,13 @@ def _callers(skipped: Sequence[str] = ()) -> Iterator[FrameType]:
 def _asker() -> tuple[FrameType, bool]:
     """The nearest frame outside Python's library, and whether a package is being imported."""
     frames = [*_callers(skipped=("wrapt",))]
-    own = (f for f in frames if _is_users(f) or _top(_module(f)) not in sys.stdlib_module_names)
+    outside_library = (
+        f for f in frames if _is_users(f) or _top(_module(f)) not in sys.stdlib_module_names
+    )
     for frame in frames:
         if _is_users(frame) or frame.f_code.co_name == "<module>":
             break
-    return next(own, frames[-1]), not _is_users(frame) and _module(frame) != "__main__"
+    return next(outside_library, frames[-1]), not _is_users(frame) and _module(frame) != "__main__"
 
 
 def _is_compiling() -> bool:

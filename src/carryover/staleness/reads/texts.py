@@ -53,7 +53,7 @@ def _pattern(node: ast.AST) -> str:
 
 
 def script_texts(path: Path) -> list[str]:
-    """What a script says and imports. Any other file gives nothing."""
+    """Returns a script's strings and imports, or [] for any other file."""
     with suppress(OSError, SyntaxError, InputError), path.open("rb") as file:
         if path.suffix == ".py":
             return [*code_texts(source := file.read()), *read_module(source, str(path)).imports]

@@ -37,7 +37,7 @@ _SYSTEM = (
 
 
 class Touched:
-    """`ignored` are files and folders that carryover itself reads, and that count in other ways."""
+    """Tracks a run's files. `ignored` are those that carryover itself reads and checks."""
 
     def __init__(self, inputs: CurrentInputs, ignored: Sequence[Path]) -> None:
         self._current, self._names = inputs, inputs.names
@@ -82,7 +82,7 @@ class Touched:
                 self._new.add(whole)
 
     def name(self, path: str, is_handed: bool) -> None:
-        """Native code may open `path`. If it `is_handed` to such code, it may also create it."""
+        """Notes that native code may open `path`, or create it if it `is_handed` the path."""
         whole = _whole(path)
         with suppress(OSError, ValueError):
             if whole.is_dir() and whole not in self._above:
@@ -112,7 +112,7 @@ class Touched:
                 self.read("folder", path.parent)
 
     def redirect(self, path: Path) -> None:
-        """A shell may send a program's output to `path`."""
+        """Notes that a shell may send a program's output to `path`."""
         self._targets.add(_whole(path))
 
     def connect(self, database: str) -> None:
@@ -130,7 +130,7 @@ class Touched:
         self.contents["unchecked", what] = self._current.content("unchecked", what)
 
     def reach(self, kind: str, folder: Path) -> None:
-        """Native code may open the data under `folder`, or any file if `kind` is "whole"."""
+        """Notes that native code may open data under `folder`, or any file if `kind` is "whole"."""
         known = [str(root) for each, root in self._trees if each in (kind, "whole")]
         if not (is_under(folder, [*known, *self._ignored]) or self._is_foreign(folder)):
             if len(found := entries(folder, with_hidden=kind == "whole")) < MAX_ENTRIES:
@@ -140,11 +140,12 @@ class Touched:
             self._trees[kind, folder] = found if len(found) < MAX_ENTRIES else []
 
     def write(self, path: str | Path, appends: bool = False) -> None:
-        """A log or a cache that a run writes is no input. What it read from it before still is."""
+        """Notes that the run writes `path`, which is then an input only if it was read first."""
         whole = _whole(path)
         if whole in self._outputs or is_under(whole, self._ignored) or self._is_foreign(whole):
             return
-        self._appended.update([whole] * appends)
+        if appends:
+            self._appended.add(whole)
         before = None
         if self._forget("file", whole) and whole not in self._new:
             self.read("path", path)
@@ -192,7 +193,7 @@ class Touched:
         return known is not None and known[0] is None
 
     def _exempt(self, path: Path) -> None:
-        """That the run found no such file still counts: it would use one that the user supplies."""
+        """Stops `path` from counting as an input, unless the run looked for it in vain."""
         if self.contents.get(("path", self._inputs.get(("path", path), ""))):
             self._forget("path", path)
         self.contents["exempt", self._current.exempt(path)] = None

@@ -24,7 +24,7 @@ _SESSION = re.compile(
 
 
 def variables_now() -> dict[str, str]:
-    """A command takes these once for all its runs, since schedulers add others to each job."""
+    """Returns a hash of each environment variable. Schedulers add some, so take them once."""
     found = {name: json_digest([name, value]) for name, value in os.environ.items()}
     lasting = {name: mark for name, mark in found.items() if not _SESSION.fullmatch(name)}
     return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}

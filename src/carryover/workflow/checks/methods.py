@@ -14,7 +14,7 @@ from carryover.methods.base.context import NO_NOISE
 from carryover.methods.base.method import HOOKS, Method
 from carryover.methods.base.options import checked_options
 from carryover.shifts.settings import Robot, Shift
-from carryover.simulation.checks.ranges import refuse_bad_ranges
+from carryover.simulation.checks.effects import refuse_bad_ranges
 from carryover.simulation.checks.state import missing_model, missing_state
 from carryover.simulation.simulator import simulate
 from carryover.study.document import Origins

@@ -57,7 +57,7 @@ def _findings(plan: Plan) -> Findings:
             findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
         check_methods(study.transfer, plan.origins, findings.warnings)
     if study.meta:
-        from carryover.matrixrl.describe import describe
+        from carryover.matrixrl.families import describe
 
         for label, family in study.meta.families.items():
             with plan.origins.error_context("meta", "families", label):

@@ -24,7 +24,7 @@ from carryover.simulation.robot import Robot, State, as_drawn, first_state, obse
 _ROWS = 5
 
 
-def own_class(robot: settings.Robot) -> type[Robot] | None:
+def user_class(robot: settings.Robot) -> type[Robot] | None:
     """The class that `module:Name` names, unless that is the name of a Gymnasium environment."""
     if not robot.registered_by:
         return None
@@ -33,34 +33,36 @@ def own_class(robot: settings.Robot) -> type[Robot] | None:
 
 
 def attributes(kind: type[Robot]) -> dict[str, Any]:
-    """Those that a task's `kwargs` may set."""
+    """Returns the attributes of a robot's class that a task's `kwargs` may set."""
     members = inspect.getmembers(kind, lambda value: not callable(value))
     return {name: value for name, value in members if not name.startswith("_")}
 
 
-def load_own(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mujoco.MjSpec]:
-    own, given = kind(), as_given(robot.kwargs)
+def load_user_robot(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mujoco.MjSpec]:
+    user_robot, given = kind(), as_given(robot.kwargs)
     if "max_episode_steps" in given:
         given["time_limit"] = given.pop("max_episode_steps")
     for name in given.keys() - attributes(kind).keys():
         raise InputError(unknown(f"attribute of {robot.name}", name, attributes(kind)), ("kwargs",))
-    vars(own).update(given)
+    vars(user_robot).update(given)
     try:
-        _refuse_bad_attributes(own)
-        hardware = Hardware.model_validate({"actuators": own.actuators, "base": own.base})
-        path = Path(inspect.getfile(kind)).parent / own.model
+        _refuse_bad_attributes(user_robot)
+        hardware = Hardware.model_validate(
+            {"actuators": user_robot.actuators, "base": user_robot.base}
+        )
+        path = Path(inspect.getfile(kind)).parent / user_robot.model
         spec = load_spec(robot.xml_file.verified() if robot.xml_file else path, hardware)
-        spec.option.timestep = timestep_for(own.period, spec.option.timestep)
-        _set_action_range(own, spec)
-        own.mj_model = compiled(spec)
-        _try_functions(own)
+        spec.option.timestep = timestep_for(user_robot.period, spec.option.timestep)
+        _set_action_range(user_robot, spec)
+        user_robot.mj_model = compiled(spec)
+        _try_functions(user_robot)
     except ValidationError as error:
         first = error.errors()[0]
         reason = f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"
         raise InputError(f"{robot.name}.{reason}", ("robot",)) from None
     except InputError as error:
         raise InputError(f"{robot.name}: {error}", ("robot",)) from None
-    return own, spec
+    return user_robot, spec
 
 
 def rest_of(model: mujoco.MjModel) -> State:
@@ -68,9 +70,9 @@ def rest_of(model: mujoco.MjModel) -> State:
     return State(model.key_qpos[0], model.key_qvel[0]) if model.nkey else as_drawn(model)
 
 
-def _refuse_bad_attributes(own: Robot) -> None:
-    period, limit = getattr(own, "period", None), own.time_limit
-    if not isinstance(getattr(own, "model", None), str | Path):
+def _refuse_bad_attributes(user_robot: Robot) -> None:
+    period, limit = getattr(user_robot, "period", None), user_robot.time_limit
+    if not isinstance(getattr(user_robot, "model", None), str | Path):
         raise InputError('set `model` to a URDF or MJCF file, as in `model = "arm.urdf"`')
     if not (isinstance(period, Real) and 1e-4 <= float(period) <= 1):
         raise InputError("set `period` to the seconds between two actions, from 0.0001 to 1")
@@ -78,12 +80,12 @@ def _refuse_bad_attributes(own: Robot) -> None:
         raise InputError(f"set `time_limit` to a whole number of steps, up to {MAX_EPISODE_STEPS}")
 
 
-def _set_action_range(own: Robot, spec: mujoco.MjSpec) -> None:
+def _set_action_range(user_robot: Robot, spec: mujoco.MjSpec) -> None:
     inputs = compiled(spec).actuator_ctrlnum
     motors = [each for each, count in zip(spec.actuators, inputs, strict=True) if count]
-    if own.action_range is not None:
+    if user_robot.action_range is not None:
         try:
-            low, high = (np.broadcast_to(end, len(motors)) for end in own.action_range)
+            low, high = (np.broadcast_to(end, len(motors)) for end in user_robot.action_range)
         except (TypeError, ValueError):
             message = f"`action_range` must be (low, high), each a number or {len(motors)} numbers"
             raise InputError(message) from None
@@ -97,8 +99,8 @@ def _set_action_range(own: Robot, spec: mujoco.MjSpec) -> None:
             )
 
 
-def _try_functions(own: Robot) -> None:
-    model, rng = own.mj_model, np.random.default_rng(0)
+def _try_functions(user_robot: Robot) -> None:
+    model, rng = user_robot.mj_model, np.random.default_rng(0)
     rest = State(*(np.tile(part, (_ROWS, 1)) for part in rest_of(model)))
 
     def shape_of(name: str, call: Callable[[], Any], wanted: tuple[int, ...]) -> None:
@@ -114,14 +116,14 @@ def _try_functions(own: Robot) -> None:
                 "Its arrays have a row for each robot, so a joint's angle is `qpos[:, 0]`"
             )
 
-    shape_of("observe", lambda: observations(own, rest), (_ROWS,))
-    shape_of("reward", lambda: own.reward(rest, np.zeros((_ROWS, model.nu)), rest), (_ROWS,))
-    shape_of("ended", lambda: own.ended(rest), (_ROWS,))
-    shape_of("start", lambda: np.hstack(own.start(rest, rng)), (_ROWS, model.nq + model.nv))
+    shape_of("observe", lambda: observations(user_robot, rest), (_ROWS,))
+    shape_of("reward", lambda: user_robot.reward(rest, np.zeros((_ROWS, model.nu)), rest), (_ROWS,))
+    shape_of("ended", lambda: user_robot.ended(rest), (_ROWS,))
+    shape_of("start", lambda: np.hstack(user_robot.start(rest, rng)), (_ROWS, model.nq + model.nv))
 
 
 class RobotEnv(MujocoEnv):
-    """It takes the batched simulator's steps. `blueprint` is for shifts that compile anew."""
+    """A `carryover.Robot` as a Gymnasium environment. `blueprint` is its spec, for shifts."""
 
     def __init__(self, robot: Robot, blueprint: mujoco.MjSpec, **kwargs: Any) -> None:
         self.robot, self.blueprint = robot, blueprint
