@@ -1,30 +1,47 @@
-"""Run a study: `snakemake` for `quick`, or `snakemake --configfile STUDY.yaml`.
+"""A study, from training to its report. See docs/reruns.md.
 
-A file's name holds a key of all that decides its content, so whatever exists is up to date and
-every input is `ancient`. See docs/reruns.md.
+    snakemake                                               # params/quick.yaml
+    snakemake --configfile STUDY.yaml
+    snakemake results/smoke/figures/learning-curves.pdf     # any file of any study
+
+Dates do not say what is stale. carryover judges that once, from what each file was made of, and
+the input `rerun_if_stale` passes the answer on to Snakemake.
+
+Every output is an `update`, so that Snakemake deletes no finished run and no edited file.
+
+`--lint` asks for a conda environment for each rule. They have none: all jobs must run with the
+packages that judged what is stale, whose versions are in constraints.txt.
 """
 
 import sys
 
-from carryover.workflow.jobs.product import MADE
-from carryover.workflow.snakefile import open_workflow
+from carryover.workflow.snakefile import Studies
 
-STUDIES = open_workflow(workflow.config_settings)
-PYTHON = sys.executable
+STUDIES = Studies(workflow, config)
 
 
 envvars:
     *STUDIES.environment,
 
 
+wildcard_constraints:
+    study="[^/]+",
+    task="[^/]+",
+    method="[^/]+",
+    run="[^/]+",
+    file="[^/]+",
+
+
 rule all:
+    """The report, the LaTeX and the fits of the study."""
     input:
-        [ancient(study.manifests) for study in STUDIES.each],
-        [ancient(folder / MADE) for study in STUDIES.each for folder in study.products.all],
+        STUDIES.final_files,
     localrule: True
-    run:
-        STUDIES.publish()
 
 
-include: "workflow/rules/runs.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/aggregate.smk"
+include: "workflow/rules/plot.smk"
+include: "workflow/rules/latex.smk"
 include: "workflow/rules/report.smk"

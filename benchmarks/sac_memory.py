@@ -29,7 +29,15 @@ ROWS = {"scratch": [1_000_000], "par": [100_000, 1_000_000]}
 ROW_BYTES = 4 * (2 * 105 + 8 + 2)
 
 
-def job(job_file, *fillings):
+def listed_job(folder, method):
+    from carryover.workflow.jobs.run import RunJob
+    from carryover.workflow.plan import make_plan
+
+    (run,) = (run for run in make_plan(folder / "study.yaml").runs if run.method == method)
+    return RunJob(run, folder, folder / "results")
+
+
+def job(folder, method, *fillings):
     from carryover.workflow.processes import start_process
 
     start_process()
@@ -55,7 +63,7 @@ def job(job_file, *fillings):
         os.kill(os.getpid(), signal.SIGKILL)
 
     ReplayBuffer.__init__, transfer.write_checkpoint = make_and_fill, write_and_die
-    run.obtain(run.RunJob.read(Path(job_file)), Store.default(), lambda message: None)
+    run.obtain(listed_job(Path(folder), method), Store.default(), lambda message: None)
 
 
 def peak_megabytes(folder, *arguments):
@@ -69,18 +77,14 @@ def peak_megabytes(folder, *arguments):
 
 
 def measure(method):
-    from carryover.staleness.revisions import expand
-    from carryover.study.load import load_study
-    from carryover.workflow.jobs.run import RunJob
     from carryover.workflow.memory import megabytes
 
     with tempfile.TemporaryDirectory() as scratch:
         folder, buffers = Path(scratch), sum(ROWS[method]) * ROW_BYTES
         (folder / "study.yaml").write_text(STUDY)
-        (run,) = (r for r in expand(load_study(folder / "study.yaml")[0]) if r.method == method)
-        RunJob(run, folder, folder / "results").write(job_file := folder / "job_file.json")
-        writing, _ = peak_megabytes(folder, job_file, *ROWS[method])
-        resuming, told = peak_megabytes(folder, job_file)
+        run = listed_job(folder, method).run
+        writing, _ = peak_megabytes(folder, folder, method, *ROWS[method])
+        resuming, told = peak_megabytes(folder, folder, method)
         (checkpoint,) = folder.rglob("checkpoint")
         assert "Resuming" in told and checkpoint.stat().st_size > buffers, told
     peaks = {"writing_mb": writing, "resuming_mb": resuming, "asked_mb": megabytes(run.spec)}

@@ -6,5 +6,3 @@ rerun-triggers: mtime
 nolock: true
 ignore-incomplete: true
 drop-metadata: true
-# Publishing then runs in this process, rather than in a second Snakemake.
-force-use-threads: true

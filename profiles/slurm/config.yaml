@@ -5,7 +5,7 @@ jobs: 200
 latency-wait: 60
 # Runs of under a minute share a job, eight at a time. Each rule asks for its own memory and time.
 group-components:
-  short_source: 8
+  short_train_source: 8
   short_transfer: 8
   short_meta: 8
 keep-going: true

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from carryover.simulation.metered import Robots
     from carryover.simulation.robot import Robot, State
     from carryover.simulation.simulator import Transitions
+    from carryover.workflow.plan import SNAKEFILE
 
 __all__ = [
+    "SNAKEFILE",
     "Batch",
     "EpisodeTotals",
     "InputError",
@@ -43,6 +45,7 @@ __all__ = [
 
 # Imported on first use, since MuJoCo and pandas take a while to load.
 _HOMES = {
+    "SNAKEFILE": "workflow.plan",
     "Batch": "learners.protocol",
     "EpisodeTotals": "learners.statistics",
     "InputError": "errors",

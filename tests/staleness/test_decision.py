@@ -20,10 +20,13 @@ import pytest
 from carryover import hashing
 from carryover.errors import RunError
 from carryover.inputs.files import ModelFile
-from carryover.store.folder import seal
+from carryover.store.folder import open_run, seal
+from carryover.workflow.jobs.job_list import JOB_LIST, JobList
 from carryover.workflow.jobs.run import RunJob
 from carryover.workflow.plan import make_plan
-from carryover.workflow.publish import refuse_changed
+from carryover.workflow.prepare import prepare, write_jobs
+from carryover.workflow.products import Products
+from carryover.workflow.stage import refuse_changed
 
 STUDY = """
 seeds: 1
@@ -229,23 +232,25 @@ def test_an_edit_while_a_run_trains_is_not_published_or_taken_for_the_old_code(w
 
 def test_a_job_gets_the_commands_variables_and_its_file_has_no_quick_hash_of_one(write):
     method(write, "value = 1")
-    plan, file = make_plan(Path("study.yaml")), Path("job.json")
-    plan.job(plan.runs[-1]).write(file)
-    assert plan.variables["PATH"] not in file.read_text()
-    assert RunJob.read(file).variables == plan.variables
+    plan = make_plan(Path("study.yaml"))
+    write_jobs(prepare(plan, Products(plan), print), {})
+    assert plan.variables["PATH"] not in (plan.results / JOB_LIST).read_text()
+    job = RunJob.listed(JobList.read(plan.results), str(plan.manifest(plan.runs[-1])))
+    assert (job.variables, job.run.key) == (plan.variables, plan.runs[-1].key)
 
 
 def test_a_file_that_appears_while_a_study_runs_retrains_it_but_an_edit_stops_it(write):
     method(write, "import h5py; value = 1")
     write("1", "data/old.csv"), train()
     plan, said = make_plan(Path("study.yaml")), []
+    runs = [open_run(plan.folder(run)) for run in plan.runs]
     for text in "12":
         write(text, "data/new.csv")
-        refuse_changed(plan, said.append)
+        refuse_changed(runs, plan.inputs, said.append)
     assert [message.partition(" while")[0] for message in said] == ["data/new.csv changed"] * 2
     write("2", "data/old.csv")
     with pytest.raises(RunError, match=r"data/old\.csv changed while the study ran"):
-        refuse_changed(plan, said.append)
+        refuse_changed(runs, plan.inputs, said.append)
 
 
 def test_files_counts_a_file_in_the_key(write, command):

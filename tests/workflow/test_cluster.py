@@ -35,7 +35,7 @@ def test_a_group_job_holds_at_most_eight_runs(project):
     executor = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "false"]
     plan = project.call("snakemake", "--workflow-profile", "slurm", *executor, "--dry-run")
     groups = [text.split("Job stats")[0] for text in plan.split("Group job short")[1:]]
-    sizes = [len(re.findall(r"rule (?:source|transfer):", text)) for text in groups]
+    sizes = [len(re.findall(r"rule (?:train_source|transfer):", text)) for text in groups]
     assert (sum(sizes), max(sizes)) == (27, 8)
 
 

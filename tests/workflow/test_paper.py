@@ -43,7 +43,7 @@ def to_do():
     """The runs and the products that the next command would make."""
     products = Products(plan := make_plan(Path("study.yaml")))
     runs = [run.name for run in prepare(plan, products, print).missing]
-    return runs + [products.log(folder).stem for folder in products.all if not folder.exists()]
+    return runs + [each.name.rpartition("-")[0] for each in products.all if not each.exists()]
 
 
 def test_the_starter_paper_runs_compiles_and_follows_its_edits(write, command):

@@ -11,6 +11,10 @@ import carryover
 ATL = "src/carryover/methods/atl.py"
 
 
+def rules_in(output):
+    return re.findall(r"^\w*rule (\w+):", output, re.MULTILINE)
+
+
 def test_the_results_hold_what_the_contract_names(finished):
     tables = carryover.load_results(finished.results)
     assert list(tables["runs"])[:6] == ["part", "task", "method", "seed", "key", "path"]
@@ -33,7 +37,7 @@ def test_edits_that_mean_nothing_rerun_nothing(finished, project):
         path.touch()
     page = (project.results / "report.html").stat().st_mtime_ns
     assert "0 trained, 3 reused" in project.run()
-    assert re.findall(r"^\w*rule (\w+):", project.call("snakemake"), re.MULTILINE) == ["all"]
+    assert rules_in(project.call("snakemake")) == []
     assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
     assert (project.results / "report.html").stat().st_mtime_ns == page
 
@@ -94,7 +98,7 @@ def test_tables_follow_the_study_through_an_edit_and_back(finished, project):
     assert project.stored() == finished.stored()
 
 
-def test_an_edit_to_one_figure_redraws_its_own_rules_files_and_the_page(finished, project):
+def test_an_edit_to_one_figure_rewrites_its_files_and_the_page(finished, project):
     def written():
         paths = (
             path
@@ -106,10 +110,11 @@ def test_an_edit_to_one_figure_redraws_its_own_rules_files_and_the_page(finished
     before = written()
     project.edit("src/carryover/papers/atl/figures.py", '"Mean k per step"', '"Closeness"')
     output = project.call("snakemake", "--configfile", project.study)
-    assert re.findall(r"^\w*rule (\w+):", output, re.MULTILINE) == ["figures_atl", "page", "all"]
+    assert rules_in(output) == ["plot", "report", "all"]
     assert {name for name, when in written().items() if when != before[name]} == {
         "figures/intrinsic-mean.pdf",
         "figures/intrinsic-mean.png",
+        "figures/learning-curves.pdf",  # Snakemake touches the file that it asked for.
     }
     assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
 
@@ -118,7 +123,7 @@ def test_a_title_remakes_only_the_latex_and_the_page(project):
     project.edit(project.study, "seeds:", "title: On the moon\nseeds:")
     project.run()
     log = (project.results / "logs/snakemake.log").read_text()
-    assert {*re.findall(r"^\w*rule (\w+):", log, re.MULTILINE)} == {"latex", "page", "all"}
+    assert set(rules_in(log)) == {"latex", "report", "all"}
     for name in ("report.html", "latex/macros.tex"):
         assert "On the moon" in (project.results / name).read_text()
 
@@ -133,16 +138,7 @@ def test_a_runs_job_loads_no_library_that_it_does_not_need(project):
 
 def test_snakemakes_graph_and_report_show_every_stage(project):
     rules = set(re.findall(r'label = "(\w+)', project.call("snakemake", "--dag")))
-    assert rules == {
-        "source",
-        "transfer",
-        "tables",
-        "figures_transfer",
-        "figures_atl",
-        "latex",
-        "page",
-        "all",
-    }
+    assert rules == {"train_source", "transfer", "aggregate", "plot", "latex", "report", "all"}
     assert "Adding learning-curves.png" in project.call("snakemake", "--report", "all.html")
 
 

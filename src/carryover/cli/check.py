@@ -12,8 +12,8 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
 
     plan = make_plan(study)
 
+    from carryover.cli.running.progress import report_seconds, wall_seconds
     from carryover.workflow.checks.study import check_fits, check_study
-    from carryover.workflow.speed import report_seconds, seconds_here, wall_seconds
 
     findings = check_study(plan)
     check_fits(plan)
@@ -38,6 +38,6 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
         for name, one in tasks.items():
             span = f"from {one.steps[0]} to {one.steps[-1]} steps"
             print(f"  {name}: {count(len(one.returns), 'seed')}, {span}")
-    seconds = seconds_here(list({run.key: run for run in plan.runs}.values()))
+    seconds = list({run.key: run.seconds for run in plan.runs}.values())
     cores, estimate = usable_cores(), duration(wall_seconds(seconds) + report_seconds([plan]))
     print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")

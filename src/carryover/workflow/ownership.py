@@ -53,23 +53,23 @@ class Written(BaseModel):
             write_whole({results / WRITTEN: json_bytes(self.model_dump())}, build)
 
 
-def refuse_rival(plan: Plan) -> None:
-    """A study file that has been moved or renamed is no rival: it is no longer there."""
+def check_owner(plan: Plan) -> None:
+    """Refuse a results folder that belongs to another study file, if that file still exists."""
     owner, own = Written.read(plan.results).study, plan.origins.path.absolute()
-    rival = builtin_studies().get(owner or "") or Path(owner or "")
-    if owner and rival.is_file() and not rival.samefile(own):
-        has_builtin = plan.is_builtin or rival.is_relative_to(BUILTINS)
-        if has_builtin and rival.read_bytes() == own.read_bytes():
+    other = builtin_studies().get(owner or "") or Path(owner or "")
+    if owner and other.is_file() and not other.samefile(own):
+        has_builtin = plan.is_builtin or other.is_relative_to(BUILTINS)
+        if has_builtin and other.read_bytes() == own.read_bytes():
             return  # A checkout's copy of a built-in study, beside an installed carryover.
         raise InputError(
-            f"{plan.results} holds the results of {rival}, and {plan.origins.path} would "
+            f"{plan.results} holds the results of {other}, and {plan.origins.path} would "
             "overwrite them. Rename one of the two files, or run each from its own folder"
         )
 
 
 def claim_results(plan: Plan) -> None:
     """Note the study and the runs that it is about to put there. The caller holds its lock."""
-    refuse_rival(plan)
+    check_owner(plan)
     path, written = plan.origins.path.absolute(), Written.read(plan.results)
     is_builtin = plan.is_builtin and Path.cwd() != WORKFLOW
     written.study = plan.name if is_builtin else f"./{os.path.relpath(path)}"

@@ -14,6 +14,7 @@ from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import variables_now
 from carryover.staleness.revisions import expand
+from carryover.store.folder import MANIFEST
 from carryover.study.document import Origins
 from carryover.study.index import Index, subset
 from carryover.study.load import load_study
@@ -26,6 +27,9 @@ RESULTS = Path("results")
 WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 """The folder of the Snakefile and of `params/`: inside a wheel, or the checkout."""
 BUILTINS = WORKFLOW / "params"
+SNAKEFILE = WORKFLOW / "Snakefile"
+PREPARED = "CARRYOVER_PREPARED"
+"""The variable that tells Snakemake which studies `carryover run` has prepared, joined by `/`."""
 RETRAINING = "retraining.json"
 """Lies in a study's `.build` from the start of a `--retrain` until its results are published."""
 
@@ -64,6 +68,9 @@ class Plan:
     def folder(self, run: Run) -> Path:
         return self.results / run.path
 
+    def manifest(self, run: Run) -> Path:
+        return self.folder(run) / MANIFEST
+
     def log(self, run: Run) -> Path:
         return self.results / "logs" / f"{run.name}-{run.key}.log"
 
@@ -71,14 +78,12 @@ class Plan:
         return CurrentInputs(self.study_folder, self.variables)
 
     def job(self, run: Run) -> RunJob:
-        return RunJob(run, self.study_folder, self.results, self._claims, self.variables)
+        return RunJob(run, self.study_folder, self.results, self.claims, self.variables)
 
     @cached_property
-    def _claims(self) -> tuple[str, ...]:
+    def claims(self) -> tuple[str, ...]:
+        """The digests of the claims that the study states."""
         return tuple(sorted(claim.digest for claim in self.study.claims.values()))
-
-    def job_file(self, run: Run) -> Path:
-        return self.build / "jobs" / f"{run.name}-{run.key}.json"
 
     @cached_property
     def index(self) -> Index:

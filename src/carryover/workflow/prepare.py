@@ -1,26 +1,37 @@
-"""What happens before Snakemake decides what is missing."""
+"""What a command does before Snakemake's jobs, and after them."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import IO, NamedTuple
 
+from carryover.errors import InputError
+from carryover.inputs.files import WITH_PATHS, has_users_code
+from carryover.staleness.reads.variables import masked
 from carryover.store.locks import acquire
 from carryover.store.store import Tell
+from carryover.study.index import SOURCE
 from carryover.study.run import Run
 from carryover.workflow.checks.figures import check_figures
-from carryover.workflow.jobs.outcome import forget_job
+from carryover.workflow.jobs.job_list import JobList, RunEntry, results_of
+from carryover.workflow.jobs.outcome import OUTCOMES, left_warnings
 from carryover.workflow.jobs.product import MADE
-from carryover.workflow.ownership import claim_results, refuse_rival
-from carryover.workflow.plan import Plan
+from carryover.workflow.ownership import check_owner, claim_results
+from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.products import Products
-from carryover.workflow.publish import mark_outdated
+from carryover.workflow.publish import files_to_publish, mark_outdated, publish
 from carryover.workflow.reusable_runs import ReusableRuns, version_warnings
+from carryover.workflow.study_record import describe_plan
 
 
-class Prepared(NamedTuple):
+class Pending(NamedTuple):
+    """What is left to do for a study: the runs to train, and the products to make."""
+
     plan: Plan
     products: Products
-    lock: IO[bytes]
     missing: list[Run]
+    stale: Collection[Path]
 
 
 def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
@@ -28,33 +39,103 @@ def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
     return acquire(plan.build / name, lambda: tell(message))
 
 
-def check_unless_built(plan: Plan, products: Products, tell: Tell) -> None:
+def check_unless_built(plan: Plan, products: Products, warn: Tell) -> None:
     """A study whose tables exist has passed the checks, which take a second or more."""
-    refuse_rival(plan)
+    check_owner(plan)
     if not (products.tables / MADE).exists():
         from carryover.workflow.checks.study import check_study
 
         for warning in check_study(plan).warnings:
-            tell(warning)
+            warn(warning)
     elif not products.are_built:
         check_figures(plan)
 
 
-def prepare(
-    plan: Plan, products: Products, tell: Tell, retrain: Sequence[str] = ()
-) -> ReusableRuns:
-    """Restore the runs that exist, and write the others' jobs. The caller holds the lock."""
-    reusable = ReusableRuns(plan, tell, retrain)
+def judge(plan: Plan, products: Products, warn: Tell) -> Pending:
+    """What `prepare` would leave to do. No file changes."""
+    reusable = ReusableRuns(plan, warn)
+    return Pending(plan, products, reusable.missing, products.stale(reusable.found))
+
+
+def prepare(plan: Plan, products: Products, warn: Tell, retrain: Sequence[str] = ()) -> Pending:
+    """Restore the runs that can be reused, and remove what is stale. The caller holds the lock."""
+    reusable = ReusableRuns(plan, warn, retrain)
     claim_results(plan)
     for warning in version_warnings(reusable.found.values()):
-        tell(warning)
-    products.drop_stale(reusable.found)
-    if not products.are_built:
+        warn(warning)
+    if stale := products.stale(reusable.found):
         mark_outdated(plan)
-        products.write_index()
+    for folder in (*stale, plan.results / OUTCOMES):
+        shutil.rmtree(folder, ignore_errors=True)
     reusable.gather()
     for run in reusable.missing:
-        forget_job(plan.log(run))
-        plan.job_file(run).parent.mkdir(parents=True, exist_ok=True)
-        plan.job(run).write(plan.job_file(run))
-    return reusable
+        plan.log(run).unlink(missing_ok=True)
+    return Pending(plan, products, reusable.missing, stale)
+
+
+def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
+    """Describe every job of the study.
+
+    A run that several studies have trains in the first. `first_with_key` has the runs that earlier
+    studies train, and gains those of this one.
+    """
+    plan, products, missing, stale_folders = pending
+    stale = {str(plan.manifest(run)) for run in missing}
+    runs = {}
+    for run in plan.runs:
+        path = str(plan.manifest(run))
+        needs = {"source": str(plan.manifest(run.source))} if run.source else {}
+        if path in stale:
+            if getattr(run.spec, "logs", ()):
+                needs["fit"] = f"{plan.results}/fits/{products.fitted_as[run.task]}/fit.json"
+            if results_of(Path(twin := first_with_key.setdefault(run.key, path))) != plan.results:
+                needs["twin"] = twin
+        rule = "train_source" if run.method == SOURCE else run.part
+        spec = run.spec.model_dump(mode="json", context=WITH_PATHS)
+        runs[path] = RunEntry(rule, run.task, run.method, spec, run.code, run.seconds, needs)
+    record = describe_plan(plan)
+    for product in products.entries:
+        if Path(product.folder) in stale_folders or not all(
+            (plan.results / name).is_file() and (plan.results / name).read_bytes() == content
+            for name, content in files_to_publish([product], record).items()
+        ):
+            stale.add(product.target)
+    return JobList(
+        results=str(plan.results),
+        study_folder=str(plan.study_folder),
+        claims=list(plan.claims),
+        variables=masked(plan.variables) if has_users_code(plan.study.transfer) else {},
+        record=record,
+        runs=runs,
+        products=products.entries,
+        stale=stale,
+        retrain=set(),
+    )
+
+
+def write_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
+    """Write what the jobs read: `list_jobs`, and the index of the study's runs."""
+    index = pending.plan.index.model_dump_json(context=WITH_PATHS)
+    pending.products.index.write_text(index, "utf-8")
+    (jobs := list_jobs(pending, first_with_key)).write()
+    return jobs
+
+
+def finish(pending: Pending, warn: Tell) -> bool:
+    """Publish the results if all are built, and return whether they are."""
+    plan, products, missing, _ = pending
+    for warning in left_warnings(plan.results):
+        warn(warning)
+    if not products.are_built:
+        return False
+    publish(plan, products, warn)
+    if missing and _was_edited(plan):
+        mark_outdated(plan)
+        warn("the study or its code was edited while it ran. Run it again to update the results")
+    return True
+
+
+def _was_edited(plan: Plan) -> bool:
+    with suppress(InputError):
+        return make_plan(plan.origins.path).index != (plan.whole or plan).index
+    return True

@@ -14,6 +14,7 @@ from carryover.determinism.numerics import pin_numerics
 from carryover.inputs.fingerprints import distrust_bytecode
 
 JOBS = "carryover.workflow.jobs"
+_JOB_PROGRAMS = (f"{JOBS}.run", "carryover.workflow.stage")
 
 
 def start_process() -> None:
@@ -36,17 +37,19 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def in_processes(works: Iterable[Callable[[], object]]) -> list[int]:
-    """Do each in a process of its own, one per core at a time, and give their exit statuses.
+def in_processes(works: Iterable[Callable[[], object]], at_once: int | None = None) -> list[int]:
+    """Do each in a process of its own, and return their exit statuses.
 
-    The processes are forks: they need no imports, and an emulator follows them.
+    The processes are forks: they need no imports, and an emulator follows them. By default, one
+    runs on each core.
     """
     fork = multiprocessing.get_context("fork")
     processes = [fork.Process(target=_stoppable, args=(work,)) for work in works]
     running: list[Any] = []
+    at_once = at_once or usable_cores()
     try:
         for process in processes:
-            while len(running := [each for each in running if each.is_alive()]) >= usable_cores():
+            while len(running := [each for each in running if each.is_alive()]) >= at_once:
                 wait([each.sentinel for each in running])
             process.start()
             running.append(process)
@@ -71,6 +74,6 @@ def stop_jobs() -> None:
 
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if any(JOBS in word for word in child.cmdline()):
+            if any(word in _JOB_PROGRAMS for word in child.cmdline()):
                 for process in (*child.children(recursive=True), child):
                     process.kill()

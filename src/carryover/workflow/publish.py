@@ -1,25 +1,28 @@
-"""The last step: copy the products to their stable names, and clear away what they replace."""
+"""Copying products to their names in the results, and clearing away what they replace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from itertools import count
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from carryover.errors import InputError, RunError
 from carryover.saving import write_whole
-from carryover.store.folder import checksum, open_run, write_json
+from carryover.store.folder import checksum, json_bytes, open_run
+from carryover.store.locks import acquire
 from carryover.store.store import Store, Tell, remove_run
+from carryover.workflow.jobs.job_list import ProductEntry
 from carryover.workflow.jobs.product import product_files
 from carryover.workflow.ownership import Written, source_policies_in_use
-from carryover.workflow.plan import Plan, make_plan
-from carryover.workflow.products import Products
-from carryover.workflow.reusable_runs import ReusableRuns
+from carryover.workflow.plan import RETRAINING, Plan
+from carryover.workflow.products import Products, run_rows
 from carryover.workflow.study_record import RECORD, describe_plan
 
 OUTDATED = "OUTDATED.txt"
 _WARNING = (
-    "These tables, and the figures beside them, are from an earlier state of the study.\n"
-    "The latest command has not finished. Run it again to bring them up to date.\n"
+    "These tables, or the figures beside them, are from an earlier state of the study.\n"
+    "The latest command has not finished them all. Run the study to bring them up to date.\n"
 )
 _RUN_WARNINGS = {
     "diverged": "{} simulations diverged, and their episodes ended there",
@@ -34,91 +37,75 @@ def mark_outdated(plan: Plan) -> None:
         write_whole({plan.results / "tables" / OUTDATED: _WARNING.encode()}, plan.build)
 
 
-def refuse_changed(plan: Plan, tell: Tell) -> None:
-    """Runs that trained before and after an edit do not belong in one table.
+def files_to_publish(products: Iterable[ProductEntry], record: dict[str, Any]) -> dict[str, bytes]:
+    """The files of finished `products`, by their names in the results.
 
-    A file that appeared meanwhile gets only a warning, now and later. Native code may have written
-    it, and then would do so with every command.
+    `record` is what `describe_plan` gives. It goes with the tables.
     """
-    strict, lenient = plan.inputs(), plan.inputs()
-    if not (reasons := ReusableRuns(plan, lambda message: None, inputs=strict).reasons):
-        return
-    for path in strict.new_files:
-        strict.names.note("appeared", strict.exempt(path), True)
-    lenient.overlooks = lambda path: bool(strict.names.recall("appeared", strict.exempt(path)))
-    remedy = "If your own code writes that file, have it write to a hidden or temporary folder"
-    if edits := ReusableRuns(plan, lambda message: None, inputs=lenient).reasons:
-        raise RunError(
-            f"{min(edits.values(), key=_is_about_source)} while the study ran, so the tables and "
-            f"figures were not updated. Run the same command again. {remedy}"
-        )
-    tell(
-        f"{min(reasons.values(), key=_is_about_source)} while the study ran. The runs that could "
-        f"have read it train again with the next command. {remedy}"
-    )
+    files = {}
+    for product in products:
+        folder, prefix = Path(product.folder), "tables/" if product.rule == "aggregate" else ""
+        if (names := product_files(folder)) is None:
+            raise RunError(f"{folder} is incomplete. Run the same command again")
+        for name in names:
+            if not any(part.startswith("_") for part in name.split("/")):
+                files[prefix + name] = (folder / name).read_bytes()
+        if product.rule == "aggregate":
+            digests = {row["path"]: row["digest"] for row in run_rows(folder)}
+            files[prefix + RECORD] = json_bytes(record | {"digests": digests})
+    return files
 
 
-def _is_about_source(reason: str) -> bool:
-    return "source policy" in reason
-
-
-def publish(plan: Plan, products: Products, tell: Tell) -> None:
-    built = dict(_built_files(products))
-    write_json(plan.build / RECORD, describe_plan(plan) | {"digests": products.digests()})
-    built[f"tables/{RECORD}"] = plan.build / RECORD
-    new = {name: str(checksum(path)) for name, path in built.items()}
-    written = Written.read(plan.results)
-    ours = set(written.files)
-    # Noted first, so that after a kill both the old and the new files are known to be ours.
-    written.files = sorted(ours | set(new.items()))
-    written.save(plan.results)
-    kept = []
-    for name, path in built.items():
-        stable = plan.results / name
-        if (present := checksum(stable)) != new[name]:
-            if stable.exists() and (name, present) not in ours:
-                kept.append(_keep(stable, plan.results / "kept" / name))
-            stable.parent.mkdir(parents=True, exist_ok=True)
-            write_whole({stable: path.read_bytes()}, plan.build)
-    for name, old in ours:
-        if name not in built and _is_inside(name) and checksum(plan.results / name) == old:
-            (plan.results / name).unlink()
+def copy_to_results(results: Path, files: Mapping[str, bytes], warn: Tell) -> None:
+    """Write `files`. A file in the way that carryover did not write moves to `kept/`."""
+    with acquire(results / ".build/written.lock", lambda: None):
+        new, written = _checksums(files), Written.read(results)
+        ours, kept = set(written.files), []
+        # Noted first, so that after a kill both the old and the new files are known to be ours.
+        written.files = sorted(ours | set(new.items()))
+        written.save(results)
+        for name, content in files.items():
+            path = results / name
+            if (present := checksum(path)) != new[name]:
+                if path.exists() and (name, present) not in ours:
+                    kept.append(_keep(path, results / "kept" / name))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_whole({path: content}, results / ".build")
     if kept:
-        tell(
+        warn(
             f"{len(kept)} files were in the way of new results, and may be your own or edited by "
-            f"you. They were moved to {plan.results / 'kept'}, such as {kept[0]}"
+            f"you. They were moved to {results / 'kept'}, such as {kept[0]}"
         )
+
+
+def publish(plan: Plan, products: Products, warn: Tell) -> None:
+    """Once all products are built: leave their files and the study's runs, and no earlier ones."""
+    files = files_to_publish(products.entries, describe_plan(plan))
+    copy_to_results(plan.results, files, warn)
+    written = Written.read(plan.results)
+    for name, old in written.files:
+        if name not in files and _is_inside(name) and checksum(plan.results / name) == old:
+            (plan.results / name).unlink()
     (plan.results / "tables" / OUTDATED).unlink(missing_ok=True)
-    written.files, written.runs = sorted(new.items()), _retire_runs(plan, written.runs)
+    written.files = sorted(_checksums(files).items())
+    written.runs = _retire_runs(plan, written.runs)
     written.save(plan.results)
-    products.drop_others()
-
-
-def warn_if_edited(plan: Plan, tell: Tell) -> None:
-    with suppress(InputError):
-        if make_plan(plan.origins.path).index == (plan.whole or plan).index:
-            return
-    mark_outdated(plan)
-    tell("the study or its code was edited while it ran. Run it again to update the results")
+    (plan.build / RETRAINING).unlink(missing_ok=True)
+    products.remove_earlier()
 
 
 def published_warnings(products: Products) -> list[str]:
     """Those of the tables' warnings that only the runs could reveal."""
     return [
         f"{row['path']}: {text.format(row[column])}"
-        for row in products.run_rows()
+        for row in run_rows(products.tables)
         for column, text in _RUN_WARNINGS.items()
         if float(row.get(column) or 0)
     ]
 
 
-def _built_files(products: Products) -> Iterator[tuple[str, Path]]:
-    for folder in products.all:
-        if (files := product_files(folder)) is None:
-            raise RunError(f"{folder} is incomplete. Run the same command again")
-        for name in files:
-            if not any(part.startswith("_") for part in name.split("/")):
-                yield (f"tables/{name}" if folder == products.tables else name), folder / name
+def _checksums(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: sha256(content).hexdigest() for name, content in files.items()}
 
 
 def _keep(path: Path, place: Path) -> Path:

@@ -1,157 +1,251 @@
-"""What the Snakefile needs to know about a study."""
+"""What the rules ask about a study. Reading the Snakefile calls none of it.
 
-import json
+Snakemake asks once it builds its graph. A study is then planned and judged, once. If jobs are going
+to run, it is also locked and prepared. That is no job for `onstart`, which a module cannot have.
+"""
+
+import atexit
 import math
 import os
-import re
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from snakemake.io import ancient
+
 from carryover.errors import InputError, RunError
 from carryover.inputs.fingerprints import distrust_bytecode
-from carryover.staleness.reads.variables import JOB_KEY
+from carryover.staleness.reads.current import ASSUME_UNCHANGED
+from carryover.staleness.reads.variables import JOB_KEY, masked
 from carryover.store.folder import MANIFEST
-from carryover.study.index import SOURCE
-from carryover.study.run import Run
-from carryover.study.study import job_name
-from carryover.workflow.jobs.product import MADE
+from carryover.workflow.jobs.job_list import JobList, RunEntry
 from carryover.workflow.memory import megabytes
-from carryover.workflow.plan import Plan, make_plan
-from carryover.workflow.prepare import check_unless_built, lock_study, prepare
-from carryover.workflow.products import ProductJob, Products
-from carryover.workflow.publish import publish, refuse_changed, warn_if_edited
+from carryover.workflow.ownership import Written
+from carryover.workflow.plan import PREPARED, RESULTS, builtin_studies, make_plan
+from carryover.workflow.prepare import (
+    Pending,
+    check_unless_built,
+    finish,
+    judge,
+    list_jobs,
+    lock_study,
+    prepare,
+    write_jobs,
+)
+from carryover.workflow.products import Products
 from carryover.workflow.published import studies_named
 
-STUDY_VARIABLE = "CARRYOVER_STUDY"
-ONLY_VARIABLE = "CARRYOVER_ONLY"
-"""The patterns of `--only`, as JSON in hexadecimal, which no cluster's shell can mangle."""
-PREPARED_VARIABLE = "CARRYOVER_PREPARED"
-"""Set by the process that has locked, checked and prepared the study, and that publishes it."""
+OUTPUTS = {
+    **dict.fromkeys(("train_source", "transfer", "meta"), "runs/{task}/{method}/{run}/" + MANIFEST),
+    "fit": "fits/{task}/{file}",
+    "aggregate": "tables/{file}",
+    "plot": "figures/{file}",
+    "latex": "latex/{file}",
+    "report": "report.html",
+}
+"""Each rule's output, from the study's results."""
+_MADE_FROM = {"aggregate": ("plot", "latex", "report"), "plot": ("report",)}
 SHORT_SECONDS = 60
+InputFunction = Callable[[Any], list[str]]
+
+# Snakemake reads a module again for each `use rule`, and a study must be locked only once.
+_opened: dict[str, JobList | None] = {}
+_first_with_key: dict[str, str] = {}
 
 
-@dataclass(frozen=True)
-class WorkflowStudy:
-    plan: Plan
-    products: Products
-    lock: IO[bytes] | None
+class Studies:
+    """The studies of one command. Its methods that take `wildcards` are for the rules.
 
-    @property
-    def manifests(self) -> list[str]:
-        return [self.manifest(run) for run in self.plan.runs]
+    `config` may have `study`, the study file of `all`. Or else `--configfile` names that file.
+    """
 
-    def manifest(self, run: Run) -> str:
-        return f"{self.plan.results}/{run.path}/{MANIFEST}"
-
-
-@dataclass(frozen=True)
-class WorkflowStudies:
-    """Mostly there is one. A run that several have is trained by the first."""
-
-    each: list[WorkflowStudy]
-
-    @property
-    def environment(self) -> list[str]:
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self._workflow = workflow
+        self._rule_names = {rule: workflow.modifier.modify_rulename(rule) for rule in OUTPUTS}
+        self._prepared = [name for name in os.environ.get(PREPARED, "").split("/") if name]
+        masked({})  # It makes the key.
+        names = (JOB_KEY, "CARRYOVER_STORE", ASSUME_UNCHANGED)
+        self.environment = [name for name in names if name in os.environ]
         """The variables that a job on a cluster needs."""
-        names = (STUDY_VARIABLE, ONLY_VARIABLE, PREPARED_VARIABLE, JOB_KEY, "CARRYOVER_STORE")
-        return [name for name in names if name in os.environ]
-
-    @property
-    def product_jobs(self) -> list[ProductJob]:
-        return [
-            job._replace(name=f"{job.name}_{job_name(study.plan.name)}") if self.each[1:] else job
-            for study in self.each
-            for job in study.products.jobs(study.manifests)
-        ]
-
-    def publish(self) -> None:
-        for study in (study for study in self.each if study.lock):
+        self._files: dict[str, Path] = {}
+        if workflow.is_main_process and not self._prepared:
             with _reporting_errors():
-                refuse_changed(study.plan, _tell)
-                publish(study.plan, study.products, _tell)
-                warn_if_edited(study.plan, _tell)
+                self._files = {path.stem: path for path in _study_files(workflow, config)}
 
-    def needs(self, wildcards: Any) -> list[str]:
-        """A run's source policy, the fit of its logs, and its twin in an earlier study."""
-        study, run = self._find(wildcards)
-        needed = [study.manifest(run.source)] if run.source else []
-        if not Path(study.manifest(run)).exists():
-            needed += (
-                [str(study.products.fits[run.task] / MADE)] if getattr(run.spec, "logs", ()) else []
-            )
-            first, twin = self._first[run.key]
-            needed += [first.manifest(twin)] * (first is not study)
-        return needed
+    def final_files(self, wildcards: Any) -> list[str]:
+        files: list[str] = []
+        for name in self._prepared or self._files:
+            jobs = self._jobs(name)
+            assert jobs
+            files += [p.target for p in jobs.products if p.rule in ("fit", "latex", "report")]
+            # One job writes many files. `--report` shows only those that are asked for.
+            if self._workflow.executor_plugin is None:
+                written = dict(Written.read(RESULTS / name).files)
+                shown = (n for n in written if n.endswith((".png", "tables/claims.csv")))
+                files += [f"{jobs.results}/{file}" for file in shown]
+        return files
 
-    def job_file(self, wildcards: Any) -> Path:
-        study, run = self._find(wildcards)
-        return study.plan.job_file(run)
+    def runs(self, wildcards: Any) -> list[str]:
+        jobs = self._jobs(wildcards.study)
+        return _as_inputs(jobs, list(jobs.runs)) if jobs else []
 
-    def constraints(self, rule: str) -> dict[str, str]:
-        """Patterns for the wildcards that match the runs of `rule` and no others."""
-        names = {run.method for _, run in self._by_path.values() if _rule(run) == rule}
-        methods = "|".join(map(re.escape, sorted(names))) or "-"
-        return {"study": "[^/]+", "task": "[^/]+", "method": methods}
+    def file(self, name: str) -> InputFunction:
+        """An input function for one file of the study's results."""
+
+        def files(wildcards: Any) -> list[str]:
+            jobs = self._jobs(wildcards.study)
+            return _as_inputs(jobs, [f"{jobs.results}/{name}"]) if jobs else []
+
+        return files
+
+    def first_figure(self, wildcards: Any) -> list[str]:
+        """One figure stands for all, since one job draws them."""
+        if not (jobs := self._jobs(wildcards.study)):
+            return []
+        return _as_inputs(jobs, [next(p.target for p in jobs.products if p.rule == "plot")])
+
+    def needed(self, kind: str) -> InputFunction:
+        """An input function for a run's `source`, `fit` or `twin`, if it has one."""
+
+        def files(wildcards: Any) -> list[str]:
+            jobs, run = self._jobs(wildcards.study), self._run(wildcards)
+            return _as_inputs(jobs, [run.needs[kind]]) if jobs and run and kind in run.needs else []
+
+        return files
+
+    def rerun_if_stale(self, rule: str) -> InputFunction:
+        """An input function with no files, which forces the job of `rule` if it has work to do.
+
+        If the study has no such job, it names a missing file. Snakemake then tries other rules.
+        """
+
+        def files(wildcards: Any) -> list[str]:
+            output = _output(rule, wildcards)
+            if not (jobs := self._jobs(wildcards.study)):
+                return [f"{wildcards.study}.yaml"]
+            run, products = jobs.runs.get(output), jobs.products_beside(Path(output))
+            if not (products or (run and run.rule == rule)):
+                return [f"a job of the rule {rule} in the study {wildcards.study}"]
+            if (products[0].target if products else output) in jobs.stale:
+                self._workflow.dag.forcefiles.add(output)
+            return []
+
+        return files
 
     def group(self, wildcards: Any) -> str | None:
         """A group holds one rule's runs: a source run would bring in all that depend on it.
 
         So would a run that its twin waits for.
         """
-        study, run = self._find(wildcards)
-        is_short = run.seconds < SHORT_SECONDS and self._first[run.key][0] is study
-        return f"short_{_rule(run)}" if is_short else None
+        run = self._run(wildcards)
+        is_short = run and run.seconds < SHORT_SECONDS and "twin" not in run.needs
+        return f"short_{run.rule}" if run and is_short else None
 
     def minutes(self, wildcards: Any) -> int:
         """A generous time limit. A run that is cut off resumes from its checkpoint."""
-        return 5 + math.ceil(4 * self._find(wildcards)[1].seconds / 60)
+        run = self._run(wildcards)
+        return 5 + math.ceil(4 * run.seconds / 60) if run else 0
 
     def megabytes(self, wildcards: Any) -> int:
-        return megabytes(self._find(wildcards)[1].spec)
+        jobs, output = self._jobs(wildcards.study), _output("transfer", wildcards)
+        return megabytes(jobs.run(output).spec) if jobs and output in jobs.runs else 0
 
-    def _find(self, wildcards: Any) -> tuple[WorkflowStudy, Run]:
-        path = f"runs/{wildcards.task}/{wildcards.method}/{wildcards.run}"
-        return self._by_path[wildcards.study, path]
+    def _run(self, wildcards: Any) -> RunEntry | None:
+        jobs = self._jobs(wildcards.study)
+        return jobs.runs.get(_output("transfer", wildcards)) if jobs else None
 
-    @cached_property
-    def _by_path(self) -> dict[tuple[str, str], tuple[WorkflowStudy, Run]]:
-        return {(s.plan.name, run.path): (s, run) for s in self.each for run in s.plan.runs}
+    def _jobs(self, name: str) -> JobList | None:
+        """None if no study has this name."""
+        if name not in _opened:
+            with _reporting_errors():
+                _opened[name] = self._open(name)
+        return _opened[name]
 
-    @cached_property
-    def _first(self) -> dict[str, tuple[WorkflowStudy, Run]]:
-        return {run.key: (study, run) for study, run in reversed(self._by_path.values())}
+    def _open(self, name: str) -> JobList | None:
+        workflow = self._workflow
+        if not workflow.is_main_process:
+            return JobList.read(RESULTS / name)
+        will_run = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
+        if name in self._prepared:
+            jobs = JobList.read(RESULTS / name)
+        elif path := self._files.get(name) or _find_study(name):
+            jobs = _prepared_jobs(path) if will_run else _judged_jobs(path)
+        else:
+            return None
+        if (folders := self._add_forced(jobs)) and will_run:
+            for folder in folders:
+                shutil.rmtree(folder, ignore_errors=True)
+            jobs.write()
+        return jobs
+
+    def _add_forced(self, jobs: JobList) -> list[str]:
+        """Make stale what `--forcerun` names and what is made from it. Returns those products."""
+        dag = self._workflow.dag
+        names, files = {rule.name for rule in dag.forcerules}, set(map(str, dag.forcefiles))
+        rules = {rule for rule, name in self._rule_names.items() if name in names}
+        rules.update(p.rule for file in files for p in jobs.products_beside(Path(file)))
+        for path, run in jobs.runs.items():
+            if run.rule in rules or path in files or run.needs.get("source") in jobs.retrain:
+                jobs.retrain.add(path)
+                rules.add("aggregate")
+        rules.update(later for rule in list(rules) for later in _MADE_FROM.get(rule, ()))
+        forced = [product for product in jobs.products if product.rule in rules]
+        jobs.stale.update(jobs.retrain, (product.target for product in forced))
+        return [product.folder for product in forced]
 
 
-def _rule(run: Run) -> str:
-    return SOURCE if run.method == SOURCE else run.part
+def _output(rule: str, wildcards: Any) -> str:
+    return f"{RESULTS}/{wildcards.study}/{OUTPUTS[rule].format(**wildcards)}"
 
 
-def open_workflow(settings: Any) -> WorkflowStudies:
-    """Load each study whole. Snakemake's own `config` merges files and misreads `1e-5`.
+def _as_inputs(jobs: JobList, paths: list[str]) -> list[str]:
+    """Files that are up to date are `ancient`, so that their dates start no job.
 
-    `settings` are Snakemake's `ConfigSettings`, the only place that has the file's path.
+    A run that is up to date but absent is left out. Only a dry run has not restored it.
     """
-    with _reporting_errors():
-        only = json.loads(bytes.fromhex(os.environ.get(ONLY_VARIABLE, "")) or "[]")
-        studies = [_opened(make_plan(path).restricted(only)) for path in _study_files(settings)]
-    os.environ[PREPARED_VARIABLE] = "1"
-    return WorkflowStudies(studies)
+    wanted = (p for p in paths if p in jobs.stale or p not in jobs.runs or Path(p).exists())
+    return [path if path in jobs.stale else ancient(path) for path in wanted]
 
 
-def _opened(plan: Plan) -> WorkflowStudy:
-    products, lock = Products(plan), None
-    if PREPARED_VARIABLE not in os.environ:
-        distrust_bytecode()
-        check_unless_built(plan, products, _tell)
-        # Also for `snakemake -n`, which would otherwise take a stale run for a finished one.
-        lock = lock_study(plan, _tell)
-        prepare(plan, products, _tell)
-    return WorkflowStudy(plan, products, lock)
+def _judged_jobs(path: Path) -> JobList:
+    plan = make_plan(path)
+    return list_jobs(judge(plan, Products(plan), _warn), _first_with_key)
+
+
+def _prepared_jobs(path: Path) -> JobList:
+    distrust_bytecode()
+    plan = make_plan(path)
+    check_unless_built(plan, products := Products(plan), _warn)
+    lock = lock_study(plan, _warn)
+    pending = prepare(plan, products, _warn)
+    atexit.register(_finish, pending, lock, Path.cwd())
+    return write_jobs(pending, _first_with_key)
+
+
+def _finish(pending: Pending, lock: IO[bytes], folder: Path) -> None:
+    with lock, chdir(folder), _reporting_errors():
+        finish(pending, _warn)
+
+
+def _study_files(workflow: Any, config: Mapping[str, Any]) -> list[Path]:
+    """A study is loaded whole. Snakemake's own `config` merges files and misreads `1e-5`."""
+    settings = workflow.config_settings
+    files = [config["study"]] if "study" in config else settings.configfiles
+    if workflow.modifier.is_main_snakefile() and set(settings.config) - {"study"}:
+        raise InputError("--config is not supported. Edit the study file, or use `dvc exp run -S`")
+    if len(files) > 1:
+        raise InputError("a study is one file. Name one only")
+    return studies_named(Path(files[0] if files else "params/quick.yaml"))
+
+
+def _find_study(name: str) -> Path | None:
+    """The study that a target in results/NAME is of, when no option names it."""
+    last_used = Written.read(RESULTS / name).study
+    files = (last_used, f"{name}.yaml", f"params/{name}.yaml", builtin_studies().get(name))
+    return next((Path(file) for file in files if file and Path(file).is_file()), None)
 
 
 @contextmanager
@@ -165,16 +259,5 @@ def _reporting_errors() -> Iterator[None]:
         os._exit(2 if isinstance(error, InputError) else 1)
 
 
-def _study_files(settings: Any) -> list[Path]:
-    files = [*settings.configfiles]
-    if STUDY_VARIABLE in os.environ:
-        files.append(os.environ[STUDY_VARIABLE])
-    if settings.config:
-        raise InputError("--config is not supported. Edit the study file, or use `dvc exp run -S`")
-    if len(files) > 1:
-        raise InputError("a study is one file. Name one only")
-    return studies_named(Path(files[0] if files else "params/quick.yaml"))
-
-
-def _tell(message: str) -> None:
+def _warn(message: str) -> None:
     sys.stderr.write(f"warning: {message}\n")

@@ -9,24 +9,36 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from carryover.cli.terminal import duration, say
-from carryover.store.folder import MANIFEST
 from carryover.workflow.checks.scalars import ScalarCheck
 from carryover.workflow.live_curves import LiveCurves
-from carryover.workflow.prepare import Prepared
-from carryover.workflow.speed import report_seconds, seconds_here, wall_seconds
+from carryover.workflow.plan import Plan
+from carryover.workflow.prepare import Pending
+from carryover.workflow.processes import usable_cores
 
 QUIET_SECONDS = 10
 """Where there is no terminal to redraw, the least time between two lines."""
+_SECONDS_PER_REPORT, _SECONDS_PER_CURVE = 15, 0.7
+
+
+def wall_seconds(seconds: Sequence[float], cores: int | None = None) -> float:
+    """How long runs take on this machine's cores, if they take `seconds` each."""
+    return max(sum(seconds) / min(cores or usable_cores(), usable_cores()), *seconds, 0)
+
+
+def report_seconds(plans: Sequence[Plan]) -> float:
+    """How long Snakemake takes to start, and to make the tables and figures."""
+    curves = (len({(run.task, run.method) for run in plan.runs}) for plan in plans)
+    return sum(_SECONDS_PER_REPORT + _SECONDS_PER_CURVE * count for count in curves)
 
 
 class Clock:
-    """Estimates from the runs' costs on this machine, corrected by how fast the first ones go."""
+    """Estimates from the runs' rough costs, corrected by how fast the first ones go."""
 
-    def __init__(self, studies: Sequence[Prepared], cores: int | None) -> None:
+    def __init__(self, studies: Sequence[Pending], cores: int | None) -> None:
         self.total = sum(len(study.plan.runs) for study in studies)
-        missing = {s.plan.folder(run) / MANIFEST: run for s in studies for run in s.missing}
+        missing = {s.plan.manifest(run): run for s in studies for run in s.missing}
         firsts = {run.key: path for path, run in reversed(missing.items())}
-        costs = seconds_here([missing[path] for path in firsts.values()])
+        costs = [missing[path].seconds for path in firsts.values()]
         self.left = dict.fromkeys(missing, 0.0) | dict(zip(firsts.values(), costs, strict=True))
         self._cost, self._start = sum(costs), time.monotonic()
         self._report = report_seconds([s.plan for s in studies]) if missing else 0

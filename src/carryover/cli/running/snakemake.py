@@ -1,6 +1,5 @@
 """Starting Snakemake on a prepared study, and stopping it."""
 
-import json
 import os
 import shlex
 import signal
@@ -9,55 +8,48 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import IO
 
 from carryover.cli.running.failures import report_failure
 from carryover.cli.running.progress import Clock, follow
 from carryover.cli.terminal import say
 from carryover.errors import InputError
-from carryover.store.folder import MANIFEST
 from carryover.workflow.checks.scalars import ScalarCheck
-from carryover.workflow.jobs.outcome import forget_job
 from carryover.workflow.live_curves import LiveCurves
-from carryover.workflow.plan import WORKFLOW
-from carryover.workflow.prepare import Prepared
+from carryover.workflow.plan import PREPARED, SNAKEFILE, WORKFLOW
+from carryover.workflow.prepare import Pending, write_jobs
 from carryover.workflow.processes import stop_jobs
-from carryover.workflow.published import ALL
-from carryover.workflow.snakefile import ONLY_VARIABLE, PREPARED_VARIABLE, STUDY_VARIABLE
 from carryover.workflow.snakemake_command import rate_limit
 
 
 def call_snakemake(
-    studies: Sequence[Prepared],
+    studies: Sequence[Pending],
+    locks: Sequence[IO[bytes]],
     arguments: Sequence[str],
     tensorboard: bool,
     cores: int | None,
     runs_alone: bool = False,
 ) -> None:
-    """Several studies are all the published ones. Snakemake's log lies with the first."""
-    plan, _, _, missing = studies[0]
+    """Run the jobs of all `studies`, or their missing runs alone. The log lies with the first."""
+    plan, _, missing, _ = studies[0]
     (logs := plan.results / "logs").mkdir(parents=True, exist_ok=True)
-    for products in (study.products for study in studies):
-        for folder in products.all:
-            forget_job(products.log(folder))
-    targets = [str(plan.folder(run) / MANIFEST) for run in missing if runs_alone]
+    first_with_key: dict[str, str] = {}
+    for study in studies:
+        write_jobs(study, first_with_key)
+    targets = [str(plan.manifest(run)) for run in missing] if runs_alone else []
     command = [sys.executable, "-P", "-m", "carryover.workflow.snakemake_command", *targets]
     (scalars := ScalarCheck(plan)).update()
     if scalars.first_runs and not runs_alone:
         command += ["--prioritize", *scalars.first_runs]
-    command += rate_limit(arguments)
-    command += ["--snakefile", str(WORKFLOW / "Snakefile"), *with_own_profile(arguments)]
-    variables = {
-        STUDY_VARIABLE: str(ALL if studies[1:] else plan.origins.path.absolute()),
-        ONLY_VARIABLE: json.dumps(plan.only).encode().hex(),
-        PREPARED_VARIABLE: "1",
-    }
+    command += [*rate_limit(arguments), "--snakefile", str(SNAKEFILE), *with_own_profile(arguments)]
+    variables = os.environ | {PREPARED: "/".join(study.plan.name for study in studies)}
     if live := LiveCurves(plan, missing) if tensorboard else None:
         say(f"For live curves: {shlex.join(['tensorboard', '--logdir', str(live.folder)])}")
     clock = Clock(studies, cores)
     with (logs / "snakemake.log").open("wb") as log:
         # Snakemake shares the locks, so that they hold even if this process alone is killed.
-        locks = [study.lock.fileno() for study in studies]
-        process = subprocess.Popen(command, env=os.environ | variables, stderr=log, pass_fds=locks)
+        shared = [lock.fileno() for lock in locks]
+        process = subprocess.Popen(command, env=variables, stderr=log, pass_fds=shared)
         try:
             follow(process, clock, live, scalars)
         except InputError:
@@ -72,7 +64,7 @@ def call_snakemake(
                 live.close()
     if process.returncode:
         failed = next((study for study in studies if not study.products.are_built), studies[0])
-        report_failure(failed.plan, failed.products, failed.missing, process.returncode, logs)
+        report_failure(failed, process.returncode, logs)
 
 
 def with_own_profile(arguments: Sequence[str]) -> list[str]:

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from carryover.cli.running.snakemake import call_snakemake
 from carryover.cli.terminal import count, duration, print_table, say, warn
+from carryover.errors import RunError
 from carryover.study.run import Run
 from carryover.workflow.jobs.outcome import TRAINED, read_outcome
 from carryover.workflow.live_curves import require_tensorboard
 from carryover.workflow.plan import RETRAINING, Plan
-from carryover.workflow.prepare import Prepared, check_unless_built, lock_study, prepare
+from carryover.workflow.prepare import Pending, check_unless_built, finish, lock_study, prepare
 from carryover.workflow.products import Products
-from carryover.workflow.publish import publish, published_warnings, refuse_changed, warn_if_edited
+from carryover.workflow.publish import published_warnings
 from carryover.workflow.reusable_runs import ReusableRuns
 from carryover.workflow.reuse_option import reuse
-from carryover.workflow.speed import seconds_here
 
 
 def explain(plans: Sequence[Plan], retrain: Sequence[str], kept: Sequence[str]) -> None:
@@ -28,12 +28,13 @@ def explain(plans: Sequence[Plan], retrain: Sequence[str], kept: Sequence[str]) 
     for plan in plans:
         check_unless_built(plan, Products(plan), warn)
         plan.matching(kept, "--reuse")
-        reusable, place = ReusableRuns(plan, warn, retrain), f"{plan.name}/" * (len(plans) > 1)
+        reusable = ReusableRuns(plan, warn, retrain)
+        place = f"{plan.name}/" if len(plans) > 1 else ""
         runs = sorted((r for r in reusable.missing if r.key not in missing), key=lambda r: r.name)
         rows += [(f"{place}{run.name}", reusable.reason(run)) for run in runs]
         missing |= {run.key: run for run in runs}
     print_table(rows)
-    seconds = sum(seconds_here(list(missing.values())))
+    seconds = sum(run.seconds for run in missing.values())
     cost = f", roughly {duration(seconds)} of one core" if rows else ""
     fewer = " --reuse may keep some of them." if kept and rows else ""
     every = {run.key for plan in plans for run in plan.runs} if plans[1:] else plans[0].runs
@@ -48,64 +49,67 @@ def run_studies(
     extra: Sequence[str] = (),
     tensorboard: bool = False,
 ) -> None:
-    """All of `plans` are one DAG."""
+    """Bring the results of all `plans` up to date, with one call of Snakemake or none.
+
+    `retrain` and `kept` are the patterns of `--retrain` and `--reuse`. `extra` goes to Snakemake.
+    """
     if tensorboard:
         require_tensorboard()
     with ExitStack() as stack:
-        studies = [_prepared(plan, retrain, kept, stack) for plan in plans]
+        studies, locks = [], []
+        for plan in plans:
+            check_unless_built(plan, products := Products(plan), warn)
+            plan.matching(kept, "--reuse")
+            if plan.whole:
+                every = count(len(plan.whole.runs), "run")
+                say(f"--only chooses {len(plan.runs)} of the study's {every}.")
+            locks.append(stack.enter_context(lock_study(plan, say)))
+            studies.append(prepare(plan, products, warn, retrain))
         arguments = [*(["--cores", str(cores)] if cores else []), *extra]
         snakemake = partial(
-            call_snakemake, arguments=arguments, tensorboard=tensorboard, cores=cores
+            call_snakemake, locks=locks, arguments=arguments, tensorboard=tensorboard, cores=cores
         )
         for study in studies if kept else ():
             others = {run.path for run in study.plan.matching(retrain, "--retrain")}
             reuse(study.plan, kept, others, partial(_train, snakemake, study), say)
-        if not ((first := studies[0]).plan.study.transfer or first.plan.study.meta):
+        left = [_without_finished(study) for study in studies]
+        if not ((first := left[0]).plan.study.transfer or first.plan.study.meta):
             if first.missing:
                 _train(snakemake, first, first.missing)
             (first.plan.build / RETRAINING).unlink(missing_ok=True)
-            print(f"{len(first.missing)} trained. Source policies alone get no tables or report.")
+            print(f"{_trained(first.plan)} trained. Source policies alone get no tables or report.")
             return
-        working = [bool(extra) or not study.products.are_built for study in studies]
-        if studies[1:]:
-            missing = {run.key: run for study in studies for run in study.missing}
-            cost = duration(sum(seconds_here(list(missing.values()))))
-            say(f"{len(studies)} studies have {len(missing)} runs to train: {cost} of one core.")
-        if any(working):
-            snakemake(studies)
-        # With arguments of its own, Snakemake may have been asked for something else.
-        for study, has_worked in zip(studies, working, strict=True):
-            if study.products.are_built:
-                _finish(study, has_worked)
+        if len(studies) > 1:
+            seconds = {run.key: run.seconds for study in left for run in study.missing}
+            cost = duration(sum(seconds.values()))
+            say(f"{len(studies)} studies have {len(seconds)} runs to train: {cost} of one core.")
+        if extra or any(study.stale for study in studies):
+            snakemake(left)
+        for study in studies:
+            if finish(study, warn):
+                _say_finished(study.plan, study.products)
+            elif not extra:  # With arguments of its own, Snakemake may have had less to do.
+                raise RunError(f"Snakemake left {study.plan.results} unfinished. Run it again")
 
 
-def _prepared(
-    plan: Plan, retrain: Sequence[str], kept: Sequence[str], stack: ExitStack
-) -> Prepared:
-    check_unless_built(plan, products := Products(plan), warn)
-    plan.matching(kept, "--reuse")
-    if plan.whole:
-        say(f"--only chooses {len(plan.runs)} of the study's {count(len(plan.whole.runs), 'run')}.")
-    lock = stack.enter_context(lock_study(plan, say))
-    return Prepared(plan, products, lock, prepare(plan, products, warn, retrain).missing)
+def _without_finished(study: Pending) -> Pending:
+    """`--reuse` finishes runs ahead of the rest."""
+    return study._replace(missing=[r for r in study.missing if not study.plan.manifest(r).exists()])
 
 
-def _train(snakemake: Callable[..., None], study: Prepared, runs: list[Run]) -> None:
+def _train(snakemake: Callable[..., None], study: Pending, runs: list[Run]) -> None:
     snakemake([study._replace(missing=runs)], runs_alone=True)
 
 
-def _finish(study: Prepared, has_worked: bool) -> None:
-    plan, products, _, missing = study
-    if has_worked:
-        refuse_changed(plan, warn)
-    trained = sum(read_outcome(plan.log(run))[0] == TRAINED for run in missing)
-    publish(plan, products, warn)
-    if has_worked:
-        warn_if_edited(plan, warn)
+def _trained(plan: Plan) -> int:
+    return sum(read_outcome(plan.manifest(run))[0] == TRAINED for run in plan.runs)
+
+
+def _say_finished(plan: Plan, products: Products) -> None:
     for warning in published_warnings(products):
         warn(warning)
     scope = " It covers only the runs that --only chose." if plan.only else ""
-    page = plan.results / "report.html"
+    trained, page = _trained(plan), plan.results / "report.html"
     print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")
     if "DVC_STAGE" in os.environ:
         _say_what_to_commit(plan)

@@ -7,14 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from carryover.errors import InputError, RunError
+from carryover.workflow.jobs.job_list import results_of
 
 TRAINED, DONE, BAD_INPUT, FAILED = "trained", "done", "bad input", "failed"
-OUTCOMES = "outcomes"
+OUTCOMES = ".build/outcomes"
+_WARNINGS = "warnings.txt"
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-def run_job(work: Callable[[], str], log: Path) -> int:
-    """Do `work`, which gives its outcome, and give the exit status."""
+def run_job(work: Callable[[], str], target: Path) -> int:
+    """Call `work`, which makes `target` and returns its outcome. Returns the exit status."""
     outcome, message = FAILED, ""
     try:
         outcome = work()
@@ -26,25 +28,31 @@ def run_job(work: Callable[[], str], log: Path) -> int:
         message = f"cannot write: {error}. Make room and run again; finished runs are safe"
     finally:
         with suppress(OSError):
-            outcome_file(log).parent.mkdir(parents=True, exist_ok=True)
-            outcome_file(log).write_text(f"{outcome}\n{message}", "utf-8")
+            _outcome_file(target).parent.mkdir(parents=True, exist_ok=True)
+            _outcome_file(target).write_text(f"{outcome}\n{message}", "utf-8")
     if message:
         sys.stderr.write(f"error: {message}\n")
     return int(outcome in (BAD_INPUT, FAILED))
 
 
-def outcome_file(log: Path) -> Path:
-    """`log` lies under results/STUDY/logs."""
-    return Path(*log.parts[:2], ".build", OUTCOMES, *log.parts[3:])
-
-
-def read_outcome(log: Path) -> tuple[str, str]:
-    """The outcome of the job that has this log, and any error's message. Both may be empty."""
-    file = outcome_file(log)
+def read_outcome(target: Path) -> tuple[str, str]:
+    """The outcome of the job that makes `target`, and any error's message. Both may be empty."""
+    file = _outcome_file(target)
     outcome, _, message = (file.read_text("utf-8") if file.exists() else "").partition("\n")
     return outcome, message
 
 
-def forget_job(log: Path) -> None:
-    log.unlink(missing_ok=True)
-    outcome_file(log).unlink(missing_ok=True)
+def leave_warning(results: Path, message: str) -> None:
+    """Have the command show `message`, since few read the log of a job that went well."""
+    (results / OUTCOMES).mkdir(exist_ok=True)
+    with (results / OUTCOMES / _WARNINGS).open("a", encoding="utf-8") as file:
+        file.write(f"{message}\n")
+
+
+def left_warnings(results: Path) -> list[str]:
+    file = results / OUTCOMES / _WARNINGS
+    return file.read_text("utf-8").splitlines() if file.exists() else []
+
+
+def _outcome_file(target: Path) -> Path:
+    return Path(results_of(target), OUTCOMES, *target.parts[2:-1], f"{target.name}.txt")

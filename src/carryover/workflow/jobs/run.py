@@ -1,19 +1,17 @@
 """Put one run into the results: from the store if it is there, and else by training it.
 
-python -m carryover.workflow.jobs.run JOB.json LOG
+python -m carryover.workflow.jobs.run RUN/run.json
 """
 
-import json
 import os
 import sys
 import time
 import traceback
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from carryover.errors import RunError
-from carryover.inputs.files import WITH_PATHS, has_users_code
 from carryover.matrixrl.settings import MetaRun
 from carryover.staleness.conditions import Conditions
 from carryover.staleness.decision import why_stale
@@ -29,7 +27,7 @@ from carryover.store.folder import (
 from carryover.store.provenance import provenance, study_commit
 from carryover.store.store import Store, Tell, copy_run
 from carryover.study.run import Run
-from carryover.study.transfer import TransferRun
+from carryover.workflow.jobs.job_list import JobList, results_of
 from carryover.workflow.jobs.outcome import DONE, TRAINED, run_job
 from carryover.workflow.processes import collect_garbage_often, start_process
 
@@ -53,30 +51,10 @@ class RunJob:
     def inputs(self) -> CurrentInputs:
         return CurrentInputs(self.study_folder, self.variables)
 
-    def write(self, path: Path) -> None:
-        def written(run: Run) -> dict[str, Any]:
-            spec = run.spec.model_dump(mode="json", context=WITH_PATHS)
-            return {"task": run.task, "method": run.method, "spec": spec, "code": run.code}
-
-        runs = [written(run) for run in (self.run.source, self.run) if run]
-        # Not sorted: a user's method gets its options in the order in which they were written.
-        folders = str(self.study_folder), str(self.results)
-        variables = masked(self.variables) if has_users_code(self.run.spec) else {}
-        path.write_text(json.dumps([runs, *folders, self.claims, variables]))
-
     @classmethod
-    def read(cls, path: Path) -> "RunJob":
-        if not path.exists():
-            raise RunError("the study changed after the command had read it. Run it again")
-        runs, study_folder, results, claims, variables = json.loads(path.read_bytes())
-        run = None
-        for each in runs:
-            spec = (MetaRun if "family" in each["spec"] else TransferRun).model_validate(
-                each["spec"]
-            )
-            run = Run(each["task"], each["method"], spec, each["code"], run)
-        assert run
-        return cls(run, Path(study_folder), Path(results), tuple(claims), masked(variables))
+    def listed(cls, jobs: JobList, manifest: str) -> "RunJob":
+        folders = Path(jobs.study_folder), Path(jobs.results)
+        return cls(jobs.run(manifest), *folders, tuple(jobs.claims), masked(jobs.variables))
 
 
 def obtain(job: RunJob, store: Store, tell: Tell, retrain: bool = False) -> str:
@@ -130,14 +108,18 @@ def _train(job: RunJob, folder: Path, conditions: Conditions) -> None:
     seal(folder, run.key, [*names, *records], state["source"])
 
 
+def _do_job(manifest: str) -> str:
+    jobs = JobList.read(results_of(Path(manifest)))
+    return obtain(RunJob.listed(jobs, manifest), Store.default(), _tell, manifest in jobs.retrain)
+
+
 def _tell(message: str) -> None:
     sys.stderr.write(f"{message}\n")
 
 
 if __name__ == "__main__":
     start_process()
-    file, log = map(Path, sys.argv[1:])
-    status = run_job(lambda: obtain(RunJob.read(file), Store.default(), _tell), log)
+    status = run_job(partial(_do_job, sys.argv[1]), Path(sys.argv[1]))
     sys.stdout.flush()
     # Tearing torch down takes half a second, and nothing is left to save.
     os._exit(status)
