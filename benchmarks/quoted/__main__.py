@@ -13,12 +13,14 @@ import findings
 import fits
 import headlines
 import reference
+import rules
 import sac
 import speeds
 from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(reference) | vars(sac) | vars(speeds)
+WRITERS |= vars(rules)
 
 
 def refreshed(text):

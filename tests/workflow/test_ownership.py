@@ -104,3 +104,11 @@ def test_prune_keeps_the_checkpoint_of_a_run_that_a_study_waits_for(write, comma
     wanted, other = (write("", f".store/{k}.partial/checkpoint") for k in (runs[0].key, "0" * 12))
     command("prune", "--yes")
     assert (wanted.exists(), other.exists()) == (True, False)
+
+
+def test_prune_deletes_the_stored_fits_that_no_results_have(write, command):
+    write("used", "results/study/fits/arm/fit.json")
+    used, old = (write(text, f".store/fits/{text}/fit.json") for text in ("used", "old"))
+    mine = write("mine", ".store/fits/old/notes.txt")
+    assert "Deleted 1 folder" in command("prune", "--yes").out
+    assert (used.exists(), old.exists(), mine.exists()) == (True, False, True)

@@ -1,12 +1,10 @@
-"""What a run costs on one core, for time estimates and a cluster's time limits."""
-
-from typing import NamedTuple
+"""What a run costs on one slow core, for time estimates and a cluster's time limits."""
 
 from carryover.learners.settings import PER_ACTING_CALL
 from carryover.matrixrl.settings import MetaRun
 from carryover.study.transfer import TransferRun
 
-# Microseconds on a slow core, for when a robot's own cannot be measured.
+# Microseconds for a step of the robot.
 _PHYSICS = {
     "Ant-v5": 520,
     "HalfCheetah-v5": 65,
@@ -23,25 +21,17 @@ _EARLY_POINTS = 4
 _START = 2.0
 
 
-class Speed(NamedTuple):
-    pace: float = 1.0
-    """The time of the same arithmetic here, over that on the slow core."""
-    physics: float | None = None
-    """Microseconds here for a step of the robot."""
+def meta_seconds(run: MetaRun) -> float:
+    return _START / 2 + run.seconds
 
 
-def meta_seconds(run: MetaRun, pace: float = 1.0) -> float:
-    return pace * (_START / 2 + run.seconds)
-
-
-def transfer_seconds(run: TransferRun, speed: Speed | None = None) -> float:
-    pace, measured = speed or Speed()
-    physics = measured or pace * _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
+def transfer_seconds(run: TransferRun) -> float:
+    physics = _PHYSICS.get(run.target.name, _OTHER_PHYSICS)
     simulated = 0 if run.is_trained_apart else getattr(run.method, "simulator_steps", 0)
     trained = run.method.cost * run.budget + max(run.method.cost, 1) * simulated
     episodes, final = run.evaluation.episodes, run.evaluation.final_episodes
     points = run.evaluation.points + _EARLY_POINTS if run.steps else 1
     evaluated = (points * episodes + (final or episodes)) * _TYPICAL_EPISODE
-    training = trained * (physics + pace * run.learning.microseconds)
-    evaluation = evaluated * (physics + pace * PER_ACTING_CALL / episodes)
-    return pace * _START + (training + evaluation) / 1e6
+    training = trained * (physics + run.learning.microseconds)
+    evaluation = evaluated * (physics + PER_ACTING_CALL / episodes)
+    return _START + (training + evaluation) / 1e6

@@ -96,12 +96,12 @@ class Products:
 
     @property
     def _first_figure(self) -> str:
-        """A figure that is always drawn. One that the study replaces may be left out by --only."""
+        """A figure that is always drawn. But --only may leave out one that the study replaces."""
         study = self._plan.study
-        names = ["regret-by-tasks", "bias-error"]
+        first, second = "regret-by-tasks", "regret-by-episode"
         if study.transfer:
-            names = ["learning-curves", "learning-curves-log"]
-        return next((name for name in names if name not in study.figures), names[0])
+            first, second = "learning-curves", "learning-curves-log"
+        return second if self._plan.only and first in study.figures else first
 
     def digests(self) -> dict[str, str]:
         """The digest of each run that the tables were made from, by its path."""

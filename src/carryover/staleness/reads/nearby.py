@@ -13,14 +13,14 @@ MAX_ENTRIES = 50_000
 """A folder with more cannot be checked. It may be all of a cluster's scratch disk."""
 _NO_DATA = re.compile(
     # Code, which counts where it is imported or named
-    r".*\.(py|pyc|ipynb"
+    r".*\.(py|pyc|ipynb|smk"
     # Notes
     r"|md|rst|org"
     # Papers
     r"|tex|bib|sty|cls|bst|aux|bbl|blg|toc|fls|fdb_latexmk|synctex\.gz|typ|docx?|odt|pptx?"
     # Figures
     r"|pdf|png|jpe?g|svg|eps|pgf|gif|mp4|html|dvc)"
-    r"|(.*/)?(dvc\.(yaml|lock)|[^/]*~)"
+    r"|(.*/)?(dvc\.(yaml|lock)|Snakefile|[^/]*~)"
     # What a command printed. In any other folder, it may be a robot's log.
     r"|(logs?/.*|[^/]*)\.(log|out|err)|(logs?/.*|[^/]*[_ -])?(log|out|output)\.txt"
     r"|(.*[/_ -])?(notes?|readme|todo|ideas|papers?|draft|license)([/_ -][^.]*)?(\.txt)?",
