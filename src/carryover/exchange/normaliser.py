@@ -13,7 +13,7 @@ HOW_TO_SAVE = (
     "numpy.savez('stats.npz', mean=env.obs_rms.mean, var=env.obs_rms.var, clip_obs=env.clip_obs)"
 )
 _DEFAULTS = {"clip_obs": 10.0, "epsilon": 1e-8}
-"""Those of Stable-Baselines3's VecNormalize."""
+"""The defaults of Stable-Baselines3's VecNormalize."""
 _NAMES = ("mean", "var", "count", *_DEFAULTS)
 _MAX_BYTES = 10_000_000
 

@@ -8,7 +8,7 @@ from carryover.learners.policy import Act
 from carryover.simulation.simulator import Simulator, Transitions, concatenate
 
 NOISE = np.array([[0.1], [1.0]])
-"""On each robot's actions, in halves of their range. One follows the policy, and one strays."""
+"""The action noise of two robots, in halves of the action range."""
 
 
 def visit(policy: Act, simulator: Simulator, length: int) -> Transitions:

@@ -33,14 +33,14 @@ _REFINEMENTS = 4
 
 class Fit(NamedTuple):
     amounts: Array
-    """Of each of the `causes`."""
+    """How much of each of the `causes` the fit applies."""
     guess: Guess
     variances: Variances
     noise: Array
     """The deviation of the readings, with an entry for each velocity twice."""
     information: Information | None
     errors: Errors
-    """On held-out rows."""
+    """The one-step errors on held-out rows."""
 
 
 def fit(

@@ -43,19 +43,19 @@ class Candidate(NamedTuple):
     information: Information | None
     smoothing: int
     errors: Array
-    """Of held-out rollouts."""
+    """The position errors of held-out rollouts."""
 
 
 @dataclass(frozen=True)
 class Identified:
     subject: Subject
     freedom: Freedom
-    """That of the estimator which won."""
+    """What the winning estimator was allowed to change."""
     fitted: Candidate
     source: Candidate
     rollouts: Rollouts
     windows: Windows
-    """Those that the candidates' errors are of."""
+    """The windows of the log on which the candidates were scored."""
     predictor: Predictor
     pieces: Pieces
     """The steps that the filter-error fit held out."""

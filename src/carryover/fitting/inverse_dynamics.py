@@ -30,7 +30,7 @@ _PLAUSIBLE = 0.25
 _DECISIVE, _HELPFUL = 1 / 3, 0.8
 """Shares of the source's error. A delay alone can make a false estimate helpful."""
 _REACH = 20.0
-"""The units that a search from the source cannot travel."""
+"""A search from the source cannot move a parameter by more than this many of its units."""
 
 
 class Estimate(NamedTuple):

@@ -7,8 +7,7 @@ import mujoco
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.fitting.logs.log import Log
-from carryover.shifts.blueprint import embed_mesh, write_values
-from carryover.shifts.comparing import differences
+from carryover.shifts.blueprint import differences, embed_mesh, write_values
 from carryover.shifts.physics import Physics
 from carryover.simulation.loading import timestep_for
 

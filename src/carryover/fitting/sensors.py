@@ -10,7 +10,7 @@ from carryover.fitting.logs.log import Log
 from carryover.fitting.tangent import difference
 
 _MEDIAN_OF_NORMAL = 0.6745
-"""Of its absolute value."""
+"""The median of |x| for a standard normal x."""
 _MARGIN = 1.3
 _LONGEST_LAG = 0.06
 

@@ -9,9 +9,9 @@ import mujoco
 
 from carryover.errors import InputError
 from carryover.fitting.freedom import Freedom
+from carryover.fitting.logs.clocks import nominal
 from carryover.fitting.logs.log import Log
 from carryover.fitting.logs.reading import Layout, Recordings, read_logs
-from carryover.fitting.logs.timing import nominal
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import prior_of
 from carryover.shifts.applying import shifted_by

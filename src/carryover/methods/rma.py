@@ -21,7 +21,7 @@ ROBOTS, ROLLOUT, RESTART_EVERY = 64, 32, 8
 KEPT_ROWS, MINIBATCH, UPDATES, RATE = 50_000, 256, 32, 3e-3
 SCORED_ROBOTS = 16
 SCORED_SHARE = 0.05
-"""Of the simulator steps: they compare the student with its teacher."""
+"""The share of the simulator steps that compare the student with its teacher."""
 
 
 class RapidMotorAdaptation(carryover.Method):

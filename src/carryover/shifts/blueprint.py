@@ -1,8 +1,8 @@
-"""A model's file in editable form, for the shifts that need the model compiled again."""
+"""A model's file in editable form, and whether compiling it again changes the model's physics."""
 
 import copy
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.shifts.comparing import OPTIONS, differences, physical_fields
 
 _KEPT = {
     "dof": ("damping", "dampingpoly", "armature", "frictionloss"),
@@ -21,7 +20,7 @@ _KEPT = {
 }
 """What shifts edit in a compiled model."""
 _DERIVED = ("dof_damping", "jnt_stiffness", "actuator_biasprm", "actuator_lengthrange")
-"""Those of them that the compiler may derive, as from `springdamper` and `dampratio`."""
+"""The edited values that the compiler may also derive, as from `springdamper` and `dampratio`."""
 _SKIPPED = (
     ("geoms", "priority", "geom_priority"),
     ("geoms", "condim", "geom_condim"),
@@ -35,6 +34,19 @@ _FromGeom = mujoco.mjtInertiaFromGeom
 
 Origin: TypeAlias = str | mujoco.MjSpec
 """What a model was compiled from: a file's path, or a spec."""
+OPTIONS = tuple(name for name in dir(mujoco.MjOption) if not name.startswith("_"))
+_KINDS = (
+    *("qpos", "key_", "body_", "jnt_", "dof_", "geom_", "site_", "hfield_"),
+    *("pair_", "exclude_", "eq_", "tendon_", "wrap_", "actuator_"),
+)
+_IGNORED = (
+    # What `mj_setConst` derives, shortcuts, and what is only drawn.
+    *("invweight0", "M0", "subtreemass", "acc0", "length0", "dof_length", "aabb", "rbound"),
+    *("sameframe", "simple", "simplenum", "bvhadr", "bvhnum", "pathadr"),
+    *("rgba", "matid", "dataid"),
+)
+_TOLERANCE = 1e-6
+"""Meshes are stored in single precision."""
 
 
 class Blueprint:
@@ -216,3 +228,43 @@ def _copy_options(model: mujoco.MjModel, to: mujoco.MjModel) -> None:
 def pairs_of(model: mujoco.MjModel) -> list[tuple[int, int]]:
     """The two geoms of each explicit pair."""
     return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))
+
+
+@cache
+def physical_fields() -> tuple[str, ...]:
+    """The names of the arrays of an `MjModel` that state its physics."""
+    names = dir(mujoco.MjModel)
+    return tuple(n for n in names if n.startswith(_KINDS) and not n.endswith(_IGNORED))
+
+
+def differences(one: mujoco.MjModel, other: mujoco.MjModel) -> list[str]:
+    """The names of the options and arrays that differ by more than rounding."""
+    ours, theirs = _values(one), _values(other)
+    return [name for name in ours if not _is_close(ours[name], theirs[name])]
+
+
+def _values(model: mujoco.MjModel) -> dict[str, Array]:
+    """Turns and inertias are given as matrices, since several quaternions mean the same."""
+    values = {name: getattr(model, name) for name in physical_fields()}
+    values |= {name: np.asarray(getattr(model.opt, name)) for name in OPTIONS}
+    for name in ("body_quat", "geom_quat", "site_quat"):
+        values[name] = _matrices(values[name])
+    axes = _matrices(values.pop("body_iquat"))
+    values["body_inertia"] = axes * model.body_inertia[:, None] @ axes.transpose(0, 2, 1)
+    # A mesh is turned onto its principal axes, and a symmetric one has many of those.
+    is_primitive = model.geom_type != mujoco.mjtGeom.mjGEOM_MESH
+    return values | {name: values[name][is_primitive] for name in ("geom_quat", "geom_size")}
+
+
+def _matrices(quaternions: Array) -> Array:
+    matrices = np.empty((len(quaternions), 9))
+    for matrix, quaternion in zip(matrices, quaternions, strict=True):
+        mujoco.mju_quat2Mat(matrix, quaternion)
+    return matrices.reshape(-1, 3, 3)
+
+
+def _is_close(one: Array, other: Array) -> bool:
+    if one.shape != other.shape or one.tobytes() == other.tobytes():
+        return one.shape == other.shape
+    scale = min(abs(one.astype(float)).max(), 1.0)
+    return np.allclose(one, other, rtol=_TOLERANCE, atol=_TOLERANCE * scale + 1e-12)

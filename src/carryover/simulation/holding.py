@@ -14,7 +14,7 @@ from carryover.simulation.resting import resting_controls, settle
 
 _TRIES = 30
 _NUDGE, _CLOSE = 0.01, 1e-6
-"""As parts of an action's range."""
+"""A trial step and a tolerance, as shares of an action's range."""
 
 
 class Holder:

@@ -7,8 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.shifts import parts
-from carryover.shifts.blueprint import embed_mesh, write_values
-from carryover.shifts.comparing import differences
+from carryover.shifts.blueprint import differences, embed_mesh, write_values
 from carryover.shifts.settings import Robot
 from carryover.shifts.speed import speed_limits
 from carryover.simulation.making import Env, action_range, is_mujoco

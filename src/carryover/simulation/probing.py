@@ -15,7 +15,7 @@ from carryover.simulation.seeding import make_seeded
 
 _STEPS = 150
 _SIZES = np.geomspace(0.1, 1e4, 41)
-"""Of the positions and velocities that are forced on the robot."""
+"""The magnitudes of the positions and velocities that are forced on the robot."""
 _HEAVY = 1e12
 _FLOAT32 = 1e-6
 """The relative error that is allowed, as a wrapper may round to single precision."""
@@ -27,7 +27,7 @@ class ProbeSteps(NamedTuple):
     actions: Array
     controls: Array
     seconds: Array
-    """Of the steps that did not end an episode."""
+    """The duration of each step that did not end an episode."""
     observations: Array
     states: Array
 

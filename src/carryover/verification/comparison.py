@@ -30,7 +30,7 @@ MOST_PER_TABLE = 5
 @dataclass(frozen=True)
 class Results:
     folder: Path
-    """That of the tables."""
+    """The folder that holds the tables."""
 
     @classmethod
     def open(cls, path: Path, tell: Tell) -> "Results":

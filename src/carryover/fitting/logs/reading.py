@@ -8,12 +8,18 @@ import mujoco
 import numpy as np
 
 from carryover.errors import InputError, unknown
-from carryover.fitting.logs.clocks import clock_of, possible_clocks, stated_period
+from carryover.fitting.logs.clocks import (
+    Timed,
+    clock_of,
+    possible_clocks,
+    resampled,
+    stated_period,
+    timed,
+)
 from carryover.fitting.logs.formats import MAX_ROWS, Columns, RawTable, read_table
 from carryover.fitting.logs.log import Log, ages_of, joined
 from carryover.fitting.logs.plausibility import refuse_implausible
 from carryover.fitting.logs.sheets import log_name
-from carryover.fitting.logs.timing import Timed, resampled, timed
 from carryover.fitting.tangent import difference
 from carryover.shifts import parts
 from carryover.simulation.locomotion import LOCOMOTION, Ant, Runner

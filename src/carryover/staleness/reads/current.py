@@ -26,7 +26,7 @@ LISTINGS = ("folder", *TREES)
 
 
 class Read(NamedTuple):
-    """`content` is a hash or a version, or None if the run looked for it and found nothing.
+    """One thing that a run read. `content` is its hash or version, or None if it was absent.
 
     A `file` counts as it is, and a `path` without what runs wrote to it. A `folder` counts by its
     names, a `tree` by the data under it, and a `whole` folder by every file under it. These three
@@ -44,7 +44,7 @@ COMPLETE = Read("record", "format", "3")
 
 
 class CurrentInputs:
-    """For the runs of one study. Each file is looked at once, however many runs read it."""
+    """The current state of what one study's runs read. Each file is looked at only once."""
 
     def __init__(self, study_folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self.names, self._variables = FileNames(study_folder), variables or variables_now()
@@ -70,7 +70,7 @@ class CurrentInputs:
         return found
 
     def _changes_to(self, read: Read, exempt: set[str]) -> list[Read]:
-        """`read`, which differs now, unless only in files that do not count. A tree names one."""
+        """Returns the changed `read`, or [] if only files that do not count have changed."""
         if read.kind == "path" and any(map(self.overlooks, self.names.paths(read.name))):
             return []
         if read.kind not in LISTINGS or (is_new := self._differing(read)) is None:
@@ -101,7 +101,7 @@ class CurrentInputs:
             return f"it used {unchecked[0]}, which cannot be checked"
         seen = [read for read in changed if read.kind not in TREES]
         names = list(dict.fromkeys(self._shown(read) for read in seen or changed))
-        return ", ".join(names[:3] + ["..."] * (len(names) > 3)) + " changed"
+        return ", ".join([*names[:3], "..."] if len(names) > 3 else names) + " changed"
 
     def content(self, kind: str, name: str) -> str | None:
         """What a read would find now."""
@@ -156,7 +156,7 @@ class CurrentInputs:
         return self.names.given(path, content(path)) if kind == "path" else content(path)
 
     def _files_that_differ(self, read: Read) -> dict[Path, bool] | None:
-        """For each, whether it is new. None if the store lacks the listing that the run hashed."""
+        """Returns each changed file of a listing, with True if it is new, or None if unknown."""
         then = self.names.recall("listings", str(read.content))
         folders = [path for path in self.names.paths(read.name) if path.is_dir()]
         if then is None or len(folders) != 1:
@@ -181,7 +181,7 @@ class CurrentInputs:
 
 
 def _signature(path: Path) -> tuple[int, int]:
-    """Unlike the time of modification, the time of the last change cannot be set back."""
+    """Returns a file's size and ctime, which unlike its mtime cannot be set back."""
     status = path.stat()
     return status.st_size, status.st_ctime_ns
 

@@ -1,4 +1,4 @@
-"""Hearing what a process asks of the system: by Python's audit events, and a few of our own."""
+"""Observing what a process asks of the system, through Python's audit events and our own."""
 
 import os
 import subprocess

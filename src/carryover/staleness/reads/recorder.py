@@ -104,7 +104,7 @@ class Recorder:
         return sorted({*found, COMPLETE} if self._has_users_code else set(found))
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        """As the first of Python's finders, this hears of each import and finds nothing."""
+        """As the first of Python's finders, this records each import and finds nothing."""
         if not getattr(self._thread, "is_busy", False):
             with self.paused():
                 frame = next(_callers(skipped=("importlib", "wrapt")))

@@ -47,7 +47,7 @@ class Touched:
         self._outputs: dict[Path, str | None] = {}
         self._appended: set[Path] = set()
         self._targets: set[Path] = set()
-        """The files and folders that a program was told of, and that hold no data of the user's."""
+        """Paths that were passed to a program, and that hold none of the user's data."""
         self._databases: set[Path] = set()
         self._program_times: list[list[float]] = []
         self._trees: dict[tuple[str, Path], list[Path]] = {}
