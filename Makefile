@@ -9,11 +9,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Python compiles the few modules that are imported, where pip would compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: baselines remote reproduce report revisions test
+.PHONY: baselines locks publish remote reproduce report revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
 	$(BIN)/python -m carryover.cli.reproduce "$$STUDY"
+
+# As `reproduce`, but the stage tells a bare `dvc pull` to skip runs that remote/ has no room for.
+publish: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
+publish: .venv/installed
+	$(BIN)/python -m carryover.cli.reproduce "$$STUDY" --publish
+
+# After an edit that changes no run: give the published studies' locks the hashes of the new code.
+locks: .venv/installed
+	$(BIN)/carryover update-stage all
 
 report: .venv/installed
 	$(BIN)/python -m carryover.cli.redraw "$$STUDY"
@@ -35,6 +44,7 @@ remote: .venv/installed
 
 revisions: .venv/installed
 	$(BIN)/python -m carryover.cli.revisions $(ARGS)
+	$(MAKE) locks
 
 test: .venv/installed-dev
 	$(BIN)/python -m ruff check .

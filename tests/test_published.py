@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from carryover.analysis.files import read_table
-from carryover.store.folder import open_run
-from carryover.workflow.dvc_stage import stage_text
+from carryover.store.folder import FORMAT, open_run
+from carryover.workflow.dvc_stage import DVC_YAML, are_runs_cached, stage_text
 from carryover.workflow.plan import builtin_studies, make_plan
 from carryover.workflow.published import outdated_note
 from carryover.workflow.study_record import RECORD, describe_plan, study_differences
@@ -34,7 +35,7 @@ def plan(request, monkeypatch):
 
 
 def test_a_published_studys_keys_are_those_of_the_code(plan):
-    """After a failure, run `make reproduce STUDY=NAME` and commit, or list it in outdated.json."""
+    """After a failure, run `make publish STUDY=NAME` and commit, or list it in outdated.json."""
     runs = read_table(plan.results / "tables/runs.csv")
     is_current = set(runs["path"]) == {run.path for run in plan.runs}
     assert is_current == (plan.name not in OUTDATED)
@@ -51,16 +52,32 @@ def test_a_published_studys_keys_are_those_of_the_code(plan):
     assert record == now
 
 
+def test_a_published_stage_is_that_of_the_code_and_a_bare_pull_skips_its_runs(plan):
+    """After a failure, run `make locks` and commit."""
+    file = Path(DVC_YAML) if plan.name == "quick" else plan.results / DVC_YAML
+    if plan.name != "quick" and str(file) not in TRACKED:
+        assert plan.name != "tuned-families"
+        return
+    assert are_runs_cached(plan, file) == (plan.name == "quick")
+    if plan.name not in OUTDATED:
+        with Repo() as repo:
+            stage = repo.stage.load_one(str(file), plan.name)
+            watched = (*stage.deps, stage.outs[1])
+            assert [str(each) for each in watched if each.workspace_status()] == []
+        shared = json.loads((plan.results / "provenance.json").read_bytes())["runs"]
+        assert shared.keys() == {run.path for run in plan.runs}
+
+
 def listed(listing):
     return json.loads((ROOT / "remote/files/md5" / listing[:2] / listing[2:]).read_bytes())
 
 
-def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch):
+def test_the_remote_has_the_runs_of_the_demos_lock(monkeypatch):
     monkeypatch.chdir(ROOT)
     plan = make_plan(Path("params/quick.yaml"))
-    assert Path("dvc.yaml").read_text() == stage_text(plan, Path())
+    assert Path("dvc.yaml").read_bytes() == stage_text(plan, Path())
     outs = {
-        out["path"]: out["md5"] for out in YAML().load(Path("dvc.lock"))["stages"]["study"]["outs"]
+        out["path"]: out["md5"] for out in YAML().load(Path("dvc.lock"))["stages"]["quick"]["outs"]
     }
     listings = outs["results/quick/runs"], YAML().load(Path(BASELINES))["outs"][0]["md5"]
     files, baselines = map(listed, listings)
@@ -72,22 +89,17 @@ def test_the_lock_is_that_of_the_tables_and_the_remote_has_its_runs(monkeypatch)
     assert {f"runs/{Path(file['relpath']).parent}" for file in files} == {
         run.path for run in plan.runs
     }
+    # A run of an older format would give a reproduction another lock.
+    manifests = [listed(file["md5"]) for file in files if file["relpath"].endswith("/run.json")]
+    assert {manifest["format"] for manifest in manifests} == {FORMAT}
     assert sum(Path(path).stat().st_size for path in stored) < 15e6
-    tables = plan.results / "tables"
-    # DVC's hash of a folder is that of this list of its files.
-    files = [
-        {"md5": hashlib.md5(path.read_bytes()).hexdigest(), "relpath": path.name}
-        for path in map(Path, TRACKED)
-        if path.parent == tables
-    ]
-    hashed = hashlib.md5(json.dumps(files).encode()).hexdigest()
-    assert outs[str(tables)] == f"{hashed}.dir"
 
 
 def test_a_new_method_trains_alone_on_the_pulled_baselines(write, command):
-    for name in ("remote", "examples"):
+    for name in ("remote", "examples", "params"):
         shutil.copytree(ROOT / name, name)
-    for name in (".dvc/config", "dvc.yaml", "dvc.lock", "params/quick.yaml", BASELINES):
+    stages = [path for path in TRACKED if Path(path).stem == "dvc"]
+    for name in (".dvc/config", ".dvcignore", "dvc.yaml", "dvc.lock", BASELINES, *stages):
         write((ROOT / name).read_bytes(), name)
     subprocess.run(["git", "init", "--quiet"], check=True)
     subprocess.run([sys.executable, "-m", "dvc", "pull", "--quiet"], check=True)
@@ -113,7 +125,8 @@ def test_git_holds_under_15_mb_and_only_the_figures_that_the_manual_shows():
     assert sum((ROOT / path).stat().st_size for path in TRACKED) < 15e6
     pages = (page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     shown = set(re.findall(r"!\[.*?\]\((?:\.\./)?(results/.*?)\)", "".join(pages)))
-    kept = re.compile(r"results/[^/]+/(tables/.*|written\.json|runs\.dvc)|results/outdated\.json")
+    records = r"written\.json|provenance\.json|runs\.dvc|dvc\.yaml|dvc\.lock"
+    kept = re.compile(rf"results/[^/]+/(tables/.*|{records})|results/outdated\.json")
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
 
 
@@ -134,13 +147,11 @@ def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
     assert done.returncode == 0, done.stderr
     out = tables_alone / "results/quick/.build/from-tables"
     written = json.loads((ROOT / "results/quick/written.json").read_bytes())["files"]
-    assert {name for name, _ in written if name.startswith("figures/")} == {
-        f"figures/{path.name}" for path in (out / "figures").iterdir()
-    }
     # Other versions of matplotlib and FreeType give other pixels, so the numbers are compared.
-    for name, checksum in written:
-        if name.startswith("figures/") and name.endswith(".csv"):
-            assert hashlib.sha256((out / name).read_bytes()).hexdigest() == checksum
+    assert {name: mark for name, mark in written if re.fullmatch(r"figures/.*\.csv", name)} == {
+        f"figures/{path.name}": hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in out.glob("figures/*.csv")
+    }
     page = (out / "report.html").read_text("utf-8")
     assert "drawn from the tables alone" in page
     summary = read_table(tables_alone / "results/quick/tables/summary.csv")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import carryover
+from carryover.store.folder import open_run
 
 RELEASED = Path(__file__).parents[1] / "released"
 RUNS = Path("results/old/runs")
@@ -53,8 +54,26 @@ def test_runs_and_tables_of_format_2_open_whole_and_say_why_they_would_retrain(c
     assert done.status == 3 and "other code" in done.out
 
 
+def test_release_0_3s_runs_open_whole_with_their_provenance(command):
+    results = Path("results/third")
+    tables = carryover.load_results(results)
+    assert {path.stem for path in results.glob("tables/*.csv")} == tables.keys()
+    runs = {row.method: open_run(results / row.path) for row in tables["runs"].itertuples()}
+    assert [run.digest for run in runs.values()] == list(tables["runs"]["digest"])
+    assert {run.provenance["commit"][:7] for run in runs.values()} == {"a08aab7"}
+    mine = runs["stay-close"]
+    assert {"kind": "record", "name": "format", "content": "2"} in mine.json("reads.json")
+    score = json.loads(command("evaluate", mine.folder, "--json").out)["return"]
+    assert score == pytest.approx(mine.json("result.json")["final_return"], rel=1e-2)
+    planned = command("run", "third.yaml", "--dry-run").out
+    assert planned.count("code changed") == 3
+    (runs["low-bias"].folder / "provenance.json").unlink()
+    assert "provenance.json is missing" in command("run", "third.yaml", "--dry-run").out
+
+
 def test_a_study_retrains_runs_of_format_1_says_why_and_keeps_them(command):
     shutil.rmtree("results/second")
+    shutil.rmtree("results/third")
     old = {path: path.read_bytes() for path in RUNS.rglob("*.*")}
     summary = Path("results/old/tables/summary.csv").read_bytes()
     assert command("run", "old.yaml", "--dry-run").out.count("stored in format 1") == 4

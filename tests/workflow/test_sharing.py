@@ -85,7 +85,8 @@ def test_a_reproduction_says_if_it_matches_and_then_leaves_git_clean(origin, tmp
     output = fresh.call(*REPRODUCE[:-1], "all")
     assert re.findall(r"(\d) trained", output) == ["3", "1"]
     assert "quick: all 3 runs match" in output
-    assert not re.search("quick|dvc", fresh.call("git", "status", "--short"))
+    assert not re.search(r"quick| dvc\.", fresh.call("git", "status", "--short"))
+    assert "up to date" in fresh.call("dvc", "status")
     assert list(edited_files(SimpleNamespace(results=fresh.results), with_tables=True)) == []
 
     digest = json.loads((fresh.runs()["atl"] / "run.json").read_text())["digest"]
@@ -109,3 +110,63 @@ def test_experiments_and_branches_lose_no_run(origin, tmp_path):
     project.call("git", "pull", "--quiet", "--ff-only", ".", "idea")
     assert "0 trained" in project.call(*REPRODUCE)
     assert project.tables() == tables != origin.tables()
+
+
+SMALL = """\
+seeds: 1
+meta:
+  episodes: 3
+  horizon: 4
+  train_tasks: 1
+  test_tasks: 1
+  probe_tasks: 0
+  families: [riverswim]
+  methods: [low-bias]
+"""
+
+
+def test_a_published_studys_runs_are_pulled_only_once_someone_has_shared_them(origin, tmp_path):
+    project = origin.copy(tmp_path / "maintainer")
+    (project.folder / "params/small.yaml").write_text(SMALL)
+    project.call(*REPRODUCE[:-1], "small", "--publish")
+    commit(project)
+    fresh, shelf = clone(project, tmp_path / "fresh"), origin.folder.parent / "shelf"
+    fresh.call("dvc", "remote", "add", "--default", "--local", "shelf", str(shelf))
+    fresh.call("dvc", "pull")
+    assert changed_stages(fresh) == {
+        f"results/small/dvc.yaml:small{end}" for end in ("", "-update")
+    }
+    assert "all 1 runs match" in fresh.call(*REPRODUCE[:-1], "small")
+    assert fresh.call("git", "status", "--short") == " M results/small/dvc.yaml\n"
+    assert "Everything is up to date" not in fresh.call("dvc", "push")
+
+    fresh.edit("src/carryover/report/style.py", "FONT =", "SIZE = 1\nFONT =")
+    fresh.edit("src/carryover/methods/scratch.py", "class Scratch", "class Plain")
+    assert changed_stages(fresh) == {"quick"}
+
+
+def changed_stages(project):
+    return set(json.loads(project.call("dvc", "status", "--json")))
+
+
+def test_a_users_stage_watches_the_code_and_the_files_that_came_after_init(finished, tmp_path):
+    project = type(finished)(tmp_path)
+    project.call("carryover", "init", "--dvc")
+    (tmp_path / "study.yaml").write_text(
+        "seeds: 1\ntransfer:\n  source_steps: 8\n  target_steps: 8\n  ppo: {environments: 1}\n"
+        "  evaluation: {points: 1, episodes: 1}\n  methods: {mine: {kind: 'lab:Mine'}}\n"
+        "  tasks: {moon: {robot: Hopper-v5, shift: {gravity: -5}}}\n"
+    )
+    (tmp_path / "scale.txt").write_text("2")
+    (tmp_path / "lab.py").write_text(
+        "import pathlib, carryover\nclass Mine(carryover.Method):\n    def reward(self, rollout):\n"
+        "        return rollout.steps.rewards * float(pathlib.Path('scale.txt').read_text())\n"
+    )
+    assert "2 trained" in project.call("dvc", "repro")
+    (tmp_path / "notes.txt").write_text("No run reads this.")
+    assert changed_stages(project) == set()
+    project.edit("scale.txt", "2", "3")
+    project.edit("lab.py", "rewards *", "rewards /")
+    assert json.loads(project.call("dvc", "status", "--json")) == {
+        "study": [{"changed deps": {"lab.py": "modified", "scale.txt": "modified"}}]
+    }

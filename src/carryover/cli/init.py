@@ -54,7 +54,7 @@ def init(
     facts = _facts(robot, folder) if robot else {}
     starters = PAPER if paper else ROBOT if robot else {STUDY.name: "starter.yaml"}
     # With --dvc alone, a study that is there already is kept and used.
-    for name in (*["dvc.yaml"] * dvc, *(starters if paper or robot or not dvc else ())):
+    for name in (*(["dvc.yaml"] if dvc else []), *(starters if paper or robot or not dvc else ())):
         if (taken := folder / name).exists() or taken.is_symlink():
             raise InputError(f"{taken} exists already, and was left as it is. Name another folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -89,7 +89,7 @@ def _facts(path: Path, folder: Path) -> dict[str, str]:
 
 def _set_up_dvc(undo: ExitStack) -> None:
     """After a failure, `undo` removes the half-made folders, which would block the next try."""
-    from carryover.workflow.dvc_stage import stage_text
+    from carryover.workflow.dvc_stage import NOT_HASHED, stage_text
     from carryover.workflow.plan import make_plan
 
     stage = stage_text(make_plan(STUDY), Path())
@@ -97,7 +97,7 @@ def _set_up_dvc(undo: ExitStack) -> None:
     dvc = [sys.executable, "-m", "dvc"]
     commands = [["git", "init", "--quiet"]] if inside.returncode else []
     if not Path(".dvc").exists():
-        commands.append([*dvc, "init", "--quiet", *["--subdir"] * bool(inside.stdout.strip())])
+        commands.append([*dvc, "init", "--quiet", *(["--subdir"] if inside.stdout.strip() else [])])
     commands.append([*dvc, "config", "core.analytics", "false"])
     commands.append([*dvc, "config", "core.check_update", "false"])
     for name in (".git", ".dvc"):
@@ -106,8 +106,8 @@ def _set_up_dvc(undo: ExitStack) -> None:
     for command in commands:
         if subprocess.run(command, env=os.environ | {"DVC_NO_ANALYTICS": "1"}).returncode:
             raise RunError(f"`{' '.join(command)}` failed, for the reason above")
-    ignoring = _with_lines(".gitignore", "dvc_plots/") | _with_lines(".dvcignore", "__pycache__")
-    write_whole(ignoring | {Path("dvc.yaml"): stage.encode()})
+    ignoring = _with_lines(".gitignore", "dvc_plots/") | _with_lines(".dvcignore", *NOT_HASHED)
+    write_whole(ignoring | {Path("dvc.yaml"): stage})
 
 
 def _with_lines(name: str, *lines: str) -> dict[Path, bytes]:

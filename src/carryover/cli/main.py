@@ -21,6 +21,7 @@ from carryover.cli.render import render
 from carryover.cli.run import run
 from carryover.cli.terminal import reporting_errors
 from carryover.cli.train import train
+from carryover.cli.update_stage import update_stage
 from carryover.cli.verify import verify
 from carryover.workflow.processes import start_process
 
@@ -69,5 +70,6 @@ def main() -> None:
     )
     for command in COMMANDS:
         app.command()(command)
+    app.command(hidden=True)(update_stage)
     with reporting_errors():
         app(sys.argv[1:], prog_name="carryover")

@@ -1,30 +1,33 @@
-"""What `make reproduce` runs: a study, and then a comparison with its published runs."""
+"""What `make reproduce` and `make publish` run: a study, a comparison, and then DVC.
+
+python -m carryover.cli.reproduce STUDY [--publish]
+"""
 
 import os
 import shlex
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from carryover.cli.run import ARGS_VARIABLE, is_dry, run
 from carryover.cli.terminal import reporting_errors, say
+from carryover.cli.update_stage import say_what_to_commit
+from carryover.errors import RunError
 from carryover.saving import write_whole
-from carryover.workflow.dvc_stage import stage_text
-from carryover.workflow.plan import Plan, builtin_studies, find_study, make_plan
-from carryover.workflow.prepare import lock_study
+from carryover.store.locks import acquire
+from carryover.workflow.dvc_stage import DVC_YAML, are_runs_cached, stage_text
+from carryover.workflow.plan import Plan, find_study, make_plan
 from carryover.workflow.processes import start_process
-from carryover.workflow.products import Products
-from carryover.workflow.published import Published, outdated_note, studies_named
+from carryover.workflow.published import Published, is_finished, outdated_note, studies_named
 
 DEFAULT = Path("params/quick.yaml")
+BUNDLED = "bundled"
+"""The DVC remote that lies in git. It has room for the default study's runs alone."""
 
 
-def reproduce(study: Path) -> int:
-    """Results that are new are recorded with `dvc repro`, in a checkout."""
+def reproduce(study: Path, is_publishing: bool = False) -> int:
+    """Returns the exit status: 1 if a run differs from the published one."""
     plans = [make_plan(Path(os.path.relpath(find_study(path)))) for path in studies_named(study)]
     published = [Published.of(plan) for plan in plans]
     for note in filter(None, map(outdated_note, plans)):
@@ -32,14 +35,15 @@ def reproduce(study: Path) -> int:
     run(study)
     if is_dry(shlex.split(os.environ.get(ARGS_VARIABLE, ""))):
         return 0
-    finished = [each for each in published if Products(each.plan).are_built]
+    finished = [each for each in published if is_finished(each.plan)]
     if not all([_matches(each) for each in finished]):  # noqa: C419
         return 1
-    is_checkout = Path(".git").exists() and Path(".dvc").is_dir()
-    new = [each.plan for each in finished if is_checkout and not each.keep_committed()]
-    # Other built-in studies share their tables alone: their runs are too large for the remote.
-    new = [p for p in new if p.origins.path == DEFAULT or p.name not in builtin_studies()]
-    return max(map(_record, new), default=0)
+    if Path(".git").exists() and Path(".dvc").is_dir():
+        # DVC would refuse a second command rather than wait.
+        with acquire(Path(".dvc/tmp/carryover.lock"), lambda: say("Waiting for DVC.")):
+            for each in finished:
+                _record(each.plan, is_publishing)
+    return 0
 
 
 def _matches(published: Published) -> bool:
@@ -52,32 +56,35 @@ def _matches(published: Published) -> bool:
         many = (
             f"{len(shared) - wrong} of {len(shared)} runs" if wrong else f"all {len(shared)} runs"
         )
-        more = f" {others} more have settings or code that were not published." * bool(others)
+        more = f" {others} more have settings or code that were not published." if others else ""
         print(f"{name}: {many} match the published digests.{more}")
     if differing:
         say(f"`carryover verify {name}` on the committed tables tells if this machine can match.")
     return not differing
 
 
-def _record(plan: Plan) -> int:
-    # DVC would refuse a second command rather than wait.
-    with lock_study(plan, say, "reproduce"):
-        folder = Path() if plan.origins.path == DEFAULT else plan.results
-        write_whole({folder / "dvc.yaml": stage_text(plan, folder).encode()})
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        command = [sys.executable, "-m", "dvc", "repro", str(folder / "dvc.yaml")]
-        with subprocess.Popen(command, env=os.environ | {"PATH": path}) as dvc:
-            try:
-                return dvc.wait()
-            except KeyboardInterrupt:
-                # DVC ignores Ctrl-C while its command runs, and passes no signal on.
-                # DVC may be gone already: a SIGTERM to the whole group ends it and its command.
-                for child in psutil.Process().children(recursive=True):
-                    with suppress(psutil.Error):
-                        if "run" in child.cmdline():
-                            child.terminate()
-                dvc.wait()
-                raise
+def _record(plan: Plan, is_publishing: bool) -> None:
+    """Write the finished study's stage, and have `dvc repro` write its lock."""
+    from dvc.config import Config
+
+    is_default = plan.origins.path == DEFAULT
+    file = Path(DVC_YAML) if is_default else plan.results / DVC_YAML
+    # A bare `dvc pull` fails on cached runs that its remote lacks.
+    has_own_remote = bool(Config.from_cwd()["remote"].keys() - {BUNDLED})
+    is_shared = not is_publishing and (has_own_remote or are_runs_cached(plan, file))
+    write_whole({file: stage_text(plan, file.parent, caches_runs=is_default or is_shared)})
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        [sys.executable, "-m", "dvc", "repro", str(file)],
+        env=os.environ | {"PATH": path, ARGS_VARIABLE: ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if done.returncode:
+        raise RunError(f"`dvc repro {file}` failed:\n{done.stdout}")
+    say(f"DVC has recorded {plan.name} in {file.with_suffix('.lock')}.")
+    say_what_to_commit(plan)
 
 
 if __name__ == "__main__":
@@ -85,6 +92,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
         try:
-            sys.exit(reproduce(Path(sys.argv[1])))
+            sys.exit(reproduce(Path(sys.argv[1]), "--publish" in sys.argv[2:]))
         except KeyboardInterrupt:
             sys.exit(130)

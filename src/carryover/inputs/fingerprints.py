@@ -45,11 +45,22 @@ def distrust_bytecode() -> None:
 
 def project_code(*modules: str) -> dict[str, str]:
     """Fingerprint `modules` and all that they import from this package, by module name."""
-    return _closure(modules, (str(PACKAGE.parent),), only="carryover")
+    found = _closure(modules, (str(PACKAGE.parent),), only="carryover")
+    return {name: fingerprint for name, (_, fingerprint) in found.items()}
 
 
 def user_code(module: str, folders: Sequence[str]) -> str:
     """Fingerprint a user's module and what it imports from beside it. Nothing is executed."""
+    found = _user_closure(module, folders)
+    return digest(repr([(name, fingerprint) for name, (_, fingerprint) in found.items()]).encode())
+
+
+def user_code_files(module: str, folders: Sequence[str]) -> list[Path]:
+    """The files that `user_code` fingerprints."""
+    return [path for path, _ in _user_closure(module, folders).values()]
+
+
+def _user_closure(module: str, folders: Sequence[str]) -> dict[str, tuple[Path, str]]:
     top = module.partition(".")[0]
     home = next((place for place in [*folders, *sys.path] if _locate(module, (place,))), None)
     if home is None:
@@ -57,13 +68,17 @@ def user_code(module: str, folders: Sequence[str]) -> str:
             f"cannot import {module!r}: there is no {module.replace('.', '/')}.py beside the "
             "study file, in the current folder or on Python's path"
         )
-    found = _closure([module], (*folders, home), only=None if home in folders else top)
-    return digest(repr(sorted(found.items())).encode())
+    return _closure([module], (*folders, home), only=None if home in folders else top)
 
 
-def _closure(modules: Sequence[str], folders: tuple[str, ...], only: str | None) -> dict[str, str]:
-    """Follow imports inside the package `only`, or inside any but carryover."""
-    found: dict[str, str] = {}
+def _closure(
+    modules: Sequence[str], folders: tuple[str, ...], only: str | None
+) -> dict[str, tuple[Path, str]]:
+    """Follow imports inside the package `only`, or inside any but carryover.
+
+    Returns each module's file and fingerprint, sorted by the module's name.
+    """
+    found = {}
     waiting, seen = list(modules), {"carryover"}
     while waiting:
         name = waiting.pop()
@@ -73,7 +88,8 @@ def _closure(modules: Sequence[str], folders: tuple[str, ...], only: str | None)
         seen.add(name)
         if path := _locate(name, folders):
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            found[name], imports = read_module(path.read_bytes(), str(path), package)
+            fingerprint, imports = read_module(path.read_bytes(), str(path), package)
+            found[name] = path, fingerprint
             waiting += imports
         waiting.append(name.rpartition(".")[0] or name)
     return dict(sorted(found.items()))

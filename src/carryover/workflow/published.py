@@ -3,30 +3,27 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from carryover.errors import InputError
-from carryover.saving import write_whole
-from carryover.workflow.ownership import LOCAL, WRITTEN, Written
+from carryover.store.folder import MANIFEST, open_run
 from carryover.workflow.plan import RESULTS, Plan, builtin_studies
-from carryover.workflow.products import Products
-from carryover.workflow.study_record import RECORD
+from carryover.workflow.study_record import RECORD, read_record
 
 ALL = Path("all")
 OUTDATED = RESULTS / "outdated.json"
 """The published studies that today's code would not give, and the commit that gives each."""
-_OF_THIS_MACHINE = ("report.html", "latex/appendix.tex")
-"""They name the commit and the software that trained the runs."""
 
 
 def studies_named(path: Path) -> list[Path]:
     """The bare name `all` stands for every built-in study whose tables are in git."""
     if path != ALL or path.is_file():
         return [path]
-    listed = _git("ls-files", RESULTS.as_posix())
+    listed = git_output("ls-files", RESULTS.as_posix())
     files = map(Path, listed.splitlines()) if listed else RESULTS.glob("*/tables/*")
     names = {path.parts[1] for path in files if path.name == RECORD}
     if not (found := [file for name, file in sorted(builtin_studies().items()) if name in names]):
@@ -43,6 +40,20 @@ def outdated_note(plan: Plan) -> str:
         f"The published tables of {plan.name} come from earlier code. To reproduce, verify or draw "
         f"them, first run `git checkout {commit}`"
     )
+
+
+def is_finished(plan: Plan) -> bool:
+    """Whether all of the study's runs are in its results, and in its tables."""
+    has_runs = all((plan.folder(run) / MANIFEST).exists() for run in plan.runs)
+    return has_runs and has_current_tables(plan)
+
+
+def has_current_tables(plan: Plan) -> bool:
+    """Whether the tables are of the runs that the study has now. It needs no run."""
+    if not (plan.results / "tables" / RECORD).exists():
+        return False
+    listed = read_record(plan.results / "tables")["digests"]
+    return set(listed) == {run.path for run in plan.runs}
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,7 @@ class Published:
 
     def compared(self) -> tuple[list[str], list[str]]:
         """The published runs that the study still has, and a line for each that differs."""
-        now = Products(self.plan).digests()
+        now = {run.path: open_run(self.plan.folder(run)).digest for run in self.plan.runs}
         shared = sorted(pair for pair in self.digests if pair[0] in now)
         differing = [
             f"{self.plan.results / path} has the digest {now[path]}, and {then} was published"
@@ -81,25 +92,14 @@ class Published:
         ]
         return list(dict(shared)), differing
 
-    def keep_committed(self) -> bool:
-        """If the results are the committed ones, leave git nothing to show. Tells if they are."""
-        results = self.plan.results
-        if not (text := _committed(results / WRITTEN)):
-            return False
-        then, now = Written.model_validate_json(text), Written.read(results)
-        if {name for name, _ in {*then.files} ^ {*now.files}} - {*_OF_THIS_MACHINE}:
-            return False
-        local = Written(files=sorted({*now.files} - {*then.files})).model_dump_json()
-        write_whole({results / LOCAL: local.encode(), results / WRITTEN: text.encode()})
-        return not _git("status", "--porcelain", "--", results.as_posix())
-
 
 def _committed(path: Path) -> str:
-    return _git("show", f"HEAD:./{path.as_posix()}")
+    return git_output("show", f"HEAD:./{path.as_posix()}")
 
 
-def _git(*arguments: str) -> str:
-    """Empty if it fails, as outside a checkout."""
-    if not Path(".git").exists():
+def git_output(*arguments: str, stdin: str = "") -> str:
+    """Empty if it fails, as outside a repository."""
+    if not shutil.which("git"):
         return ""
-    return subprocess.run(["git", *arguments], capture_output=True, encoding="utf-8").stdout
+    command = ["git", *arguments]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8").stdout
