@@ -11,12 +11,13 @@ from pydantic import BaseModel, ValidationError
 from carryover.errors import InputError
 from carryover.inputs.files import RunFolder, located_in
 from carryover.saving import write_whole
-from carryover.store.folder import checksum, json_bytes
+from carryover.store.folder import json_bytes
 from carryover.workflow.plan import BUILTINS, RESULTS, WORKFLOW, Plan, builtin_studies
+from carryover.workflow.published import git_output
 
 WRITTEN = "written.json"
-LOCAL = ".build/written.json"
-"""After a reproduction: the files whose checksums here are not the committed ones."""
+IGNORED = ".build/written.json"
+"""Lists the pictures, pages and LaTeX that git ignores. Their bytes can depend on the machine."""
 
 
 class Written(BaseModel):
@@ -34,10 +35,9 @@ class Written(BaseModel):
     def read(cls, results: Path) -> "Written":
         try:
             written = cls.model_validate_json((results / WRITTEN).read_bytes())
-            if (results / LOCAL).exists():
-                local = cls.model_validate_json((results / LOCAL).read_bytes()).files
-                here = dict(pair for pair in local if checksum(results / pair[0]) == pair[1])
-                written.files = [(name, here.get(name, other)) for name, other in written.files]
+            if (results / IGNORED).exists():
+                ignored = cls.model_validate_json((results / IGNORED).read_bytes())
+                written.files = sorted({*written.files, *ignored.files})
             return written
         except FileNotFoundError:
             return cls()
@@ -48,9 +48,17 @@ class Written(BaseModel):
             ) from None
 
     def save(self, results: Path) -> None:
-        if self != self.read(results):
-            (build := results / ".build").mkdir(parents=True, exist_ok=True)
-            write_whole({results / WRITTEN: json_bytes(self.model_dump())}, build)
+        (build := results / ".build").mkdir(parents=True, exist_ok=True)
+        drawn = {name for name, _ in self.files if not name.endswith((".csv", ".json"))}
+        asked = ("-C", str(results), "check-ignore", "--stdin", "-z")
+        ignored = set(git_output(*asked, stdin="\0".join(drawn)).split("\0"))
+        shared = [pair for pair in self.files if pair[0] not in ignored]
+        texts = {
+            results / IGNORED: json_bytes({"files": sorted({*self.files} - {*shared})}),
+            results / WRITTEN: json_bytes(self.model_dump() | {"files": shared}),
+        }
+        if any(not path.exists() or path.read_bytes() != text for path, text in texts.items()):
+            write_whole(texts, build)
 
 
 def check_owner(plan: Plan) -> None:
