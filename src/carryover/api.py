@@ -10,7 +10,8 @@ from carryover.errors import InputError
 from carryover.inputs.arguments import without_reserved
 from carryover.learners.policy import Policy
 from carryover.simulation.checks.inspection import inspect_task, refuse_inert
-from carryover.simulation.environment import Env, make
+from carryover.simulation.environment import make
+from carryover.simulation.making import Env
 from carryover.study import entries
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.document import Section, error_context
@@ -21,9 +22,15 @@ if TYPE_CHECKING:
 
 
 def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -> Env:
-    """A built-in task, or any Gymnasium environment, with `shift` as a study file writes it.
+    """Returns a Gymnasium environment with shifted dynamics.
 
-    Other arguments, such as `render_mode` and `xml_file`, go to `gymnasium.make`.
+    Args:
+        name: A built-in task, such as "fat-cheetah", or any Gymnasium id, such as "Hopper-v5".
+        shift: As a study file writes it, such as {"total_mass": "x2"}.
+        **kwargs: Passed to `gymnasium.make`, such as `render_mode` or `xml_file`.
+
+    Raises:
+        InputError: If the name is unknown, or the shift is invalid or would change nothing.
     """
     entry = Section()
     is_task = name in BUILTIN_TASKS or not ("-v" in name or ":" in name)
@@ -39,35 +46,38 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
 
 
 def registered_env(task: str, **kwargs: Any) -> Env:
-    """Gymnasium adds the time limit and its checks around this."""
+    """Makes a task for `gymnasium.make`, which then adds the time limit and its checks."""
     return make_env(task, max_episode_steps=-1, disable_env_checker=True, **kwargs)
 
 
 def load_policy(run_folder: str | PathLike[str]) -> Policy:
-    """A run's deterministic policy, from observations to actions. Loading it runs no code."""
+    """Returns the final policy of the run in `run_folder`. Loading it runs no code."""
     return read_policy(Path(run_folder))
 
 
 def load_weights(run_folder: str | PathLike[str]) -> dict[str, Array]:
-    """The torch modules and tensors in a method's `saved`, as arrays named like `model.weight`."""
+    """Returns the torch modules and tensors that the run's method lists in `saved`.
+
+    They are NumPy arrays, under names like "model.weight".
+    """
     return read_weights(Path(run_folder))
 
 
 def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
-    """A study's tables by name.
+    """Returns the tables in a `folder` like "results/quick", by names like "summary".
 
-    "progress" has every update of the runs that are there. With none there, as in a fresh clone,
-    it has the means over stretches of updates that tables/progress.csv holds.
+    "progress" has a row for every update of the runs that are in the folder. If none is, as in a
+    fresh clone, it has the thinned rows of tables/progress.csv.
     """
     import pandas as pd
 
-    from carryover.analysis.files import read_table
+    from carryover.analysis.files import read_tables
     from carryover.store.folder import open_run
 
     results = Path(folder)
     if not (results / "tables" / "runs.csv").is_file():
         raise InputError(f"{results} holds no tables/runs.csv. Name a folder like results/quick")
-    tables = {path.stem: read_table(path) for path in sorted(results.glob("tables/*.csv"))}
+    tables = dict(read_tables(results / "tables"))
     labels = ["task", "method", "seed", "key"]
     frames = []
     for run in tables["runs"].to_dict("records"):

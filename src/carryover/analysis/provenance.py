@@ -19,11 +19,11 @@ def provenance(runs: Iterable[StoredRun]) -> dict[str, dict[str, int]]:
     """For each piece of software, how many runs each of its versions made."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for run in runs:
-        record = run.json("provenance.json")
-        found = {name: record[name] for name in ("carryover", "commit")}
+        record = run.provenance
+        found = {name: record.get(name) for name in ("carryover", "commit")}
         found["study's commit"] = _study_commit(record.get("study"))
-        found |= {name: record[name] for name in ("python", "machine")}
-        for name, version in (found | record["libraries"]).items():
+        found |= {name: record.get(name) for name in ("python", "machine")}
+        for name, version in (found | run.libraries).items():
             counts[name][version or _UNKNOWN] += 1
     return {name: dict(versions) for name, versions in counts.items()}
 
@@ -42,7 +42,7 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
     """
     if not study.claims:
         return {}
-    known = {entry: run.json("provenance.json").get("claims", ()) for entry, run in stored.items()}
+    known = {entry: run.provenance.get("claims", ()) for entry, run in stored.items()}
     found = {}
     for label, claim in study.claims.items():
         tasks, digest = set(study.tasks_of_claim(claim)), claim.digest
@@ -53,7 +53,9 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
         trained = sum(method not in study.external for method in claim.methods)
         late = sum(len(old) for old in by_seed.values() if all(old) and len(old) == trained)
         new = sum(digest in known[entry] for entry in entries)
-        if late:
+        if missing := sum(not stored[entry].provenance for entry in entries):
+            found[label] = f"stated at an unknown time: {missing} runs came without provenance"
+        elif late:
             share = f"{late} of its" if late < len(entries) else "its"
             found[label] = f"stated after {share} {len(entries)} runs were trained"
         elif entries:
@@ -66,7 +68,7 @@ def training_seconds(stored: Mapping[Entry, StoredRun]) -> dict[str, list[float]
     """By method, each run's seconds on one core. Runs that share a key were trained once."""
     found = defaultdict(list)
     for entry, run in {entry.key: (entry, run) for entry, run in stored.items()}.values():
-        found[entry.method].append(sum(run.json("provenance.json").get("seconds", {}).values()))
+        found[entry.method].append(sum(run.provenance.get("seconds", {}).values()))
     return found
 
 

@@ -54,7 +54,7 @@ class Analysis:
 
 
 def derive(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> Tables:
-    """`summary`, `claims` and `warnings`, and each other table that has rows."""
+    """Returns the tables `summary`, `claims` and `warnings`, and all others that have rows."""
     tables, claims, _ = _analysed(study, per_run, papers)
     if line := line_to_write(study):
         for at, row in enumerate(claims):

@@ -20,6 +20,7 @@ from carryover.fitting.rollouts import Rollouts, folds, horizon_of
 from carryover.fitting.subject import Subject
 from carryover.shifts import parts
 from carryover.shifts.physics import Physics
+from carryover.shifts.speed import lift_exceeded
 from carryover.simulation.models import quiet
 
 _LEFT = 0.6
@@ -34,7 +35,9 @@ def with_couplings(subject: Subject) -> Subject:
     The tendons do nothing until a fit gives them armature or friction.
     """
     model, spec = copy.copy(subject.model), subject.spec.copy()
-    log, physics = subject.recordings.log(model, subject.step), Physics(model)
+    log = subject.recordings.log(model, subject.step)
+    lift_exceeded(model, log.states[:, model.nq :])
+    physics = Physics(model)
     rollouts = Rollouts(EditableSimulator(Freedom.of(physics), model, subject.step), log)
     horizon = horizon_of(log, subject.step)
     with quiet():
@@ -67,7 +70,7 @@ def _candidates(model: mujoco.MjModel) -> Iterator[Array]:
 
 
 def _is_shown(balance: Balance, drive: Array) -> bool:
-    """Only friction is evidence, since a link's wrong inertia acts as a coupled armature does."""
+    """Whether friction on `drive` explains forces that the two joints' own friction cannot."""
     pair = np.flatnonzero(drive)
     usable = np.isfinite(balance.forces[:, pair]).all(axis=1)
     forces = balance.forces[usable][:, pair]

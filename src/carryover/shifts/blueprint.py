@@ -1,8 +1,8 @@
-"""A model's file in editable form, for the shifts that need the model compiled again."""
+"""A model's file in editable form, and whether compiling it again changes the model's physics."""
 
 import copy
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.errors import InputError
-from carryover.shifts.comparing import OPTIONS, differences, physical_fields
 
 _KEPT = {
     "dof": ("damping", "dampingpoly", "armature", "frictionloss"),
@@ -21,7 +20,7 @@ _KEPT = {
 }
 """What shifts edit in a compiled model."""
 _DERIVED = ("dof_damping", "jnt_stiffness", "actuator_biasprm", "actuator_lengthrange")
-"""Those of them that the compiler may derive, as from `springdamper` and `dampratio`."""
+"""The edited values that the compiler may also derive, as from `springdamper` and `dampratio`."""
 _SKIPPED = (
     ("geoms", "priority", "geom_priority"),
     ("geoms", "condim", "geom_condim"),
@@ -35,10 +34,23 @@ _FromGeom = mujoco.mjtInertiaFromGeom
 
 Origin: TypeAlias = str | mujoco.MjSpec
 """What a model was compiled from: a file's path, or a spec."""
+OPTIONS = tuple(name for name in dir(mujoco.MjOption) if not name.startswith("_"))
+_KINDS = (
+    *("qpos", "key_", "body_", "jnt_", "dof_", "geom_", "site_", "hfield_"),
+    *("pair_", "exclude_", "eq_", "tendon_", "wrap_", "actuator_"),
+)
+_IGNORED = (
+    # What `mj_setConst` derives, shortcuts, and what is only drawn.
+    *("invweight0", "M0", "subtreemass", "acc0", "length0", "dof_length", "aabb", "rbound"),
+    *("sameframe", "simple", "simplenum", "bvhadr", "bvhnum", "pathadr"),
+    *("rgba", "matid", "dataid"),
+)
+_TOLERANCE = 1e-6
+"""Meshes are stored in single precision."""
 
 
 class Blueprint:
-    """`spec` is the model as its file states it, and is read only if a shift needs it."""
+    """A model's file as an editable `spec`, which is loaded only if a shift needs it."""
 
     def __init__(self, origin: Origin, original: mujoco.MjModel) -> None:
         self._origin, self.original = origin, original
@@ -51,7 +63,7 @@ class Blueprint:
 
     @cached_property
     def geoms(self) -> dict[int, Any]:
-        """Read it before adding to the spec, which resets all ids until it is compiled."""
+        """The spec's geoms by id. Read it before adding to the spec, which resets all ids."""
         return {geom.id: geom for geom in self.spec.geoms}
 
     @cached_property
@@ -96,6 +108,15 @@ def rotate(vector: Array, quaternion: Array) -> Array:
     rotated = np.empty(3)
     mujoco.mju_rotVecQuat(rotated, vector, quaternion)
     return rotated
+
+
+def embed_mesh(model: mujoco.MjModel, at: int, mesh: Any, vertices: Array, faces: Any) -> None:
+    """Replaces the file of a spec's `mesh` by `vertices` of its compiled form, number `at`."""
+    # The compiler has moved them to the mesh's centre and principal axes.
+    axes = np.array([rotate(axis, model.mesh_quat[at]) for axis in np.eye(3)])
+    mesh.name, mesh.file, mesh.content_type = model.mesh(at).name, "", ""
+    mesh.uservert, mesh.userface = (vertices @ axes + model.mesh_pos[at]).ravel().tolist(), faces
+    mesh.scale, mesh.refpos, mesh.refquat = [1, 1, 1], [0, 0, 0], [1, 0, 0, 0]
 
 
 def read_spec(origin: Origin) -> tuple[mujoco.MjSpec, float]:
@@ -146,10 +167,8 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
         spec.adopt_inertial(body)
     for compiler in (body.compiler for body in spec.bodies):
         # These have done their work. They would undo edits, and attached models have their own.
-        compiler.inertiafromgeom, compiler.inertiagrouprange = (
-            _FromGeom.mjINERTIAFROMGEOM_AUTO,
-            [0, 5],
-        )
+        compiler.inertiafromgeom = _FromGeom.mjINERTIAFROMGEOM_AUTO
+        compiler.inertiagrouprange = [0, 5]
         compiler.boundmass = compiler.boundinertia = compiler.balanceinertia = False
     as_it_was = spec.compile()
     for actuator in spec.actuators:
@@ -159,24 +178,21 @@ def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
             actuator.inheritrange, actuator.ctrlrange = 0, controls
     # The second round pins what the compiler derived anew from the first, such as a servo's kd.
     for _ in range(2):
-        own = spec.compile()
+        recompiled = spec.compile()
         for field in physical_fields():
-            wanted, present = getattr(model, field), getattr(own, field)
+            wanted, present = getattr(model, field), getattr(recompiled, field)
             if wanted.dtype.kind == "f":
                 np.copyto(present, wanted, where=~np.isclose(present, wanted, 1e-13, 1e-15))
-        _copy_options(model, own)
-        spec.copy_back(own)
+        _copy_options(model, recompiled)
+        spec.copy_back(recompiled)
     for kind, attribute, field in _SKIPPED:
         for element in getattr(spec, kind):
-            wanted, present = (
-                getattr(model, field)[element.id],
-                getattr(as_it_was, field)[element.id],
-            )
+            wanted = getattr(model, field)[element.id]
+            present = getattr(as_it_was, field)[element.id]
             if wanted.ndim:
                 # By a factor, as a <frame> may scale what is written.
-                getattr(element, attribute)[present != 0] *= (
-                    wanted[present != 0] / present[present != 0]
-                )
+                is_set = present != 0
+                getattr(element, attribute)[is_set] *= wanted[is_set] / present[is_set]
             elif wanted != present:
                 setattr(element, attribute, int(wanted))
 
@@ -191,7 +207,7 @@ def _allow_inertials(spec: mujoco.MjSpec) -> None:
 
 
 def _with_shifts(fresh: mujoco.MjModel, model: mujoco.MjModel, density: Array) -> mujoco.MjModel:
-    """Give a model that was just compiled the values that shifts may have edited in `model`."""
+    """Copies the values that shifts may have edited from `model` into `fresh`, and returns it."""
     fresh.body_mass *= density
     fresh.body_inertia *= density[:, None]
     _copy_options(model, fresh)
@@ -212,3 +228,43 @@ def _copy_options(model: mujoco.MjModel, to: mujoco.MjModel) -> None:
 def pairs_of(model: mujoco.MjModel) -> list[tuple[int, int]]:
     """The two geoms of each explicit pair."""
     return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))
+
+
+@cache
+def physical_fields() -> tuple[str, ...]:
+    """The names of the arrays of an `MjModel` that state its physics."""
+    names = dir(mujoco.MjModel)
+    return tuple(n for n in names if n.startswith(_KINDS) and not n.endswith(_IGNORED))
+
+
+def differences(one: mujoco.MjModel, other: mujoco.MjModel) -> list[str]:
+    """The names of the options and arrays that differ by more than rounding."""
+    ours, theirs = _values(one), _values(other)
+    return [name for name in ours if not _is_close(ours[name], theirs[name])]
+
+
+def _values(model: mujoco.MjModel) -> dict[str, Array]:
+    """Turns and inertias are given as matrices, since several quaternions mean the same."""
+    values = {name: getattr(model, name) for name in physical_fields()}
+    values |= {name: np.asarray(getattr(model.opt, name)) for name in OPTIONS}
+    for name in ("body_quat", "geom_quat", "site_quat"):
+        values[name] = _matrices(values[name])
+    axes = _matrices(values.pop("body_iquat"))
+    values["body_inertia"] = axes * model.body_inertia[:, None] @ axes.transpose(0, 2, 1)
+    # A mesh is turned onto its principal axes, and a symmetric one has many of those.
+    is_primitive = model.geom_type != mujoco.mjtGeom.mjGEOM_MESH
+    return values | {name: values[name][is_primitive] for name in ("geom_quat", "geom_size")}
+
+
+def _matrices(quaternions: Array) -> Array:
+    matrices = np.empty((len(quaternions), 9))
+    for matrix, quaternion in zip(matrices, quaternions, strict=True):
+        mujoco.mju_quat2Mat(matrix, quaternion)
+    return matrices.reshape(-1, 3, 3)
+
+
+def _is_close(one: Array, other: Array) -> bool:
+    if one.shape != other.shape or one.tobytes() == other.tobytes():
+        return one.shape == other.shape
+    scale = min(abs(one.astype(float)).max(), 1.0)
+    return np.allclose(one, other, rtol=_TOLERANCE, atol=_TOLERANCE * scale + 1e-12)

@@ -11,12 +11,13 @@ from pydantic import BaseModel, ValidationError
 from carryover.errors import InputError
 from carryover.inputs.files import RunFolder, located_in
 from carryover.saving import write_whole
-from carryover.store.folder import checksum, json_bytes
+from carryover.store.folder import json_bytes
 from carryover.workflow.plan import BUILTINS, RESULTS, WORKFLOW, Plan, builtin_studies
+from carryover.workflow.published import git_output
 
 WRITTEN = "written.json"
-LOCAL = ".build/written.json"
-"""After a reproduction: the files whose checksums here are not the committed ones."""
+IGNORED = ".build/written.json"
+"""Lists the pictures, pages and LaTeX that git ignores. Their bytes can depend on the machine."""
 
 
 class Written(BaseModel):
@@ -34,10 +35,9 @@ class Written(BaseModel):
     def read(cls, results: Path) -> "Written":
         try:
             written = cls.model_validate_json((results / WRITTEN).read_bytes())
-            if (results / LOCAL).exists():
-                local = cls.model_validate_json((results / LOCAL).read_bytes()).files
-                here = dict(pair for pair in local if checksum(results / pair[0]) == pair[1])
-                written.files = [(name, here.get(name, other)) for name, other in written.files]
+            if (results / IGNORED).exists():
+                ignored = cls.model_validate_json((results / IGNORED).read_bytes())
+                written.files = sorted({*written.files, *ignored.files})
             return written
         except FileNotFoundError:
             return cls()
@@ -48,28 +48,36 @@ class Written(BaseModel):
             ) from None
 
     def save(self, results: Path) -> None:
-        if self != self.read(results):
-            (build := results / ".build").mkdir(parents=True, exist_ok=True)
-            write_whole({results / WRITTEN: json_bytes(self.model_dump())}, build)
+        (build := results / ".build").mkdir(parents=True, exist_ok=True)
+        drawn = {name for name, _ in self.files if not name.endswith((".csv", ".json"))}
+        asked = ("-C", str(results), "check-ignore", "--stdin", "-z")
+        ignored = set(git_output(*asked, stdin="\0".join(drawn)).split("\0"))
+        shared = [pair for pair in self.files if pair[0] not in ignored]
+        texts = {
+            results / IGNORED: json_bytes({"files": sorted({*self.files} - {*shared})}),
+            results / WRITTEN: json_bytes(self.model_dump() | {"files": shared}),
+        }
+        if any(not path.exists() or path.read_bytes() != text for path, text in texts.items()):
+            write_whole(texts, build)
 
 
-def refuse_rival(plan: Plan) -> None:
-    """A study file that has been moved or renamed is no rival: it is no longer there."""
+def check_owner(plan: Plan) -> None:
+    """Refuse a results folder that belongs to another study file, if that file still exists."""
     owner, own = Written.read(plan.results).study, plan.origins.path.absolute()
-    rival = builtin_studies().get(owner or "") or Path(owner or "")
-    if owner and rival.is_file() and not rival.samefile(own):
-        has_builtin = plan.is_builtin or rival.is_relative_to(BUILTINS)
-        if has_builtin and rival.read_bytes() == own.read_bytes():
+    other = builtin_studies().get(owner or "") or Path(owner or "")
+    if owner and other.is_file() and not other.samefile(own):
+        has_builtin = plan.is_builtin or other.is_relative_to(BUILTINS)
+        if has_builtin and other.read_bytes() == own.read_bytes():
             return  # A checkout's copy of a built-in study, beside an installed carryover.
         raise InputError(
-            f"{plan.results} holds the results of {rival}, and {plan.origins.path} would "
+            f"{plan.results} holds the results of {other}, and {plan.origins.path} would "
             "overwrite them. Rename one of the two files, or run each from its own folder"
         )
 
 
 def claim_results(plan: Plan) -> None:
     """Note the study and the runs that it is about to put there. The caller holds its lock."""
-    refuse_rival(plan)
+    check_owner(plan)
     path, written = plan.origins.path.absolute(), Written.read(plan.results)
     is_builtin = plan.is_builtin and Path.cwd() != WORKFLOW
     written.study = plan.name if is_builtin else f"./{os.path.relpath(path)}"

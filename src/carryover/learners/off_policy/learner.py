@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from carryover.learners import protocol
 from carryover.learners.acting import collect
 from carryover.learners.off_policy.agent import OffPolicyAgent
 from carryover.learners.off_policy.buffer import ReplayBuffer
@@ -19,8 +20,8 @@ STEPS_PER_ITERATION = 500
 AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
 
 
-class OffPolicyLearner(Generic[AnyAgent]):
-    """Each domain has its own buffer. `owed` is the part of an update that is due."""
+class OffPolicyLearner(protocol.Learner, Generic[AnyAgent]):
+    """A training loop with its own replay buffer. `owed` is the share of an update still due."""
 
     saved = ("robots", "rng", "buffer", "episodes", "owed")
 
@@ -37,7 +38,7 @@ class OffPolicyLearner(Generic[AnyAgent]):
     def update(
         agent: AnyAgent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Learn from one batch, and give the scalars to log."""
+        """Learns from one batch, and returns the scalars to log."""
         raise NotImplementedError
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.ppo import actor_gradients, advantages
+from carryover.learners import protocol
 from carryover.learners.acting import collect
 from carryover.learners.adam import Adam
 from carryover.learners.ppo.agent import Agent
@@ -18,7 +19,7 @@ REWARD_CLIP = 10.0
 
 
 class Samples(NamedTuple):
-    """`inputs` are normalised `observations`. `log_probs` are those of the policy that acted."""
+    """A rollout as rows to learn from. `inputs` are the normalised `observations`."""
 
     observations: Array
     inputs: Array
@@ -32,7 +33,7 @@ class Samples(NamedTuple):
 def set_gradients(
     agent: Agent, samples: Samples, rows: Array, extra_loss: ExtraLoss | None = None
 ) -> tuple[Array, Array]:
-    """Of minus Eq. 9, on the samples in `rows`. Returns their log ratios and value errors."""
+    """Sets the gradients of minus Eq. 9 on `rows`. Returns their log ratios and value errors."""
     ppo, log_std = agent.ppo, agent.log_std
     mean = agent.actor.forward(samples.inputs.take(rows, axis=0))[0]
     acted = samples.actions, samples.log_probs, samples.advantages
@@ -56,7 +57,8 @@ def set_gradients(
     return log_ratios, errors
 
 
-class Learner:
+class Learner(protocol.Learner):
+    __doc__ = protocol.Learner.__doc__
     saved = ("robots", "rng", "optimiser", "discounted", "episodes")
 
     def __init__(self, agent: Agent, robots: Robots, rng: np.random.Generator) -> None:
@@ -68,7 +70,6 @@ class Learner:
         robots.stagger()
 
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        """One rollout within `steps_left`, and one update at the share `progress` of training."""
         length = min(self.ppo.rollout_steps, steps_left // self.robots.count)
         rollout = self.collect(hooks, length)
         steps = rollout.steps
@@ -89,7 +90,7 @@ class Learner:
         )
 
     def _scaled(self, rewards: Array, ended: Array) -> Array:
-        """Rewards over the running deviation of the discounted return."""
+        """Returns the rewards divided by the running deviation of the discounted return."""
         self.agent.returns.add(self.discounted.add(ended, rewards))
         scaled = (rewards / self.agent.returns.std).clip(-REWARD_CLIP, REWARD_CLIP)
         return np.ascontiguousarray(scaled, float)

@@ -6,6 +6,7 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels.sac import squashed_gaussian
+from carryover.learners import protocol
 from carryover.learners.adam import Adam, FlatWeights
 from carryover.learners.network import Networks
 from carryover.learners.off_policy.agent import ADAM_EPSILON, OffPolicyAgent
@@ -14,6 +15,7 @@ from carryover.learners.sac.settings import SAC
 
 
 class Agent(OffPolicyAgent):
+    __doc__ = protocol.Agent.__doc__
     saved = ("targets", "log_temperature")
     settings: SAC
 
@@ -69,7 +71,7 @@ class Agent(OffPolicyAgent):
 
     @staticmethod
     def sample_stored(policy: Policy, observations: Array, rng: np.random.Generator) -> Array:
-        """The actor has a second head, which gives the noise's size in each state."""
+        """Returns a stored policy's actions, with the noise that its second head gives."""
         features = policy.features(observations.reshape(-1, observations.shape[-1]))
         noise = policy.training["noise.weight"], policy.training["noise.bias"]
         heads = [perceptron([head], features) for head in (policy.layers[-1], noise)]
@@ -79,7 +81,6 @@ class Agent(OffPolicyAgent):
         return np.reshape(actions, (*observations.shape[:-1], -1))
 
     def policy(self) -> Policy:
-        """A copy of the actor's mean, as it is now."""
         *hidden, (weight, bias) = self._actor_layers()
         training = self._critic_arrays() | {
             "noise.weight": weight[self._size :],

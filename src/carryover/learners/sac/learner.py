@@ -6,12 +6,15 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.kernels import sac as equations
+from carryover.learners import protocol
 from carryover.learners.off_policy.learner import OffPolicyLearner
 from carryover.learners.protocol import Batch, ExtraLoss, Hooks
 from carryover.learners.sac.agent import Agent
 
 
 class Learner(OffPolicyLearner[Agent]):
+    __doc__ = protocol.Learner.__doc__
+
     def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
         scalars = super().iterate(hooks, steps_left, progress)
         return scalars | {"temperature": self.agent.temperature}
@@ -62,7 +65,7 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
 def set_actor_gradient(
     agent: Agent, observations: Array, noise: Array, extra_loss: ExtraLoss | None = None
 ) -> tuple[float, float]:
-    """Also sets the temperature's gradient. Returns the actor's loss and its entropy."""
+    """Sets the actor's and the temperature's gradients. Returns the actor's loss and entropy."""
     temperature, inputs = agent.temperature, agent.inputs(observations)
     outputs = agent.actor.forward(inputs, training=True)[0]
     actions, log_probs, spread = equations.squashed_gaussian(outputs, noise)

@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from carryover.arrays import Array
+from carryover.learners import protocol
 from carryover.learners.off_policy.learner import OffPolicyLearner
 from carryover.learners.protocol import Batch, ExtraLoss
 from carryover.learners.td3.agent import Agent
 
 
 class Learner(OffPolicyLearner[Agent]):
+    __doc__ = protocol.Learner.__doc__
+
     @staticmethod
     def update(
         agent: Agent, batch: Batch, extra_loss: ExtraLoss | None, rng: np.random.Generator
@@ -31,7 +34,7 @@ class Learner(OffPolicyLearner[Agent]):
 
 
 def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
-    """Both critics learn the smaller target value (Eq. 10) of a smoothed action (Eq. 14)."""
+    """Sets the critics' gradient: the lower target (Eq. 10) of a smoothed action (Eq. 14)."""
     td3, following = agent.settings, agent.inputs(batch.next_observations)
     smoothing = (td3.target_noise * noise).clip(-td3.target_noise_clip, td3.target_noise_clip)
     next_actions = (np.tanh(agent.target_actor.act(following)) + smoothing).clip(-1, 1)

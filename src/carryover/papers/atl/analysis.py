@@ -93,7 +93,7 @@ def _beta_rises(trial: MethodOnTask) -> ControlResult | None:
 
 
 def _must_rise(settings: Any) -> bool:
-    """An agent that starts from the source's weights has nothing left to learn from it."""
+    """Whether β should rise with no shift. It need not if the agent starts as the source."""
     if settings.kind not in KINDS:
         return False
     return bool(settings.start == "random" and settings.beta_rate > 0 and 0 < settings.beta < 1)

@@ -1,4 +1,4 @@
-"""Hearing what a process asks of the system: by Python's audit events, and a few of our own."""
+"""Observing what a process asks of the system, through Python's audit events and our own."""
 
 import os
 import subprocess
@@ -115,7 +115,7 @@ def _announcing_path(make: Callable[..., Any]) -> Callable[..., Any]:
 
 @cache
 def _install() -> None:
-    """These cannot be removed again, so they serve all listeners."""
+    """Installs the audit hook and the wrappers, once, as they cannot be removed."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if _listeners and event in _AUDITED:

@@ -18,13 +18,13 @@ _SESSION = re.compile(
     r"|(SSH|XDG_SESSION|DBUS|GNOME|VSCODE|ITERM|SLURM)_.*"
     # The programs that start a study, and carryover's own settings of its libraries
     r"|(DVC|SNAKEMAKE|PYTEST)_.*|MAKE(FLAGS|LEVEL)|MFLAGS"
-    r"|CARRYOVER_(STUDY|ONLY|PREPARED|JOB_KEY|STORE|SNAKEMAKE_ARGS|ASSUME_UNCHANGED)"
+    r"|CARRYOVER_(PREPARED|JOB_KEY|STORE|SNAKEMAKE_ARGS|ASSUME_UNCHANGED)"
     r"|(OMP|OPENBLAS|MKL|VECLIB|ONEDNN|ATEN|NPY)_.*"
 )
 
 
 def variables_now() -> dict[str, str]:
-    """A command takes these once for all its runs, since schedulers add others to each job."""
+    """Returns a hash of each environment variable. Schedulers add some, so take them once."""
     found = {name: json_digest([name, value]) for name, value in os.environ.items()}
     lasting = {name: mark for name, mark in found.items() if not _SESSION.fullmatch(name)}
     return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}
