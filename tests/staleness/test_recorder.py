@@ -345,7 +345,6 @@ if sys.argv == ["fork"]:
 def test_stable_baselines3_depends_on_the_files_that_it_reads_until_it_starts_a_process(
     monkeypatch,
 ):
-    import_module("stable_baselines3")
     put("rates.csv", 1), put("unrelated.csv", 1)
     plain = record(SB3_SCRIPT)
     monkeypatch.setattr("sys.argv", ["fork"])

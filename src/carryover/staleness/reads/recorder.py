@@ -176,7 +176,7 @@ class Recorder:
                 self._files.read("path", texts[0])
         elif event == "variable":
             if (asker.f_code, asker.f_lasti) == self._copier:
-                if _top(_module(asker)) in self._packages:
+                if _top(_module(asker)) in self._packages and not _is_loading_helpers():
                     self._variable(ALL)
             elif is_direct and self._variable(texts[0]) and is_users:
                 value = os.environ.get(texts[0], "")
@@ -361,6 +361,13 @@ def _asker() -> tuple[FrameType, bool]:
         if _is_users(frame) or frame.f_code.co_name == "<module>":
             break
     return next(outside_library, frames[-1]), not _is_users(frame) and _module(frame) != "__main__"
+
+
+def _is_loading_helpers() -> bool:
+    """Whether Stable-Baselines3 is importing its progress bar or logger, which scan variables."""
+    frames = takewhile(lambda frame: not _is_users(frame), _callers())
+    loading = (_top(_module(frame)) for frame in frames if frame.f_code.co_name == "<module>")
+    return any(top in _ALMOST_TRANSPARENT for top in loading)
 
 
 def _is_compiling() -> bool:
