@@ -21,13 +21,6 @@ def of_kind(part: TransferPart, kind: str, among: list[str] | None = None) -> st
     return min(found, key=distance, default=None)
 
 
-def meta_baseline(study: Study) -> str | None:
-    """Returns the label of the `meta` part's method of the kind `no-bias`, if it has one."""
-    methods = study.meta.methods.items() if study.meta else ()
-    labels = [label for label, method in methods if method.kind == "no-bias"]
-    return "no-bias" if "no-bias" in labels else min(labels, default=None)
-
-
 def baselines(study: Study, kinds: tuple[str, ...] = ("scratch", "warm-start")) -> list[str]:
     """Returns the labels of the methods that the others are compared with, the main one first."""
     assert study.transfer

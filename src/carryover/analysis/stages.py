@@ -12,7 +12,7 @@ from carryover.analysis.sequential import OPEN
 from carryover.analysis.tables import Analysis, questions
 from carryover.analysis.verdicts import TOO_FEW_SEEDS
 from carryover.study.index import SOURCE
-from carryover.study.study import Study
+from carryover.study.study import PAPER_NAMES, Study
 
 SeedCounts = dict[tuple[str, str], int]
 """By task (or family) and method. `Study.first_seeds` turns a count into the seeds."""
@@ -50,10 +50,7 @@ def next_seeds(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> See
 def most_seeds(study: Study) -> SeedCounts:
     """Returns the most seeds that `next_seeds` can give each method on each task."""
     counts = dict.fromkeys(_trained(study), study.looks[-1])
-    has_paper = (study.transfer and "atl" not in study.papers_left_out) or (
-        study.meta and "matrixrl" not in study.papers_left_out
-    )
-    if has_paper or not study.claims:
+    if not study.claims or study.papers_left_out != PAPER_NAMES:
         return counts
     claimed = {
         (task, method)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tables
-from carryover.analysis.baselines import baselines, meta_baseline, of_kind
+from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.claims import Evidence, UntestableError, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
@@ -94,7 +94,7 @@ def questions(
 
 def _baselines(study: Study, part: str) -> list[str]:
     if part == "meta":
-        return list(filter(None, [meta_baseline(study)]))
+        return [study.meta.baseline] if study.meta and study.meta.baseline else []
     return baselines(study) if study.transfer else []
 
 

@@ -22,6 +22,12 @@ class MetaPart(Spec):
     families: dict[str, AnyFamily]
     methods: dict[str, AnyMethod]
 
+    @property
+    def baseline(self) -> str | None:
+        """The label of the method that learns each task alone, if there is one."""
+        labels = [label for label, method in self.methods.items() if method.kind == "no-bias"]
+        return "no-bias" if "no-bias" in labels else min(labels, default=None)
+
     def run(self, family: str, method: str) -> MetaRun:
         """Returns the run of seed 0, with the family's overrides of the method's settings."""
         found, settings = self.families[family], self.methods[method].model_dump()
