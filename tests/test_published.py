@@ -177,7 +177,7 @@ def test_the_tables_of_another_study_are_not_drawn(tables_alone):
     [
         ("{", "", "study.json is missing or damaged"),
         ('"code": {', '"code": 1, "": {', "study.json is missing or damaged"),
-        ('"format": 1', '"format": 2', "newer release"),
+        ('"format": ', '"format": 9', "newer release"),
     ],
 )
 def test_tables_whose_record_cannot_be_read_are_not_drawn(tables_alone, old, new, cause):
