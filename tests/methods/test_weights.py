@@ -2,6 +2,7 @@
 
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -119,10 +120,12 @@ def test_a_weight_loss_that_torch_cannot_follow_is_refused():
         with_method(SPECS["ppo"], Detached, None).run()
 
 
-def test_the_examples_follow_their_papers(source_policy):
+def test_the_examples_follow_their_papers(source_policy, tmp_path):
+    folders = SimpleNamespace(folder=tmp_path, source_folder=tmp_path)
+
     def example(file, name, **options):
         kind = runpy.run_path(str(EXAMPLES / file))[name]
-        return with_method(SPECS["ppo"], kind, source_policy, **options).method
+        return with_method(SPECS["ppo"], kind, source_policy, folders, **options).method
 
     (first, _), *_, (last, _) = source_policy.layers
     new = with_method(SPECS["ppo"], carryover.Method, None).method.agent.weights["actor.0.weight"]
@@ -141,3 +144,5 @@ def test_the_examples_follow_their_papers(source_policy):
     assert ewc.weight_loss(weights).item() == pytest.approx(
         0.05 * ewc.fisher["actor.2.weight"].sum().item(), rel=1e-4
     )
+    after_two_shifts = example("ewc.py", "EWC", samples=300).fisher["actor.2.bias"]
+    assert after_two_shifts.numpy() == pytest.approx(2, abs=0.35)

@@ -249,3 +249,41 @@ def test_a_method_with_a_weight_loss_resumes_exactly(spec, write, tmp_path, monk
     with pytest.raises(KeyboardInterrupt):
         train(run, tmp_path / "broken", stop_after=3)
     assert train(run, tmp_path / "broken") == (unbroken, rows - 2)
+
+
+DIARIST = """
+import carryover
+
+class Diarist(carryover.Method):
+    saved = ()
+
+    def start(self):
+        assert not any(self.context.folder.iterdir())
+        (self.context.folder / "logs").mkdir()
+        self.diary = {}
+
+    def after_update(self):
+        {}
+        return {{}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("opening", "writing", "redone"),
+    [
+        ("self.context.folder / 'logs/a'", "with self.diary.open('a') as f: f.write('line\\n')", 2),
+        ("open(self.context.folder / 'logs/a', 'w', 1)", "self.diary.write('line\\n')", 4),
+    ],
+    ids=["closed", "kept open"],
+)
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_methods_files_end_as_in_an_unbroken_run(spec, write, tmp_path, opening, writing, redone):
+    write(DIARIST.format(opening, writing), "diary.py")
+    method = UserMethod(code=UserCode(**UserCode.find("diary:Diarist", tmp_path)))
+    run = spec().model_copy(update={"method": method})
+    unbroken, _ = train(run, tmp_path / "unbroken")
+    assert unbroken["files/logs/a"] == b"line\n" * 4
+    with pytest.raises(KeyboardInterrupt):
+        train(run, tmp_path / "broken", stop_after=3)
+    (tmp_path / "broken/files/later").write_text("written after the checkpoint")
+    assert train(run, tmp_path / "broken") == (unbroken, redone)

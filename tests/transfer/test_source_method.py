@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from stable_baselines3 import PPO
 
 import carryover
 from carryover.staleness.revisions import expand
+from carryover.store.folder import open_run
 from carryover.study.load import load_study
 
 STUDY = """
@@ -36,7 +38,13 @@ class Script(carryover.Method):
         context = self.context
         env = context.target.environment(context.rng("env"))
         self.model = PPO("MlpPolicy", env, 0.01, n_steps=32, batch_size=32, seed=context.seed)
+        for earlier in context.source_folder.glob("models/last.zip"):
+            self.model = PPO.load(earlier, env)
+            context.log({"earlier_steps": self.model.num_timesteps})
+            earlier.unlink()
         self.model.learn(total_timesteps=context.target.budget)
+        (context.folder / "models").mkdir()
+        self.model.save(context.folder / "models/last.zip")
 
     def policy(self):
         return self.model
@@ -62,6 +70,12 @@ def test_a_script_trains_the_source_of_every_method(write, command):
     assert abs(actions["source"]).max() > 1e-3
     for method in ("zero-shot", "warm-start"):
         assert actions[method] == pytest.approx(actions["source"], abs=1e-5)
+    assert (runs["script"] / "progress.csv").read_text().split()[1] == "0,0,100"
+    assert open_run(runs["source"]).files.keys() == {"files/models/last.zip"}
+    saved = PPO.load(runs["script"] / "files/models/last.zip")
+    assert actions["script"] == pytest.approx(saved.predict(SEEN, deterministic=True)[0], abs=1e-5)
+    assert not list(Path(".store").glob("*.partial"))
+    assert "0 of 4 runs" in command("run", "study.yaml", "--dry-run").out
     score = json.loads(command("evaluate", runs["script"], "--json").out)
     assert score["return"] == results["script"]["final_return"]
 

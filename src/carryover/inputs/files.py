@@ -138,6 +138,13 @@ class RunFolder(UserFile):
     def find(cls, text: str, folder: Path) -> dict[str, str]:
         return super().find(str(Path(text, "policy.safetensors")), folder)
 
+    @classmethod
+    def fingerprint(cls, path: Path) -> str:
+        """The run's own files count too, as a method finds them in `context.source_folder`."""
+        files = sorted(filter(Path.is_file, path.with_name("files").rglob("*")))
+        named = [[str(file.relative_to(path.parent)), file_digest(file)] for file in files]
+        return json_digest([file_digest(path), named]) if named else file_digest(path)
+
 
 class FitFolder(UserFile):
     """The fit.json in a fit's folder, which has the checksums of its other files."""

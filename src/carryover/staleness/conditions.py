@@ -23,7 +23,7 @@ class Conditions:
     ) -> None:
         known = [store, *([source.folder] if source else []), *own_files(run.spec), store_root()]
         self.recorder = Recorder(inputs(), known, _options_in(run.spec.model_dump(mode="json")))
-        self._run, self._inputs, self._source = run, inputs, source and source.digest
+        self._run, self._inputs, self._source = run, inputs, source and source.digest_with_files
         self.store, self._libraries = store, {"numpy"}
         self._engine = [*map(libraries(run.part).get, ENGINE)]
 

@@ -30,7 +30,7 @@ def why_stale(
     if stored.format == 2 and not stored.libraries:
         return Stale("stored in format 2, and its provenance.json is missing")
     changed = inputs.changed_reads(stored)
-    same_source = stored.source_digest == (source and source.digest)
+    same_source = stored.source_digest == (source and source.digest_with_files)
     is_code_alone = same_source and all(read.kind in CODE_KINDS for read in changed)
     if stored.key != wanted.key:
         then = stored.json("spec.json")

@@ -25,6 +25,8 @@ ENGINE = ("gymnasium", "mujoco")
 """The libraries whose versions must match for a run to be reused."""
 MODEL_FILES = ("robot.xml", "source.xml")
 """The user's MJCF file of the target, and that of the source if it is another."""
+FILES, SOURCE_FILES = "files", "source-files"
+"""The folder of a method's own files. While a run trains, it also has a copy of its source's."""
 _REQUIRED = ("spec.json", "result.json")
 _NOT_COMPUTED = ("spec.json", PROVENANCE, READS, INTERFACE, *MODEL_FILES)
 RUN_FILES = (
@@ -33,7 +35,8 @@ RUN_FILES = (
     *("checkpoint", "checkpoint.new", "checkpoint.next", "checkpoint.json"),
     *("policy.safetensors", "weights.safetensors", "bias.safetensors"),
 )
-"""Every name that carryover writes in a run's folder. It never moves or deletes any other."""
+"""Every name that carryover writes in a run's folder. It moves or deletes no other, but the
+files of a method that the manifest lists."""
 
 
 class DamagedRunError(InputError):
@@ -54,8 +57,22 @@ class StoredRun:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of what the run computed, and of nothing about its settings or its machine."""
-        return json_digest({n: c for n, c in self.checksums.items() if n not in _NOT_COMPUTED})
+        """A hash of what the run computed, and of nothing about its settings or its machine.
+
+        It leaves out the method's files, which often hold a date, as a saved model's zip does.
+        """
+        left_out = {*_NOT_COMPUTED, *self.files}
+        return json_digest({n: c for n, c in self.checksums.items() if n not in left_out})
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The checksums of the method's own files, by names such as "files/model.zip"."""
+        return {n: c for n, c in self.checksums.items() if n.startswith(f"{FILES}/")}
+
+    @property
+    def digest_with_files(self) -> str:
+        """A hash of all that this run hands to one that has it as its source."""
+        return json_digest([self.digest, self.files]) if self.files else self.digest
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
@@ -155,6 +172,21 @@ def _read(path: Path | str) -> bytes:
         return file.read()
 
 
+def is_in_files(folder: Path, name: str) -> bool:
+    """Whether `name` is a path under the run's files/, with no `..` and no link on the way."""
+    whole = f"{folder.resolve()}/{name}"
+    return name.startswith(f"{FILES}/") and "\0" not in name and os.path.realpath(whole) == whole
+
+
+def listed_files(folder: Path) -> list[Path]:
+    """The method's files that the manifest lists and that are there, sound or not."""
+    try:
+        names = dict(json.loads(_read(f"{folder}/{MANIFEST}"))["files"])
+        return [folder / n for n in names if is_in_files(folder, n) and (folder / n).is_file()]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return []
+
+
 def seal(folder: Path, key: str, names: Iterable[str], source_digest: str | None = None) -> None:
     """Write the manifest, which makes `folder` a finished run of the files `names`."""
     files = {name: str(checksum(folder / name)) for name in names if name != PROVENANCE}
@@ -195,7 +227,8 @@ def open_run(folder: Path) -> StoredRun:
             "Upgrade carryover"
         )
     for name in {*files, *_REQUIRED}:
-        if os.sep in name or checksum(f"{folder}/{name}") != files.get(name, ""):
+        is_safe = os.sep not in name or (is_in_files(folder, name) and (folder / name).is_file())
+        if not is_safe or checksum(f"{folder}/{name}") != files.get(name, ""):
             raise _damaged(folder / name)
     _ = run.provenance  # It has no checksum, but must be readable.
     return run

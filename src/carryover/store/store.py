@@ -13,14 +13,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from carryover.errors import InputError
 from carryover.hashing import json_digest, store_root
 from carryover.store.folder import (
+    FILES,
     MANIFEST,
     PROVENANCE,
     READS,
     RUN_FILES,
+    SOURCE_FILES,
     DamagedRunError,
     StoredRun,
+    is_in_files,
+    listed_files,
     open_run,
     write_json,
 )
@@ -65,7 +70,7 @@ class Store:
         (self.root / "aside").mkdir(parents=True, exist_ok=True)
         place = Path(tempfile.mkdtemp(prefix=f"{folder.name}-", dir=self.root / "aside"))
         for path in run_files(folder):
-            shutil.move(path, place / path.name)
+            shutil.move(path, _with_parents(place / path.relative_to(folder)))
         remove_run(folder)
         return place
 
@@ -122,20 +127,40 @@ def _refuse_to_wait() -> None:
 
 
 def _version(run: StoredRun) -> str:
-    return json_digest([run.digest, run.source_digest, run.checksums.get(READS)])
+    return json_digest([run.digest_with_files, run.source_digest, run.checksums.get(READS)])
 
 
 def run_files(folder: Path) -> list[Path]:
     """The files in `folder` that are a run's own, the manifest first."""
-    return [folder / name for name in RUN_FILES if (folder / name).is_file()]
+    found = [folder / name for name in RUN_FILES if (folder / name).is_file()]
+    if _is_scratch(folder):
+        return found + [path for path in _under(folder) if path.is_file()]
+    return found + (listed_files(folder) if (folder / FILES).exists() else [])
+
+
+def _is_scratch(folder: Path) -> bool:
+    """Such a folder may lack a manifest, and all under its files/ is carryover's or the run's."""
+    return folder.suffix in (".partial", ".copy") or folder.parent.name == "aside"
+
+
+def _under(folder: Path) -> list[Path]:
+    """A method's folders in `folder`, and all in them, deepest first. No link is followed."""
+    tops = [top for top in (folder / FILES, folder / SOURCE_FILES) if not top.is_symlink()]
+    return sorted((path for top in tops for path in (top, *top.rglob("*"))), reverse=True)
+
+
+def _with_parents(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def remove_run(folder: Path) -> None:
     """Delete a run's own files, and its folder unless someone has put anything else there."""
     for path in run_files(folder):
         path.unlink()
-    with suppress(OSError):
-        folder.rmdir()
+    for path in (*_under(folder), folder):
+        with suppress(OSError):
+            path.unlink() if _is_scratch(folder) and path.is_symlink() else path.rmdir()
 
 
 def open_keyed(folder: Path, key: str) -> StoredRun | None:
@@ -155,16 +180,18 @@ def open_keyed(folder: Path, key: str) -> StoredRun | None:
 def copy_run(run: StoredRun, destination: Path) -> None:
     """Replace any run in `destination`. The manifest arrives last, and only with all the rest."""
     staging = destination.with_name(f"{destination.name}.copy")
+    for name in (name for name in run.files if not is_in_files(destination, name)):
+        raise InputError(f"{destination / name} is a link, or lies under one. Move the link away")
     remove_run(staging)
     staging.mkdir(parents=True, exist_ok=True)
     for name in (*run.checksums, MANIFEST):
-        shutil.copyfile(run.folder / name, staging / name)
+        shutil.copyfile(run.folder / name, _with_parents(staging / name))
     if run.provenance:
         write_json(staging / PROVENANCE, run.provenance)
     remove_run(destination)
     if destination.exists():
-        for path in sorted(staging.iterdir(), key=lambda path: path.name == MANIFEST):
-            path.rename(destination / path.name)
+        for path in reversed(run_files(staging)):
+            path.rename(_with_parents(destination / path.relative_to(staging)))
         remove_run(staging)
     else:
         staging.rename(destination)

@@ -13,7 +13,7 @@ from carryover.fitting.stored import StoredFit
 from carryover.hashing import store_root
 from carryover.inputs.files import PolicyFile
 from carryover.learners.policy import Act, Policy
-from carryover.methods.base.context import Context
+from carryover.methods.base.context import Context, Folders
 from carryover.methods.base.worlds import Logged, Source, Target, draws
 from carryover.simulation.metered import BudgetSpent, Meter
 from carryover.simulation.models import quiet, stop_profiling
@@ -66,6 +66,7 @@ class Experiment:
         source_policy: Act | None,
         log: Callable[[Mapping[str, float]], None],
         store: Path | None = None,
+        folders: Folders | None = None,
     ) -> None:
         stop_profiling()
         logged, length = _logged(run, store or store_root()) if run.logs else (None, 0)
@@ -102,6 +103,7 @@ class Experiment:
             logs=logged.log if logged else None,
             is_imported=_is_imported(run, source_policy),
             privileged=privileged,
+            _folders=folders,
         )
         if run.is_trained_apart:
             context = replace(context, options={})

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 from carryover.determinism.global_rng import global_state, seed_globals, set_global_state
 from carryover.hashing import digest
-from carryover.inputs.files import UserCode, has_users_code, located_in
+from carryover.inputs.files import RunFolder, UserCode, has_users_code, located_in
 from carryover.learners.policy import Policy
 from carryover.methods.base.method import Method
 from carryover.simulation.interface import interface_of
@@ -33,6 +33,7 @@ from carryover.store.folder import (
 from carryover.store.progress import ProgressFile
 from carryover.study.transfer import TransferRun
 from carryover.transfer.experiment import Experiment
+from carryover.transfer.files import RunFiles
 from carryover.transfer.policies import POLICY, WEIGHTS, source_policy_of
 
 CHECKPOINT, NEXT_CHECKPOINT, HASHES = "checkpoint", "checkpoint.next", "checkpoint.json"
@@ -79,7 +80,7 @@ class Training:
     `saved` has changed, they are taken one `log` later: by then it may have been set anew.
     """
 
-    saved = ("experiment", "progress", "seconds", "generators", "conditions")
+    saved = ("experiment", "progress", "seconds", "generators", "conditions", "files")
 
     def __init__(
         self,
@@ -96,8 +97,12 @@ class Training:
         self.conditions: dict[str, Any] = {}
         self._clock = self._next_checkpoint = time.perf_counter()
         seed_globals(spec.seed)
+        given = spec.source_policy
+        self.files = RunFiles(
+            folder, given.verified().parent if isinstance(given, RunFolder) else source
+        )
         self.experiment = Experiment(
-            spec, source_policy_of(spec, source), self._log, conditions.store
+            spec, source_policy_of(spec, source), self._log, conditions.store, self.files
         )
         self._user = user if self.experiment.is_resumable else None
         self._at_start = self._unsaved_hashes()
@@ -149,7 +154,7 @@ class Training:
         for name, model in zip(MODEL_FILES, dict.fromkeys(models), strict=False):
             shutil.copyfile(model.verified(), self._folder / name)
             names.append(name)
-        return names
+        return names + self.files.names()
 
     def _take_over(self, trained: StoredRun) -> None:
         """A run that only scores a policy reports its cost, and its last row of progress."""
@@ -171,10 +176,11 @@ class Training:
         if now >= self._next_checkpoint and self.experiment.is_resumable:
             self.generators, self.conditions = global_state(), self._conditions.state()
             start = time.perf_counter()
-            write_checkpoint(self._folder / NEXT_CHECKPOINT, self)
-            self._has_next_checkpoint = True
-            if self._unsaved_hashes() == self._at_start and not self._has_hidden_state():
-                self._commit_checkpoint()
+            if self.files.remember():
+                write_checkpoint(self._folder / NEXT_CHECKPOINT, self)
+                self._has_next_checkpoint, self.files.contents = True, {}
+                if self._unsaved_hashes() == self._at_start and not self._has_hidden_state():
+                    self._commit_checkpoint()
             # Every two seconds, unless that would take over 1% of the time.
             self._next_checkpoint = now + max(2.0, 100 * (time.perf_counter() - start))
 

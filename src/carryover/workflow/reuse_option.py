@@ -33,11 +33,11 @@ def reuse(
                     groups[run.task, run.method, _setup(run), _code(earlier)].append((run, earlier))
         if not groups:
             continue
-        digests = {group: pairs[0][1].digest for group, pairs in groups.items()}
+        digests = {group: pairs[0][1].digest_with_files for group, pairs in groups.items()}
         train([pairs[0][0] for pairs in groups.values()])
         for group, ((tested, _), *rest) in groups.items():
             witness, name = open_run(plan.folder(tested)), f"{tested.task}/{tested.method}"
-            if witness.digest != digests[group]:
+            if witness.digest_with_files != digests[group]:
                 tell(f"{name}: seed {tested.spec.seed} gave another result, so all seeds retrain.")
                 continue
             tell(f"{name}: seed {tested.spec.seed} gave the same result. Runs kept: {len(rest)}.")

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -29,6 +30,13 @@ NO_NOISE = (
 def stream(seed: int, name: str) -> np.random.Generator:
     """A random stream of its own for each purpose, so that one cannot disturb another."""
     return np.random.default_rng([seed, zlib.crc32(name.encode())])
+
+
+class Folders(Protocol):
+    folder: Path
+
+    @cached_property
+    def source_folder(self) -> Path: ...
 
 
 @dataclass(frozen=True)
@@ -65,10 +73,31 @@ class Context:
     logs: Log | None = None
     is_imported: bool = False
     privileged: int = 0
+    _folders: Folders | None = None
 
     def __post_init__(self) -> None:
         defaults = {name: settings_class(name).model_validate({}) for name in LEARNERS}
         vars(self).update(defaults | {self.learner: self.learning})
+
+    @property
+    def folder(self) -> Path:
+        """An empty folder of this run's own.
+
+        Returns:
+            Its path. What is written there is stored and shared with the run, as `files/`.
+        """
+        assert self._folders
+        return self._folders.folder
+
+    @property
+    def source_folder(self) -> Path:
+        """The files that the source run wrote to its `folder`.
+
+        Returns:
+            The path of a read-only copy. It is empty if there is no source run, or no file.
+        """
+        assert self._folders
+        return self._folders.source_folder
 
     def new_agent(self, observation_size: int | None = None) -> Agent:
         """Returns an untrained agent. With an `observation_size`, its critic is a plain one."""

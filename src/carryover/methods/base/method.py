@@ -132,7 +132,7 @@ class Method:
         return None
 
     def weight_loss(self, weights: dict[str, Tensor]) -> Tensor | float | None:
-        """A term to add to the loss. It is called before each gradient step of each network.
+        """Hook, called before each gradient step: returns a term to add to the loss.
 
         Args:
             weights: The arrays of `self.agent.weights` as torch tensors, by the same names.
@@ -143,7 +143,7 @@ class Method:
         return None
 
     def parameters(self) -> Iterable[Tensor]:
-        """Hook: returns the method's own torch parameters, which Adam trains through `loss`."""
+        """Hook: returns the method's own torch parameters, which both losses train."""
         return []
 
     def after_update(self) -> Mapping[str, float]:
@@ -156,8 +156,10 @@ class Method:
     def policy(self) -> Act:
         """Hook, called at each evaluation: returns the current deterministic policy.
 
-        Any function from (batch, observation size) to (batch, action size) will do. Only a
-        `carryover.Policy` is stored with the run.
+        Returns:
+            A `carryover.Policy`, a torch module or a model of Stable-Baselines3, which is stored
+            with the run. Or any function from (batch, observation size) to (batch, action size),
+            which is only scored.
         """
         return self.agent.policy()
 

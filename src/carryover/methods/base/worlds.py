@@ -36,7 +36,9 @@ class Logged(NamedTuple):
 
 
 class Target:
-    """The target robot. It can only be stepped, and a step past the budget fails the run.
+    """The target robot. It can only be stepped, and only within the budget.
+
+    A step past it fails the run if it is one of `robots`, and ends it well if of `environment`.
 
     Attributes:
         budget: The steps that the run may take, summed over all robots.
