@@ -91,8 +91,8 @@ def test_the_page_opens_with_its_answer_and_keeps_text_as_text(awkward):
     page = (awkward / "report.html").read_text(encoding="utf-8")
     sections = re.findall(r'<h2 id="(\w+)"', page)
     assert sections == ["transfer", "controls", "warnings", "provenance"]
-    opening = page[: page.index("<details")]
-    assert "<figure>" in opening and "has the highest mean return" in opening
+    opening = page[: page.index('<details class="part"')]
+    assert "Differences between methods" in opening and "the final return is" in opening
     assert "Table I of the Adapt-to-Learn" in page and "Settings of atl" in page
     assert "<b>" not in page and "<script" not in page
     assert html.unescape(page).count(MARKUP) == 3
@@ -153,8 +153,8 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
             [frames[0], frames[1]].map(frame => ({
                 sideways: frame.document.documentElement.scrollWidth > frame.innerWidth,
                 images: [...frame.document.images].every(image => image.naturalWidth > 0),
-                answers: frame.innerWidth < 1000 || ["#answer", ".panels img"].every(part =>
-                    frame.document.querySelector(part).getBoundingClientRect().bottom < 800),
+                answers: frame.innerWidth < 1000 || ["#answer li", ".panels img"].every(part =>
+                    frame.document.querySelector(part).getBoundingClientRect().top < 300),
                 requests: frame.performance.getEntriesByType("resource").length,
             }))))</script>""",
         encoding="utf-8",

@@ -60,3 +60,9 @@ def test_each_name_has_a_key_of_its_own_that_compiles(tmp_path):
     text = subprocess.run(["pdftotext", "-layout", "paper.pdf", "-"], **options).stdout.decode()
     for number in range(1, len(KEYS) + 1):
         assert f"{number} is {number} and {number}." in " ".join(text.split())
+
+
+def test_a_key_between_backticks_is_set_as_code():
+    text = "Write `seeds: {up_to: 40}` now."
+    wanted = r"Write \texttt{seeds: \ensuremath{\{}up\_to: 40\ensuremath{\}}} now."
+    assert escape(text) == breakable(text) == wanted

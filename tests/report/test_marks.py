@@ -61,12 +61,8 @@ def test_a_part_of_a_study_has_no_overall_verdict(built, only):
     if only == "seed[01]":
         assert macros(part)["verdict/study/faster/ice"].endswith("(on 2 of 3 seeds)")
     else:
-        # Leaving tasks out does not weaken the correction for their number.
-        p = [
-            t.set_index("task")["evidence"].map(lambda text: float(text.split()[-1][:-1]))
-            for t in (claims, every)
-        ]
-        assert all(value >= p[1][task] for task, value in p[0].items())
+        lows = [table.set_index("task")["low"].to_dict() for table in (claims, every)]
+        assert lows[0].items() <= lows[1].items()
 
 
 def test_fallbacks_are_counted_and_marked_in_tables_and_figures(built):

@@ -191,6 +191,18 @@ def test_simulator_panels_share_the_range_of_the_tasks_that_are_drawn(built):
     assert len(limits) > 1 and set(limits) == {(-80_000, 1_080_000)}
 
 
+def test_there_is_no_simulator_panel_if_no_drawn_task_has_simulator_steps(built):
+    tables, looks = read_tables(built[1] / "tables"), Looks.of(built[0].study)
+    tables = {name: t[t["method"] != "source"] for name, t in tables.items() if "method" in t}
+    curves, scores = tables["curves"], tables["scores"]
+    tables["curves"] = curves[(curves["task"] == "ice") | (curves["steps"] == 0)]
+    tables["early_curves"] = tables["early_curves"].query("task == 'ice'")
+    scores.loc[scores["task"] == "ice", "simulator_steps"] = 0
+    scores.loc[scores["task"] != "ice", "target_steps"] = 0
+    panels = returns_figure("", "", "", tables, looks, log=True).panels
+    assert [panel.x_label for panel in panels] == ["Target steps"]
+
+
 def test_a_curve_too_short_for_a_log_axis_is_drawn_on_a_linear_one():
     steps = {"short": [0, 1000], "long": [0, 1000, 2000]}
     rows = [(task, "m", 0, at, at / 10) for task in steps for at in steps[task]]

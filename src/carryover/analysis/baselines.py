@@ -26,3 +26,10 @@ def baselines(study: Study, kinds: tuple[str, ...] = ("scratch", "warm-start")) 
     assert study.transfer
     named = [study.baseline] if study.baseline else [of_kind(study.transfer, k) for k in kinds]
     return [label for label in named if label and label in study.methods("transfer")]
+
+
+def baselines_of(study: Study, part: str) -> list[str]:
+    """Returns the baselines of the part `transfer` or `meta`, and none if the study lacks it."""
+    if part == "meta":
+        return [study.meta.baseline] if study.meta and study.meta.baseline else []
+    return baselines(study) if study.transfer else []

@@ -10,7 +10,7 @@ import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tables
-from carryover.analysis.baselines import baselines, of_kind
+from carryover.analysis.baselines import baselines, baselines_of, of_kind
 from carryover.analysis.claims import Evidence, UntestableError, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
@@ -84,18 +84,12 @@ def questions(
     claimed = {(task, method) for task, lead in found for method in lead.methods}
     for part, metric in DEFAULT_METRICS.items():
         for task, method in product(study.tasks(part), study.methods(part)):
-            present = [m for m in _baselines(study, part) if task in study.tasks_of(part, m)]
+            present = [m for m in baselines_of(study, part) if task in study.tasks_of(part, m)]
             is_asked = task in study.tasks_of(part, method) and (task, method) not in claimed
             if is_asked and present and method != present[0]:
                 with suppress(UntestableError):
                     found.append((task, evidence.compare(task, method, present[0], metric)))
     return found
-
-
-def _baselines(study: Study, part: str) -> list[str]:
-    if part == "meta":
-        return [study.meta.baseline] if study.meta and study.meta.baseline else []
-    return baselines(study) if study.transfer else []
 
 
 def _analysed(
@@ -178,7 +172,7 @@ def _compared(study: Study, papers: Sequence[Analysis]) -> set[tuple[str, str, s
     """Returns the task, method, rival and metric of each row of `comparisons`."""
     wanted: set[tuple[str, str, str]] = set()
     for part, usual in (("transfer", COMPARED), ("meta", metrics_of("meta"))):
-        pairs = {*product(study.methods(part), _baselines(study, part))}
+        pairs = {*product(study.methods(part), baselines_of(study, part))}
         if part == "transfer" and study.transfer:
             pairs.update(*(paper.pairs(study) for paper in papers))
         for claim in (claim for claim in study.claims.values() if claim.part == part):

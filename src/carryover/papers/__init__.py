@@ -6,7 +6,7 @@ from carryover.study.study import Study
 PAPERS = {"atl": atl.PAPER, "matrixrl": matrixrl.PAPER}
 _TRANSFER_FIGURES = (
     *("learning-curves", "learning-curves-log", "paired-area", "across-tasks"),
-    *("performance-profiles", "source-curves"),
+    *("performance-profiles", "source-curves", "differences"),
 )
 
 

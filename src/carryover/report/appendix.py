@@ -31,7 +31,7 @@ def appendix(
     study, names = index.study, Names.of(index.study, tables)
     settings = [t for n, t in printed.items() if n.startswith(("settings", "methods", "physics"))]
     settings += [_meta_settings(study, names)] if study.meta else []
-    tuning, compute = _tuning(study, names), _compute(tables["runs"], seconds, names)
+    tuning, compute = _tuning(index, names), _compute(tables["runs"], seconds, names)
     versions = _versions(origins["software"])
 
     def refer(*shown: Table) -> str:
@@ -70,6 +70,11 @@ def _listed(seeds: Sequence[int]) -> str:
 def _protocol(index: Index, names: Names) -> Iterator[str]:
     seeds = index.study.seeds
     yield f"Each method ran with the {'seeds' if len(seeds) > 1 else 'seed'} {_listed(seeds)}."
+    if len(looks := index.study.looks) > 1:
+        yield (
+            f"Where a comparison was open, seeds were added in stages, to {_listed(looks[1:])}. "
+            "Its interval holds over all of these looks."
+        )
     yield "Methods share each seed's start states, so their differences are paired."
     if index.only:
         yield f"The results cover only the runs that match {' or '.join(index.only)}."
@@ -102,13 +107,14 @@ def _meta_settings(study: Study, names: Names) -> Table:
     return _table("meta-settings", "Settings of the families and methods", caption, header, rows, 3)
 
 
-def _tuning(study: Study, names: Names) -> Table:
+def _tuning(index: Index, names: Names) -> Table:
+    study = index.study
     sweeps = {key[2]: made for key, made in by_sweep(study.swept).items() if key[1] == "method"}
     rows = []
     for base in dict.fromkeys(label.partition("@")[0] for label in study.methods()):
         made = sweeps.get(base, [base])
-        runs = sum(len(study.tasks_of(part, one)) for part in ("transfer", "meta") for one in made)
-        tried = [("this study", len(made), study.seeds, runs * len(study.seeds))]
+        ran = [run.seed for run in index.runs if run.method in made]
+        tried = [("this study", len(made), tuple(sorted(set(ran))), len(ran))]
         tried += [
             (t.study, t.settings, t.seeds, t.runs) for t in study.tuning if t.method == min(made)
         ]

@@ -19,13 +19,18 @@ from PIL import Image
 
 from carryover.analysis.files import ALL_TASKS, PICTURES, write_table
 from carryover.analysis.names import FITTED, Names
-from carryover.report.figure import BAND, MEAN_LINE, SEED_LINES, Figure, Panel
+from carryover.report.figure import BAND, MARGIN, MEAN_LINE, SEED_LINES, TIE_BAND, Figure, Panel
 from carryover.report.latex_text import caption, labels
 from carryover.report.layout import DPI, pin_labels, sheets
 from carryover.report.style import methods_in_order, rc_params, sizes, user_params
 from carryover.report.table import count_of_seeds
 from carryover.study.index import Index
 from carryover.study.study import Venue
+
+_NOTES = {
+    TIE_BAND: "A bar wholly inside its grey band is no practical difference.",
+    MARGIN: "A black tick is the lead that the claim needs.",
+}
 
 
 def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[None]:
@@ -89,12 +94,13 @@ def _own_seeds(seeds: pd.DataFrame, method: str, task: str | None = None) -> str
 def _explained(figure: Figure, made: list[Canvas]) -> Figure:
     """Ends the caption with what the lines and bands are, and how many seeds are behind them."""
     panels = [{mark.get_gid() for mark in axes.get_children()} for s in made for axes in s.axes]
-    panels, notes = [marks for marks in panels if MEAN_LINE in marks], []
+    notes = [note for mark, note in _NOTES.items() if any(mark in marks for marks in panels)]
+    panels = [marks for marks in panels if MEAN_LINE in marks]
     seeds = _seeds(figure.data)["seeds"]
     if panels and seeds.max() > 1:
         notes.append(f"Thick lines are means over {count_of_seeds(seeds)}.")
     elif len(seeds):
-        notes.append(f"Each method has {count_of_seeds(seeds)}.")
+        notes.append(f"Each estimate is from {count_of_seeds(seeds)}.")
     meanings = {SEED_LINES: ("Thin lines", "single seeds"), BAND: ("Bands", "95% t intervals")}
     for mark, (name, meaning) in meanings.items():
         if drawn := sum(mark in marks for marks in panels):

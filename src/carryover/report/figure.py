@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.axes import Axes
 
-MEAN_LINE, SEED_LINES, BAND = "mean", "seeds", "band"
+MEAN_LINE, SEED_LINES, BAND, TIE_BAND, MARGIN = "mean", "seeds", "band", "tie", "margin"
 """The `gid` of marks that a caption must explain. It does so for those that were drawn."""
 
 

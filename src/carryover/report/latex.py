@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate, groupby, starmap
+from itertools import compress, groupby, starmap
 
 import jinja2
 import pandas as pd
@@ -15,9 +15,19 @@ from carryover.analysis.verdicts import THIS_STUDY
 from carryover.report.latex_text import breakable, caption, escape, key_of, labels
 from carryover.report.printed_tables import verdict_word
 from carryover.report.style import PageSizes
-from carryover.report.table import ABSENT, Bold, Table, estimate, mean, with_decimals
+from carryover.report.table import (
+    ABSENT,
+    Bold,
+    Table,
+    count_of_seeds,
+    estimate,
+    mean,
+    seeds_of_methods,
+    with_decimals,
+    with_ends,
+)
 
-_LINES_PER_FLOAT, _SHORTEST_WRAP, _GAP = 42, 14, 2
+_LINES_PER_FLOAT, _SHORTEST_WRAP, _LONGEST_NUMBER, _GAP = 42, 14, 40, 2
 _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval,
 % \resultmean{...} the mean alone, and \verdict{study/claim/task} a verdict.
 % \claimsentence, \claimlead and \claimevidence take a verdict's key. \studytext{study/title} gives
@@ -60,12 +70,13 @@ _FLOAT = jinja2.Environment(variable_start_string="<<", variable_end_string=">>"
 
 
 def macros(study: str, tables: Tables, names: Names | None = None) -> str:
-    values = {("text", study, *path): text for path, text in _texts(study, names)} if names else {}
+    words = _texts(study, names, tables["runs"]) if names else ()
+    values = {("text", study, *path): text for path, text in words}
     for name in ("summary", "comparisons"):
         for row in with_decimals(tables[name]) if name in tables else ():
             metric = row["metric"] + (f"-vs-{row['baseline']}" if "baseline" in row else "")
             path = study, row["task"], row["method"], metric
-            values["result", *path] = estimate(row)
+            values["result", *path] = with_ends(row) if "baseline" in row else estimate(row)
             values["mean", *path] = mean(row)
     is_partial, mark = bool(names and names.study.is_partial), ""
     if names and (left_out := names.study.seeds_left_out):
@@ -86,10 +97,10 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
     )
 
 
-def _texts(name: str, names: Names) -> Iterator[tuple[tuple[str, ...], str]]:
+def _texts(name: str, names: Names, runs: pd.DataFrame) -> Iterator[tuple[tuple[str, ...], str]]:
     study = names.study
     yield ("title",), study.title or name
-    yield ("seeds",), str(len(study.seeds))
+    yield ("seeds",), count_of_seeds(seeds_of_methods(runs)).rpartition(" ")[0]
     yield from ((("task", label), names.task(label)) for label in study.tasks())
     yield from ((("method", label), names.method(label)) for label in study.methods())
     for label, task in study.transfer.tasks.items() if study.transfer else ():
@@ -109,7 +120,11 @@ def table_floats(study: str, table: Table, size: PageSizes) -> str:
     is_wide = sum(natural) + gaps > size.column * per_inch and size.column < size.text
     room = (size.text if is_wide else size.column) * per_inch
     caps = range(_SHORTEST_WRAP, max(natural) + 1)
-    fitting = (cap for cap in caps if sum(min(cap, n) for n in natural) + gaps <= room)
+    # A number with its interval stays on one line.
+    is_whole = [at >= table.labels and n <= _LONGEST_NUMBER for at, n in enumerate(natural)]
+    fixed = gaps + sum(compress(natural, is_whole))
+    natural = [0 if whole else n for n, whole in zip(natural, is_whole, strict=True)]
+    fitting = (cap for cap in caps if sum(min(cap, n) for n in natural) + fixed <= room)
     cap = max(fitting, default=_SHORTEST_WRAP)
     columns = "".join(
         f"p{{{cap / room:.3f}\\linewidth}}" if width > cap else "l" if at < table.labels else "r"
@@ -123,9 +138,8 @@ def table_floats(study: str, table: Table, size: PageSizes) -> str:
         return f"\\ragged{side} {text}" if natural[at] > cap else text
 
     header, *rows = ([*starmap(typeset, enumerate(row))] for row in (table.header, *table.rows))
-    longest = (max(map(len, row)) for row in table.rows)
-    lines = accumulate(math.ceil(1.2 * n / cap) if n > cap else 1 for n in longest)
-    parts = groupby(zip(lines, rows, strict=True), lambda pair: (pair[0] - 1) // _LINES_PER_FLOAT)
+    longest = (max(map(len, compress(row, natural)), default=0) for row in table.rows)
+    lines = [math.ceil(1.2 * n / cap) if n > cap else 1 for n in longest]
     return "".join(
         _FLOAT.render(
             kind="table*" if is_wide else "table",
@@ -133,8 +147,25 @@ def table_floats(study: str, table: Table, size: PageSizes) -> str:
             labels=labels("tab", study, table.name, *([f"part-{part + 1}"] if part else [])),
             columns=columns,
             header=header,
-            rows=[row for _, row in shown],
+            rows=shown,
             grouped=table.is_grouped,
         )
-        for part, (_, shown) in enumerate(parts)
+        for part, shown in enumerate(_in_floats(rows, lines))
     )
+
+
+def _in_floats(rows: list[list[str]], lines: list[int]) -> list[list[list[str]]]:
+    """Splits rows of so many `lines` into floats. A task stays whole if it can."""
+    floats: list[list[list[str]]] = []
+    room = 0
+    for _, found in groupby(zip(rows, lines, strict=True), lambda pair: pair[0][0]):
+        group = list(found)
+        if room < sum(height for _, height in group) <= _LINES_PER_FLOAT:
+            room = 0
+        for row, height in group:
+            if height > room:
+                floats.append([])
+                room = _LINES_PER_FLOAT
+            floats[-1].append(row)
+            room -= height
+    return floats

@@ -101,7 +101,8 @@ def _with_rings(panel: Panel, stops: pd.DataFrame, looks: Looks, axes: Axes) -> 
 
 def _simulator_steps(scores: pd.DataFrame, task: str, looks: Looks, axes: Axes) -> None:
     """Draws final return against simulator steps, on the y axis of the panel to its left."""
-    axes.set(xmargin=0.08, ylim=axes.figure.axes[-2].get_ylim())
+    axes.set_xmargin(0.08)
+    axes.sharey(axes.figure.axes[-2])
     axes.update_datalim([(0, 0), (scores["simulator_steps"].max(), 0)], updatey=False)
     on_task = scores[scores["task"] == task].dropna(subset="simulator_steps")
     for method, runs in on_task.groupby("method"):

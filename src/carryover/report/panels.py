@@ -9,17 +9,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from carryover.analysis.baselines import baselines
+from carryover.analysis.baselines import baselines_of
 from carryover.analysis.files import Tables
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.run_tables import PROGRESS_POINTS
-from carryover.report.figure import BAND, MEAN_LINE, SEED_LINES, Figure, Panel
+from carryover.report.differences import asked_differences
+from carryover.report.figure import BAND, MARGIN, MEAN_LINE, SEED_LINES, TIE_BAND, Figure, Panel
 from carryover.report.style import GUIDE, Looks, methods_in_order
+from carryover.study.metrics import METRICS
 from carryover.study.study import Study
 
 DOTS_NOTE = "Large marks are means, bars are 95% intervals, and small dots are seeds."
-MOST_CURVES, MOST_ROWS, _MOST_BANDS = 12, 24, 7
+MOST_CURVES, MOST_ROWS, _INK_OF_ALL_BANDS = 12, 24, 0.7
 _MOST_SEED_LINES_OF_A_METHOD, _MOST_SEED_LINES_OF_A_PANEL = 10, 30
 
 Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
@@ -33,7 +35,7 @@ def in_sets(
     Each set includes the baselines, and the methods that its own are claimed to beat.
     """
     present = set(tables["scores" if part == "transfer" else "regret"]["method"])
-    shared = present.intersection(baselines(study) if part == "transfer" else _no_bias(study))
+    shared = present.intersection(baselines_of(study, part))
     sets = [set(shared)]
     for method in (one for one in methods_in_order(study) if one in present):
         rivals = (claim.beats for claim in study.claims.values() if claim.method == method)
@@ -48,13 +50,6 @@ def in_sets(
         for figure in declare(study, {**tables, **some}, looks):
             name, title = f"{figure.name}-set-{number}", f"{figure.title}, set {number}"
             yield figure if number == 1 else replace(figure, name=name, title=title)
-
-
-def _no_bias(study: Study) -> list[str]:
-    """The baseline of the `meta` part, if it has one."""
-    assert study.meta
-    found = [label for label, method in study.meta.methods.items() if method.kind == "no-bias"]
-    return ["no-bias"] if "no-bias" in found else found[:1]
 
 
 def curves(
@@ -78,9 +73,10 @@ def curves(
             marker = look["marker"] if markers or len(at) == 1 else ""
             thick = look | {"marker": marker, "zorder": 3, "gid": MEAN_LINE}
             axes.plot(at[known], mean[known], label=method, **thick)
-        # Many bands would blend into one grey, and a band from two seeds would fill the panel.
-        if len(counts) <= _MOST_BANDS and len(seeds) > 2:
-            axes.fill_between(at, low, high, color=look["color"], alpha=0.13, lw=0, gid=BAND)
+        # A band from two seeds would fill the panel.
+        if len(seeds) > 2:
+            alpha = min(0.13, _INK_OF_ALL_BANDS / len(counts))
+            axes.fill_between(at, low, high, color=look["color"], alpha=alpha, lw=0, gid=BAND)
 
 
 def on_common_steps(progress: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -113,7 +109,8 @@ def training_figure(
 
     def draw(rows: pd.DataFrame, axes: Axes) -> None:
         curves(rows, "steps", y, looks, axes)
-        axes.set_ylim(y_limits)
+        if y_limits:
+            axes.set_ylim(y_limits)
 
     tasks = runs.groupby("task")
     panels = [Panel(str(task), "Target steps", y_label, partial(draw, r)) for task, r in tasks]
@@ -124,7 +121,10 @@ def training_figure(
 def estimates_panel(
     title: str, x_label: str, rows: pd.DataFrame, looks: Looks, no_difference: float | None
 ) -> Panel:
-    """A bar for each row's interval, with dots for the values in its column `runs`, if any."""
+    """A bar for each row's interval.
+
+    Optional columns add to it: `runs` gives dots, `negligible` a band and `by` a tick.
+    """
 
     def draw(axes: Axes) -> None:
         axes.set_xmargin(0.08)
@@ -132,11 +132,35 @@ def estimates_panel(
             axes.axvline(no_difference, **GUIDE)
         for at, row in enumerate(rows.to_dict("records")):
             look, bar = looks[row["method"]], [row["low"], row["value"], row["high"]]
+            tie, by, height = row.get("negligible", np.nan), row.get("by"), [at - 0.42, at + 0.42]
+            if (tie := min(tie, by or np.inf)) > 0:
+                axes.fill_betweenx(height, -tie, tie, color="0.88", lw=0, zorder=0, gid=TIE_BAND)
+            if by:
+                axes.plot([by, by], height, color="black", lw=0.8, gid=MARGIN)
             axes.plot(bar, [at] * 3, **look | {"linestyle": "-"}, markevery=[1], ms=4)
             if isinstance(runs := row.get("runs"), list):
                 axes.plot(runs, [at + 0.27] * len(runs), ".", color=look["color"], alpha=0.6)
 
     return Panel(title, x_label, "", draw, rows=list(rows["method"]))
+
+
+def differences_figure(name: str, part: str, study: Study, tables: Tables, looks: Looks) -> Figure:
+    """Each difference that the study asks about, with a panel for each task and metric."""
+    data = asked_differences(study, tables).drop(columns="decimals")
+    data, shown = data[data["task"].isin(study.tasks(part))], []
+    for (task, metric), rows in data.groupby(["task", "metric"]):
+        show, lead = Names.of(study, tables).on([str(task)]).method, METRICS[str(metric)].lead
+        labels = rows["method"].map(show) + " vs " + rows["baseline"].map(show)
+        if data["seeds"].nunique() > 1:
+            labels += ", " + rows["seeds"].astype(str) + " seeds"
+        x_label = lead.capitalize() if lead.endswith("saved") else f"Lead in {lead}"
+        shown.append(replace(estimates_panel(str(task), x_label, rows, looks, 0), rows=[*labels]))
+    caption = (
+        "How far the first method leads the second, with the 95% interval that decides its "
+        "verdict. To the right of 0, the first is better."
+    )
+    title = "Differences in regret" if part == "meta" else "Differences between methods"
+    return Figure(name, title, caption, shown, data)
 
 
 def lead_panels(means: pd.DataFrame, study: Study, tables: Tables, looks: Looks) -> list[Panel]:

@@ -11,9 +11,12 @@ from carryover.analysis.baselines import of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
+from carryover.report.differences import among_the_best
 from carryover.report.table import (
     ABSENT,
+    Bold,
     Table,
+    count_of_seeds,
     estimate,
     mean,
     plain,
@@ -21,14 +24,18 @@ from carryover.report.table import (
     with_decimals,
     with_ends,
 )
-from carryover.study.metrics import COMPARED, metrics_of
+from carryover.study.metrics import COMPARED, METRICS, metrics_of
 from carryover.study.study import Study
 
-MEANS = "Means over seeds, ± half of the 95% t interval."
+_BOLD = (
+    " Bold marks each task's best mean, and those that are not clearly behind it by the rule of "
+    "the verdicts."
+)
 _FIRST = ("final_return", "worst_tenth", "normalised_score", "area", "jumpstart", "transfer_ratio")
 _RESULTS = tuple(dict.fromkeys([*_FIRST, *metrics_of("transfer")]))
 _COSTS = ("target_steps", "logged_steps", "simulator_steps", "earlier_steps", "diverged")
 _TASKS_ACROSS = 4
+_Cells = tuple[list[str], list[list[str]], int, pd.DataFrame]
 _WORDS_FOR_THIS_STUDY = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
 
@@ -45,7 +52,7 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
         caption = "What each method must do. No claim is judged on a method that fails."
         header, rows = list(controls.columns), controls.to_numpy().tolist()
         yield Table("controls", "Positive controls", caption, header, rows, 5, controls)
-    yield from _summaries(tables["summary"], study)
+    yield from _summaries(tables["summary"], study, among_the_best(study, tables))
     yield from _comparisons(tables, names)
     if "best" in tables:
         yield _best(tables["best"], names)
@@ -91,7 +98,7 @@ def _wide(
     columns: Sequence[str],
     cell: Callable[[Mapping[Any, Any]], str] = estimate,
     across: str = "metric",
-) -> tuple[list[str], list[list[str]], int, pd.DataFrame]:
+) -> _Cells:
     """A table's header, rows, labels and data, with a column for each value of `across`."""
     frame = frame[frame[across].isin(columns)]
     present = [name for name in columns if name in set(frame[across])]
@@ -103,11 +110,42 @@ def _wide(
     return [*labels, *header], rows, len(labels), frame
 
 
-def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
-    caption = (
-        f"{MEANS} Area is the mean return over training. Where some runs never reached the "
-        "threshold, they count at their budget, and brackets give how many did reach it."
+def _means(rows: pd.DataFrame) -> str:
+    if rows.empty or rows["seeds"].max() == 1:
+        return "Each value is from 1 seed."
+    return f"Means over {count_of_seeds(rows['seeds'])}, ± half of the 95% t interval."
+
+
+def _with_seeds(table: Table) -> Table:
+    """Adds a column that gives each row's number of seeds, if they are not all the same."""
+    if table.data["seeds"].nunique() < 2:
+        return table
+    counts = table.data.groupby([*table.header[: table.labels]], sort=False)["seeds"]
+    rows = [[*row, str(count)] for row, count in zip(table.rows, counts.max(), strict=True)]
+    note = (
+        " A comparison with a baseline may use fewer seeds." if counts.nunique().max() > 1 else ""
     )
+    return replace(table, caption=table.caption + note, header=[*table.header, "seeds"], rows=rows)
+
+
+def _summaries(
+    summary: pd.DataFrame, study: Study, best: set[tuple[str, str, str]]
+) -> Iterator[Table]:
+    def cell(row: Mapping[Any, Any]) -> str:
+        key = row.get("task") or row["family"], row["method"], row["metric"]
+        return Bold(estimate(row)) if key in best else estimate(row)
+
+    def table(name: str, title: str, caption: str, cells: _Cells) -> Table:
+        has_bold = any(isinstance(cell, Bold) for row in cells[1] for cell in row)
+        caption = f"{_means(cells[-1])}{_BOLD if has_bold else ''} {caption}"
+        return _with_seeds(Table(name, title, caption, *cells))
+
+    caption = "Area is the mean return over training."
+    if (summary["censored"] > 0).any():
+        caption += (
+            " Where some runs never reached the threshold, they count at their budget, and "
+            "brackets give how many did reach it."
+        )
     if study.transfer and (scratch := of_kind(study.transfer, "scratch")):
         caption += (
             f" The transfer ratio compares areas with {Names(study).method(scratch)}, and the "
@@ -119,28 +157,46 @@ def _summaries(summary: pd.DataFrame, study: Study) -> Iterator[Table]:
         caption += (
             f" Jumpstart is the first return minus that of {Names(study).method(study.baseline)}."
         )
-    yield Table(
-        "results", "Transfer results", caption, *_wide(summary, ["task", "method"], _RESULTS)
-    )
+    cells = _wide(summary, ["task", "method"], _RESULTS, cell)
+    yield table("results", "Transfer results", caption, cells)
     caption = (
         "Steps on the target robot, steps in a simulator, and diverged simulations, as means over "
         "seeds. Evaluation and the training of source policies are not counted."
     )
     cells = _wide(summary, ["task", "method"], _COSTS, mean)
     yield Table("costs", "Steps spent", caption, *cells)
-    caption = f"Total regret on a test task after all training tasks; lower is better. {MEANS}"
-    cells = _wide(
-        summary.rename(columns={"task": "family"}), ["family", "method"], ["transfer_regret"]
+    caption = "Each is the total regret on a test task after all training tasks; lower is better."
+    families = summary.rename(columns={"task": "family"})
+    cells = _wide(families, ["family", "method"], ["transfer_regret"], cell)
+    yield table("regret", "Transfer regret", caption, cells)
+
+
+def _differences(
+    leads: pd.DataFrame, part: str, task: str, name: str, title: str
+) -> Iterator[Table]:
+    metrics = [
+        metric for metric in dict.fromkeys([*COMPARED, *METRICS]) if metric in metrics_of(part)
+    ]
+    if (seeds := leads.loc[leads["metric"].isin(metrics), "seeds"]).empty:
+        return
+
+    def cell(row: Mapping[Any, Any]) -> str:
+        return with_ends(row) + (f" (n = {row['seeds']})" if seeds.nunique() > 1 else "")
+
+    budget = ", at the smaller budget" if part == "transfer" else ""
+    caption = (
+        f"Each method's lead over a baseline with the same seed{budget}. Above 0, it is better. "
+        f"Brackets hold the 95% interval that verdicts use, from {count_of_seeds(seeds)}."
     )
-    yield Table("regret", "Transfer regret", caption, *cells)
+    yield Table(name, title, caption, *_wide(leads, [task, "baseline", "method"], metrics, cell))
 
 
 def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
     if "comparisons" in tables:
         leads = tables["comparisons"].sort_values(["task", "baseline"], kind="stable")
-        caption = f"Each method minus a baseline with the same seed, at the smaller budget. {MEANS}"
-        cells = _wide(leads, ["task", "baseline", "method"], COMPARED)
-        yield Table("comparisons", "Paired differences", caption, *cells)
+        yield from _differences(leads, "transfer", "task", "comparisons", "Paired differences")
+        families = leads.rename(columns={"task": "family"})
+        yield from _differences(families, "meta", "family", "regret-saved", "Regret saved")
     if "iqm" in tables:
         found = [tables["iqm"].assign(statistic="IQM")]
         if "improvement" in tables:
@@ -172,7 +228,7 @@ def _best(best: pd.DataFrame, names: Names) -> Table:
         rows.append([swept(row["sweep"]), where, row["setting"], metric, estimate(row), margin])
     caption = (
         "The best setting of each sweep, and its paired margin over the runner-up. The best of "
-        f"many settings looks better than it is, so report it on fresh seeds. {MEANS}"
+        f"many settings looks better than it is, so report it on fresh seeds. {_means(best)}"
     )
     return Table("best", "Best settings", caption, header, rows, 4, best)
 

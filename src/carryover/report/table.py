@@ -4,9 +4,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median_high
 from typing import Any
 
 import pandas as pd
+
+from carryover.study.index import SOURCE
 
 MINUS = "\N{MINUS SIGN}"
 ABSENT = "\N{EN DASH}"
@@ -41,6 +44,11 @@ class Table:
         return len({row[0] for row in self.rows}) < len(self.rows)
 
 
+def seeds_of_methods(runs: pd.DataFrame) -> "pd.Series[int]":
+    """The number of seeds of each method on each task."""
+    return runs[runs["method"] != SOURCE].value_counts(["task", "method"])
+
+
 def count_of_seeds(counts: "pd.Series[Any]") -> str:
     """Such as `5 seeds` or `5 to 40 seeds`."""
     least, most = int(counts.min()), int(counts.max())
@@ -63,17 +71,18 @@ def _decimals_for(number: float, digits: int) -> int:
 def with_decimals(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """The rows of a table of estimates, with the same number of `decimals` for all of a metric.
 
-    That is enough to show two digits of a typical interval's half width on every task.
+    They show two digits of a typical interval's half width on most tasks, and one on all.
     """
-    needed: dict[Any, int] = {}
+    needed: dict[Any, list[int]] = {}
     for (metric, *_), rows in table.groupby([*table.filter(["metric", "task", "family"])]):
         halves, largest = (rows["high"] - rows["low"]) / 2, rows["value"].abs().max()
         typical, decimals = halves[halves > 1e-9 * largest].median(), 0
         if largest > 0 and (rows["value"] % 1).any():
             wanted = _decimals_for(typical, 2) if typical > 0 else _decimals_for(largest, 3)
             decimals = min(wanted, _decimals_for(largest, 4))
-        needed[metric] = max(needed.get(metric, 0), decimals)
-    return [row | {"decimals": needed[row["metric"]]} for row in table.to_dict("records")]
+        needed.setdefault(metric, []).append(decimals)
+    chosen = {name: max(0, median_high(each), max(each) - 1) for name, each in needed.items()}
+    return [row | {"decimals": chosen[row["metric"]]} for row in table.to_dict("records")]
 
 
 def rounded(value: float, low: float, high: float, decimals: int | None = None) -> list[str]:
@@ -103,9 +112,11 @@ def mean(row: Mapping[Any, Any]) -> str:
 
 
 def estimate(row: Mapping[Any, Any]) -> str:
-    """A row of `summary.csv` as text."""
+    """A row of `summary.csv` as text, with ± if its interval is symmetric."""
     if row.get("censored", 0) > 0:
         return f"{mean(row)} ({row['seeds'] - int(row['censored'])}/{row['seeds']})"
+    if abs(row["high"] + row["low"] - 2 * row["value"]) > 1e-6 * (row["high"] - row["low"]) > 0:
+        return with_ends(row)
     return plus_minus(row["value"], row["low"], row["high"], row.get("decimals"))
 
 

@@ -27,6 +27,7 @@ _ACROSS_NOTE = (
 
 def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     given = study, tables, looks
+    yield from panels.in_sets(_differences, panels.MOST_CURVES, *given)
     yield from panels.in_sets(_learning_curves, panels.MOST_CURVES, *given)
     if "comparisons" in tables and baselines(study):
         yield from panels.in_sets(_paired_areas, panels.MOST_ROWS, *given)
@@ -41,6 +42,10 @@ def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
         texts = "source-curves", "Learning on the source", caption
         figure = training_figure(*texts, runs, "return", "Return", looks)
         yield replace(figure, panels=[replace(p, x_label="Source steps") for p in figure.panels])
+
+
+def _differences(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
+    yield panels.differences_figure("differences", "transfer", study, tables, looks)
 
 
 def _learning_curves(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
@@ -64,7 +69,7 @@ def _paired_areas(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure
     means, name = _areas_against(baseline, tables["comparisons"]), Names(study).method(baseline)
     caption = (
         f"Area under the learning curve, minus that of {name} with the same seed and budget. "
-        f"A bar wholly to the right of 0 means faster learning. {panels.DOTS_NOTE}"
+        f"To the right of 0, a method learns faster. {panels.DOTS_NOTE}"
     )
     shown = panels.lead_panels(means, study, tables, looks)
     yield Figure("paired-area", f"Who learns faster than {name}", caption, shown, means)

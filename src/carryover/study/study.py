@@ -40,6 +40,7 @@ SCALARS = "scalars"
 META_FIGURES = (
     *("regret-by-episode", "regret-by-tasks", "regret-by-variance", "bias-error"),
     *("oracle-by-variance", "lambda-sweep", "bonus-sweep", "regret-bounds"),
+    "regret-differences",
 )
 """The built-in figures of the `meta` part. All others show the `transfer` part."""
 

@@ -83,7 +83,7 @@ def test_a_full_study_has_evidence_for_every_claim(full):
 
 def test_the_figures_show_the_tables_and_the_theory(full):
     drawn, found = lines(*full), full[1]
-    assert len(drawn) == 8
+    assert len(drawn) == 9
     final = found["regret"].query("family == '007' and method == 'low-bias' and tasks_seen == 2")
     for name in ("regret-by-episode", "regret-by-tasks"):
         assert drawn[name]["low-bias"].get_ydata()[-1] == pytest.approx(
@@ -100,17 +100,17 @@ def test_the_figures_show_the_tables_and_the_theory(full):
 
 
 @pytest.mark.parametrize(
-    ("family", "kind", "count"),
+    ("family", "kind", "count", "verdicts"),
     [
-        (RiverSwim(**TINY | {"train_tasks": 0, "probe_tasks": 0}), "frozen", 2),
-        (Misaligned(misalignment=0, **TINY), "oracle", 5),
+        (RiverSwim(**TINY | {"train_tasks": 0, "probe_tasks": 0}), "frozen", 2, 0),
+        (Misaligned(misalignment=0, **TINY), "oracle", 5, 2),
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, count):
+def test_a_bare_study_leaves_out_what_it_cannot_show(tmp_path, family, kind, count, verdicts):
     study, found = study_and_tables(tmp_path, {"only": family}, [kind], (0,))
     assert len(lines(study, found)) == count
-    assert len(list(claims(study, found))) == 7
+    assert len(list(claims(study, found))) == verdicts
 
 
 def test_methods_past_twelve_continue_in_another_figure(tmp_path):

@@ -72,7 +72,8 @@ def _training(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
 
 
 def _ablation(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
-    means = tables["ablation"][tables["ablation"]["method"] != tables["ablation"]["baseline"]]
+    areas = tables["comparisons"].query("metric == 'area'").drop(columns=["value", "low", "high"])
+    means = tables["ablation"].merge(areas, on=["task", "method", "baseline"])
     caption = (
         "Area under the learning curve of each reading of ATL, minus that of "
         f"{Names(study).method(means['baseline'].min())} with the same seed and budget. "

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
 from carryover.papers.atl.roles import main_variant
-from carryover.report.printed_tables import MEANS, physics_table, settings_tables
-from carryover.report.table import ABSENT, Table, estimate
+from carryover.report.printed_tables import physics_table, settings_tables
+from carryover.report.table import ABSENT, Table, count_of_seeds, with_decimals, with_ends
 from carryover.study.study import Study
 
 
@@ -20,17 +18,24 @@ def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
     if "physics" in tables:
         yield physics_table(tables["physics"], citation.format("I"))
     if "ablation" in tables:
-        yield _ablation(tables["ablation"], main, names)
+        yield _ablation(tables, main, names)
 
 
-def _ablation(frame: pd.DataFrame, main: str, names: Names) -> Table:
+def _ablation(tables: Tables, main: str, names: Names) -> Table:
+    frame = tables["ablation"]
+    areas = tables["comparisons"].query("metric == 'area'")
+    leads = {(r["task"], r["method"]): r for r in with_decimals(areas) if r["baseline"] == main}
     readings, rows = ["kind", "intrinsic", "mix", "gradient", "normaliser", "start"], []
     varied = (name for name in readings if name in frame and frame[name].nunique() > 1)
     labels = ["task", "method", *varied]
     for row in frame.fillna(dict.fromkeys(readings, ABSENT)).to_dict("records"):
         beta = f"{'from' if row['beta_rate'] else 'fixed at'} {row['beta']:g}"
-        lead = ABSENT if row["method"] == main else estimate(row)
+        lead = ABSENT if row["method"] == main else with_ends(leads[row["task"], row["method"]])
         rows.append([*(row[name] for name in labels), beta, lead])
-    caption = f"The area of each reading minus that of {names.method(main)}, by seed. {MEANS}"
+    seeds = count_of_seeds(frame[["task", "method", "baseline"]].merge(areas)["seeds"])
+    caption = (
+        f"The area of each reading minus that of {names.method(main)} with the same seed. "
+        f"Brackets hold 95% intervals, from {seeds}."
+    )
     header = [*labels, "β", "area"]
     return Table("ablation", "Readings of ATL", caption, header, rows, len(labels) + 1, frame)

@@ -14,7 +14,7 @@ from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names
 from carryover.analysis.runs import final_rows
 from carryover.report.figure import Figure, Panel
-from carryover.report.panels import MOST_CURVES, curves, in_sets
+from carryover.report.panels import MOST_CURVES, curves, differences_figure, in_sets
 from carryover.report.style import GUIDE, Looks
 from carryover.study.study import MetaPart, Study
 
@@ -32,6 +32,7 @@ def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
 def _figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
     assert study.meta
     names = Names(study)
+    yield differences_figure("regret-differences", "meta", study, tables, looks)
     if "episodes" in tables:
         yield _by_episode(study.meta, tables["episodes"], looks)
     yield _by_tasks(tables["regret"], looks)

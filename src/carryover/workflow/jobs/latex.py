@@ -8,7 +8,7 @@ from carryover.analysis.names import Names, unmarked
 from carryover.papers.atl import printed_tables as atl
 from carryover.report import latex, printed_tables
 from carryover.report.appendix import appendix
-from carryover.report.style import sizes
+from carryover.report.style import in_order, sizes
 from carryover.report.table import Table
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study
@@ -16,7 +16,7 @@ from carryover.study.study import Study
 
 def every_table(study: Study, tables: Tables) -> dict[str, Table]:
     """The printed tables by name. A paper's table replaces the general one of its name."""
-    modules = (printed_tables, atl)
+    modules, tables = (printed_tables, atl), {n: in_order(t, study) for n, t in tables.items()}
     found = {t.name: t for module in modules for t in module.printed_tables(study, tables)}
     names = Names.of(study, tables)
     return {name: printed_tables.with_names(t, names) for name, t in found.items() if t.rows}

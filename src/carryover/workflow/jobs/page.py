@@ -1,4 +1,4 @@
-"""Write report.html."""
+"""Write report.html, and its first sentences as text for `carryover run` to print."""
 
 import json
 import re
@@ -11,14 +11,14 @@ from carryover.analysis.files import PICTURES, PROVENANCE, Tables, read_tables
 from carryover.analysis.names import Names, unmarked
 from carryover.analysis.verdicts import THIS_STUDY
 from carryover.papers import figure_kinds
-from carryover.papers.matrixrl.answer import meta_answer
-from carryover.report.answer import answer
+from carryover.report.answer import answer, as_text
 from carryover.report.printed_tables import verdict_text, verdict_word
+from carryover.report.table import CODE, count_of_seeds, seeds_of_methods
 from carryover.saving import write_whole
 from carryover.study.index import Index, read_index
 from carryover.workflow.jobs.latex import every_table
 
-PAGE = "report.html"
+PAGE, ANSWER = "report.html", "_answer.txt"
 
 
 def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> None:
@@ -26,8 +26,10 @@ def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> N
     # Only the runs know what made them, so published tables come without this file.
     origins = tables_folder / PROVENANCE
     provenance = json.loads(origins.read_bytes()) if origins.exists() else None
-    page = page_text(index, unmarked(read_tables(tables_folder)), figures, provenance)
-    write_whole({out / PAGE: page.encode()})
+    tables = unmarked(read_tables(tables_folder))
+    page = page_text(index, tables, figures, provenance)
+    text = as_text(answer(Names.of(index.study, tables), tables))
+    write_whole({out / PAGE: page.encode(), out / ANSWER: text.encode()})
 
 
 def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any) -> str:
@@ -49,12 +51,14 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
         index=index,
         only=index.only,
         names=names,
+        code=CODE,
+        seeds=count_of_seeds(seeds_of_methods(tables["runs"])),
         own_paper=THIS_STUDY,
         claims=[
             row | {"text": verdict_text(row), "word": verdict_word(row)}
             for row in tables["claims"].to_dict("records")
         ],
-        answer=[*answer(names, tables), *meta_answer(names, tables)],
+        answer=answer(names, tables),
         figures=[one | {"part": _part(index, one["name"])} for one in figures],
         is_meta=is_meta,
         tables=every_table(index.study, tables),
