@@ -21,7 +21,7 @@ from carryover.analysis.sequential import BETTER, OPEN, TIE, WORSE, Design, outc
 from carryover.analysis.significance import score_lead
 
 STAGED, FIXED = Design((5, 10, 20, 40)), Design((5,))
-TRIALS, ADASTOP_TRIALS, TASKS = 20_000, 200, 6
+TRIALS, ADASTOP_TRIALS, TASKS = 20_000, 100, 6
 LEAST_GAP = 1 / (1 - STAGED.negligible)
 """The smallest ratio of means that is not negligible, where a false tie is most likely."""
 
@@ -99,7 +99,7 @@ def errors_and_power(world, design=STAGED, trials=TRIALS):
     }
 
 
-def false_over_tasks(world, trials=TRIALS // 20):
+def false_over_tasks(world, trials=TRIALS // 10):
     return share(judge_over_tasks(*scores(world, 1, (trials, TASKS, 40))), BETTER, WORSE)
 
 
@@ -140,7 +140,7 @@ def adastop(world, trials=ADASTOP_TRIALS):
     from adastop import MultipleAgentsComparator
 
     def decide(ours, theirs, seed):
-        test = MultipleAgentsComparator(n=5, K=8, B=2000, alpha=0.05, seed=seed)
+        test = MultipleAgentsComparator(n=5, K=8, alpha=0.05, seed=seed)
         for count in range(5, 41, 5):
             with contextlib.redirect_stdout(io.StringIO()):
                 test.partial_compare({"ours": ours[:count], "theirs": theirs[:count]})
