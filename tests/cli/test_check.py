@@ -155,3 +155,10 @@ def test_arguments_and_targets_show_what_they_change(write, command, text, print
     done = command("check", task(write, text))
     assert (done.status, bool(done.err)) == (0, bool(warning))
     assert printed in " ".join(done.out.split()) and warning in done.err
+
+
+@pytest.mark.parametrize("shift", ["", "shift: {gravity: -12}"])
+def test_only_check_warns_of_a_built_in_task_that_is_left_as_it_is(write, command, shift):
+    study = write(f"transfer: {{tasks: {{fat-cheetah: {{{shift}}}}}, methods: [scratch]}}")
+    assert "has no effect" in command("check", study).err
+    assert ("has no effect" in command("run", study, "--dry-run").err) == bool(shift)

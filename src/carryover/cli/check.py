@@ -17,7 +17,7 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
 
     findings = check_study(plan)
     check_fits(plan)
-    for warning in findings.warnings:
+    for warning in (*findings.quirks, *findings.warnings):
         warn(warning)
     if as_json:
         print(json.dumps(plan.study.model_dump(mode="json"), indent=2, sort_keys=True))

@@ -99,8 +99,8 @@ def _returns(names: Names, summary: pd.DataFrame, asked: pd.DataFrame) -> Iterat
     """From the best method down, and first on the tasks that have a verdict."""
     judged = set(asked["task"])
     for part, metric in _HEADLINES.items():
-        rows = summary[(summary["metric"] == metric) & (summary["part"] == part)]
-        rows = with_decimals(rows.sort_values("value", ascending=part == "meta", kind="stable"))
+        means = summary[(summary["metric"] == metric) & (summary["part"] == part)]
+        rows = with_decimals(means.sort_values("value", ascending=part == "meta", kind="stable"))
         methods, always = set(names.study.methods(part)), baselines_of(names.study, part)
         for task in sorted(names.study.tasks(part), key=lambda task: task not in judged):
             ranked = [row for row in rows if row["task"] == task and row["method"] in methods]
@@ -168,7 +168,7 @@ def _papers(claims: pd.DataFrame) -> Iterator[str]:
     for paper, rows in overall.groupby("paper", sort=False):
         by_verdict = reversed([*rows.groupby("verdict")["claim"]])
         each = (f"{str(verdict).capitalize()}: {', '.join(on)}." for verdict, on in by_verdict)
-        yield f"Claims of {paper}. {' '.join(each)}"
+        yield f"Claims from {paper}. {' '.join(each)}"
 
 
 def _notes(names: Names, tables: Tables, asked: pd.DataFrame) -> Iterator[str]:

@@ -19,7 +19,7 @@ from carryover.report.figure import Panel
 from carryover.report.style import FONT, PageSizes
 
 DPI = 300
-_NARROWEST_PLOT, _WIDEST_ROW_NAME, _WIDEST_LEGEND_NAME, _PAGE_HEIGHT = 1.4, 1.7, 2.6, 6.4
+_NARROWEST_PLOT, _WIDEST_LEGEND_NAME, _PAGE_HEIGHT = 1.4, 2.6, 6.4
 _THOUSANDS = ticker.EngFormatter(sep="")
 
 
@@ -39,6 +39,11 @@ def wrap(text: str, points: float, room: float) -> str:
     return lines
 
 
+def _row_name(text: str, size: PageSizes) -> str:
+    """Narrow enough for two panels side by side."""
+    return wrap(text, size.small_font, min(1.5, size.text / 2 - _NARROWEST_PLOT - 0.31))
+
+
 def _lines(texts: Sequence[str]) -> int:
     return max((len(text.splitlines()) for text in texts), default=0)
 
@@ -53,7 +58,7 @@ def sheets(
 
     The lines whose labels are in `legend_names` come first in the legend, in that order.
     """
-    names = [wrap(row, size.small_font, _WIDEST_ROW_NAME) for p in panels for row in p.rows]
+    names = [_row_name(row, size) for p in panels for row in p.rows]
     margin = max((_width(name, size.small_font) for name in names), default=0.5) + 0.3
     most = min(3, max(1, int(size.text / (_NARROWEST_PLOT + (margin if names else 0.3)))))
     columns = columns or (2 if len(panels) == 4 and most == 3 else min(most, len(panels)))
@@ -101,7 +106,7 @@ def _fill(axes: Axes, panel: Panel, width: float, height: float, size: PageSizes
         axes.set_xticks(shown, names)
         axes.set_xlim(-0.5, len(panel.columns) - 0.5)
     if panel.rows:
-        rows = [wrap(name, size.small_font, _WIDEST_ROW_NAME) for name in panel.rows]
+        rows = [_row_name(name, size) for name in panel.rows]
         axes.set_yticks(range(len(rows)), rows)
         axes.set_ylim(len(rows) - 0.45, -0.55)
     title, x_label = (wrap(text, size.font, width) for text in (panel.title, panel.x_label))

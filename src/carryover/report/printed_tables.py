@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from carryover.analysis.across_tasks import MIN_SEEDS
-from carryover.analysis.baselines import of_kind
+from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
@@ -153,10 +153,9 @@ def _summaries(
         )
     if (summary["metric"] == "worst_tenth").any():
         caption += " The worst tenth is the mean final return on that share of a family's robots."
-    if study.baseline:
-        caption += (
-            f" Jumpstart is the first return minus that of {Names(study).method(study.baseline)}."
-        )
+    if (summary["metric"] == "jumpstart").any():
+        baseline = Names(study).method(baselines(study)[0])
+        caption += f" Jumpstart is the first return minus that of {baseline}, with its interval."
     cells = _wide(summary, ["task", "method"], _RESULTS, cell)
     yield table("results", "Transfer results", caption, cells)
     caption = (
@@ -208,9 +207,9 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
             )
         caption = (
             "The interquartile mean (IQM) of scores that put a random policy at 0 and a task's "
-            "best of these methods at 1, and the probability of improvement. Methods that miss "
-            "some runs are left out. Brackets hold 95% confidence intervals over seeds, and need "
-            f"{MIN_SEEDS} seeds."
+            "best of these methods at 1, and the probability of improvement. A method counts with "
+            "the seeds that it has on every task, and not at all if it misses one. Brackets hold "
+            f"95% confidence intervals over seeds, and need {MIN_SEEDS} seeds."
         )
         cells = _wide(pd.concat(found), ["statistic", "method"], COMPARED, with_ends)
         yield Table("across-tasks", "All tasks together", caption, *cells)

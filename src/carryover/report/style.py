@@ -40,7 +40,7 @@ class Looks:
                 by_label[label]["color"] = colour
         return cls(by_label, style.seed_lines)
 
-    def __getitem__(self, label: str) -> dict[str, Any]:
+    def __getitem__(self, label: str) -> Any:
         return self.by_label[label]
 
 

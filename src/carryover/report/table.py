@@ -72,6 +72,7 @@ def with_decimals(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """The rows of a table of estimates, with the same number of `decimals` for all of a metric.
 
     They show two digits of a typical interval's half width on most tasks, and one on all.
+    All rows of a metric have `is_uneven` if any of its intervals is not symmetric.
     """
     needed: dict[Any, list[int]] = {}
     for (metric, *_), rows in table.groupby([*table.filter(["metric", "task", "family"])]):
@@ -82,7 +83,12 @@ def with_decimals(table: pd.DataFrame) -> list[dict[Any, Any]]:
             decimals = min(wanted, _decimals_for(largest, 4))
         needed.setdefault(metric, []).append(decimals)
     chosen = {name: max(0, median_high(each), max(each) - 1) for name, each in needed.items()}
-    return [row | {"decimals": chosen[row["metric"]]} for row in table.to_dict("records")]
+    skews = (table["high"] + table["low"] - 2 * table["value"]).abs()
+    uneven = set(table.loc[skews > 1e-6 * (table["high"].abs() + table["low"].abs()), "metric"])
+    return [
+        row | {"decimals": chosen[row["metric"]], "is_uneven": row["metric"] in uneven}
+        for row in table.to_dict("records")
+    ]
 
 
 def rounded(value: float, low: float, high: float, decimals: int | None = None) -> list[str]:
@@ -112,10 +118,10 @@ def mean(row: Mapping[Any, Any]) -> str:
 
 
 def estimate(row: Mapping[Any, Any]) -> str:
-    """A row of `summary.csv` as text, with ± if its interval is symmetric."""
+    """A row of `summary.csv` as text."""
     if row.get("censored", 0) > 0:
         return f"{mean(row)} ({row['seeds'] - int(row['censored'])}/{row['seeds']})"
-    if abs(row["high"] + row["low"] - 2 * row["value"]) > 1e-6 * (row["high"] - row["low"]) > 0:
+    if row.get("is_uneven"):
         return with_ends(row)
     return plus_minus(row["value"], row["low"], row["high"], row.get("decimals"))
 

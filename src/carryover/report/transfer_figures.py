@@ -20,7 +20,7 @@ from carryover.study.study import Study
 
 _ACROSS_NOTE = (
     "Each task's area is scaled so that a random policy scores 0 and the best of these methods 1. "
-    "Methods that miss some runs are left out. "
+    "A method counts with the seeds that it has on every task, and not at all if it misses one. "
     f"Intervals are 95% confidence intervals over seeds, and need {MIN_SEEDS} seeds."
 )
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from carryover.determinism.global_rng import seed_globals
 from carryover.hashing import store_root
 from carryover.inputs.files import has_users_code
+from carryover.shifts.settings import Domains
 from carryover.simulation.checks.inspection import Inspection
 from carryover.staleness.reads.recorder import Recorder
+from carryover.study.entries import ROBOT_KEYS
 from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.checks.methods import check_methods
 from carryover.workflow.checks.tasks import check_tasks, scored_robot
@@ -21,6 +23,8 @@ class Findings:
     tasks: dict[str, Inspection] = field(default_factory=dict)
     families: dict[str, dict[str, float]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    quirks: list[str] = field(default_factory=list)
+    """Warnings about built-in tasks that the study left as they are. `run` does not print them."""
 
 
 def check_study(plan: Plan) -> Findings:
@@ -54,7 +58,10 @@ def _findings(plan: Plan) -> Findings:
     if study.transfer:
         findings.tasks = check_tasks(study.transfer, plan.origins)
         for label, found in findings.tasks.items():
-            findings.warnings += [f"{label}: {warning}" for warning in found.warnings]
+            written = plan.origins.written["transfer", "tasks", label][0].keys() - {"kind"}
+            is_builtin = written.isdisjoint({*Domains.model_fields, *ROBOT_KEYS})
+            noted = findings.quirks if is_builtin else findings.warnings
+            noted.extend(f"{label}: {warning}" for warning in found.warnings)
         check_methods(study.transfer, plan.origins, findings.warnings)
     if study.meta:
         from carryover.matrixrl.families import describe

@@ -17,8 +17,9 @@ from carryover.report.table import CODE, count_of_seeds, seeds_of_methods
 from carryover.saving import write_whole
 from carryover.study.index import Index, read_index
 from carryover.workflow.jobs.latex import every_table
+from carryover.workflow.jobs.product import ANSWER
 
-PAGE, ANSWER = "report.html", "_answer.txt"
+PAGE = "report.html"
 
 
 def write_page(index: Index, tables_folder: Path, out: Path, *groups: Path) -> None:

@@ -12,6 +12,8 @@ from carryover.workflow.jobs.outcome import DONE
 from carryover.workflow.processes import JOBS
 
 MADE = "made.json"
+ANSWER = "_answer.txt"
+"""The page's first sentences, which `carryover run` prints."""
 READS = "_reads.json"
 """What a user's code read while it made the product."""
 
