@@ -65,7 +65,7 @@ def sheets(
     single = size.column if size.column < size.text else 0.6 * size.text
     width = single if len(panels) == 1 and margin + _NARROWEST_PLOT < single else size.text
     line, rows = size.font / 60, max(len(panel.rows) for panel in panels)
-    plot_height = max(0.6, rows * (_lines(names) * line + 0.03))
+    plot_height = max(0.6, rows * _lines(names) * (line + 0.03))
     plot = width / columns - margin, plot_height if rows else min(1.5, 0.6 * width / columns)
     per_sheet = columns * max(1, int(_PAGE_HEIGHT / (plot[1] + 0.55)))
     for first in range(0, len(panels), per_sheet):

@@ -22,7 +22,7 @@ from carryover.study.study import Study
 
 DOTS_NOTE = "Large marks are means, bars are 95% intervals, and small dots are seeds."
 MOST_CURVES, MOST_ROWS, _INK_OF_ALL_BANDS = 12, 24, 0.7
-_MOST_SEED_LINES_OF_A_METHOD, _MOST_SEED_LINES_OF_A_PANEL = 10, 30
+_MOST_SEED_LINES_OF_A_METHOD, _MOST_SEED_LINES_OF_A_PANEL = 10, 25
 
 Declare = Callable[[Study, Tables, Looks], Iterator[Figure]]
 

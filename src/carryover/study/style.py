@@ -17,12 +17,12 @@ _RESERVED = {
     **{"atl-source": "#CC79A7", "residual": "#E69F00", "kickstarting": "#56B4E9"},
     **{"calibrate": "#332288", "darc": "#882255", "jump-start": "#999933"},
     **{"domain-randomisation": "#000000", "atl-printed": "#F28E7B", "par": "#B79CED"},
-    **{"rma": "#9C7A5B", "source": "#44586B"},
+    **{"rma": "#9C7A5B", "source": "#44586B", "ours": "#8E2BC2"},
     **{"no-bias": "#4477AA", "low-bias": "#EE7733", "high-bias": "#228833", "frozen": "#999999"},
     **{"oracle": "#AA3377", "empirical-bayes": "#CCBB44"},
 }
 _FOR_OTHERS = (
-    *("#8E2BC2", "#C4122F", "#6B3A0A", "#E7298A", "#14B8C8"),
+    *("#C4122F", "#6B3A0A", "#E7298A", "#14B8C8"),
     *("#1E5C14", "#5566FF", "#C2A500", "#5DB812", "#004D55"),
 )
 COLOURS = (*_RESERVED.values(), *_FOR_OTHERS)
