@@ -78,7 +78,7 @@ def test_a_bad_style_is_refused_with_its_line(study, style, message):
 @pytest.mark.parametrize(
     ("methods", "seeds", "asked", "has_lines"),
     [
-        (3, 10, None, True),
+        (2, 10, None, True),
         (1, 20, None, False),
         (7, 5, None, False),
         (2, 3, False, False),
