@@ -2,6 +2,8 @@
 
 import copy
 import os
+import runpy
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -66,6 +68,15 @@ def test_learn_returns_at_the_budget_and_the_export_gives_predicts_actions(name)
     wanted = model.predict(seen, deterministic=True)[0]
     assert wanted.std() > 1e-3 and exported(policy) == pytest.approx(wanted, abs=1e-5)
     assert bool(policy.graph) == ("ELU" in name)
+
+
+def test_the_example_is_a_method_in_under_twenty_lines():
+    path = Path(__file__).parents[2] / "examples/sac.py"
+    kind = runpy.run_path(str(path))["SoftActorCritic"]
+    (run := with_method(SPEC, kind, None, learning_starts=98, buffer_size=100)).run()
+    wanted = run.method.model.predict(SEEN, deterministic=True)[0]
+    assert exported(run.policy()) == pytest.approx(wanted, abs=1e-5)
+    assert len(path.read_text().splitlines()) < 20
 
 
 def test_storing_the_policy_at_each_point_changes_no_training():
