@@ -109,7 +109,6 @@ def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
         runs=runs,
         products=products.entries,
         stale=stale,
-        retrain=set(),
     )
 
 

@@ -9,7 +9,7 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,7 +19,7 @@ from snakemake.io import ancient
 from carryover.errors import InputError, RunError
 from carryover.inputs.fingerprints import distrust_bytecode
 from carryover.staleness.reads.current import ASSUME_UNCHANGED
-from carryover.staleness.reads.variables import JOB_KEY, masked
+from carryover.staleness.reads.variables import JOB_KEY, job_key
 from carryover.store.folder import MANIFEST
 from carryover.workflow.jobs.job_list import JobList, RunEntry
 from carryover.workflow.memory import megabytes
@@ -52,7 +52,7 @@ SHORT_SECONDS = 60
 InputFunction = Callable[[Any], list[str]]
 
 # Snakemake reads a module again for each `use rule`, and a study must be locked only once.
-_opened: dict[str, JobList | None] = {}
+_opened: dict[str, JobList] = {}
 _first_with_key: dict[str, str] = {}
 
 
@@ -66,7 +66,7 @@ class Studies:
         self._workflow = workflow
         self._rule_names = {rule: workflow.modifier.modify_rulename(rule) for rule in OUTPUTS}
         self._prepared = [name for name in os.environ.get(PREPARED, "").split("/") if name]
-        masked({})  # It makes the key.
+        job_key()
         names = (JOB_KEY, "CARRYOVER_STORE", ASSUME_UNCHANGED)
         self.environment = [name for name in names if name in os.environ]
         """The variables that a job on a cluster needs."""
@@ -76,43 +76,34 @@ class Studies:
                 self._files = {path.stem: path for path in _study_files(workflow, config)}
 
     def final_files(self, wildcards: Any) -> list[str]:
+        """The files that need all of a study's jobs."""
         files: list[str] = []
         for name in self._prepared or self._files:
-            jobs = self._jobs(name)
-            assert jobs
-            files += [p.target for p in jobs.products if p.rule in ("fit", "latex", "report")]
-            # One job writes many files. `--report` shows only those that are asked for.
+            files += self._jobs(name).targets("fit", "latex", "report")
+            # One job writes many files, and `--report` shows only those that are asked for.
             if self._workflow.executor_plugin is None:
                 written = dict(Written.read(RESULTS / name).files)
-                shown = (n for n in written if n.endswith((".png", "tables/claims.csv")))
-                files += [f"{jobs.results}/{file}" for file in shown]
+                shown = (file for file in written if file.endswith((".png", "tables/claims.csv")))
+                files += [f"{RESULTS}/{name}/{file}" for file in shown]
         return files
 
     def runs(self, wildcards: Any) -> list[str]:
-        jobs = self._jobs(wildcards.study)
-        return _as_inputs(jobs, list(jobs.runs)) if jobs else []
+        return self._inputs(wildcards, self._jobs(wildcards.study).runs)
 
     def file(self, name: str) -> InputFunction:
         """An input function for one file of the study's results."""
-
-        def files(wildcards: Any) -> list[str]:
-            jobs = self._jobs(wildcards.study)
-            return _as_inputs(jobs, [f"{jobs.results}/{name}"]) if jobs else []
-
-        return files
+        return lambda wildcards: self._inputs(wildcards, [f"{RESULTS}/{wildcards.study}/{name}"])
 
     def first_figure(self, wildcards: Any) -> list[str]:
         """One figure stands for all, since one job draws them."""
-        if not (jobs := self._jobs(wildcards.study)):
-            return []
-        return _as_inputs(jobs, [next(p.target for p in jobs.products if p.rule == "plot")])
+        return self._inputs(wildcards, self._jobs(wildcards.study).targets("plot"))
 
     def needed(self, kind: str) -> InputFunction:
         """An input function for a run's `source`, `fit` or `twin`, if it has one."""
 
         def files(wildcards: Any) -> list[str]:
-            jobs, run = self._jobs(wildcards.study), self._run(wildcards)
-            return _as_inputs(jobs, [run.needs[kind]]) if jobs and run and kind in run.needs else []
+            run = self._run(wildcards)
+            return self._inputs(wildcards, [run.needs[kind]]) if run and kind in run.needs else []
 
         return files
 
@@ -123,12 +114,10 @@ class Studies:
         """
 
         def files(wildcards: Any) -> list[str]:
-            output = _output(rule, wildcards)
-            if not (jobs := self._jobs(wildcards.study)):
-                return [f"{wildcards.study}.yaml"]
+            jobs, output = self._jobs(wildcards.study), _output(rule, wildcards)
             run, products = jobs.runs.get(output), jobs.products_beside(Path(output))
             if not (products or (run and run.rule == rule)):
-                return [f"a job of the rule {rule} in the study {wildcards.study}"]
+                return [f"a study {wildcards.study}.yaml that has this file"]
             if (products[0].target if products else output) in jobs.stale:
                 self._workflow.dag.forcefiles.add(output)
             return []
@@ -151,22 +140,30 @@ class Studies:
 
     def megabytes(self, wildcards: Any) -> int:
         jobs, output = self._jobs(wildcards.study), _output("transfer", wildcards)
-        return megabytes(jobs.run(output).spec) if jobs and output in jobs.runs else 0
+        return megabytes(jobs.run(output).spec) if output in jobs.runs else 0
 
     def _run(self, wildcards: Any) -> RunEntry | None:
-        jobs = self._jobs(wildcards.study)
-        return jobs.runs.get(_output("transfer", wildcards)) if jobs else None
+        return self._jobs(wildcards.study).runs.get(_output("transfer", wildcards))
 
-    def _jobs(self, name: str) -> JobList | None:
-        """None if no study has this name."""
+    def _inputs(self, wildcards: Any, paths: Iterable[str]) -> list[str]:
+        """Files that are up to date are `ancient`, so that their dates start no job.
+
+        A run that is up to date but absent is left out. Only a dry run has not restored it.
+        """
+        jobs = self._jobs(wildcards.study)
+        wanted = (p for p in paths if p in jobs.stale or p not in jobs.runs or Path(p).exists())
+        return [path if path in jobs.stale else ancient(path) for path in wanted]
+
+    def _jobs(self, name: str) -> JobList:
+        """It is empty if no study has this name."""
         if name not in _opened:
             with _reporting_errors():
                 _opened[name] = self._open(name)
         return _opened[name]
 
-    def _open(self, name: str) -> JobList | None:
+    def _open(self, name: str) -> JobList:
         workflow = self._workflow
-        if not workflow.is_main_process:
+        if not workflow.is_main_process:  # As on a cluster's node.
             return JobList.read(RESULTS / name)
         will_run = workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
         if name in self._prepared:
@@ -174,7 +171,7 @@ class Studies:
         elif path := self._files.get(name) or _find_study(name):
             jobs = _prepared_jobs(path) if will_run else _judged_jobs(path)
         else:
-            return None
+            return JobList(str(RESULTS / name))
         if (folders := self._add_forced(jobs)) and will_run:
             for folder in folders:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -199,15 +196,6 @@ class Studies:
 
 def _output(rule: str, wildcards: Any) -> str:
     return f"{RESULTS}/{wildcards.study}/{OUTPUTS[rule].format(**wildcards)}"
-
-
-def _as_inputs(jobs: JobList, paths: list[str]) -> list[str]:
-    """Files that are up to date are `ancient`, so that their dates start no job.
-
-    A run that is up to date but absent is left out. Only a dry run has not restored it.
-    """
-    wanted = (p for p in paths if p in jobs.stale or p not in jobs.runs or Path(p).exists())
-    return [path if path in jobs.stale else ancient(path) for path in wanted]
 
 
 def _judged_jobs(path: Path) -> JobList:

@@ -37,10 +37,10 @@ class Clock:
     def __init__(self, studies: Sequence[Pending], cores: int | None) -> None:
         self.total = sum(len(study.plan.runs) for study in studies)
         missing = {s.plan.manifest(run): run for s in studies for run in s.missing}
-        firsts = {run.key: path for path, run in reversed(missing.items())}
-        costs = [missing[path].seconds for path in firsts.values()]
-        self.left = dict.fromkeys(missing, 0.0) | dict(zip(firsts.values(), costs, strict=True))
-        self._cost, self._start = sum(costs), time.monotonic()
+        # A run that several studies have trains once.
+        costs = list({run.key: run.seconds for run in missing.values()}.values())
+        self.left = {path: run.seconds for path, run in missing.items()}
+        self._cost, self._start = sum(self.left.values()), time.monotonic()
         self._report = report_seconds([s.plan for s in studies]) if missing else 0
         self._end = self._start + wall_seconds(costs, cores)
 

@@ -30,9 +30,14 @@ def variables_now() -> dict[str, str]:
     return found | {ALL: json_digest(lasting), COMMAND: os.urandom(8).hex()}
 
 
+def job_key() -> str:
+    """The value of `JOB_KEY`. The first call in a command sets it."""
+    return os.environ.setdefault(JOB_KEY, os.urandom(16).hex())
+
+
 def masked(variables: Mapping[str, str]) -> dict[str, str]:
     """Encrypt the hashes of `variables_now` for a job's file. A second call decrypts them."""
-    key = os.environ.setdefault(JOB_KEY, os.urandom(16).hex())
+    key = job_key()
     return {
         name: f"{int(mark, 16) ^ int(json_digest([key, name]), 16):016x}"
         for name, mark in variables.items()

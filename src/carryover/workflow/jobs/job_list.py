@@ -4,7 +4,7 @@ The command that holds the study's lock writes it. No job reads the study file a
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,17 +43,17 @@ class JobList:
     """Paths start at the current folder. A run goes by the path of its run.json."""
 
     results: str
-    study_folder: str
-    claims: list[str]
-    variables: dict[str, str]
+    study_folder: str = ""
+    claims: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
     """The command's environment variables, as `masked` gives them."""
-    record: dict[str, Any]
+    record: dict[str, Any] = field(default_factory=dict)
     """tables/study.json, without the runs' digests."""
-    runs: dict[str, RunEntry]
-    products: list[ProductEntry]
-    stale: set[str]
+    runs: dict[str, RunEntry] = field(default_factory=dict)
+    products: list[ProductEntry] = field(default_factory=list)
+    stale: set[str] = field(default_factory=set)
     """The runs, and the targets of the products, whose jobs have work to do."""
-    retrain: set[str]
+    retrain: set[str] = field(default_factory=set)
     """The runs that train although they are finished."""
 
     def write(self) -> None:
@@ -75,6 +75,10 @@ class JobList:
         spec = (MetaRun if entry.rule == "meta" else TransferRun).model_validate(entry.spec)
         source = self.run(entry.needs["source"]) if "source" in entry.needs else None
         return Run(entry.task, entry.method, spec, entry.code, source)
+
+    def targets(self, *rules: str) -> list[str]:
+        """The file that stands for each job of these rules."""
+        return list(dict.fromkeys(each.target for each in self.products if each.rule in rules))
 
     def products_beside(self, file: Path) -> list[ProductEntry]:
         """The products that are published in the folder of `file`. One rule makes them all."""
