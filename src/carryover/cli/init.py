@@ -46,7 +46,7 @@ def init(
     ] = None,
     dvc: Annotated[bool, typer.Option("--dvc", help="Set up git and DVC too.")] = False,
 ) -> None:
-    """Write a commented starter study. No file is ever overwritten."""
+    """Write a commented starter study and a Snakefile. No file is ever overwritten."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder")
     if paper and robot:
@@ -69,6 +69,7 @@ def init(
                 path: Template(text.decode()).substitute(facts).encode()
                 for path, text in new.items()
             }
+        new |= _workflow_files()
         write_whole(new | _with_lines(".gitignore", *IGNORED, *(MADE_BY_LATEX if paper else ())))
         for path in new:
             undo.callback(path.unlink)
@@ -76,7 +77,20 @@ def init(
             _set_up_dvc(undo)
         undo.pop_all()
     command = "dvc repro" if dvc else f"carryover run {STUDY}"
-    say(f"Next, in {folder.absolute()}: {command}{', then pdflatex paper.tex' * paper}")
+    then = ", then pdflatex paper.tex" if paper else ""
+    say(f"Next, in {folder.absolute()}: {command}{then}")
+
+
+def _workflow_files() -> dict[Path, bytes]:
+    """A Snakefile that uses ours, and our default profile. Nothing, if there is a workflow here."""
+    from carryover.workflow.plan import WORKFLOW
+
+    profile = Path("profiles/default/config.yaml")
+    if any(map(os.path.lexists, ("Snakefile", "workflow/Snakefile", profile))):
+        return {}
+    profile.parent.mkdir(parents=True, exist_ok=True)
+    starter = files("carryover.cli") / "starter.smk"
+    return {Path("Snakefile"): starter.read_bytes(), profile: (WORKFLOW / profile).read_bytes()}
 
 
 def _facts(path: Path, folder: Path) -> dict[str, str]:

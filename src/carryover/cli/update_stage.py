@@ -35,8 +35,9 @@ def say_what_to_commit(plan: "Plan") -> None:
     """DVC's own hint names neither the tables nor the study."""
     from carryover.workflow.published import git_output
 
-    named = (plan.origins.path, plan.results, "dvc.yaml", "dvc.lock", ".gitignore", ".dvcignore")
-    paths = [str(name) for name in (*named, ".dvc") if Path(name).exists()]
+    named = (plan.origins.path, plan.results, "dvc.yaml", "dvc.lock")
+    setup = (".gitignore", ".dvcignore", ".dvc", "Snakefile", "profiles")
+    paths = [str(name) for name in (*named, *setup) if Path(name).exists()]
     if git_output("status", "--porcelain", "--", *paths):
         command = shlex.join(["git", "add", *paths])
         say(f"To share this: {command}\nAdd any code and data of your own, commit, and `dvc push`.")

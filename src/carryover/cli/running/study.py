@@ -1,11 +1,8 @@
 """Running a study through Snakemake, or saying what that would do."""
 
-import os
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
 from carryover.cli.running.snakemake import call_snakemake
 from carryover.cli.terminal import count, duration, print_table, say, warn
@@ -111,13 +108,3 @@ def _say_finished(plan: Plan, products: Products) -> None:
     scope = " It covers only the runs that --only chose." if plan.only else ""
     trained, page = _trained(plan), plan.results / "report.html"
     print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")
-    if "DVC_STAGE" in os.environ:
-        _say_what_to_commit(plan)
-
-
-def _say_what_to_commit(plan: Plan) -> None:
-    """DVC's own hint names neither the tables nor the study."""
-    named = ("dvc.yaml", "dvc.lock", ".gitignore", ".dvcignore", ".dvc")
-    paths = [name for name in named if Path(name).exists() or name == "dvc.lock"]
-    command = shlex.join(["git", "add", str(plan.origins.path), str(plan.results), *paths])
-    say(f"To share this: {command}\nAdd any code and data of your own, commit, and `dvc push`.")
