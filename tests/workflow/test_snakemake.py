@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 
-RULES = {"train_source", "fit", "transfer", "meta", "aggregate", "plot", "latex", "report", "all"}
+RULES = {"train_source", "fit", "transfer", "meta", "aggregate", "plot", "latex", "report"}
+RULES |= {"all", "run_file"}
 OWN_RULE = """
 rule count:
     input: "results/study/tables/summary.csv", "results/study/tables/runs.csv"
@@ -35,9 +36,8 @@ def test_looking_at_the_workflow_changes_no_file(project):
     # The store still has zero-shot, so it is no job.
     stale = ["aggregate", "all", "latex", "plot", "report", "transfer"]
     assert sorted(rules_in(project.call("snakemake", "-n"))) == stale
-    assert (
-        set(re.findall(r"^(\w+) \(.+\)$", project.call("snakemake", "--list-rules"), re.M)) == RULES
-    )
+    listed = project.call("snakemake", "--list-rules")
+    assert set(re.findall(r"^(\w+) \(.+\)$", listed, re.M)) == RULES
     remarks = re.findall(r"^ +\* (.*)", project.call("snakemake", "--lint", status=1), re.M)
     assert all("conda environment" in remark for remark in remarks)
     assert files_of(project) == before

@@ -69,3 +69,14 @@ rule meta:
 
 # The three share one pattern. Each finds its inputs only for the runs of its own kind.
 ruleorder: train_source > transfer > meta
+
+
+rule run_file:
+    """Any other file of a run, such as policy.safetensors. The rules above write it."""
+    input:
+        STUDIES.file("runs/{task}/{method}/{run}/run.json"),
+    output:
+        update("results/{study}/runs/{task}/{method}/{run}/{file}"),
+    wildcard_constraints:
+        file=r"(?!run\.json$)[^/]+",
+    localrule: True

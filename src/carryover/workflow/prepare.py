@@ -93,7 +93,7 @@ def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
         rule = "train_source" if run.method == SOURCE else run.part
         spec = run.spec.model_dump(mode="json", context=WITH_PATHS)
         runs[path] = RunEntry(rule, run.task, run.method, spec, run.code, run.seconds, needs)
-    record = describe_plan(plan)
+    record, whole = describe_plan(plan), (plan.whole or plan).study
     for product in products.entries:
         if Path(product.folder) in stale_folders or not all(
             (plan.results / name).is_file() and (plan.results / name).read_bytes() == content
@@ -104,7 +104,7 @@ def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
         results=str(plan.results),
         study_folder=str(plan.study_folder),
         claims=list(plan.claims),
-        variables=masked(plan.variables) if has_users_code(plan.study.transfer) else {},
+        variables=masked(plan.variables) if has_users_code(whole.transfer) else {},
         record=record,
         runs=runs,
         products=products.entries,

@@ -91,8 +91,9 @@ class Studies:
         return self._inputs(wildcards, self._jobs(wildcards.study).runs)
 
     def file(self, name: str) -> InputFunction:
-        """An input function for one file of the study's results."""
-        return lambda wildcards: self._inputs(wildcards, [f"{RESULTS}/{wildcards.study}/{name}"])
+        """An input function for one file of the study's results. `name` may have wildcards."""
+        pattern = f"{RESULTS}/{{study}}/{name}"
+        return lambda wildcards: self._inputs(wildcards, [pattern.format(**wildcards)])
 
     def first_figure(self, wildcards: Any) -> list[str]:
         """One figure stands for all, since one job draws them."""
@@ -115,10 +116,13 @@ class Studies:
 
         def files(wildcards: Any) -> list[str]:
             jobs, output = self._jobs(wildcards.study), _output(rule, wildcards)
-            run, products = jobs.runs.get(output), jobs.products_beside(Path(output))
-            if not (products or (run and run.rule == rule)):
+            if run := jobs.runs.get(output):
+                target = output if run.rule == rule else None
+            else:
+                target = next((each.target for each in jobs.products_beside(Path(output))), None)
+            if not target:
                 return [f"a study {wildcards.study}.yaml that has this file"]
-            if (products[0].target if products else output) in jobs.stale:
+            if target in jobs.stale and self._workflow.is_main_process:
                 self._workflow.dag.forcefiles.add(output)
             return []
 
@@ -184,8 +188,9 @@ class Studies:
         names, files = {rule.name for rule in dag.forcerules}, set(map(str, dag.forcefiles))
         rules = {rule for rule, name in self._rule_names.items() if name in names}
         rules.update(p.rule for file in files for p in jobs.products_beside(Path(file)))
+        named = {str(Path(file).parent / MANIFEST) for file in files}
         for path, run in jobs.runs.items():
-            if run.rule in rules or path in files or run.needs.get("source") in jobs.retrain:
+            if run.rule in rules or path in named or run.needs.get("source") in jobs.retrain:
                 jobs.retrain.add(path)
                 rules.add("aggregate")
         rules.update(later for rule in list(rules) for later in _MADE_FROM.get(rule, ()))
