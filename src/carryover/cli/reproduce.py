@@ -69,22 +69,30 @@ def _record(plan: Plan, is_publishing: bool) -> None:
 
     is_default = plan.origins.path == DEFAULT
     file = Path(DVC_YAML) if is_default else plan.results / DVC_YAML
+    remotes = set(Config.from_cwd()["remote"])
     # A bare `dvc pull` fails on cached runs that its remote lacks.
-    has_own_remote = bool(Config.from_cwd()["remote"].keys() - {BUNDLED})
-    is_shared = not is_publishing and (has_own_remote or are_runs_cached(plan, file))
-    write_whole({file: stage_text(plan, file.parent, caches_runs=is_default or is_shared)})
+    is_for_own_remote = not is_publishing and bool(
+        remotes - {BUNDLED} or (not is_default and are_runs_cached(plan, file))
+    )
+    write_whole({file: stage_text(plan, file.parent, caches_runs=is_default or is_for_own_remote)})
+    if (done := _dvc("repro", str(file))).returncode:
+        raise RunError(f"`dvc repro {file}` failed:\n{done.stdout}")
+    if is_for_own_remote and BUNDLED in remotes:
+        _dvc("fetch", "--remote", BUNDLED)  # So `dvc push` sends that remote the bundled runs too.
+    say(f"DVC has recorded {plan.name} in {file.with_suffix('.lock')}.")
+    say_what_to_commit(plan)
+
+
+def _dvc(*arguments: str) -> subprocess.CompletedProcess[str]:
+    """The study has had Snakemake's arguments already. `--forcerun` would train it twice."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        [sys.executable, "-m", "dvc", "repro", str(file)],
+    return subprocess.run(
+        [sys.executable, "-m", "dvc", *arguments],
         env=os.environ | {"PATH": path, ARGS_VARIABLE: ""},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
     )
-    if done.returncode:
-        raise RunError(f"`dvc repro {file}` failed:\n{done.stdout}")
-    say(f"DVC has recorded {plan.name} in {file.with_suffix('.lock')}.")
-    say_what_to_commit(plan)
 
 
 if __name__ == "__main__":

@@ -21,14 +21,15 @@ def update_stage(study: StudyFile) -> None:
 
     for path in studies_named(study):
         plan = make_plan(path)
-        if not has_current_tables(plan):
-            say(f"{plan.name} has runs to train, so its stage stays as it is.")
-        elif path == study:
+        has_stage = plan.name == "quick" or (plan.results / DVC_YAML).exists()
+        if path == study and has_current_tables(plan):
             update_deps(plan)
             share_provenance(plan)
             say_what_to_commit(plan)
-        elif plan.name == "quick" or (plan.results / DVC_YAML).exists():
+        elif has_stage and has_current_tables(plan):
             update_deps(plan)
+        elif has_stage or path == study:
+            say(f"{plan.name} has runs to train, so its stage stays as it is.")
 
 
 def say_what_to_commit(plan: "Plan") -> None:
