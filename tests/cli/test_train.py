@@ -49,7 +49,7 @@ def test_a_stored_policy_scores_what_its_run_recorded(write, train, command):
     assert score["return"] == recorded(folder)["final_return"]
 
     policy, env = carryover.load_policy("shared"), carryover.make_env("Hopper-v5", {"gravity": -5})
-    for seed, expected in zip(episode_seeds(0, 2), score["returns"], strict=True):
+    for seed, expected in zip(episode_seeds(0, 10), score["returns"], strict=True):
         (observation, _), total, ended = env.reset(seed=seed), 0.0, False
         while not ended:
             observation, reward, *endings, _ = env.step(policy(observation))

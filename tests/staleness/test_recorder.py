@@ -291,7 +291,7 @@ def test_torch_depends_on_the_files_that_it_maps_and_not_on_the_terminal(monkeyp
         torch.UntypedStorage.from_file("gains.bin", False, 1)
         torch._C.PyTorchFileReader("archive.pt")
         # As sympy does when torch's optimisers import it.
-        exec(compile("os.environ.copy()", "<library>", "exec"), {"__name__": "sympy", "os": os})
+        exec(compile("os.environ.copy()", "<library>", "exec"), {"__name__": "library", "os": os})
         """
     reads = record(code)
     assert [read for read in reads if read.kind == "variable" and read.content] == []

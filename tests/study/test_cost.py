@@ -15,8 +15,8 @@ ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
 STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
 OUTDATED = json.loads((ROOT / "results/outdated.json").read_bytes())
-PACES = {"Zen 3": 0.55, "Zen 4": 0.5}
-"""A long run's time on each CPU that published a study, over that on the costs' slow core."""
+PACES = {"Zen 5": 0.5}
+"""A long run's time on each CPU that published a study, over that on the costs' typical core."""
 
 
 def estimate(changes):
@@ -33,6 +33,6 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
 def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
     runs = expand(load_study(builtin_studies()[name])[0])
     recorded, rounding = STUDIES[name]["minutes"], 0.05
-    # An estimate has a second or more for starting the job, which a run does not record.
-    estimated = PACES[STUDIES[name]["cpu"]] * sum(run.seconds - 1 for run in runs) / 60
+    # An estimate has half a second or more for starting the job, which a run does not record.
+    estimated = PACES[STUDIES[name]["cpu"]] * sum(run.seconds - 0.5 for run in runs) / 60
     assert (recorded - rounding) / 1.7 < estimated < (recorded + rounding) * 1.7

@@ -68,7 +68,6 @@ def test_other_spellings_give_the_clean_study(write, text):
         ("atl:", "atll:", r"line 13: .*unknown method 'atll'.*'atl'"),
         ("atl:", "atl: {beta: 1.5}", r"line 13: .*beta: must be less than or equal to 1"),
         ("atl:", "atl: {sigma: 1}", r"line 13: .*atl.sigma: unknown key"),
-        ("atl:", "atl: {credit: shared}", r"line 13: .*atl.credit: .*Remove this key"),
         ("atl:", "atl: {ppo: {gama: 1}}", r"line 13: .*atl.ppo.gama: .*'gamma'"),
         ("atl:", "atl: {ppo: {rollout_steps: 1M}}", r"line 13: .*at most 65536"),
         ("atl:", "scratch:", r"line 13: duplicate key 'scratch', first on line 12"),

@@ -12,9 +12,9 @@ Widths = Annotated[
     tuple[Annotated[Count, Field(ge=1, le=512)], ...], Field(min_length=1, max_length=4)
 ]
 
-# Microseconds on a slow core. benchmarks/ppo_cost.py gives their proportions.
-PER_ACTING_CALL = 270
-_PER_WEIGHT = 5e-4
+# Microseconds on a typical core. benchmarks/ppo_cost.py gives their proportions.
+PER_ACTING_CALL = 62
+_PER_WEIGHT = 1.15e-4
 _TYPICAL_OBSERVATIONS = 17
 
 

@@ -1,4 +1,4 @@
-"""What a run costs on one slow core, for time estimates and a cluster's time limits."""
+"""What a run costs on one typical core, for time estimates and a cluster's time limits."""
 
 from carryover.learners.settings import PER_ACTING_CALL
 from carryover.matrixrl.settings import MetaRun
@@ -6,23 +6,23 @@ from carryover.study.transfer import TransferRun
 
 # Microseconds for a step of the robot.
 _PHYSICS = {
-    "Ant-v5": 520,
-    "HalfCheetah-v5": 65,
-    "Hopper-v5": 140,
-    "InvertedPendulum-v5": 110,
-    "Pendulum-v1": 80,
-    "Swimmer-v5": 260,
-    "Walker2d-v5": 200,
+    "Ant-v5": 190,
+    "HalfCheetah-v5": 32,
+    "Hopper-v5": 65,
+    "InvertedPendulum-v5": 50,
+    "Pendulum-v1": 40,
+    "Swimmer-v5": 70,
+    "Walker2d-v5": 100,
 }
-_OTHER_PHYSICS = 300
+_OTHER_PHYSICS = 150
 _TYPICAL_EPISODE = 1000
 _EARLY_POINTS = 4
 """With the evaluation of random actions."""
-_START = 2.0
+_START = 1.0
 
 
 def meta_seconds(run: MetaRun) -> float:
-    return _START / 2 + run.seconds
+    return (_START + run.seconds) / 2
 
 
 def transfer_seconds(run: TransferRun) -> float:

@@ -82,7 +82,7 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        """A rough cost on one slow core."""
+        """A rough cost on one typical core."""
         spec = self.spec
         return meta_seconds(spec) if isinstance(spec, MetaRun) else transfer_seconds(spec)
 

@@ -15,7 +15,7 @@ from carryover.learners.settings import (
     pass_microseconds,
 )
 
-_PER_UPDATE = 1900
+_PER_UPDATE, _PASSES = 360, 2.65
 
 Delay = Annotated[Count, Field(ge=1, le=100)]
 
@@ -45,7 +45,7 @@ class OffPolicySettings(LearnerSettings):
 
     @property
     def microseconds(self) -> float:
-        update = _PER_UPDATE + pass_microseconds(self.critic_hidden) * self.minibatch
+        update = _PER_UPDATE + _PASSES * pass_microseconds(self.critic_hidden) * self.minibatch
         return PER_ACTING_CALL / self.environments + self.updates_per_step * update
 
     def memory(self, sizes: Sizes, steps: Sequence[float]) -> float:

@@ -18,7 +18,7 @@ from carryover.learners.settings import (
 
 MAX_BATCH = 65_536
 
-_PER_MINIBATCH, _PER_SAMPLE = 600, 2
+_PER_MINIBATCH, _PER_SAMPLE = 55, 0.15
 _ROLLOUT_COPIES = 4
 """PPO holds each step on its own, stacked, as samples, and as the method's rewards need it."""
 
