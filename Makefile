@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constr
 # Python compiles the few modules that are imported, where pip would compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: baselines locks publish remote reproduce report revisions test
+.PHONY: baselines check lint locks publish remote reproduce report revisions test
 
 reproduce: export CARRYOVER_SNAKEMAKE_ARGS = $(ARGS)
 reproduce: .venv/installed
@@ -46,11 +46,22 @@ revisions: .venv/installed
 	$(BIN)/python -m carryover.cli.revisions $(ARGS)
 	$(MAKE) locks
 
-test: .venv/installed-dev
+lint: .venv/installed-dev
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/python -m mypy --num-workers 2
+
+# The folders whose tests are all quick, and the quick files of the others.
+FAST_TESTS := analysis inputs learners matrixrl papers/atl study \
+	exchange/test_metadata.py fitting/test_logs.py kernels/test_arithmetic.py report/test_table.py \
+	shifts/test_by_hand.py shifts/test_shifts.py simulation/test_simulator.py \
+	staleness/test_keys.py store/test_checkpoint.py store/test_folder.py
+
+check: lint
+	$(BIN)/python -m pytest --quiet --numprocesses 2 --dist loadgroup $(addprefix tests/,$(FAST_TESTS))
+
+test: lint
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. If its makers' index is out of reach, that must do.

@@ -68,6 +68,10 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"carryover.{_HOMES.get(name, 'api')}"), name)
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 # Gymnasium loads NumPy, and carryover's commands must choose NumPy's kernels before it loads.
 @when_imported("gymnasium")
 def _register_tasks(gymnasium: Any) -> None:

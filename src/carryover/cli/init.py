@@ -127,5 +127,5 @@ def _set_up_dvc(undo: ExitStack) -> None:
 def _with_lines(name: str, *lines: str) -> dict[Path, bytes]:
     old = path.read_bytes() if (path := Path(name)).exists() else b""
     new = [line for line in map(str.encode, lines) if line not in old.splitlines()]
-    ending = b"\n" * (old[-1:] not in (b"", b"\n"))
+    ending = b"" if old[-1:] in (b"", b"\n") else b"\n"
     return {path: old + ending + b"".join(line + b"\n" for line in new)}

@@ -27,7 +27,7 @@ from carryover.study.study import Venue
 
 
 def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[None]:
-    """A user's matplotlibrc must not change the bytes."""
+    """Returns a context with the venue's style, which ignores the user's matplotlibrc."""
     size = sizes(venue)
     styles = [seaborn.axes_style("ticks"), rc_params(size), user_params(size) if for_user else {}]
     return matplotlib.style.context(styles, after_reset=True)
@@ -73,7 +73,7 @@ def _named(figure: Figure, names: Names) -> Figure:
 
 
 def _write(figure: Figure, index: Index, names: Names, folder: Path) -> dict[str, Any]:
-    """Give the panels and the legend's lines one by one, so that they can flow to fit a phone."""
+    """Writes a figure's files, and returns its panels and legend as pictures for the page."""
     floats, panels, legend = [], [], {}
     labelled = {*names.study.methods(), *names.study.method_names}
     shown_as = {label: names.method(label) for label in figure.methods or sorted(labelled)}
@@ -102,7 +102,7 @@ def _stem(figure: Figure, part: int) -> str:
 
 
 def _float(sheet: Canvas, figure: Figure, part: int, index: Index, folder: Path) -> str:
-    """Save the PDF, and give the LaTeX that shows it."""
+    """Saves the PDF, and returns the LaTeX float that shows it."""
     stem, size = _stem(figure, part), sizes(index.study.venue)
     undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
     sheet.savefig(folder / f"{stem}.pdf", metadata=undated)
@@ -123,7 +123,7 @@ def _picture(figure: Figure, panels: list[Any], legend: list[Any]) -> dict[str, 
 
 
 def _with_palette(image: Image.Image) -> Image.Image:
-    """A palette makes a PNG a third of the size. The PDF has the exact colours."""
+    """Returns the image in 256 colours, which makes its PNG a third of the size."""
     sample = image.resize((image.width // 5, image.height // 5), Image.Resampling.NEAREST)
     colours = sample.convert("RGB").quantize(256)
     image = image.convert("RGB").quantize(palette=colours, dither=Image.Dither.NONE)

@@ -91,7 +91,7 @@ def training_figure(
     looks: Looks,
     y_limits: tuple[float, float] | None = None,
 ) -> Figure:
-    """`y` against target steps, with a panel for each task."""
+    """Returns a figure of `y` against target steps, with a panel for each task."""
 
     def draw(rows: pd.DataFrame, axes: Axes) -> None:
         curves(rows, "steps", y, looks, axes)

@@ -107,7 +107,7 @@ def _by_tasks(regret: pd.DataFrame, looks: Looks) -> Figure:
 
 
 def _across_families(regret: pd.DataFrame, families: pd.DataFrame, looks: Looks) -> Figure:
-    """Only families of one kind and size whose variances all differ lie on a curve."""
+    """Plots regret against variance, for families of one kind and size."""
     spread = families[families["variance"] > 0]
     spread = spread.assign(group=spread["kind"] + ", " + spread["states"].astype(str) + " states")
     spread = spread.drop_duplicates(["group", "variance"], keep=False)
