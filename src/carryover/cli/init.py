@@ -86,7 +86,7 @@ def _workflow_files() -> dict[Path, bytes]:
     from carryover.workflow.plan import WORKFLOW
 
     profile = Path("profiles/default/config.yaml")
-    if any(map(os.path.lexists, ("Snakefile", "workflow/Snakefile", profile))):
+    if any(map(os.path.lexists, ("Snakefile", "workflow/Snakefile", str(profile)))):
         return {}
     profile.parent.mkdir(parents=True, exist_ok=True)
     starter = files("carryover.cli") / "starter.smk"
