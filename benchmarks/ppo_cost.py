@@ -5,8 +5,8 @@ OMP_NUM_THREADS=1 python benchmarks/ppo_cost.py > benchmarks/results/ppo-cost.js
 
 import json
 
-from carryover.bench.contenders import experiment
 from carryover.bench.methods import cpu_seconds
+from carryover.bench.training import experiment
 
 STEPS, TURNS = 10_000, 3
 CHANGES = [

@@ -43,7 +43,7 @@ def job(folder, method, *fillings):
     start_process()
     import numpy as np
 
-    from carryover.learners.off_policy.buffer import ReplayBuffer
+    from carryover.learners.off_policy.learner import ReplayBuffer
     from carryover.learners.protocol import Batch
     from carryover.store.store import Store
     from carryover.transfer import training as transfer

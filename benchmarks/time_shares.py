@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from types import SimpleNamespace
 
-from carryover.bench.contenders import experiment
+from carryover.bench.training import experiment
 
 ITERATIONS = 20
 # Ant is left out, as its physics does not go through `mujoco.rollout`.

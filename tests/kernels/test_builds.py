@@ -15,7 +15,7 @@ LEARN = """
 import hashlib
 from carryover.workflow.processes import start_process
 start_process()
-from carryover.bench.contenders import experiment
+from carryover.bench.training import experiment
 from carryover.kernels.simd import LANES
 from carryover.learners.sac.settings import SAC
 

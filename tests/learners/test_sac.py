@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from carryover.errors import InputError
-from carryover.learners.off_policy.buffer import ReplayBuffer
+from carryover.learners.off_policy.learner import ReplayBuffer
 from carryover.learners.policy import Policy
 from carryover.learners.protocol import Batch
 from carryover.learners.sac.agent import Agent

@@ -13,8 +13,7 @@ from carryover.matrixrl.families import build_family
 from carryover.matrixrl.family_settings import LowRank, RandomMDP, RiverSwim
 from carryover.matrixrl.features import Dense
 from carryover.matrixrl.learner import ESTIMATORS, train_bias
-from carryover.matrixrl.mdp import MdpTask
-from carryover.matrixrl.planning import optimal_values, optimistic_values, policy_values
+from carryover.matrixrl.mdp import MdpTask, optimal_values, optimistic_values, policy_values
 from carryover.matrixrl.settings import METHOD_KINDS
 
 quick = settings(max_examples=10, deadline=None, derandomize=True, database=None)

@@ -19,7 +19,7 @@ from carryover.matrixrl.family_settings import (
     RiverSwim,
 )
 from carryover.matrixrl.features import Dense
-from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values
+from carryover.matrixrl.mdp import greedy, optimal_values, optimistic_values
 
 SPECS = [
     RiverSwim(concentration=5),

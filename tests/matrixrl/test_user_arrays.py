@@ -5,7 +5,7 @@ from carryover.errors import InputError
 from carryover.matrixrl import user_arrays
 from carryover.matrixrl.families import build_family, describe
 from carryover.matrixrl.family_settings import Arrays
-from carryover.matrixrl.planning import optimal_values
+from carryover.matrixrl.mdp import optimal_values
 
 RNG = np.random.default_rng(0)
 REWARDS = RNG.random((4, 2))

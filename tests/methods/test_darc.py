@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from carryover.errors import InputError
-from carryover.learners.off_policy.buffer import ReplayBuffer
+from carryover.learners.off_policy.learner import ReplayBuffer
 from carryover.learners.protocol import Batch
 from carryover.methods.darc import ODRLClassifiers
 from carryover.staleness.revisions import expand

@@ -14,7 +14,7 @@ from carryover.fitting.rollouts import Rollouts, Windows
 from carryover.fitting.simulator import simulator_of
 from carryover.shifts.settings import Fitted, Robot, Shift
 from carryover.simulation.environment import make
-from carryover.simulation.resting import resting_controls
+from carryover.simulation.holding import resting_controls
 from carryover.simulation.robot import observations
 from carryover.simulation.simulator import simulate
 from carryover.store.checkpoint import read_checkpoint, write_checkpoint

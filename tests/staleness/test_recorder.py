@@ -18,7 +18,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from carryover.inputs.files import UserCode
-from carryover.staleness.reads import nearby, recorder, touched
+from carryover.staleness.reads import file_names, recorder, touched
 from carryover.staleness.reads.current import CurrentInputs, Read
 from carryover.workflow.processes import in_processes
 
@@ -322,7 +322,7 @@ def test_what_cannot_be_checked_is_stale_unless_the_user_vouches_for_it(monkeypa
     with monkeypatch.context() as patch:
         patch.setenv("CARRYOVER_ASSUME_UNCHANGED", "1")
         assert not reason(online)
-    for module in (nearby, touched):
+    for module in (file_names, touched):
         monkeypatch.setattr(module, "MAX_ENTRIES", 2)
     put("a"), put("b")
     crowded = record("import scipy")

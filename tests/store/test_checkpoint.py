@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load
 
-from carryover.learners.off_policy.buffer import ReplayBuffer
+from carryover.learners.off_policy.learner import ReplayBuffer
 from carryover.learners.protocol import Batch
 from carryover.store.checkpoint import read_checkpoint, write_checkpoint
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from carryover.bench.contenders import timed_run
+from carryover.bench.training import timed_run
 from carryover.staleness.revisions import expand
 from carryover.study.cost import transfer_seconds
 from carryover.study.load import load_study

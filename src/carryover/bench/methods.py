@@ -58,7 +58,7 @@ def _measure(kind: str, learner: str, robot: str) -> dict[str, Any]:
     from carryover.workflow.processes import start_process
 
     start_process()
-    from carryover.bench.contenders import experiment
+    from carryover.bench.training import experiment
     from carryover.learners.sac.settings import SAC
     from carryover.shifts.settings import Robot
 

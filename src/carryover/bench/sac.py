@@ -6,8 +6,7 @@ from itertools import product
 from typing import Any
 
 from carryover.bench import peers
-from carryover.bench.contenders import experiment
-from carryover.bench.training import race
+from carryover.bench.training import experiment, race
 from carryover.learners.sac.settings import SAC
 
 TURNS = 3

@@ -10,11 +10,10 @@ from safetensors.numpy import save
 from carryover.arrays import Array
 from carryover.fitting import kalman
 from carryover.fitting.identification import EXPLAINED, Identified, identify
-from carryover.fitting.kalman import Filtered
+from carryover.fitting.kalman import Filtered, velocity_delay
 from carryover.fitting.mjcf import bound_actions, fitted_mjcf
 from carryover.fitting.predictor import EditableSimulator, Guess
 from carryover.fitting.rollouts import Rollouts, typical
-from carryover.fitting.sensors import velocity_delay
 from carryover.fitting.stored import FIGURE, FORMAT, INFORMATION, MODEL, SUMMARY, summary_bytes
 from carryover.fitting.subject import Subject
 from carryover.fitting.tangent import per_entry

@@ -11,13 +11,12 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.fitting import kalman
 from carryover.fitting.freedom import Freedom
-from carryover.fitting.kalman import Filtered, Variances
+from carryover.fitting.kalman import Filtered, Variances, sensors_of
 from carryover.fitting.logs.log import Log, Pieces
-from carryover.fitting.sensors import sensors_of
 from carryover.fitting.tangent import difference, moved
 from carryover.shifts.physics import Physics
 from carryover.simulation.batched import Stepper
-from carryover.simulation.resting import resting_controls
+from carryover.simulation.holding import resting_controls
 
 MISS = 10.0
 """The error of a simulation that diverges."""

@@ -10,8 +10,14 @@ import numpy as np
 from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.features import Experience, OneHot
-from carryover.matrixrl.mdp import MdpTask, World
-from carryover.matrixrl.planning import greedy, optimal_values, optimistic_values, policy_values
+from carryover.matrixrl.mdp import (
+    MdpTask,
+    World,
+    greedy,
+    optimal_values,
+    optimistic_values,
+    policy_values,
+)
 
 Number = float | Array
 BATCH_NUMBERS = 4_000_000

@@ -11,8 +11,7 @@ from carryover.arrays import Array
 from carryover.matrixrl import gram
 from carryover.matrixrl.agent import log_growth, radius
 from carryover.matrixrl.estimators import Finished
-from carryover.matrixrl.mdp import World
-from carryover.matrixrl.planning import optimal_values
+from carryover.matrixrl.mdp import World, optimal_values
 
 C = 2.0
 """The theorems' unnamed constant, taken from the single-task theorem."""

@@ -11,9 +11,9 @@ from carryover.arrays import Array
 from carryover.shifts.blueprint import Origin
 from carryover.shifts.family import Family
 from carryover.simulation.engine import CLOCK, StepResult, Vary, is_sane
+from carryover.simulation.holding import resting_controls
 from carryover.simulation.locomotion import Ant
 from carryover.simulation.models import changed_model, moved_pose
-from carryover.simulation.resting import resting_controls
 from carryover.simulation.robot import Robot, State, first_state, observations
 
 

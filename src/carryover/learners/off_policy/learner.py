@@ -5,19 +5,52 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from carryover.arrays import Array
 from carryover.learners import protocol
 from carryover.learners.acting import collect
 from carryover.learners.off_policy.agent import OffPolicyAgent
-from carryover.learners.off_policy.buffer import ReplayBuffer
 from carryover.learners.protocol import Batch, ExtraLoss, Hooks, Rollout
 from carryover.learners.statistics import EpisodeTotals
 from carryover.simulation.metered import Robots
 from carryover.simulation.simulator import concatenate
 
 STEPS_PER_ITERATION = 500
-
-
 AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
+
+
+class ReplayBuffer:
+    """The newest `capacity` transitions. Memory and checkpoints hold only the rows in use."""
+
+    # In this order, so that a checkpoint is read straight into the rows that were in use.
+    saved = ("added", "rows")
+
+    def __init__(self, capacity: int, observations: int, actions: int) -> None:
+        self._rows = np.zeros((capacity, 2 * observations + actions + 2), np.float32)
+        self._sizes = observations, observations + actions
+        self.added = 0
+
+    def __len__(self) -> int:
+        return min(self.added, len(self._rows))
+
+    def add(self, batch: Batch) -> None:
+        places = (self.added + np.arange(len(batch.rewards))) % len(self._rows)
+        self._rows[places] = np.column_stack(batch)
+        self.added += len(places)
+
+    def sample(self, size: int, rng: np.random.Generator) -> Batch:
+        """Returns `size` random transitions, drawn with replacement."""
+        rows, (first, end) = self._rows.take(rng.integers(len(self), size=size), 0), self._sizes
+        return Batch(
+            rows[:, :first], rows[:, first:end], rows[:, end], rows[:, end + 1 : -1], rows[:, -1]
+        )
+
+    @property
+    def rows(self) -> Array:
+        return self._rows[: len(self)]
+
+    @rows.setter
+    def rows(self, rows: Array) -> None:
+        self._rows[: len(self)] = rows  # NumPy skips this if they are there already.
 
 
 class OffPolicyLearner(protocol.Learner, Generic[AnyAgent]):

@@ -12,8 +12,14 @@ from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import read_module
 from carryover.inputs.mjcf import xml_digest
-from carryover.staleness.reads.file_names import FileNames, content
-from carryover.staleness.reads.nearby import MAX_ENTRIES, could_be_data, entries, is_shown
+from carryover.staleness.reads.file_names import (
+    MAX_ENTRIES,
+    FileNames,
+    content,
+    could_be_data,
+    entries,
+    is_shown,
+)
 from carryover.staleness.reads.variables import ALL, COMMAND, concealed, variables_now
 from carryover.store.folder import ENGINE, READS, StoredRun
 from carryover.store.provenance import libraries

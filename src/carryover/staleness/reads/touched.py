@@ -18,8 +18,13 @@ from pathlib import Path
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.reads.current import LISTINGS, CurrentInputs
-from carryover.staleness.reads.file_names import WRITING, content
-from carryover.staleness.reads.nearby import MAX_ENTRIES, could_be_data, entries
+from carryover.staleness.reads.file_names import (
+    MAX_ENTRIES,
+    WRITING,
+    content,
+    could_be_data,
+    entries,
+)
 
 INSTALLED = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
