@@ -107,7 +107,12 @@ def test_after_ctrl_c_and_kill_the_same_command_resumes(project, tmp_path):
     assert "Resuming after 256 steps" in next(project.results.glob("logs/moon/held/*")).read_text()
     for name in ("policy.safetensors", "curve.csv", "progress.csv", "result.json"):
         assert (project.runs()["held"] / name).read_bytes() == (expected / name).read_bytes()
-    assert "OUTDATED.txt" not in project.tables()
+    assert "OUTDATED.txt" not in (tables := project.tables())
+
+    forced = ("snakemake", "--forcerun", "transfer", "--configfile")
+    stop_cleanly(start_and_hold(project, forced), os.killpg, signal.SIGKILL, -9)
+    project.hold.close()
+    assert (project.would_train(), project.tables()) == ({}, tables)
 
     project.edit("lab.py", "0.25", "0.5")
     assert project.would_train() == {"moon/held/seed0": "the method's code changed"}
