@@ -15,7 +15,7 @@ SMALLER = {
     "seeds: 5": "seeds: 1",
     "100k": "64",
     "20k": "64",
-    "{points: 5, episodes: 2}": "{points: 1, episodes: 1}\n  ppo: {environments: 4}",
+    "{points: 10, episodes: 2}": "{points: 1, episodes: 1}\n  ppo: {environments: 4}",
     "HalfCheetah": "Hopper",
     "    warm-start: {name: Fine-tuning}\n": "",
     "warm-start, ": "",
