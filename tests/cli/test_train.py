@@ -122,6 +122,10 @@ def test_a_users_registered_robot_is_not_imported_by_a_stored_run(write, train, 
     assert 0 < recorded(folder)["final_return"] <= 7
     assert "needs the code lab:Stick-v0" in command("evaluate", folder).err
     assert command("evaluate", folder, "--study", study).status == 0
+    (source,) = Path(folder).parents[2].glob("Stick-v0/source/seed*")
+    for task in ((), ("--task", "Stick-v0")):
+        score = json.loads(command("evaluate", source, "--study", study, "--json", *task).out)
+        assert score["return"] == recorded(source)["final_return"]
     del gymnasium.registry["Stick-v0"]
 
 

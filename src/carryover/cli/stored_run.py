@@ -15,6 +15,7 @@ from carryover.simulation.interface import interface_of
 from carryover.store.folder import INTERFACE, MODEL_FILES, open_run
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.entries import builtin_task
+from carryover.study.index import SOURCE
 from carryover.study.load import load_study
 from carryover.study.transfer import Task, TransferRun
 from carryover.transfer.policies import read_policy
@@ -33,8 +34,14 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
         raise InputError(
             f"{folder} has settings unknown here. Upgrade carryover: {error}"
         ) from None
-    if task or study:
-        found = _task(task or folder.resolve().parents[1].name, study)
+    label, method = folder.resolve().parent.parent.name, folder.resolve().parent.name
+    part = load_study(study)[0].transfer if study else None
+    tasks, found = part.tasks if part else {}, None
+    # A source run is filed under its robot's name, which is no task's.
+    if method == SOURCE and (not task or (task == label and task not in tasks)):
+        robots = dict.fromkeys(("source", "target"), _source_robot(spec.source, tasks, folder))
+    elif task or study:
+        found = _task(task or label, tasks)
         robots = {"source": found.source_robot, "target": found.target_robot}
         robots = {side: robot.with_history(spec.target.history) for side, robot in robots.items()}
     else:
@@ -42,7 +49,7 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     refuse_misfit(policy, robots["target"])
     if robots["target"].registered_by:
         refuse_disagreement(robots["target"])
-    robots["target"] = scored_robot(robots["target"], found if task or study else open_run(folder))
+    robots["target"] = scored_robot(robots["target"], found or open_run(folder))
     return spec.model_copy(update=robots)
 
 
@@ -65,9 +72,20 @@ def stored_interface(folder: Path) -> dict[str, Any]:
         return stored
 
 
-def _task(name: str, study: Path | None) -> Task:
-    part = load_study(study)[0].transfer if study else None
-    tasks = part.tasks if part else {}
+def _source_robot(stored: Robot, tasks: dict[str, Task], folder: Path) -> Robot:
+    """A source run's robot, with the code and files of a task that has it as its source."""
+
+    def identity(robot: Robot) -> tuple[Any, ...]:
+        settings = robot.model_dump(mode="json", include={"name", "kwargs", "shifts"})
+        return settings, robot.xml_file and robot.xml_file.digest
+
+    for task in tasks.values():
+        if identity(task.source_robot) == identity(stored):
+            return task.source_robot.with_history(stored.history)
+    return _stored_robot(stored, folder)
+
+
+def _task(name: str, tasks: dict[str, Task]) -> Task:
     if name not in tasks and name not in BUILTIN_TASKS:
         message = unknown("task", name, {*tasks, *BUILTIN_TASKS})
         raise InputError(f"{message} For a study's own, give --study and --task")
