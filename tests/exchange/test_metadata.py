@@ -9,8 +9,10 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from carryover.shifts.settings import Robot
+from carryover.shifts.settings import Fitted, Robot, Shift
+from carryover.shifts.speed import speed_limits
 from carryover.simulation.interface import interface_of
+from carryover.simulation.simulator import make_engine
 from carryover.study.load import load_study
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -240,10 +242,11 @@ SERVOS = {"kind": "servo", "kp": 6, "kd": 0.3}
 def exported(write, command):
     """The ONNX session, its metadata, and the return that carryover reported for the policy."""
 
-    def export(actuators, *links):
+    def export(actuators, *links, shift="{}"):
         write(f'<robot name="arm"><link name="base"/>{"".join(links)}</robot>', "arm.urdf")
         write(ARM % actuators, "urdf_arm.py")
-        folder = command("train", write(STUDY), "--task", "t", "--method", "scratch").out.strip()
+        study = write(STUDY.replace("shift: {}", f"shift: {shift}"))
+        folder = command("train", study, "--task", "t", "--method", "scratch").out.strip()
         assert command("export", folder, "--output", "p.onnx").status == 0
         policy = onnxruntime.InferenceSession("p.onnx")
         about = {k: json.loads(v) for k, v in policy.get_modelmeta().custom_metadata_map.items()}
@@ -291,7 +294,9 @@ def test_the_onnx_file_alone_gives_the_return_with_a_linkage_a_mesh_and_a_speed_
         ("upper", "base", 2, 0.5, "", ""),
         ("lower", "upper", 1, 9, mesh, '<mimic joint="upper_joint"/>'),
     ]
-    policy, about, reported = exported(SERVOS, *(LINK.format(*link) for link in links))
+    shift = "{total_mass: x2, kp: x0.8}"
+    policy, about, reported = exported(SERVOS, *(LINK.format(*link) for link in links), shift=shift)
+    assert about["kp"] == [6]
     assert about["action_names"] == ["upper_joint"]
     assert about["speed_limits"] == pytest.approx({"upper_joint": 0.5})
     Path("arm.urdf").unlink(), Path("hand.obj").unlink()
@@ -301,3 +306,22 @@ def test_the_onnx_file_alone_gives_the_return_with_a_linkage_a_mesh_and_a_speed_
     hull = model.mesh_vert @ data.geom_xmat[0].reshape(3, 3).T + data.geom_xpos[0]
     ends = [end(corners * [1, 2, 1], axis=0) - [0, 0, 0.4] for end in (np.min, np.max)]
     np.testing.assert_allclose([hull.min(axis=0), hull.max(axis=0)], ends, atol=1e-6)
+
+
+def test_the_model_and_its_speed_limits_are_those_of_the_fit_and_hold(write):
+    links = [("upper", "base", 2, 0.5, "", ""), ("lower", "upper", 1, 0.5, "", "")]
+    text = "".join(LINK.format(*link) for link in links)
+    write(f'<robot name="arm"><link name="base"/>{text}</robot>', "arm.urdf")
+    write(ARM % None, "urdf_arm.py")
+    robot = load_study(write(STUDY))[0].transfer.tasks["t"].target_robot
+    changes = {"speed_limit.upper_joint": 1.0, "mass.lower": 0.5}
+    fitted = robot.model_copy(update={"fitted": Fitted(changes=changes, action_delay=1, noise=())})
+    about, scored_on = interface_of(fitted), make_engine(fitted, 1).model
+    assert about["speed_limits"] == pytest.approx(speed_limits(scored_on))
+    assert about["speed_limits"]["upper_joint"] > 0.9
+    model = mujoco.MjModel.from_xml_string(about["model_xml"])
+    assert model.body_mass == pytest.approx(scored_on.body_mass)
+    assert speed_limits(model) == pytest.approx(about["speed_limits"])
+    assert about["action_delay"] == 1
+    strong = robot.shifted(Shift(gear={"lower_joint": "x50"}))
+    assert "lower_joint" not in interface_of(strong)["speed_limits"]

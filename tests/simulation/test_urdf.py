@@ -158,7 +158,46 @@ def test_a_light_gripper_keeps_the_speed_limits_of_both_fingers(load):
     assert driven(load(*robot, actuators=servo), 1, 0.5).qvel == pytest.approx([0.5, 1], rel=0.05)
     faster = load(*robot, actuators=servo | {"speed_limit": 1.5})
     assert driven(faster, 1, 0.2).qvel == pytest.approx([1.5, 3], rel=0.05)
-    assert ["'to_a' can pass their speed limits" in n for n in notes_on(load(*robot))] == [True]
+    assert ["these joints reach: 'to_a'" in n for n in notes_on(load(*robot))] == [True]
+
+
+LIGHT_ARM = """
+import carryover
+
+class Arm(carryover.Robot):
+    model, period, actuators = "arm/urdf/r.urdf", 0.02, %s
+
+    def reward(self, before, actions, after):
+        return after.qpos[:, 0]
+"""
+
+
+@pytest.mark.parametrize("actuators", [{"kind": "motor"}, {"kind": "servo", "kp": 500, "kd": 50}])
+def test_light_links_keep_their_speed_limits_and_heavy_ones_get_no_rotor(
+    load, write, monkeypatch, actuators
+):
+    limit = 'effort="30" velocity="1.5"'
+    bare = load(
+        *(link("base"), link("heavy", 9, [2] * 3), link("light", 0.3, [2e-4] * 3)),
+        *(joint("base", "heavy", limit=limit), joint("heavy", "light", limit=limit, axis="1 0 0")),
+        actuators=actuators,
+    )
+    name = f"light_{actuators['kind']}"
+    monkeypatch.syspath_prepend(write(LIGHT_ARM % actuators, f"{name}.py").parent)
+    model = carryover.make_env(f"{name}:Arm").unwrapped.model
+
+    def fastest(model):
+        data, rng, speeds = mujoco.MjData(model), np.random.default_rng(1), []
+        for step in range(2000):
+            if not step % 8:
+                data.ctrl = rng.uniform(*model.actuator_ctrlrange.T)
+            mujoco.mj_step(model, data)
+            speeds.append(abs(data.qvel))
+        return np.max(speeds)
+
+    assert 1.5 < fastest(model) < 1.3 * 1.5 < 20 < fastest(bare)
+    assert model.dof_armature == pytest.approx([0, 30 * 4 * 0.0025 / 1.5])
+    assert ["`armature` 'to_light': 0.2." in note for note in notes_on(model)] == [True]
 
 
 @pytest.mark.parametrize(("true_limit", "is_lifted"), [(2, False), (99, True)])
@@ -181,8 +220,10 @@ def test_a_fit_keeps_a_speed_limit_unless_its_log_exceeds_it(
     wheel(2, 0.02)
     done = command("fit", "log.csv", "--xml-file", "arm/urdf/r.urdf", "--output", "fit")
     assert ("speed_limit.to_wheel" in done.out) == is_lifted, done.err
+    assert ("the fit lifts that limit" in " ".join(done.err.split())) == is_lifted
     fitted = mujoco.MjModel.from_xml_path("fit/robot.xml")
-    assert driven(fitted, 1, 2).qvel == pytest.approx(driven(real, 1, 2).qvel, rel=1e-3)
+    assert driven(fitted, 0.5, 2).qvel == pytest.approx(driven(real, 0.5, 2).qvel, rel=1e-3)
+    assert driven(fitted, 1, 20).qvel < 1.6 * abs(np.array(rows)[:, 2]).max()
 
 
 def test_a_shift_names_a_tool_and_says_what_a_bare_frame_lacks(load):

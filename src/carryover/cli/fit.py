@@ -61,6 +61,8 @@ def fit(
     chosen = _settings(settings, period, column or [], {"test": test, "prior": prior})
     subject = with_couplings(subject_of(source, logs, chosen))
     subject.freedom(Physics(subject.model))
+    for warning in subject.lifted_limits():
+        warn(warning)
     _make(output)
     files = fit_files(subject)
     kept = _refuse_other_files(output)

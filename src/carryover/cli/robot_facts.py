@@ -10,7 +10,7 @@ from carryover.arrays import Array
 from carryover.inputs.hardware import Hardware
 from carryover.shifts import parts
 from carryover.shifts.blueprint import compiled
-from carryover.shifts.speed import speed_limits
+from carryover.shifts.speed import add_rotors, speed_limits
 from carryover.simulation.loading import has_actuators, load_spec
 from carryover.simulation.models import quiet
 from carryover.simulation.user_robot import rest_of
@@ -37,8 +37,8 @@ _SERVOS = """\
 def robot_facts(path: Path) -> dict[str, str]:
     """The starter's text for the model at `path`. Names are quoted, so none can end a comment."""
     with quiet():
-        model = compiled(load_spec(path, Hardware()))
-        settings = "" if has_actuators(path) else _servos(model)
+        model = compiled(spec := load_spec(path, Hardware()))
+        settings = "" if has_actuators(path) else _servos(spec)
     low, high = model.actuator_ctrlrange.T
     if not (settings or (low < high).all()):
         settings = "    action_range = (-1, 1)  # the model states none: put your motors' here\n"
@@ -58,13 +58,15 @@ def robot_facts(path: Path) -> dict[str, str]:
     }
 
 
-def _servos(model: mujoco.MjModel) -> str:
+def _servos(spec: mujoco.MjSpec) -> str:
     """The `actuators` for a model that was given motors, or nothing if torques suit it."""
+    model = compiled(spec)
     joints, efforts = model.actuator_trnid[: model.nu, 0], model.actuator_ctrlrange[:, 1]
     if model.nu <= 2 and (efforts * model.actuator_acc0[: model.nu]).max() < _MOST_ACCELERATION:
         return ""  # Such as a pendulum or a cart.
     dofs, spans = model.jnt_dofadr[joints], np.ptp(_ranges(model)[joints], axis=1)
-    inertias, weights = _greatest_loads(model, joints)
+    add_rotors(spec)
+    inertias, weights = _greatest_loads(compiled(spec), joints)
     critically_damped = inertias * (2 / _LAG) ** 2
     upright = (weights + model.dof_frictionloss[dofs]) / (_SAG * spans)
     # A light link needs far less, but its real gearbox does not. This gain never reaches `effort`.

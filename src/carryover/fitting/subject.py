@@ -1,5 +1,6 @@
 """The robot that a fit is of: its model, and its logs at one rate."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from carryover.shifts.applying import shifted_by
 from carryover.shifts.blueprint import Blueprint, compiled, write_values
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
+from carryover.shifts.speed import lift_exceeded, speed_limits
 from carryover.simulation.checks.state import missing_state
 from carryover.simulation.loading import load_spec, with_hardware
 from carryover.simulation.locomotion import LOCOMOTION
@@ -48,6 +50,12 @@ class Subject:
     def freedom(self, physics: Physics) -> Freedom:
         freedom, earlier = Freedom.of(physics, self.settings), self.settings.prior
         return freedom.toward(prior_of(earlier, physics, self.step)) if earlier else freedom
+
+    def lifted_limits(self) -> list[str]:
+        """A warning for each speed limit that the fit lifts, as the logs exceed it."""
+        if not speed_limits(model := copy.copy(self.model)):
+            return []
+        return lift_exceeded(model, self.recordings.log(model, self.step).states[:, model.nq :])
 
     @property
     def log(self) -> Log:

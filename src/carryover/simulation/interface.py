@@ -7,10 +7,13 @@ import numpy as np
 
 from carryover.arrays import Array
 from carryover.shifts import parts
-from carryover.shifts.blueprint import differences, embed_mesh, write_values
+from carryover.shifts.applying import shifted_by
+from carryover.shifts.blueprint import Blueprint, differences, embed_mesh, write_values
+from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Robot
-from carryover.shifts.speed import speed_limits
-from carryover.simulation.making import Env, action_range, is_mujoco
+from carryover.shifts.speed import broken_limits, speed_limits
+from carryover.simulation.making import Env, action_range, is_mujoco, make_unshifted, origin_of
+from carryover.simulation.models import quiet
 from carryover.simulation.probing import ProbeSteps, copies, driven_control, try_out
 from carryover.simulation.robot import observed_names
 from carryover.simulation.seeding import make_seeded
@@ -49,11 +52,11 @@ class Command(NamedTuple):
 
 
 def interface_of(robot: Robot) -> dict[str, Any]:
-    """The metadata of a policy for `robot`, which is taken without its shifts and its fit.
+    """The metadata of a policy for `robot`. What does not hold in each step of a trial is left out.
 
-    So the gains are those to command. What does not hold in every step of a trial is not stated.
+    The gains are those to command, from before any shift or fit. The model is from after them.
     """
-    robot = robot.model_copy(update={"shifts": (), "fitted": None})
+    scored_on, robot = robot.typical, robot.model_copy(update={"shifts": (), "fitted": None})
     env = make_seeded(robot)
     inner: Any = env.unwrapped
     low, high = _bounds(env)
@@ -73,12 +76,33 @@ def interface_of(robot: Robot) -> dict[str, Any]:
             "control_period": _period(trial, inner.dt),
             "timestep": model.opt.timestep,
             "integrator": mujoco.mjtIntegrator(model.opt.integrator).name,
-            "speed_limits": speed_limits(model),
         }
-        if isinstance(inner, RobotEnv) and (text := portable_mjcf(inner.blueprint)):
-            metadata["model_xml"] = text
+        metadata |= _physics_of(scored_on)
     actions = metadata.get("action_names", [*map(str, range(len(low)))])
     return metadata | {"observation_names": History(robot.history, low, high).names(names, actions)}
+
+
+def _physics_of(robot: Robot) -> dict[str, Any]:
+    """The speed limits that hold in the shifted and fitted robot, and a user's robot as MJCF."""
+    inner: Any = make_unshifted(robot).unwrapped
+    with quiet():
+        model = shifted_by(blueprint := Blueprint(origin_of(inner), inner.model), robot.shifts)
+        if robot.fitted:
+            physics = Physics(model)
+            physics.apply(physics.vector(robot.fitted.changes), model)
+            model.opt.disableflags = physics.base.opt.disableflags
+        broken = broken_limits(model)
+        found = {"speed_limits": {n: v for n, v in speed_limits(model).items() if n not in broken}}
+        if not isinstance(inner, RobotEnv):
+            return found
+        try:
+            if robot.shifts or robot.fitted:
+                write_values(model, blueprint.spec)
+            is_same = not differences(model, blueprint.spec.compile())
+        except (ValueError, mujoco.FatalError):
+            is_same = False
+        text = portable_mjcf(blueprint.spec) if is_same else None
+    return found | ({"model_xml": text, "action_delay": robot.action_delay} if text else {})
 
 
 def _commands(env: Env, trial: ProbeSteps, seed: int) -> list[Command]:

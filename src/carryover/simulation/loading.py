@@ -30,7 +30,7 @@ def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
         raise InputError(f"there is no model file {path}")
     try:
         with warnings.catch_warnings(action="ignore"):
-            if not _is_urdf(path):
+            if not is_urdf(path):
                 return with_hardware(_mjcf(path), hardware)
             spec, speeds = read_urdf(path, hardware.base == "free")
             return with_hardware(spec, hardware, speeds)
@@ -44,7 +44,7 @@ def load_spec(path: Path, hardware: Hardware) -> mujoco.MjSpec:
 
 def has_actuators(path: Path) -> bool:
     """Whether a file that `load_spec` takes has actuators of its own."""
-    return not _is_urdf(path) and bool(read_spec(str(path))[0].actuators)
+    return not is_urdf(path) and bool(read_spec(str(path))[0].actuators)
 
 
 def with_hardware(
@@ -69,7 +69,8 @@ def timestep_for(period: float, timestep: float) -> float:
     return next((s for s in steps if math.isclose(float(f"{s:g}"), s, rel_tol=1e-12)), steps[0])
 
 
-def _is_urdf(path: Path) -> bool:
+def is_urdf(path: Path) -> bool:
+    """Whether a model's file is URDF, by its content."""
     text = re.sub(rb"<!--.*?-->", b"", path.read_bytes(), flags=re.DOTALL)
     return bool(re.match(rb"[^<]*(<[?!][^>]*>\s*)*<robot\b", text))
 

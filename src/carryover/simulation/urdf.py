@@ -17,7 +17,7 @@ from carryover.errors import InputError
 from carryover.inputs.mjcf import urdf_mesh_places
 from carryover.shifts import parts
 from carryover.shifts.blueprint import rotate
-from carryover.shifts.speed import speed_limits
+from carryover.shifts.speed import add_rotors, broken_limits, speed_limits
 
 _TIMESTEP = 0.0025
 _NOTE = "note: "
@@ -89,23 +89,27 @@ def notes_on(model: mujoco.MjModel) -> list[str]:
         for name, start, size in zip(names, model.text_adr, model.text_size, strict=True)
         if name.startswith(_NOTE)
     ]
-    if jumpy := list(_outrunning(model)):
+    if broken := broken_limits(model):
+        limits = speed_limits(model)
+        listed = ", ".join(f"{n!r} {v:.3g} (limit {limits[n]:.3g})" for n, v in broken.items())
         notes.append(
-            f"the motors of {', '.join(map(repr, jumpy))} can pass their speed limits within one "
-            "timestep, so those limits hold only roughly. A URDF has no rotor inertia. Use servos "
-            "as `actuators`, a smaller `action_range`, or a fit to a log."
+            f"some speed limits do not hold. Under random actions these joints reach: {listed}. An "
+            "exported policy does not state them. Give those joints more `armature` or less torque."
         )
     return notes
 
 
-def _outrunning(model: mujoco.MjModel) -> Iterator[str]:
-    """The joints whose torque motors gain over half of their speed limit in one timestep."""
-    motors = parts.motors(model)
-    for name, speed in speed_limits(model).items():
-        for motor in (at for at in motors.get(name, ()) if not model.actuator_biastype[at]):
-            most = abs(model.actuator_ctrlrange[model.actuator_ctrladr[motor]]).max()
-            if most * model.actuator_acc0[motor] * model.opt.timestep > speed / 2:
-                yield name
+def hold_speed_limits(spec: mujoco.MjSpec) -> None:
+    """Gives light joints the rotor inertia that their speed limits need, and notes it."""
+    if added := add_rotors(spec):
+        listed = ", ".join(f"{name!r}: {armature:g}" for name, armature in added.items())
+        _note(
+            spec,
+            "rotors",
+            "a URDF states no rotor inertia, and these joints need some to keep their speed "
+            f"limits. They were given the `armature` {listed}. For your robot's own, fit a log, or "
+            "set `armature` in the task's `source`.",
+        )
 
 
 def _note(spec: mujoco.MjSpec, topic: str, sentence: str) -> None:

@@ -18,8 +18,9 @@ from carryover.inputs.arguments import MAX_EPISODE_STEPS, as_given
 from carryover.inputs.hardware import Hardware
 from carryover.shifts import settings
 from carryover.shifts.blueprint import compiled
-from carryover.simulation.loading import load_spec, timestep_for
+from carryover.simulation.loading import is_urdf, load_spec, timestep_for
 from carryover.simulation.robot import Robot, State, as_drawn, first_state, observations
+from carryover.simulation.urdf import hold_speed_limits
 
 _ROWS = 5
 
@@ -51,9 +52,12 @@ def load_user_robot(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mu
             {"actuators": user_robot.actuators, "base": user_robot.base}
         )
         path = Path(inspect.getfile(kind)).parent / user_robot.model
-        spec = load_spec(robot.xml_file.verified() if robot.xml_file else path, hardware)
+        path = robot.xml_file.verified() if robot.xml_file else path
+        spec = load_spec(path, hardware)
         spec.option.timestep = timestep_for(user_robot.period, spec.option.timestep)
         _set_action_range(user_robot, spec)
+        if is_urdf(path):
+            hold_speed_limits(spec)
         user_robot.mj_model = compiled(spec)
         _try_functions(user_robot)
     except ValidationError as error:

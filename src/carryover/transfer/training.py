@@ -17,6 +17,7 @@ from carryover.hashing import digest
 from carryover.inputs.files import UserCode, has_users_code, located_in
 from carryover.learners.policy import Policy
 from carryover.methods.base.method import Method
+from carryover.shifts.settings import Fitted
 from carryover.simulation.interface import interface_of
 from carryover.staleness.conditions import Conditions
 from carryover.staleness.user_state import UserState
@@ -32,7 +33,7 @@ from carryover.store.folder import (
 )
 from carryover.store.progress import ProgressFile
 from carryover.study.transfer import TransferRun
-from carryover.transfer.experiment import Experiment
+from carryover.transfer.experiment import FITTED, Experiment
 from carryover.transfer.policies import POLICY, WEIGHTS, source_policy_of
 
 CHECKPOINT, NEXT_CHECKPOINT, HASHES = "checkpoint", "checkpoint.next", "checkpoint.json"
@@ -131,7 +132,7 @@ class Training:
         if not self.is_sound:
             self._check_resumed()
         self.progress.rewrite()
-        write_json(self._folder / "result.json", self.experiment.result())
+        write_json(self._folder / "result.json", result := self.experiment.result())
         self._tick()
         write_csv(self._folder / "curve.csv", self.experiment.curve.rows())
         names = ["result.json", "curve.csv", *(["progress.csv"] if self.progress.rows else [])]
@@ -143,7 +144,9 @@ class Training:
             names.append(WEIGHTS)
         if POLICY in names and (self._spec.target.registered_by or self._spec.target.xml_file):
             # Exporting the policy must not need the user's code or meshes.
-            write_json(self._folder / INTERFACE, interface_of(self._spec.target))
+            fitted = Fitted.model_validate_json(result[FITTED]) if FITTED in result else None
+            scored_on = self._spec.target.model_copy(update={"fitted": fitted})
+            write_json(self._folder / INTERFACE, interface_of(scored_on))
             names.append(INTERFACE)
         models = filter(None, (self._spec.target.xml_file, self._spec.source.xml_file))
         for name, model in zip(MODEL_FILES, dict.fromkeys(models), strict=False):

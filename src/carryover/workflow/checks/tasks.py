@@ -1,5 +1,7 @@
 """The checks on a study's tasks that need a simulator."""
 
+from dataclasses import replace
+
 from carryover.errors import InputError
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.stored import StoredFit
@@ -19,16 +21,18 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
     """What each task's shift changes. One that has no effect is refused."""
     inspections, found = inspect_tasks(part.tasks.values()), {}
     sound: set[str] = set()
+    read: dict[str, list[str]] = {}
     for label in part.tasks:
         with origins.error_context("transfer", "tasks", label):
             found[label] = next(inspections)
             _check_episodes(part.tasks[label], sound)
             try:
-                _check_logs(part.tasks[label], sound)
+                lifted = _check_logs(part.tasks[label], read)
             except InputError as error:
                 is_setting = error.setting and error.setting[0] in FitSettings.model_fields
                 keys = ("fit", *error.setting) if is_setting else ("logs",)
                 raise InputError(str(error), keys) from None
+            found[label] = replace(found[label], warnings=(*found[label].warnings, *lifted))
     # One value of a sweep may change nothing: that is its control.
     live = {label.partition("@")[0] for label, one in found.items() if one.is_live}
     for label, inspection in found.items():
@@ -49,13 +53,16 @@ def _check_episodes(task: Task, sound: set[str]) -> None:
             sound.add(settings)
 
 
-def _check_logs(task: Task, sound: set[str]) -> None:
-    """The tasks of a sweep mostly share their logs, which are then read once."""
-    if task.logs and (both := task.model_dump_json(include={"robot", "logs", "fit"})) not in sound:
+def _check_logs(task: Task, read: dict[str, list[str]]) -> list[str]:
+    """Returns warnings. The tasks of a sweep mostly share their logs, which are then read once."""
+    if not task.logs:
+        return []
+    if (both := task.model_dump_json(include={"robot", "logs", "fit"})) not in read:
         subject = subject_in(task)
         subject.freedom(Physics(subject.model))
         _ = subject.log
-        sound.add(both)
+        read[both] = subject.lifted_limits()
+    return read[both]
 
 
 def scored_robot(target: Robot, origin: Task | StoredRun) -> Robot:
