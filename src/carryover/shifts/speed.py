@@ -96,7 +96,8 @@ def broken_limits(model: mujoco.MjModel) -> dict[str, float]:
     data, full = mujoco.MjData(model), mujoco.mjtState.mjSTATE_FULLPHYSICS
     mujoco.mj_resetDataKeyframe(model, data, 0)
     mujoco.mj_getState(model, data, start := np.empty(mujoco.mj_stateSize(model, full)), full)
-    controls = np.random.default_rng(0).uniform(*model.actuator_ctrlrange.T, (200, model.nu))
+    low, high = model.actuator_ctrlrange.T
+    controls = np.random.default_rng(0).uniform(low, high, (200, model.nu))
     path, _ = Rollout(nthread=0).rollout(model, data, start, controls.repeat(8, axis=0))
     fastest = abs(path[0, :, 1 + model.nq :]).max(axis=0)
     reached = {name: float(fastest[model.joint(name).dofadr[0]]) for name in limits}
