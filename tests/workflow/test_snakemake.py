@@ -19,7 +19,7 @@ meta: {episodes: 2, train_tasks: 1, test_tasks: 1, families: [riverswim], method
 
 
 def rules_in(output):
-    return re.findall(r"^\w*rule (\w+):", output, re.MULTILINE)
+    return re.findall(r"^ *\w*rule (\w+):", output, re.MULTILINE)
 
 
 def files_of(project):
@@ -46,7 +46,8 @@ def test_looking_at_the_workflow_changes_no_file(project):
 def test_forcing_a_rule_trains_its_runs_again_to_the_same_bytes(finished, project):
     output = project.call("snakemake", "--forcerun", "transfer", "--until", "aggregate")
     assert rules_in(output) == ["transfer", "transfer", "aggregate"]
-    assert len(project.stored().items() - finished.stored().items()) == 2
+    trained = {key for key, when in finished.stored().items() if project.stored()[key] != when}
+    assert trained == {project.runs()[method].name[-12:] for method in ("atl", "zero-shot")}
     assert project.tables() == finished.tables()
 
 
