@@ -49,7 +49,7 @@ def test_a_stored_policy_scores_what_its_run_recorded(write, train, command):
     assert score["return"] == recorded(folder)["final_return"]
 
     policy, env = carryover.load_policy("shared"), carryover.make_env("Hopper-v5", {"gravity": -5})
-    for seed, expected in zip(episode_seeds(0, 2), score["returns"], strict=True):
+    for seed, expected in zip(episode_seeds(0, 10), score["returns"], strict=True):
         (observation, _), total, ended = env.reset(seed=seed), 0.0, False
         while not ended:
             observation, reward, *endings, _ = env.step(policy(observation))
@@ -122,6 +122,10 @@ def test_a_users_registered_robot_is_not_imported_by_a_stored_run(write, train, 
     assert 0 < recorded(folder)["final_return"] <= 7
     assert "needs the code lab:Stick-v0" in command("evaluate", folder).err
     assert command("evaluate", folder, "--study", study).status == 0
+    (source,) = Path(folder).parents[2].glob("Stick-v0/source/seed*")
+    for task in ((), ("--task", "Stick-v0")):
+        score = json.loads(command("evaluate", source, "--study", study, "--json", *task).out)
+        assert score["return"] == recorded(source)["final_return"]
     del gymnasium.registry["Stick-v0"]
 
 

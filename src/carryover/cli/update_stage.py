@@ -21,22 +21,24 @@ def update_stage(study: StudyFile) -> None:
 
     for path in studies_named(study):
         plan = make_plan(path)
-        if not has_current_tables(plan):
-            say(f"{plan.name} has runs to train, so its stage stays as it is.")
-        elif path == study:
+        has_stage = plan.name == "quick" or (plan.results / DVC_YAML).exists()
+        if path == study and has_current_tables(plan):
             update_deps(plan)
             share_provenance(plan)
             say_what_to_commit(plan)
-        elif plan.name == "quick" or (plan.results / DVC_YAML).exists():
+        elif has_stage and has_current_tables(plan):
             update_deps(plan)
+        elif has_stage or path == study:
+            say(f"{plan.name} has runs to train, so its stage stays as it is.")
 
 
 def say_what_to_commit(plan: "Plan") -> None:
     """DVC's own hint names neither the tables nor the study."""
     from carryover.workflow.published import git_output
 
-    named = (plan.origins.path, plan.results, "dvc.yaml", "dvc.lock", ".gitignore", ".dvcignore")
-    paths = [str(name) for name in (*named, ".dvc") if Path(name).exists()]
+    named = (plan.origins.path, plan.results, "dvc.yaml", "dvc.lock")
+    setup = (".gitignore", ".dvcignore", ".dvc", "Snakefile", "profiles")
+    paths = [str(name) for name in (*named, *setup) if Path(name).exists()]
     if git_output("status", "--porcelain", "--", *paths):
         command = shlex.join(["git", "add", *paths])
         say(f"To share this: {command}\nAdd any code and data of your own, commit, and `dvc push`.")

@@ -34,7 +34,7 @@ _NOTES = {
 
 
 def venue_style(venue: Venue, for_user: bool = False) -> AbstractContextManager[None]:
-    """A user's matplotlibrc must not change the bytes."""
+    """Returns a context with the venue's style, which ignores the user's matplotlibrc."""
     size = sizes(venue)
     styles = [seaborn.axes_style("ticks"), rc_params(size), user_params(size) if for_user else {}]
     return matplotlib.style.context(styles, after_reset=True)
@@ -109,7 +109,7 @@ def _explained(figure: Figure, made: list[Canvas]) -> Figure:
 
 
 def _write(figure: Figure, index: Index, names: Names, folder: Path) -> dict[str, Any]:
-    """Give the panels and the legend's lines one by one, so that they can flow to fit a phone."""
+    """Writes a figure's files, and returns its panels and legend as pictures for the page."""
     floats, panels, legend = [], [], {}
     seeds, methods = _seeds(figure.data), figure.methods or methods_in_order(names.study)
     shown_as = {label: names.method(label) + _own_seeds(seeds, label) for label in methods}
@@ -139,7 +139,7 @@ def _stem(figure: Figure, part: int) -> str:
 
 
 def _float(sheet: Canvas, figure: Figure, part: int, index: Index, folder: Path) -> str:
-    """Save the PDF, and give the LaTeX that shows it."""
+    """Saves the PDF, and returns the LaTeX float that shows it."""
     stem, size = _stem(figure, part), sizes(index.study.venue)
     undated = dict.fromkeys(("CreationDate", "Creator", "Producer"))
     sheet.savefig(folder / f"{stem}.pdf", metadata=undated)
@@ -160,7 +160,7 @@ def _picture(figure: Figure, panels: list[Any], legend: list[Any]) -> dict[str, 
 
 
 def _with_palette(image: Image.Image) -> Image.Image:
-    """A palette makes a PNG a third of the size. The PDF has the exact colours."""
+    """Returns the image in 256 colours, which makes its PNG a third of the size."""
     sample = image.resize((image.width // 5, image.height // 5), Image.Resampling.NEAREST)
     colours = sample.convert("RGB").quantize(256)
     image = image.convert("RGB").quantize(palette=colours, dither=Image.Dither.NONE)
