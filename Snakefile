@@ -30,6 +30,7 @@ wildcard_constraints:
     method="[^/]+",
     run="[^/]+",
     file="[^/]+",
+    stage=r"\d+",
 
 
 rule all:
@@ -41,6 +42,7 @@ rule all:
 
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/train.smk"
+include: "workflow/rules/next_stage.smk"
 include: "workflow/rules/aggregate.smk"
 include: "workflow/rules/plot.smk"
 include: "workflow/rules/latex.smk"

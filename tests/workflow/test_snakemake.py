@@ -5,7 +5,7 @@ import re
 import shutil
 
 RULES = {"train_source", "fit", "transfer", "meta", "aggregate", "plot", "latex", "report"}
-RULES |= {"all", "run_file"}
+RULES |= {"all", "run_file", "next_stage"}
 OWN_RULE = """
 rule count:
     input: "results/study/tables/summary.csv", "results/study/tables/runs.csv"

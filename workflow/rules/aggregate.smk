@@ -4,7 +4,7 @@
 rule aggregate:
     """Compute the tables from the runs: curves.csv, summary.csv, claims.csv and the rest."""
     input:
-        runs=STUDIES.runs,
+        runs=STUDIES.runs_after(checkpoints.next_stage),
         rerun_if_stale=STUDIES.rerun_if_stale("aggregate"),
     output:
         report(update("results/{study}/tables/{file}"), category="Tables"),

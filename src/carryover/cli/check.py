@@ -13,7 +13,9 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
     plan = make_plan(study)
 
     from carryover.cli.running.progress import report_seconds, wall_seconds
+    from carryover.cli.running.study import cost_range
     from carryover.workflow.checks.study import check_fits, check_study
+    from carryover.workflow.stages import replay, runs_left
 
     findings = check_study(plan)
     check_fits(plan)
@@ -38,6 +40,9 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
         for name, one in tasks.items():
             span = f"from {one.steps[0]} to {one.steps[-1]} steps"
             print(f"  {name}: {count(len(one.returns), 'seed')}, {span}")
+    if plan.has_stages:
+        print(f"\nIn this study, {cost_range(runs_left(replay(plan, warn)))}")
+        return
     seconds = list({run.key: run.seconds for run in plan.runs}.values())
     cores, estimate = usable_cores(), duration(wall_seconds(seconds) + report_seconds([plan]))
     print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")

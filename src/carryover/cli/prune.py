@@ -27,7 +27,7 @@ def prune(
     plans, store = [make_plan(study) for study in studies or []], Store.default()
     in_use = {Path(folder).resolve() for plan in plans for folder in source_policies(plan)}
     keep = {key for key, _ in run_folders()}
-    keep |= {run.key for plan in plans for run in plan.runs}
+    keep |= {run.key for plan in plans for run in plan.possible_runs}
     fits_in_use = set()
     for results in (
         each for other in {RESULTS, *store.users(RESULTS)} for each in other.glob("*/")

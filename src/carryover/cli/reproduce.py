@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from carryover.cli.run import ARGS_VARIABLE, is_dry, run
@@ -35,6 +36,11 @@ def reproduce(study: Path, is_publishing: bool = False) -> int:
     run(study)
     if is_dry(shlex.split(os.environ.get(ARGS_VARIABLE, ""))):
         return 0
+    # Results may have decided on other runs than the published ones.
+    published = [
+        replace(each, plan=make_plan(each.plan.origins.path)) if each.plan.has_stages else each
+        for each in published
+    ]
     finished = [each for each in published if is_finished(each.plan)]
     if not all([_matches(each) for each in finished]):  # noqa: C419
         return 1

@@ -1,6 +1,7 @@
 """carryover train"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -29,7 +30,7 @@ def train(
     from carryover.workflow.reusable_runs import ReusableRuns
 
     plan = make_plan(study)
-    runs = plan.runs
+    runs = plan.possible_runs
     if method == SOURCE:
         task = next((run.source.task for run in runs if run.task == task and run.source), task)
     seed = plan.study.seeds[0] if seed is None else seed
@@ -44,6 +45,8 @@ def train(
             raise typer.Exit(max(status, 1))
 
     apart(check_unless_built, plan, Products(plan), warn)
+    if plan.has_stages:  # No stage may have asked for this seed yet.
+        plan = replace(plan, runs=replace(plan, runs=plan.possible_runs).with_sources(runs))
     with lock_study(plan, say):
         claim_results(plan)
         store, reusable = Store.default(), ReusableRuns(plan, warn)

@@ -7,7 +7,7 @@ only tidies code retrains nothing.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -140,10 +140,11 @@ def revisions(parts: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def expand(study: Study) -> list[Run]:
+def expand(study: Study, counts: Mapping[str, Mapping[str, int]] = {}) -> list[Run]:
     """Returns every run of the study once, for each seed, with its code's revisions and its key.
 
-    A source policy comes before the runs that need it.
+    A source policy comes before the runs that need it. `counts` has the number of seeds by task and
+    method, where later stages have added some. Those seeds get their whole chain of sources.
     """
     revision = cache(lambda part: revisions([part])[part])
 
@@ -152,4 +153,16 @@ def expand(study: Study) -> list[Run]:
         return replace(run, code=code, source=with_code(run.source) if run.source else None)
 
     of_one_seed = {run.path: run for run in map(with_code, list_runs(study))}.values()
-    return [run.with_seed(seed) for seed in study.seeds for run in of_one_seed]
+    needed = {run.path: len(study.seeds) for run in of_one_seed}
+    for run in reversed(of_one_seed):
+        count = needed[run.path] = max(
+            needed[run.path], counts.get(run.task, {}).get(run.method, 0)
+        )
+        if run.source:
+            needed[run.source.path] = max(needed[run.source.path], count)
+    return [
+        run.with_seed(seed)
+        for place, seed in enumerate(study.first_seeds(study.looks[-1]))
+        for run in of_one_seed
+        if place < needed[run.path]
+    ]

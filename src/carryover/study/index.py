@@ -1,12 +1,15 @@
 """The list of a study's runs as jobs receive it, and the part of a study that `--only` chooses."""
 
+import json
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from carryover.errors import InputError
+from carryover.inputs.files import WITH_PATHS
 from carryover.inputs.values import Spec
+from carryover.learners.registry import LEARNERS
 from carryover.study.study import Part, Study
 
 SOURCE = "source"
@@ -33,6 +36,15 @@ class Index(Spec):
     """The patterns of `run --only`, to which `study` has been cut down."""
     file: str = ""
     """The study as a command names it, from the folder that holds `results/`."""
+
+
+def index_text(index: Index) -> str:
+    """The text for `read_index`. Unset learner settings stay out: their defaults vary by run."""
+    data = index.model_dump(mode="json", context=WITH_PATHS)
+    for label, task in index.study.transfer.tasks.items() if index.study.transfer else ():
+        written = task.model_dump(mode="json", include={*LEARNERS}, exclude_unset=True)
+        data["study"]["transfer"]["tasks"][label] |= written
+    return json.dumps(data)
 
 
 def read_index(path: Path) -> Index:

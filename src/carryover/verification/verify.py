@@ -3,6 +3,7 @@
 import json
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,11 +20,13 @@ from carryover.determinism.numerics import probe_differences
 from carryover.differences import differences
 from carryover.errors import InputError
 from carryover.store.store import Tell
+from carryover.study.decisions import Decisions
 from carryover.study.index import SOURCE
 from carryover.study.run import Run
 from carryover.verification.comparison import table_differences
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
+from carryover.workflow.jobs.decision import decide
 from carryover.workflow.jobs.tables import derived_tables
 from carryover.workflow.plan import Plan
 from carryover.workflow.study_record import (
@@ -109,6 +112,8 @@ def _compare(
     try:
         found.problems += _unlisted(plan, tables, record["digests"])
         if not found.problems:
+            found.problems += _against_the_rule(plan, tables)
+        if not found.problems:
             found.problems += _underived(plan, tables)
         if not found.problems:
             found.problems += underived_files(plan, tables)
@@ -152,7 +157,7 @@ def _other_code(then: dict[str, str], now: dict[str, str]) -> list[str]:
 def _chosen(plan: Plan, sample: int | None, only: Sequence[str], draw: int) -> list[Run]:
     """Returns the runs to retrain, with their sources. The seed `draw` fixes the choice."""
     runs = plan.matching(only, "--only") if only else [r for r in plan.runs if r.method != SOURCE]
-    rng, seeds = random.Random(draw), list(plan.study.seeds)
+    rng, seeds = random.Random(draw), sorted({run.spec.seed for run in plan.runs})
     rng.shuffle(runs)
     rng.shuffle(seeds)
     ranks: dict[str, tuple[int, int]] = {}
@@ -208,6 +213,20 @@ def _unlisted(plan: Plan, tables: Tables, digests: dict[str, str]) -> Iterator[s
         for task, method, seed in sorted(present ^ wanted, key=str):
             fault = "lacks" if (task, method, seed) in wanted else "has a run that the study lacks:"
             yield f"{name}.csv {fault} {task}/{method}/seed{seed}"
+
+
+def _against_the_rule(plan: Plan, tables: Tables) -> Iterator[str]:
+    """Whether each method stopped where the rule stops it, by the per-run tables alone."""
+    if not plan.has_stages:
+        return
+    ruled = plan.at(decide(plan.study, Decisions(), tables))
+    has, wanted = (Counter((run.task, run.method) for run in each.runs) for each in (plan, ruled))
+    for task, method in sorted(pair for pair in has if pair[1] != SOURCE):
+        if has[task, method] != wanted[task, method]:
+            yield (
+                f"runs.csv has {has[task, method]} seeds of {method} on {task}, and the rule for "
+                f"adding seeds asks for {wanted[task, method]}"
+            )
 
 
 def _underived(plan: Plan, tables: Tables) -> Iterator[str]:

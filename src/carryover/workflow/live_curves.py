@@ -29,6 +29,9 @@ class LiveCurves:
         self._writers: dict[str, Any] = {}
         self._copied: dict[str, int] = {}
 
+    def add(self, runs: list[Run]) -> None:
+        self._left += [run for run in runs if run.part == "transfer"]
+
     def update(self) -> None:
         store, left = Store.default(), []
         for run in self._left:

@@ -1,10 +1,12 @@
 """A study's runs, and where each thing that it makes lies."""
 
+import json
 import os
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,7 @@ from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import variables_now
 from carryover.staleness.revisions import expand
 from carryover.store.folder import MANIFEST
+from carryover.study.decisions import Decisions
 from carryover.study.document import Origins
 from carryover.study.index import Index, subset
 from carryover.study.load import load_study
@@ -30,13 +33,18 @@ BUILTINS = WORKFLOW / "params"
 SNAKEFILE = WORKFLOW / "Snakefile"
 PREPARED = "CARRYOVER_PREPARED"
 """The variable that tells Snakemake which studies `carryover run` has prepared, joined by `/`."""
+RECORD = "study.json"
+"""Lies with the tables, and says what they came from."""
 RETRAINING = "retraining.json"
 """Lies in a study's `.build` from the start of a `--retrain` until its results are published."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """With patterns in `only`, `study` and `runs` are the part of `whole` that matches them."""
+    """With patterns in `only`, `study` and `runs` are the part of `whole` that matches them.
+
+    If results decide the study's later runs, `runs` are those up to the stage that is `decided`.
+    """
 
     study: Study
     origins: Origins
@@ -44,6 +52,32 @@ class Plan:
     only: tuple[str, ...] = ()
     whole: "Plan | None" = None
     variables: dict[str, str] = field(default_factory=variables_now, compare=False, repr=False)
+    decided: Decisions = field(default_factory=Decisions)
+
+    @property
+    def has_stages(self) -> bool:
+        """Whether results decide which runs the study has. --only can rule out more seeds."""
+        study = self.study
+        return len(study.looks) > 1 and bool(study.tasks()) and not study.seeds_left_out
+
+    @property
+    def is_open(self) -> bool:
+        """Whether another stage may follow this one."""
+        return self.has_stages and not self.decided.is_final
+
+    def at(self, decided: Decisions) -> "Plan":
+        """The same study, with the runs that these decisions give it."""
+        if not self.has_stages or decided == self.decided:
+            return self
+        return replace(self, runs=expand(self.study, decided.seeds), decided=decided)
+
+    @cached_property
+    def possible_runs(self) -> list[Run]:
+        """Every run that any stage could ask for."""
+        if not self.has_stages:
+            return self.runs
+        most = dict.fromkeys(self.study.methods(), self.study.looks[-1])
+        return expand(self.study, dict.fromkeys(self.study.tasks(), most))
 
     @property
     def name(self) -> str:
@@ -99,18 +133,22 @@ class Plan:
         runs = tuple(ordered)
         return Index(name=self.name, study=self.study, runs=runs, only=self.only, file=file)
 
-    def matching(self, patterns: Sequence[str], option: str) -> list[Run]:
-        """The runs whose `task/method/seedK`, or whole parts of it, match any of `patterns`."""
+    def matching(self, patterns: Sequence[str], option: str, runs: Sequence[Run] = ()) -> list[Run]:
+        """Those of `runs`, or of the plan's, whose `task/method/seedK` matches any of `patterns`.
+
+        A pattern may also match whole parts of that name.
+        """
+        runs = runs or self.runs
         paths: set[str] = set()
         for pattern in patterns:
             forms = (pattern, f"{pattern}/*", f"*/{pattern}", f"*/{pattern}/*")
-            hits = {r.path for r in self.runs if any(fnmatchcase(r.name, form) for form in forms)}
+            hits = {r.path for r in runs if any(fnmatchcase(r.name, form) for form in forms)}
             if not hits:
                 raise InputError(
-                    f"{option} {pattern!r} matches no run. Runs are named like {self.runs[-1].name}"
+                    f"{option} {pattern!r} matches no run. Runs are named like {runs[-1].name}"
                 )
             paths |= hits
-        return [run for run in self.runs if run.path in paths]
+        return [run for run in runs if run.path in paths]
 
     def with_sources(self, runs: Sequence[Run]) -> list[Run]:
         paths = {each.path for run in runs for each in (run, run.source) if each}
@@ -119,9 +157,14 @@ class Plan:
     def restricted(self, patterns: Sequence[str]) -> "Plan":
         if not patterns:
             return self
-        runs = self.with_sources(self.matching(patterns, "--only"))
-        study = subset(self.study, *([run.entry for run in each] for each in (self.runs, runs)))
-        return Plan(study, self.origins, runs, tuple(patterns), self)
+        first = self.at(Decisions())
+        runs = first.with_sources(first.matching(patterns, "--only"))
+        study = subset(first.study, *([run.entry for run in each] for each in (first.runs, runs)))
+        part = Plan(study, self.origins, runs, tuple(patterns), self)
+        if part.has_stages and any(re.search(r"seed[\d\[?]", pattern) for pattern in patterns):
+            left_out = {"is_partial": True, "seeds_left_out": study.looks[-1] - len(study.seeds)}
+            return replace(part, study=study.model_copy(update=left_out))
+        return part.at(self.decided)
 
 
 def builtin_studies() -> dict[str, Path]:
@@ -140,6 +183,7 @@ def find_study(path: Path) -> Path:
 
 
 def make_plan(path: Path) -> Plan:
+    """A study with stages gets the runs of its published tables. `stages.replay` finds today's."""
     study, origins = load_study(find_study(path))
     if not re.fullmatch(r"\w([\w .,+()@=-]*[\w)])?", unicodedata.normalize("NFC", path.stem)):
         raise InputError(
@@ -148,4 +192,9 @@ def make_plan(path: Path) -> Plan:
         )
     runs = expand(study)
     refuse_too_many(len(runs))
-    return Plan(study, origins, runs)
+    plan = Plan(study, origins, runs)
+    if plan.has_stages:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            record = json.loads((plan.results / "tables" / RECORD).read_bytes())
+            return plan.at(Decisions.model_validate(record["decided"]))
+    return plan

@@ -8,13 +8,15 @@ from typing import IO, NamedTuple
 
 from carryover.errors import InputError
 from carryover.inputs.files import WITH_PATHS, has_users_code
+from carryover.saving import write_whole
 from carryover.staleness.reads.variables import masked
 from carryover.store.locks import acquire
 from carryover.store.store import Tell
-from carryover.study.index import SOURCE
+from carryover.study.decisions import Decisions
+from carryover.study.index import SOURCE, index_text
 from carryover.study.run import Run
 from carryover.workflow.checks.figures import check_figures
-from carryover.workflow.jobs.job_list import JobList, RunEntry, results_of
+from carryover.workflow.jobs.job_list import STAGES, JobList, RunEntry, list_after, results_of
 from carryover.workflow.jobs.outcome import OUTCOMES, left_warnings
 from carryover.workflow.jobs.product import MADE
 from carryover.workflow.ownership import check_owner, claim_results
@@ -22,6 +24,7 @@ from carryover.workflow.plan import Plan, make_plan
 from carryover.workflow.products import Products
 from carryover.workflow.publish import files_to_publish, mark_outdated, publish
 from carryover.workflow.reusable_runs import ReusableRuns, version_warnings
+from carryover.workflow.stages import replay, warn_of_raised_seeds
 from carryover.workflow.study_record import describe_plan
 
 
@@ -33,6 +36,12 @@ class Pending(NamedTuple):
     missing: list[Run]
     stale: Collection[Path]
 
+    def without_finished(self) -> "Pending":
+        """Leave out of `missing` the runs that have finished since."""
+        return self._replace(
+            missing=[r for r in self.missing if not self.plan.manifest(r).exists()]
+        )
+
 
 def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
     message = f"another command is running the study {plan.name!r}. Waiting for it to finish"
@@ -43,6 +52,8 @@ def check_unless_built(plan: Plan, products: Products, warn: Tell) -> None:
     """A study whose tables exist has passed the checks, which take a second or more."""
     check_owner(plan)
     if not (products.tables / MADE).exists():
+        warn_of_raised_seeds(plan, warn)
+
         from carryover.workflow.checks.study import check_study
 
         for warning in check_study(plan).warnings:
@@ -53,24 +64,48 @@ def check_unless_built(plan: Plan, products: Products, warn: Tell) -> None:
 
 def judge(plan: Plan, products: Products, warn: Tell) -> Pending:
     """What `prepare` would leave to do. No file changes."""
-    reusable = ReusableRuns(plan, warn)
-    return Pending(plan, products, reusable.missing, products.stale(reusable.found))
+    reusable = replay(plan, warn)
+    products = products if reusable.plan == plan else Products(reusable.plan)
+    return Pending(reusable.plan, products, reusable.missing, products.stale(reusable.found))
 
 
 def prepare(plan: Plan, products: Products, warn: Tell, retrain: Sequence[str] = ()) -> Pending:
-    """Restore the runs that can be reused, and remove what is stale. The caller holds the lock."""
-    reusable = ReusableRuns(plan, warn, retrain)
-    claim_results(plan)
+    """Restore the runs that can be reused, and remove what is stale. The caller holds the lock.
+
+    The result's plan is at the first stage that lacks a run, or else at the last.
+    """
+    check_owner(plan)
+    reusable = replay(plan, warn, retrain, remembers=True)
+    claim_results(reusable.plan)
     for warning in version_warnings(reusable.found.values()):
         warn(warning)
+    for name in (OUTCOMES, STAGES):
+        shutil.rmtree(plan.results / name, ignore_errors=True)
+    return gather(reusable, products if reusable.plan == plan else Products(reusable.plan))
+
+
+def gather(reusable: ReusableRuns, products: Products, spared: Collection[Path] = ()) -> Pending:
+    """Bring the runs that were found into the results, and remove stale products not `spared`."""
+    plan = reusable.plan
     if stale := products.stale(reusable.found):
         mark_outdated(plan)
-    for folder in (*stale, plan.results / OUTCOMES):
+    for folder in stale.difference(spared):
         shutil.rmtree(folder, ignore_errors=True)
     reusable.gather()
     for run in reusable.missing:
         plan.log(run).unlink(missing_ok=True)
     return Pending(plan, products, reusable.missing, stale)
+
+
+def with_later_stages(pending: Pending) -> Pending:
+    """Add the stages that Snakemake's checkpoints have decided since `pending` was prepared."""
+    plan = pending.plan
+    if not (plan.is_open and (file := list_after(plan.results, plan.decided.stage)).exists()):
+        return pending
+    jobs = JobList.read(plan.results, file)
+    plan = plan.at(Decisions.model_validate(jobs.record["decided"]))
+    added = [run for run in plan.runs if str(plan.manifest(run)) in jobs.stale]
+    return with_later_stages(Pending(plan, Products(plan), pending.missing + added, pending.stale))
 
 
 def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
@@ -103,21 +138,26 @@ def list_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
     return JobList(
         results=str(plan.results),
         study_folder=str(plan.study_folder),
+        study_file=str(plan.origins.path),
         claims=list(plan.claims),
         variables=masked(plan.variables) if has_users_code(whole.transfer) else {},
         record=record,
         runs=runs,
         products=products.entries,
         stale=stale,
+        open_stage=plan.decided.stage if plan.is_open else None,
     )
 
 
 def write_jobs(pending: Pending, first_with_key: dict[str, str]) -> JobList:
     """Write what the jobs read: `list_jobs`, and the index of the study's runs."""
-    index = pending.plan.index.model_dump_json(context=WITH_PATHS)
-    pending.products.index.write_text(index, "utf-8")
+    write_index(pending)
     (jobs := list_jobs(pending, first_with_key)).write()
     return jobs
+
+
+def write_index(pending: Pending) -> None:
+    write_whole({pending.products.index: index_text(pending.plan.index).encode()})
 
 
 def finish(pending: Pending, warn: Tell) -> bool:
@@ -136,5 +176,6 @@ def finish(pending: Pending, warn: Tell) -> bool:
 
 def _was_edited(plan: Plan) -> bool:
     with suppress(InputError):
-        return make_plan(plan.origins.path).index != (plan.whole or plan).index
+        then = plan.whole or plan
+        return make_plan(plan.origins.path).at(then.decided).index != then.index
     return True

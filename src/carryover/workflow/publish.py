@@ -121,7 +121,8 @@ def _is_inside(name: str) -> bool:
 
 def _retire_runs(plan: Plan, placed: list[str]) -> list[str]:
     """Move the runs that the study no longer names to the store, and give those that remain."""
-    remaining = {run.path for run in (plan.whole or plan).runs}.intersection(placed)
+    named = plan.whole.possible_runs if plan.whole else plan.runs
+    remaining = {run.path for run in named}.intersection(placed)
     if old := sorted(filter(_is_inside, set(placed) - remaining)):
         in_use = source_policies_in_use()
     for path in old:

@@ -53,7 +53,7 @@ def has_current_tables(plan: Plan) -> bool:
     if not (plan.results / "tables" / RECORD).exists():
         return False
     listed = read_record(plan.results / "tables")["digests"]
-    return set(listed) == {run.path for run in plan.runs}
+    return not plan.is_open and set(listed) == {run.path for run in plan.runs}
 
 
 @dataclass(frozen=True)

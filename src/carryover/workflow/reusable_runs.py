@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -28,7 +28,8 @@ class ReusableRuns:
     """A run is looked for in the study's results, in the store, then in any other results.
 
     `found` holds the runs that can be reused, and `reasons` why a stored one cannot, by path.
-    Only `gather` changes any file.
+    Only `gather` changes any file. Given a `stage` of the plan, it looks for that one's runs alone.
+    Runs that are already `found` are not judged again.
     """
 
     def __init__(
@@ -37,14 +38,17 @@ class ReusableRuns:
         tell: Tell,
         retrain: Collection[str] = (),
         inputs: CurrentInputs | None = None,
+        stage: Plan | None = None,
+        found: Mapping[str, StoredRun] = {},
     ) -> None:
-        self._plan, self._tell, self._store = plan, tell, Store.default()
+        self.plan, self._tell, self._store = plan, tell, Store.default()
         self._inputs = inputs or plan.inputs()
         self._damaged: list[Path] = []
-        self.found: dict[str, StoredRun] = {}
+        self.found = dict(found)
         self.reasons: dict[str, str] = {}
-        chosen = {run.key for run in plan.matching(list(retrain), "--retrain")}
-        asked = [run for run in plan.runs if chosen & {run.key, run.source and run.source.key}]
+        runs = plan.possible_runs if retrain else []
+        chosen = {run.key for run in plan.matching(list(retrain), "--retrain", runs)}
+        asked = [run for run in runs if chosen & {run.key, run.source and run.source.key}]
         self._patterns, self._note = sorted(retrain), plan.build / RETRAINING
         patterns, self._restarted = _unfinished_retraining(self._note)
         begun = self._restarted if retrain and patterns == self._patterns else set()
@@ -52,10 +56,18 @@ class ReusableRuns:
             tell(f"this goes on with an unfinished --retrain. To start over, delete {self._note}")
         self._retrained = [run for run in asked if run.key not in begun]
         self.reasons |= {run.path: "--retrain" for run in self._retrained}
-        for run in plan.runs:
-            if run.path not in self.reasons:
+        self.add_stage(stage or plan)
+
+    def add_stage(self, plan: Plan) -> None:
+        """Go on to a plan that has all of the runs so far, and more."""
+        self.plan, self.missing = plan, self.lacking(plan.runs)
+
+    def lacking(self, runs: list[Run]) -> list[Run]:
+        """Look for `runs`, and return those that must train. A source comes before its users."""
+        for run in runs:
+            if run.path not in self.reasons and run.path not in self.found:
                 self._find(run)
-        self.missing = [run for run in plan.runs if run.path not in self.found]
+        return [run for run in runs if run.path not in self.found]
 
     def gather(self) -> None:
         """Leave in the study's results each wanted run that can be reused, and no other."""
@@ -67,13 +79,13 @@ class ReusableRuns:
         for run in self._retrained:
             with self._store.lock(run.key, partial(self._tell, f"Waiting for {run.name}.")):
                 stored = (*self._store.versions(run.key), self._store.partial(run.key))
-                for place in filter(run_files, (self._plan.folder(run), *stored)):
+                for place in filter(run_files, (self.plan.folder(run), *stored)):
                     self._store.set_aside(place)
         if self._retrained:
             keys = sorted(self._restarted.union(run.key for run in self._retrained))
             write_whole({self._note: json_bytes([self._patterns, keys])})
-        for run in self._plan.runs:
-            home, found = self._plan.folder(run), self.found.get(run.path)
+        for run in self.plan.runs:
+            home, found = self.plan.folder(run), self.found.get(run.path)
             if not found or found.folder != home:
                 # The store keeps a stale run for a reverted edit.
                 if stale := open_keyed(home, run.key):
@@ -86,7 +98,7 @@ class ReusableRuns:
 
     def near_misses(self, run: Run) -> Iterator[tuple[StoredRun, Stale]]:
         """The stale runs with its key, and those with its name in the study's results."""
-        folders = self._plan.folder(run).parent.glob(f"seed{run.spec.seed}-*")
+        folders = self.plan.folder(run).parent.glob(f"seed{run.spec.seed}-*")
         for folder in (*self._store.versions(run.key), *sorted(folders)):
             with suppress(InputError):
                 stored = open_run(folder)
@@ -101,7 +113,7 @@ class ReusableRuns:
             return "unfinished"
         if reasons := [stale.reason for _, stale in self.near_misses(run)]:
             return min(reasons, key=len)
-        if (method := self._plan.folder(run).parent).exists():
+        if (method := self.plan.folder(run).parent).exists():
             return "new seed"
         if method.parent.exists():
             return "new method"
@@ -119,7 +131,7 @@ class ReusableRuns:
                 self._tell(str(error).partition(". Run")[0])
                 self.reasons.setdefault(run.path, "damaged")
                 # Another study's folder is left for that study to mend.
-                if place == self._plan.folder(run) or place.parent == self._store.root:
+                if place == self.plan.folder(run) or place.parent == self._store.root:
                     self._damaged += [place] * (place not in self._damaged)
                 continue
             if stored and (stale := why_stale(run, stored, source, self._inputs)):
@@ -129,7 +141,7 @@ class ReusableRuns:
                 return
 
     def _places(self, run: Run) -> Iterator[Path]:
-        yield (home := self._plan.folder(run))
+        yield (home := self.plan.folder(run))
         yield from self._store.versions(run.key)
         if run.key not in self._restarted:
             yield from (folder for folder in self._elsewhere[run.key] if folder != home)

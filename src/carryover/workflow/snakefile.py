@@ -21,7 +21,7 @@ from carryover.inputs.fingerprints import distrust_bytecode
 from carryover.staleness.reads.current import ASSUME_UNCHANGED
 from carryover.staleness.reads.variables import JOB_KEY, job_key
 from carryover.store.folder import MANIFEST
-from carryover.workflow.jobs.job_list import JobList, RunEntry
+from carryover.workflow.jobs.job_list import JobList, RunEntry, list_after
 from carryover.workflow.memory import megabytes
 from carryover.workflow.ownership import Written
 from carryover.workflow.plan import PREPARED, RESULTS, builtin_studies, make_plan
@@ -33,6 +33,7 @@ from carryover.workflow.prepare import (
     list_jobs,
     lock_study,
     prepare,
+    with_later_stages,
     write_jobs,
 )
 from carryover.workflow.products import Products
@@ -54,6 +55,7 @@ InputFunction = Callable[[Any], list[str]]
 # Snakemake reads a module again for each `use rule`, and a study must be locked only once.
 _opened: dict[str, JobList] = {}
 _first_with_key: dict[str, str] = {}
+_forced_files: dict[str, set[str]] = {}
 
 
 class Studies:
@@ -89,6 +91,23 @@ class Studies:
 
     def runs(self, wildcards: Any) -> list[str]:
         return self._inputs(wildcards, self._jobs(wildcards.study).runs)
+
+    def runs_after(self, checkpoint: Any) -> InputFunction:
+        """An input function for all of a study's runs, once `checkpoint` has added every stage."""
+
+        def files(wildcards: Any) -> list[str]:
+            name = wildcards.study
+            while stage := self._jobs(name).open_stage:
+                # This raises until that job has run. Snakemake then calls this function again.
+                checkpoint.get(study=name, stage=stage)
+                jobs = JobList.read(RESULTS / name, list_after(RESULTS / name, stage))
+                for folder in self._add_forced(jobs, spared="fit"):
+                    shutil.rmtree(folder, ignore_errors=True)
+                jobs.write()
+                _opened[name] = jobs
+            return self.runs(wildcards)
+
+        return files
 
     def file(self, name: str) -> InputFunction:
         """An input function for one file of the study's results. `name` may have wildcards."""
@@ -182,10 +201,12 @@ class Studies:
             jobs.write()
         return jobs
 
-    def _add_forced(self, jobs: JobList) -> list[str]:
+    def _add_forced(self, jobs: JobList, spared: str = "") -> list[str]:
         """Make stale what `--forcerun` names and what is made from it. Returns those products."""
         dag = self._workflow.dag
-        names, files = {rule.name for rule in dag.forcerules}, set(map(str, dag.forcefiles))
+        names = {rule.name for rule in dag.forcerules}
+        # By a later stage, `rerun_if_stale` has added files of its own.
+        files = _forced_files.setdefault(jobs.results, set(map(str, dag.forcefiles)))
         rules = {rule for rule, name in self._rule_names.items() if name in names}
         rules.update(p.rule for file in files for p in jobs.products_beside(Path(file)))
         named = {str(Path(file).parent / MANIFEST) for file in files}
@@ -194,7 +215,7 @@ class Studies:
                 jobs.retrain.add(path)
                 rules.add("aggregate")
         rules.update(later for rule in list(rules) for later in _MADE_FROM.get(rule, ()))
-        forced = [product for product in jobs.products if product.rule in rules]
+        forced = [product for product in jobs.products if product.rule in rules - {spared}]
         jobs.stale.update(jobs.retrain, (product.target for product in forced))
         return [product.folder for product in forced]
 
@@ -220,7 +241,7 @@ def _prepared_jobs(path: Path) -> JobList:
 
 def _finish(pending: Pending, lock: IO[bytes], folder: Path) -> None:
     with lock, chdir(folder), _reporting_errors():
-        finish(pending, _warn)
+        finish(with_later_stages(pending), _warn)
 
 
 def _study_files(workflow: Any, config: Mapping[str, Any]) -> list[Path]:

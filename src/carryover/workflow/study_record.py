@@ -12,9 +12,9 @@ from carryover.learners.registry import LEARNERS
 from carryover.study.run import without_blanks
 from carryover.study.study import NEGLIGIBLE
 from carryover.study.transfer import TransferPart
+from carryover.workflow.plan import RECORD as RECORD
 from carryover.workflow.plan import Plan
 
-RECORD = "study.json"
 RECORD_FORMAT = 2
 """Tables of format 1 have plain t intervals of differences, and verdicts by an earlier rule."""
 DEFAULTS = "the methods' defaults"
@@ -39,6 +39,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "study": without_blanks(study.model_dump(mode="json", exclude=_NOT_RECORDED)),
         "only": list(plan.only),
         "code": code,
+        **({"decided": plan.decided.model_dump()} if plan.has_stages else {}),
     }
 
 

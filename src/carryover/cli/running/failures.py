@@ -4,6 +4,7 @@ from pathlib import Path
 
 from carryover.cli.terminal import count, say
 from carryover.errors import InputError, RunError
+from carryover.workflow.jobs.job_list import list_after
 from carryover.workflow.jobs.outcome import BAD_INPUT, FAILED, read_outcome
 from carryover.workflow.plan import Plan
 from carryover.workflow.prepare import Pending
@@ -28,6 +29,13 @@ def report_failure(study: Pending, status: int, logs: Path) -> None:
         if read_outcome(target)[0] in (BAD_INPUT, FAILED):
             name = "-".join([rule, *target.parts[3:]])
             failed.append((rule, plan.results / "logs" / f"{name}.log", target))
+    target = list_after(plan.results, plan.decided.stage)
+    if read_outcome(target)[0] in (
+        BAD_INPUT,
+        FAILED,
+    ):
+        log = plan.results / "logs" / f"next_stage-{plan.decided.stage}.log"
+        failed.append(("next_stage", log, target))
     for place, (name, log, target) in enumerate(failed):
         ending = f" It ends:\n{_tail(log, LOG_LINES)}\n" if place < SHOWN_FAILURES else ""
         if not read_outcome(target)[0]:

@@ -8,11 +8,12 @@ from contextlib import suppress
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from carryover.cli.terminal import duration, say
+from carryover.cli.terminal import count, duration, say
+from carryover.study.index import SOURCE
 from carryover.workflow.checks.scalars import ScalarCheck
 from carryover.workflow.live_curves import LiveCurves
 from carryover.workflow.plan import Plan
-from carryover.workflow.prepare import Pending
+from carryover.workflow.prepare import Pending, with_later_stages
 from carryover.workflow.processes import usable_cores
 
 QUIET_SECONDS = 10
@@ -35,14 +36,20 @@ class Clock:
     """Estimates from the runs' rough costs, corrected by how fast the first ones go."""
 
     def __init__(self, studies: Sequence[Pending], cores: int | None) -> None:
+        self._cores = cores
+        self.start_stage(studies)
+
+    def start_stage(self, studies: Sequence[Pending]) -> None:
+        """Estimate anew. The `missing` runs of `studies` must be those that are still to finish."""
         self.total = sum(len(study.plan.runs) for study in studies)
+        self._is_open = any(study.plan.is_open for study in studies)
         missing = {s.plan.manifest(run): run for s in studies for run in s.missing}
         # A run that several studies have trains once.
         costs = list({run.key: run.seconds for run in missing.values()}.values())
         self.left = {path: run.seconds for path, run in missing.items()}
         self._cost, self._start = sum(self.left.values()), time.monotonic()
         self._report = report_seconds([s.plan for s in studies]) if missing else 0
-        self._end = self._start + wall_seconds(costs, cores)
+        self._end = self._start + wall_seconds(costs, self._cores)
 
     def status(self) -> tuple[int, str]:
         now, before = time.monotonic(), len(self.left)
@@ -53,11 +60,34 @@ class Clock:
             self._end += share * (measured - self._end)
         done, seconds = self.total - len(self.left), max(5, self._end - now + self._report)
         rest = f"about {duration(seconds)} left" if self.left else "making the report"
+        if self._is_open:
+            rest = f"{rest} in this stage" if self.left else "deciding the next stage"
         return done, f"{done}/{self.total} runs, {rest}"
 
 
+class Stages:
+    """Announces each stage that Snakemake adds, and has the clock and the curves follow it."""
+
+    def __init__(self, studies: Sequence[Pending], clock: Clock, live: LiveCurves | None) -> None:
+        self._studies, self._clock, self._live = list(studies), clock, live
+
+    def update(self) -> None:
+        for place, before in enumerate(self._studies):
+            if (study := with_later_stages(before)) is before:
+                continue
+            self._studies[place], added = study, study.missing[len(before.missing) :]
+            self._clock.start_stage([each.without_finished() for each in self._studies])
+            if self._live and place == 0:
+                self._live.add(added)
+            if added:
+                methods = ", ".join(sorted({run.method for run in added} - {SOURCE}))
+                say(f"Stage {study.plan.decided.stage} adds {count(len(added), 'run')}: {methods}.")
+
+
 def follow(
-    process: "subprocess.Popen[bytes]", clock: Clock, *watchers: LiveCurves | ScalarCheck | None
+    process: "subprocess.Popen[bytes]",
+    clock: Clock,
+    *watchers: Stages | LiveCurves | ScalarCheck | None,
 ) -> None:
     """Watch the run folders until `process` ends."""
     console = Console(stderr=True)

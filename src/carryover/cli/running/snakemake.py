@@ -11,13 +11,13 @@ from contextlib import suppress
 from typing import IO
 
 from carryover.cli.running.failures import report_failure
-from carryover.cli.running.progress import Clock, follow
+from carryover.cli.running.progress import Clock, Stages, follow
 from carryover.cli.terminal import say
 from carryover.errors import InputError
 from carryover.workflow.checks.scalars import ScalarCheck
 from carryover.workflow.live_curves import LiveCurves
 from carryover.workflow.plan import PREPARED, SNAKEFILE, WORKFLOW
-from carryover.workflow.prepare import Pending, write_jobs
+from carryover.workflow.prepare import Pending, with_later_stages, write_jobs
 from carryover.workflow.processes import stop_jobs
 from carryover.workflow.snakemake_command import rate_limit
 
@@ -51,7 +51,7 @@ def call_snakemake(
         shared = [lock.fileno() for lock in locks]
         process = subprocess.Popen(command, env=variables, stderr=log, pass_fds=shared)
         try:
-            follow(process, clock, live, scalars)
+            follow(process, clock, Stages(studies, clock, live), live, scalars)
         except InputError:
             _stop(process)
             raise
@@ -63,6 +63,7 @@ def call_snakemake(
             if live:
                 live.close()
     if process.returncode:
+        studies = [with_later_stages(study) for study in studies]
         failed = next((study for study in studies if not study.products.are_built), studies[0])
         report_failure(failed, process.returncode, logs)
 

@@ -10,32 +10,57 @@ from carryover.errors import RunError
 from carryover.study.run import Run
 from carryover.workflow.jobs.outcome import TRAINED, read_outcome
 from carryover.workflow.live_curves import require_tensorboard
+from carryover.workflow.ownership import claim_results
 from carryover.workflow.plan import RETRAINING, Plan
-from carryover.workflow.prepare import Pending, check_unless_built, finish, lock_study, prepare
+from carryover.workflow.prepare import (
+    Pending,
+    check_unless_built,
+    finish,
+    gather,
+    lock_study,
+    prepare,
+    with_later_stages,
+)
 from carryover.workflow.products import Products
 from carryover.workflow.publish import published_warnings
 from carryover.workflow.reusable_runs import ReusableRuns
 from carryover.workflow.reuse_option import reuse
+from carryover.workflow.stages import RunsLeft, replay, runs_left
 
 
 def explain(plans: Sequence[Plan], retrain: Sequence[str], kept: Sequence[str]) -> None:
     """A run that several studies have is listed once."""
     rows: list[tuple[str, str]] = []
     missing: dict[str, Run] = {}
+    every: set[str] = set()
+    later = []
     for plan in plans:
         check_unless_built(plan, Products(plan), warn)
         plan.matching(kept, "--reuse")
-        reusable = ReusableRuns(plan, warn, retrain)
+        reusable = replay(plan, warn, retrain)
+        every |= {run.key if plans[1:] else run.path for run in reusable.plan.runs}
         place = f"{plan.name}/" if len(plans) > 1 else ""
         runs = sorted((r for r in reusable.missing if r.key not in missing), key=lambda r: r.name)
         rows += [(f"{place}{run.name}", reusable.reason(run)) for run in runs]
         missing |= {run.key: run for run in runs}
+        if reusable.plan.is_open:
+            later.append(f"{plan.name}: {cost_range(runs_left(reusable))}")
     print_table(rows)
     seconds = sum(run.seconds for run in missing.values())
     cost = f", roughly {duration(seconds)} of one core" if rows else ""
     fewer = " --reuse may keep some of them." if kept and rows else ""
-    every = {run.key for plan in plans for run in plan.runs} if plans[1:] else plans[0].runs
     print(f"{len(rows)} of {count(len(every), 'run')} would train{cost}.{fewer}")
+    for line in later:
+        print(line)
+
+
+def cost_range(left: RunsLeft) -> str:
+    """A sentence on what is left of a study whose results decide its later runs."""
+    least, most = (duration(sum({r.key: r.seconds for r in runs}.values())) for runs in left)
+    return (
+        f"results decide the later stages. At least {len(left.least)} and at most "
+        f"{count(len(left.most), 'run')} are left to train: roughly {least} to {most} of one core."
+    )
 
 
 def run_studies(
@@ -66,10 +91,16 @@ def run_studies(
         snakemake = partial(
             call_snakemake, locks=locks, arguments=arguments, tensorboard=tensorboard, cores=cores
         )
-        for study in studies if kept else ():
-            others = {run.path for run in study.plan.matching(retrain, "--retrain")}
-            reuse(study.plan, kept, others, partial(_train, snakemake, study), say)
-        left = [_without_finished(study) for study in studies]
+        for place, plan in enumerate(plans if kept else ()):
+            others = {run.path for run in plan.matching(retrain, "--retrain", plan.possible_runs)}
+            study = studies[place]
+            if plan.has_stages:  # The runs to keep are those of the last published stage.
+                study = gather(ReusableRuns(plan, warn), Products(plan))
+            reuse(plan, kept, others, partial(_train, snakemake, study), say)
+            if plan.has_stages:
+                claim_results((reusable := replay(plan, warn, remembers=True)).plan)
+                studies[place] = gather(reusable, Products(reusable.plan))
+        left = [study.without_finished() for study in studies]
         if not ((first := left[0]).plan.study.transfer or first.plan.study.meta):
             if first.missing:
                 _train(snakemake, first, first.missing)
@@ -82,16 +113,11 @@ def run_studies(
             say(f"{len(studies)} studies have {len(seconds)} runs to train: {cost} of one core.")
         if extra or any(study.stale for study in studies):
             snakemake(left)
-        for study in studies:
+        for study in map(with_later_stages, studies):
             if finish(study, warn):
                 _say_finished(study.plan, study.products)
             elif not extra:  # With arguments of its own, Snakemake may have had less to do.
                 raise RunError(f"Snakemake left {study.plan.results} unfinished. Run it again")
-
-
-def _without_finished(study: Pending) -> Pending:
-    """`--reuse` finishes runs ahead of the rest."""
-    return study._replace(missing=[r for r in study.missing if not study.plan.manifest(r).exists()])
 
 
 def _train(snakemake: Callable[..., None], study: Pending, runs: list[Run]) -> None:

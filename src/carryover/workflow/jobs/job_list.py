@@ -15,6 +15,8 @@ from carryover.study.run import Run
 from carryover.study.transfer import TransferRun
 
 JOB_LIST = ".build/jobs.json"
+STAGES = ".build/stages"
+"""Has the lists that the checkpoint `next_stage` wrote during this command."""
 
 
 class RunEntry(NamedTuple):
@@ -44,6 +46,7 @@ class JobList:
 
     results: str
     study_folder: str = ""
+    study_file: str = ""
     claims: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     """The command's environment variables, as `masked` gives them."""
@@ -55,15 +58,17 @@ class JobList:
     """The runs, and the targets of the products, whose jobs have work to do."""
     retrain: set[str] = field(default_factory=set)
     """The runs that train although they are finished."""
+    open_stage: int | None = None
+    """The number of the stage that these runs complete, if another may follow."""
 
-    def write(self) -> None:
+    def write(self, file: Path | None = None) -> None:
         # Keys stay unsorted: a user's method gets its options in the order of the study file.
         text = json.dumps(vars(self), default=sorted)
-        write_whole({Path(self.results, JOB_LIST): text.encode()})
+        write_whole({file or Path(self.results, JOB_LIST): text.encode()})
 
     @classmethod
-    def read(cls, results: Path) -> "JobList":
-        jobs = cls(**json.loads((results / JOB_LIST).read_bytes()))
+    def read(cls, results: Path, file: Path | None = None) -> "JobList":
+        jobs = cls(**json.loads((file or results / JOB_LIST).read_bytes()))
         jobs.runs = {path: RunEntry(*entry) for path, entry in jobs.runs.items()}
         jobs.products = [ProductEntry(*entry) for entry in jobs.products]
         jobs.stale, jobs.retrain = set(jobs.stale), set(jobs.retrain)
@@ -83,6 +88,11 @@ class JobList:
     def products_beside(self, file: Path) -> list[ProductEntry]:
         """The products that are published in the folder of `file`. One rule makes them all."""
         return [each for each in self.products if Path(each.target).parent == file.parent]
+
+
+def list_after(results: Path, stage: int) -> Path:
+    """The output of the checkpoint that follows `stage`."""
+    return results / STAGES / f"after-{stage}.json"
 
 
 def results_of(target: Path) -> Path:

@@ -1,0 +1,169 @@
+"""Studies whose results decide their later runs, with methods of known effect."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from fixtures.projects import Project
+
+from carryover.staleness.revisions import expand
+from carryover.study.index import Index, index_text
+from carryover.workflow.plan import SNAKEFILE, make_plan
+
+CODE = """\
+import gymnasium
+import numpy as np
+
+import carryover
+
+
+class Dial(gymnasium.Env):
+    "One step, whose reward is the action."
+
+    observation_space = action_space = gymnasium.spaces.Box(-1, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        return np.zeros(1, np.float32), float(action[0]), True, False, {}
+
+
+gymnasium.register("Dial-v0", Dial)
+
+
+class Known(carryover.Method):
+    "Its return is `level`, plus or minus `noise` from seed to seed. It is best at `turn` = 2."
+
+    class Options(carryover.Options):
+        level: float = 0.5
+        noise: float = 0.0
+        turn: float = 2.0
+
+    def learn(self):
+        pass
+
+    def policy(self):
+        seed, options = self.context.seed, self.options
+        action = options.level + options.noise * (-1) ** seed + 0.01 * (seed % 3)
+        action -= 0.1 * abs(options.turn - 2)
+        return lambda observations: np.full((len(observations), 1), action)
+"""
+HEAD = """\
+seeds: {start: 5, up_to: 20}
+baseline: base
+transfer:
+  source_steps: 8
+  target_steps: 8
+  ppo: {environments: 1}
+  evaluation: {points: 1, episodes: 1, final_episodes: 1}
+  tasks:
+    dial: {robot: "known:Dial-v0", shift: {}}
+  methods:
+    base: {kind: "known:Known"}
+"""
+STUDY = f"""{HEAD}\
+    winner: {{kind: "known:Known", level: 0.9}}
+    twin: {{kind: "known:Known"}}
+    noisy: {{kind: "known:Known", noise: 0.45}}
+"""
+MAIN = "from carryover.cli.main import main; main()"
+STORE_EVERY_RUN = """\
+import sys
+from functools import partial
+from pathlib import Path
+from carryover.workflow.processes import in_processes, start_process
+start_process()
+import carryover.transfer.training
+from carryover.store.store import Store
+from carryover.workflow.jobs.run import RunJob, obtain
+from carryover.workflow.plan import make_plan
+plan = make_plan(Path("params/quick.yaml"))
+runs = {run.key: run for run in plan.possible_runs if run.name not in sys.argv}
+jobs = [RunJob(run, plan.study_folder, Path("../scratch")) for run in runs.values()]
+for job in (job for job in jobs if not job.run.source):
+    obtain(job, Store.default(), len)
+works = (partial(obtain, job, Store.default(), len) for job in jobs if job.run.source)
+sys.exit(any(in_processes(works)))
+"""
+
+
+def project_with(folder, study, *untrained):
+    """All runs but the `untrained` are in the store, needed or not. Forks train them quickly."""
+    (folder / "params").mkdir(parents=True)
+    (folder / "params/known.py").write_text(CODE)
+    (folder / Project.study).write_text(study)
+    (project := Project(folder)).call("python", "-c", STORE_EVERY_RUN, *untrained)
+    return project
+
+
+def table(project, name):
+    return pd.read_csv(project.results / f"tables/{name}.csv")
+
+
+def files_of(project):
+    return {path: path.stat().st_mtime_ns for path in project.results.rglob("*")}
+
+
+def drop_seeds_from(first, tables):
+    """Make the tables those of someone who stopped by hand."""
+    for path in tables.glob("*.csv"):
+        if "seed" in (rows := pd.read_csv(path, dtype=str)):
+            rows[rows["seed"].astype(int) < first].to_csv(path, index=False)
+    record = json.loads((tables / "study.json").read_bytes())
+    record["decided"]["seeds"]["dial"] = dict.fromkeys(record["decided"]["seeds"]["dial"], first)
+    (tables / "study.json").write_text(json.dumps(record))
+
+
+def test_seeds_go_to_open_comparisons_alone_and_a_kill_changes_no_table(tmp_path):
+    late = ["dial/noisy/seed0", "dial/noisy/seed7", "dial/noisy/seed15"]
+    whole = project_with(tmp_path / "whole", STUDY, *late, "dial/winner/seed5")
+    killed = whole.copy(tmp_path / "killed")
+    assert "At least 1 and at most 4 runs" in whole.run("--dry-run")
+    assert not whole.results.exists()
+
+    output = whole.run("--cores", "2")
+    assert "3 trained, 72 reused" in output
+    assert "Stage 3 adds 1 run: noisy" in output
+    seeds = table(whole, "runs").groupby("method")["seed"].apply(list).to_dict()
+    counts = {"source": 20, "base": 20, "noisy": 20, "twin": 10, "winner": 5}
+    assert seeds == {method: [*range(count)] for method, count in counts.items()}
+    leads = table(whole, "comparisons").query("metric == 'area'").set_index("method")
+    outcomes = {"winner": "better", "twin": "no practical difference", "noisy": "open"}
+    assert leads["outcome"].to_dict() == outcomes
+
+    imported = whole.call("python", "-X", "importtime", "-c", MAIN, "run", whole.study)
+    assert "0 trained, 75 reused" in imported
+    assert not {"pandas", "snakemake"} & set(imported.split())
+
+    assert "same:" in whole.call("carryover", "verify", whole.study, "--sample", "1")
+
+    process = killed.start("carryover", "run", killed.study, start_new_session=True)
+    while not (killed.results / ".build/stages/after-1.json").exists():
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+    before = files_of(killed)
+    assert killed.would_train().keys() == {late[1]}
+    assert files_of(killed) == before
+    profile = f"--workflow-profile={SNAKEFILE.parent}/profiles/default"
+    bare = ("snakemake", "--snakefile", str(SNAKEFILE), profile, "--cores", "1")
+    assert "checkpoint next_stage" in killed.call(*bare, "results/quick/tables/summary.csv")
+    (killed.results / "tables/OUTDATED.txt").unlink(missing_ok=True)
+    assert killed.tables() == whole.tables()
+
+    drop_seeds_from(10, killed.results / "tables")
+    output = killed.call("carryover", "verify", killed.study, "--sample", "1", status=1)
+    assert "has 10 seeds of noisy on dial, and the rule for adding seeds asks for 20" in output
+
+
+@pytest.mark.parametrize("name", ["odrl-slice", "paper", "fleet"])
+def test_the_checkpoint_gets_the_same_runs_from_the_study_that_it_is_handed(name):
+    plan = make_plan(Path(name))
+    assert expand(Index.model_validate_json(index_text(plan.index)).study) == plan.runs
