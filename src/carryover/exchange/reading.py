@@ -139,5 +139,5 @@ def _question(fact: str, low: Array, high: Array, may_stretch: bool) -> InputErr
     )
     return InputError(
         f"{fact}, and this robot's actions go from {low.round(6)} to {high.round(6)}. "
-        f"{stretch * may_stretch}To send them as they are, add `source_actions: raw`"
+        f"{stretch if may_stretch else ''}To send them as they are, add `source_actions: raw`"
     )
