@@ -36,7 +36,8 @@ def test_edits_that_mean_nothing_rerun_nothing(finished, project):
     for path in project.folder.rglob("*.py"):
         path.touch()
     page = (project.results / "report.html").stat().st_mtime_ns
-    assert "0 trained, 3 reused" in project.run()
+    output = project.run()
+    assert "0 trained, 3 reused" in output and "the final return is" in output
     assert rules_in(project.call("snakemake")) == []
     assert (project.stored(), project.tables()) == (finished.stored(), finished.tables())
     assert (project.results / "report.html").stat().st_mtime_ns == page

@@ -1,5 +1,6 @@
 """Running a study through Snakemake, or saying what that would do."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -9,6 +10,7 @@ from carryover.cli.terminal import count, duration, print_table, say, warn
 from carryover.errors import RunError
 from carryover.study.run import Run
 from carryover.workflow.jobs.outcome import TRAINED, read_outcome
+from carryover.workflow.jobs.product import ANSWER
 from carryover.workflow.live_curves import require_tensorboard
 from carryover.workflow.ownership import claim_results
 from carryover.workflow.plan import RETRAINING, Plan
@@ -115,7 +117,7 @@ def run_studies(
             snakemake(left)
         for study in map(with_later_stages, studies):
             if finish(study, warn):
-                _say_finished(study.plan, study.products)
+                _say_finished(study.plan, study.products, with_answer=len(studies) == 1)
             elif not extra:  # With arguments of its own, Snakemake may have had less to do.
                 raise RunError(f"Snakemake left {study.plan.results} unfinished. Run it again")
 
@@ -128,9 +130,12 @@ def _trained(plan: Plan) -> int:
     return sum(read_outcome(plan.manifest(run))[0] == TRAINED for run in plan.runs)
 
 
-def _say_finished(plan: Plan, products: Products) -> None:
+def _say_finished(plan: Plan, products: Products, with_answer: bool) -> None:
     for warning in published_warnings(products):
         warn(warning)
+    if with_answer:
+        answer, encoding = (products.page / ANSWER).read_text("utf-8"), sys.stdout.encoding
+        print(answer.replace("\N{MINUS SIGN}", "-").encode(encoding, "replace").decode(encoding))
     scope = " It covers only the runs that --only chose." if plan.only else ""
     trained, page = _trained(plan), plan.results / "report.html"
     print(f"{trained} trained, {len(plan.runs) - trained} reused. See {page}{scope}")
