@@ -4,7 +4,7 @@ seeds: [1000]
 transfer:
   target_steps: 192
   ppo: {environments: 3, rollout_steps: 64, epochs: 1, hidden: [8]}
-  evaluation: {points: 1, episodes: 1}
+  evaluation: {points: 1, episodes: 1, final_episodes: 2}
   tasks:
     short:
       robot: InvertedPendulum-v5

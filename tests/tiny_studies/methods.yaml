@@ -4,7 +4,7 @@ transfer:
   source_steps: 1024
   target_steps: 640
   ppo: {environments: 4, rollout_steps: 32, minibatch: 48, epochs: 3, hidden: [16, 16], learning_rate: 0.01, initial_log_std: -0.5}
-  evaluation: {points: 2, episodes: 2}
+  evaluation: {points: 2, episodes: 2, final_episodes: 3}
   tasks:
     hopper: {robot: Hopper-v5, shift: {total_mass: x1.3, gear: {leg_joint: x0.7}}}
   methods:

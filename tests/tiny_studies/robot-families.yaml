@@ -3,7 +3,7 @@ seeds: [1000]
 transfer:
   target_steps: 64
   ppo: {environments: 2, rollout_steps: 16, epochs: 1, hidden: [8]}
-  evaluation: {points: 1, episodes: 2}
+  evaluation: {points: 1, episodes: 2, final_episodes: 2}
   tasks:
     swings:
       robot: "own_code:Swing"

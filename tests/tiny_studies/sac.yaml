@@ -5,7 +5,7 @@ transfer:
   source_steps: 240
   target_steps: 160
   sac: {hidden: [16, 16], critic_hidden: [16, 16], minibatch: 16, environments: 4, warmup_steps: 40, buffer_size: 256}
-  evaluation: {points: 1, episodes: 1}
+  evaluation: {points: 1, episodes: 1, final_episodes: 2}
   tasks:
     walker: {robot: Walker2d-v5, shift: {total_mass: x1.3}}
   methods:

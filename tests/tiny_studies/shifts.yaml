@@ -3,7 +3,7 @@ seeds: [1000]
 transfer:
   target_steps: 192
   ppo: {environments: 2, rollout_steps: 48, epochs: 1, hidden: [8], initial_log_std: 0}
-  evaluation: {points: 1, episodes: 1}
+  evaluation: {points: 1, episodes: 1, final_episodes: 2}
   tasks:
     crippled-cheetah: {ppo: {environments: 48, rollout_steps: 12}, target_steps: 1200}
     icy-cheetah:

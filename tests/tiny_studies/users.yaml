@@ -3,7 +3,7 @@ seeds: [1000]
 transfer:
   target_steps: 160
   ppo: {environments: 2, rollout_steps: 24, epochs: 2, hidden: [8]}
-  evaluation: {points: 2, episodes: 1}
+  evaluation: {points: 2, episodes: 1, final_episodes: 2}
   tasks:
     stick: {robot: InvertedPendulum-v5, shift: {total_mass: x2}, source_policy: "own_code:lean"}
     windy: {robot: "own_code:Windy-v0", target: {kwargs: {g: 5}}, source_policy: "own_code:lean", methods: [residual]}

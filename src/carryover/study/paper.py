@@ -62,9 +62,10 @@ def require_baseline(study: Study) -> None:
 
 
 def papers_left_out(document: Section) -> tuple[str, ...]:
-    """A study with its own claims or title gets only the claims of the `papers` that it lists."""
+    """A study with its own claims or paper gets only the claims of the `papers` that it lists."""
     if "papers" not in document:
-        return PAPER_NAMES if document.get("claims") or document.get("title") else ()
+        has_own_paper = document.get("title") and document.get("venue")
+        return PAPER_NAMES if document.get("claims") or has_own_paper else ()
     asked = () if document["papers"] == [] else _Papers(papers=document["papers"]).papers
     _require_known("paper", asked, PAPER_NAMES, "papers")
     return tuple(name for name in PAPER_NAMES if name not in asked)

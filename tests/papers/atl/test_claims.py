@@ -150,9 +150,10 @@ def test_a_source_that_never_learned_shows_nothing_about_transfer(tables_of):
 @pytest.mark.parametrize(
     ("more", "papers"),
     [
-        ("title: Mine", set()),
+        ("title: Mine\nvenue: neurips", set()),
+        ("title: Mine", {"Adapt-to-Learn"}),
         ("claims: {a: {method: atl, beats: scratch}}", {"this study"}),
-        ("title: Mine\npapers: [atl]", {"Adapt-to-Learn"}),
+        ("title: Mine\nvenue: neurips\npapers: [atl]", {"Adapt-to-Learn"}),
     ],
 )
 def test_a_study_with_its_own_questions_must_ask_for_the_papers(tables_of, more, papers):
