@@ -53,7 +53,7 @@ def test_every_summary_follows_from_the_written_per_run_tables(tmp_path):
     index, out = write_runs(tmp_path / "results", BOTH_PARTS), tmp_path
     write_tables(index, tmp_path / "results", out)
     shutil.rmtree(tmp_path / "results")
-    per_run = {name: read_table(out / f"{name}.csv") for name in RUN_TABLES}
+    per_run = {name: read_table(out / f"{name}.csv") for name in {*RUN_TABLES} - {"robot_returns"}}
     derived = derived_tables(index.study, per_run)
     assert {path.stem for path in out.glob("*.csv")} == {*per_run, *derived, "physics", "settings"}
     for name in derived.keys() - {"warnings"}:

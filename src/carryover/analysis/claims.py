@@ -24,7 +24,7 @@ from carryover.analysis.verdicts import (
     judge,
 )
 from carryover.arrays import Array
-from carryover.study.metrics import METRICS
+from carryover.study.metrics import METRICS, ON_SOURCE
 from carryover.study.study import StatedClaim
 
 
@@ -90,6 +90,9 @@ class Evidence:
         grid, level = metrics.shared_grid(runs, rivals), None
         if not len(grid) or (grid[0] and metric in ("jumpstart", "steps_to_threshold")):
             raise UntestableError(f"{method} and {rival} lack returns at the same steps")
+        for one, side in ((method, runs), (rival, rivals)) if metric in ON_SOURCE else ():
+            if any(metric not in run.row for run in side[: min(len(runs), len(rivals))]):
+                raise UntestableError(f"{one} lacks a stored policy, before or after this task")
         if metric == "steps_to_threshold":
             assert study.transfer
             if not (scratch := self.groups.get((task, str(of_kind(study.transfer, "scratch"))))):
@@ -118,7 +121,7 @@ class Evidence:
         if claim.by:
             texts.append(f"The claim needs more than {brief(claim.by)}.")
         found = Finding(" ".join(texts), [lead.needing(claim.by) for lead in leads], claim.methods)
-        if claim.part == "meta" or claim.metric == "jumpstart":
+        if claim.part == "meta" or claim.metric in ("jumpstart", *ON_SOURCE):
             return found
         # A method that takes no target step has a flat curve, however good it is.
         if all(run.row.get("target_steps") == 0 for run in self.groups[task, claim.method]):
@@ -131,8 +134,10 @@ class Evidence:
         """Says what was subtracted from what."""
         ours, theirs = map(self.names.on([task]).method, (claim.method, rival))
         metric = claim.metric.replace("_", " ").capitalize()
-        if claim.part == "meta":
+        if claim.part == "meta" or claim.metric == "forgetting":
             return f"{metric} of {theirs} minus that of {ours}"
+        if claim.metric == "source_return":
+            return f"{metric} of {ours} minus that of {theirs}"
         runs, rivals = self.groups[task, claim.method], self.groups[task, rival]
         grid = metrics.shared_grid(runs, rivals)
         where = f"from {grid[0]:,} to" if grid[0] and claim.metric == "area" else "at"

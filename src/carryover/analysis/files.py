@@ -22,6 +22,7 @@ _TEXT_COLUMNS = (
     *("task", "family", "test_family", "method", "baseline", "key", "source_key", "path"),
     *("part", "sweep", "label", "setting", "evidence", "warning", "text", "runner_up"),
     *("digest", "numerics_probe", "reason", "claim", "statement", "sentence", "lead_text"),
+    "robot_of",
 )
 # A spreadsheet would run such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"^(?='*[=@+\-\t\r])(?![+-][\d.]+(e[+-]?\d+)?$)")

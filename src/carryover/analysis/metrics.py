@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from carryover.analysis.forgetting import RANDOM_ON_SOURCE
 from carryover.analysis.intervals import Interval, t_interval, welch_interval
 from carryover.analysis.run_tables import COSTS, EARLIER, LOGGED, WORST
 from carryover.analysis.runs import Groups, RunCurve
 from carryover.analysis.significance import Lead, score_lead, unpaired_lead
 from carryover.arrays import Array
-from carryover.study.metrics import METRICS, metrics_of
+from carryover.study.metrics import METRICS, ON_SOURCE, metrics_of
 from carryover.study.odrl import reference_returns
 from carryover.study.transfer import TransferPart
 
@@ -68,6 +69,11 @@ def lead_by_seeds(
     def scores(side: Sequence[RunCurve], count: int) -> tuple[Array, Any]:
         """Each seed's score, and what it would be if the seed failed to learn."""
         side = side if side[0].is_external else side[:count]
+        if metric in ON_SOURCE:
+            columns = metric, "source_return", RANDOM_ON_SOURCE
+            value, kept, random = (np.array([run.row[c] for run in side]) for c in columns)
+            score = -value if METRICS[metric].is_cost else value
+            return score, score - (kept - random)
         returns = _returns_at(grid, side)
         if of_curve:
             return of_curve(returns), random_returns(side)
@@ -146,7 +152,8 @@ def scores_table(
     costs = [*COSTS, *present]
     if any(WORST in row for row in rows):
         names.append(WORST)
-    columns = [*labels, *metrics_of("transfer"), *names, *costs, "censored", "random_return"]
+    known = [m for m in metrics_of("transfer") if m not in ON_SOURCE or any(m in r for r in rows)]
+    columns = [*labels, *known, *names, *costs, "censored", "random_return"]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(costs, "Int64"))
 
 

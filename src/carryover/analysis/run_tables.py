@@ -26,6 +26,7 @@ FIRST_COLUMNS = {
     "runs": (*Entry.model_fields, *COSTS, "digest", "numerics_probe", "random_return", LOGGED),
     "curves": (*_TASK, "steps", "return", "key"),
     "early_curves": (*_TASK, "steps", "return", "key"),
+    "robot_returns": (*_TASK, "policy", "robot_of", "side", "return", "key"),
     "progress": (
         *(*_TASK, *_LEVELS, "kl", "entropy", "value_loss", "episode_length", "episode_return"),
         *("intrinsic_mean", "intrinsic_return", "deviation"),
@@ -53,7 +54,10 @@ Columns = dict[str, Any]
 
 
 def run_tables(study: Study, stored: dict[Entry, StoredRun]) -> dict[str, pd.DataFrame]:
-    """Every table of `RUN_TABLES`, for any subset of the study's runs. Some may have no rows."""
+    """Every table of `RUN_TABLES`, for any subset of the study's runs. Some may have no rows.
+
+    `robot_returns` has none, as it needs a simulator. The workflow fills it in.
+    """
     pieces: dict[str, list[Columns]] = defaultdict(list)
     for entry in sorted(stored, key=lambda e: (e.part, e.task, e.method, e.seed, e.key)):
         for name, columns in _rows(study, entry, stored[entry]):

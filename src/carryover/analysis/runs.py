@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from carryover.analysis.files import Tables
+from carryover.analysis.forgetting import source_scores
 from carryover.arrays import Array
 from carryover.errors import InputError
 from carryover.store.folder import StoredRun, open_run
@@ -87,7 +88,9 @@ def read_groups(tables: Tables) -> tuple[Groups, Groups]:
     runs = runs.assign(group=group_names(runs)).sort_values(["group", "method", "seed"])
     targets: Groups = defaultdict(list)
     sources: Groups = defaultdict(list)
+    on_source = source_scores(tables)
     for row in runs.to_dict("records"):
+        row.update(on_source.get((row["task"], row["method"], row["seed"]), {}))
         if (at := places.get((row["task"], row["method"], row["key"]))) is None:
             raise InputError(f"curves.csv has no row for the run {row['path']}")
         groups = sources if row["method"] == SOURCE else targets

@@ -42,6 +42,7 @@ def next_seeds(study: Study, per_run: Tables, papers: Sequence[Analysis]) -> See
         for task, lead in questions(study, _only(unmarked(per_run), wanted), papers):
             for method in lead.methods:
                 counts[task, method] = max(counts[task, method], lead.next_look or 0)
+        counts = _with_earlier_tasks(study, counts)
         if counts == before:
             break
     return counts
@@ -58,7 +59,18 @@ def most_seeds(study: Study) -> SeedCounts:
         for task in study.tasks_of_claim(claim)
         for method in claim.methods
     }
-    return {pair: most if pair in claimed else len(study.seeds) for pair, most in counts.items()}
+    counts = {pair: most if pair in claimed else len(study.seeds) for pair, most in counts.items()}
+    return _with_earlier_tasks(study, counts)
+
+
+def _with_earlier_tasks(study: Study, counts: SeedCounts) -> SeedCounts:
+    """A seed on a task with `after` needs that seed on each task before it."""
+    raised, part = dict(counts), study.transfer
+    for (task, method), count in counts.items():
+        if part and task in part.tasks and method in part.methods:
+            for earlier in part.up_to(task):
+                raised[earlier, method] = max(raised[earlier, method], count)
+    return raised
 
 
 def _trained(study: Study) -> Iterator[tuple[str, str]]:

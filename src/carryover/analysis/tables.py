@@ -14,6 +14,7 @@ from carryover.analysis.baselines import baselines, baselines_of, of_kind
 from carryover.analysis.claims import Evidence, UntestableError, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
+from carryover.analysis.forgetting import RANDOM_ON_SOURCE
 from carryover.analysis.intervals import intervals_by
 from carryover.analysis.names import Names, fit_outcomes, fit_warnings
 from carryover.analysis.run_tables import FIRST_COLUMNS
@@ -28,7 +29,7 @@ from carryover.analysis.runs import (
 from carryover.analysis.sequential import Comparison, line_to_write
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import EVERY_TASK, TOO_FEW_SEEDS, Claim, claims_table
-from carryover.study.metrics import COMPARED, DEFAULT_METRICS, METRICS, metrics_of
+from carryover.study.metrics import COMPARED, DEFAULT_METRICS, METRICS, ON_SOURCE, metrics_of
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -155,6 +156,7 @@ def _comparison_tables(evidence: Evidence, papers: Sequence[Analysis]) -> Tables
             if METRICS[metric].part == "transfer":
                 both = evidence.groups[task, method], evidence.groups[task, rival]
                 steps = 0 if metric == "jumpstart" else int(metrics.shared_grid(*both)[-1])
+                steps = int(both[0][0].steps[-1]) if metric in ON_SOURCE else steps
                 if metrics.are_paired(*both):
                     leads = zip(both[0], found.leads[-1].values, strict=False)
                     labels = task, method, rival, metric, steps
@@ -171,7 +173,7 @@ def _comparison_tables(evidence: Evidence, papers: Sequence[Analysis]) -> Tables
 def _compared(study: Study, papers: Sequence[Analysis]) -> set[tuple[str, str, str, str]]:
     """Returns the task, method, rival and metric of each row of `comparisons`."""
     wanted: set[tuple[str, str, str]] = set()
-    for part, usual in (("transfer", COMPARED), ("meta", metrics_of("meta"))):
+    for part, usual in (("transfer", (*COMPARED, *ON_SOURCE)), ("meta", metrics_of("meta"))):
         pairs = {*product(study.methods(part), baselines_of(study, part))}
         if part == "transfer" and study.transfer:
             pairs.update(*(paper.pairs(study) for paper in papers))
@@ -235,6 +237,8 @@ def _warnings(groups: Groups, scratch: str | None) -> Iterator[tuple[str, str]]:
                 task,
                 f"The first point of the grid that {method} covers is {start:,} steps, {lost}.",
             )
+        if RANDOM_ON_SOURCE in runs[0].row and "source_return" not in runs[0].row:
+            yield task, f"{method} stored no policy, so it has no source_return or forgetting."
         for run in runs:
             if count := int(run.row.get("diverged", 0)):
                 name = f"{method} with seed {run.row['seed']}"

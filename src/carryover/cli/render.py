@@ -45,7 +45,7 @@ def render(
     side = "source" if spec.source == spec.target else "target"
     scenes = [Scene(f"{method.name} policy, {side} robot", spec.target, read_policy(run_folder))]
     if spec.source_key and not alone:
-        if found := sorted(method.parents[1].glob(f"*/source/seed*-{spec.source_key}")):
+        if found := sorted(method.parents[1].glob(f"*/*/seed*-{spec.source_key}")):
             source = read_policy(found[0])
             robots = {"source": spec.source, "target": spec.target}
             scenes[:0] = [Scene(f"source policy, {s} robot", r, source) for s, r in robots.items()]

@@ -37,6 +37,9 @@ def stored_transfer(folder: Path, task: str | None, study: Path | None) -> Trans
     label, method = folder.resolve().parent.parent.name, folder.resolve().parent.name
     part = load_study(study)[0].transfer if study else None
     tasks, found = part.tasks if part else {}, None
+    if task == SOURCE and task not in tasks:
+        own = stored_transfer(folder, None, study)
+        return own.model_copy(update={"target": own.source})
     # A source run is filed under its robot's name, which is no task's.
     if method == SOURCE and (not task or (task == label and task not in tasks)):
         robots = dict.fromkeys(("source", "target"), _source_robot(spec.source, tasks, folder))

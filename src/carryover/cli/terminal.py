@@ -14,7 +14,8 @@ from carryover.saving import write_whole
 StudyFile = Annotated[Path, typer.Argument(help="A study file, or the name of a built-in study.")]
 RunFolder = Annotated[Path, typer.Argument(help="A finished transfer run.")]
 OtherTask = Annotated[
-    str | None, typer.Option(help="A built-in task, or one of --study. Default: the run's.")
+    str | None,
+    typer.Option(help="A built-in task, one of --study, or `source`. Default: its own."),
 ]
 TaskStudy = Annotated[Path | None, typer.Option(help="The study file that defines --task.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]

@@ -32,7 +32,7 @@ def train(
     plan = make_plan(study)
     runs = plan.possible_runs
     if method == SOURCE:
-        task = next((run.source.task for run in runs if run.task == task and run.source), task)
+        task = next((r.lineage[0].task for r in runs if r.task == task and r.source), task)
     seed = plan.study.seeds[0] if seed is None else seed
     for what, wanted in (("task", task), ("method", method), ("seed", seed)):
         present = {str(getattr(run.entry, what)) for run in runs}
@@ -52,9 +52,9 @@ def train(
         store, reusable = Store.default(), ReusableRuns(plan, warn)
         reusable.gather()
         for run in runs:
-            if run.source and run.source in reusable.missing:
-                say(f"Source policy: {run.source.name}")
-                apart(obtain, plan.job(run.source), store, say)
+            for source in (each for each in run.lineage[:-1] if each in reusable.missing):
+                say(f"Source policy: {source.name}")
+                apart(obtain, plan.job(source), store, say)
             # Beside a finished run, a checkpoint is that of an interrupted --retrain.
             if retrain and run in reusable.missing:
                 with store.lock(run.key, partial(say, f"Waiting for {run.name}.")):

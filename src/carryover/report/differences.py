@@ -61,7 +61,7 @@ def among_the_best(study: Study, tables: Tables) -> set[tuple[str, str, str]]:
     for (task, metric), rows in summary.groupby(["task", "metric"]):
         # A censored mean is only a bound, and so is never the best.
         known = rows[~(rows["censored"] > 0)]
-        is_cost = METRICS[str(metric)].of_curve is None
+        is_cost = METRICS[str(metric)].is_cost
         ranked = known.sort_values("value", ascending=is_cost, kind="stable").to_dict("records")
         if len(rows) < 2 or not ranked or ranked[0]["seeds"] < 2:
             continue

@@ -24,7 +24,7 @@ from carryover.report.table import (
     with_decimals,
     with_ends,
 )
-from carryover.study.metrics import COMPARED, METRICS, metrics_of
+from carryover.study.metrics import COMPARED, METRICS, ON_SOURCE, metrics_of
 from carryover.study.study import Study
 
 _BOLD = (
@@ -32,7 +32,7 @@ _BOLD = (
     "the verdicts."
 )
 _FIRST = ("final_return", "worst_tenth", "normalised_score", "area", "jumpstart", "transfer_ratio")
-_RESULTS = tuple(dict.fromkeys([*_FIRST, *metrics_of("transfer")]))
+_RESULTS = tuple(m for m in dict.fromkeys([*_FIRST, *metrics_of("transfer")]) if m not in ON_SOURCE)
 _COSTS = ("target_steps", "logged_steps", "simulator_steps", "earlier_steps", "diverged")
 _TASKS_ACROSS = 4
 _Cells = tuple[list[str], list[list[str]], int, pd.DataFrame]
@@ -159,6 +159,12 @@ def _summaries(
     cells = _wide(summary, ["task", "method"], _RESULTS, cell)
     yield table("results", "Transfer results", caption, cells)
     caption = (
+        "The source return is the final policy's return on the source robot. Forgetting is the "
+        "source policy's return in the same episodes, minus that; lower is better."
+    )
+    cells = _wide(summary, ["task", "method"], ON_SOURCE, cell)
+    yield table("forgetting", "Back on the source robot", caption, cells)
+    caption = (
         "Steps on the target robot, steps in a simulator, and diverged simulations, as means over "
         "seeds. Evaluation and the training of source policies are not counted."
     )
@@ -183,6 +189,8 @@ def _differences(
         return with_ends(row) + (f" (n = {row['seeds']})" if seeds.nunique() > 1 else "")
 
     budget = ", at the smaller budget" if part == "transfer" else ""
+    if leads["metric"].isin(ON_SOURCE).any() and budget:
+        budget += " (on the source, at each one's own)"
     caption = (
         f"Each method's lead over a baseline with the same seed{budget}. Above 0, it is better. "
         f"Brackets hold the 95% interval that verdicts use, from {count_of_seeds(seeds)}."

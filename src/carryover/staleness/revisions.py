@@ -96,7 +96,7 @@ def parts_of(spec: TransferRun | MetaRun) -> list[str]:
     is_used = {
         "sac": spec.learning.has_replay_buffer,
         kind: not is_users,
-        "shifts": varies_source or has_ranges or fits or spec.target.shifts,
+        "shifts": varies_source or has_ranges or fits or spec.target.shifts or spec.source.shifts,
         "simulator-parameters": varies_source,
         "fitting": fits,
         "logs": spec.logs,

@@ -40,7 +40,7 @@ File = TypeVar("File", bound=UserFile)
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    derived = {"is_fitted", "learner_is_open", "method_defaults"}
+    derived = {"is_fitted", "learner_is_open", "method_defaults", "is_scored_on_source"}
     refuse_unknown(entry, [*(Task.model_fields.keys() - derived), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]

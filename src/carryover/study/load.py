@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from carryover.errors import InputError, unknown
 from carryover.inputs.values import refuse_unknown
 from carryover.inputs.wording import Labels
-from carryover.study import entries, paper, sweeps
+from carryover.study import entries, paper, sequences, sweeps
 from carryover.study.document import (
     Origins,
     Section,
@@ -65,7 +65,7 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
         _check_source_methods(study.transfer, origins)
         part = study.transfer.with_source_methods().with_open_learners()
         _check_pairs(part, origins, outline.external)
-        study = study.model_copy(update={"transfer": part})
+        study = study.model_copy(update={"transfer": sequences.with_sequences(part, origins)})
     if study.meta:
         _check_family_overrides(study.meta, origins)
     study = _with_external(study, outline.external, path.parent, outline.left_out or [])
@@ -74,7 +74,7 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
         if len(study.looks) > 1 and not document.get("claims"):
             paper.require_baseline(study)
     study = study.model_copy(update={"style": paper.style(document, study)})
-    return _with_claims_and_figures(study, document, origins), origins
+    return sequences.with_source_scores(_with_claims_and_figures(study, document, origins)), origins
 
 
 def _tunings(study: Study, document: Section, path: Path) -> tuple[Tuning, ...]:

@@ -15,7 +15,9 @@ class Metric(NamedTuple):
     lead: str
     """The quantity that a difference between two methods is measured in, in words."""
     of_curve: Callable[[Any], Any] | None = None
-    """Computes it from returns on the even grid of steps, along the last axis. Higher is better."""
+    """Computes it from returns on the even grid of steps, along the last axis."""
+    is_cost: bool = False
+    """Whether lower is better."""
 
 
 METRICS = {
@@ -27,14 +29,20 @@ METRICS = {
         "transfer", "starts above", "return before any target step", lambda r: r.take(0, axis=-1)
     ),
     "steps_to_threshold": Metric(
-        "transfer", "reaches the threshold sooner than", "target steps saved"
+        "transfer", "reaches the threshold sooner than", "target steps saved", is_cost=True
     ),
-    "transfer_regret": Metric("meta", "has less regret than", "regret saved"),
-    "early_regret": Metric("meta", "has less early regret than", "early regret saved"),
+    "source_return": Metric("transfer", "ends higher on the source than", "return on the source"),
+    "forgetting": Metric("transfer", "forgets less than", "source return saved", is_cost=True),
+    "transfer_regret": Metric("meta", "has less regret than", "regret saved", is_cost=True),
+    "early_regret": Metric(
+        "meta", "has less early regret than", "early regret saved", is_cost=True
+    ),
 }
 DEFAULT_METRICS = {"transfer": "area", "meta": "transfer_regret"}
 COMPARED = ("area", "final_return")
 """Every method is compared with the baselines in these, on each task and over all."""
+ON_SOURCE = ("source_return", "forgetting")
+"""These score stored policies on the source robot, and only on the tasks that need them."""
 
 
 def metrics_of(*parts: str) -> list[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from carryover.hashing import json_digest
+from carryover.inputs.files import PolicyFile
 from carryover.matrixrl.settings import MetaRun
 from carryover.shifts.settings import Robot
 from carryover.study.cost import meta_seconds, transfer_seconds
@@ -44,6 +45,11 @@ class Run:
         source = self.source.with_seed(seed) if self.source else None
         changes = {"seed": seed, **({"source_key": source.key} if source else {})}
         return replace(self, spec=self.spec.model_copy(update=changes), source=source)
+
+    @property
+    def lineage(self) -> "list[Run]":
+        """The runs that its policy comes from, in the order of training, and then itself."""
+        return [*self.source.lineage, self] if self.source else [self]
 
     @property
     def part(self) -> Part:
@@ -113,15 +119,19 @@ def list_runs(study: Study) -> Iterator[Run]:
 
 
 def _transfer_runs(part: TransferPart) -> Iterator[Run]:
-    for label, task in part.tasks.items():
-        source, methods = None, part.on(label).methods
-        if not task.source_policy and any(m.settings.uses_source_policy for m in methods.values()):
+    listed: dict[tuple[str, str], Run] = {}
+    for label in part.in_training_order():
+        task, methods, source = part.tasks[label], part.on(label).methods, None
+        is_given = task.source_policy or task.after
+        if not is_given and any(m.settings.uses_source_policy for m in methods.values()):
             source = _source_run(*part.source_entry(task))
             yield source
         for name, method in methods.items():
             uses_source, budget = method.settings.uses_source_policy, method.budget_on(task)
             has_logs = task.is_fitted or _uses_logs(method.settings)
             history = method.history_on(task)
+            if task.after and uses_source:
+                source = listed[task.after, name]
             spec = TransferRun(
                 seed=0,
                 source=task.source_robot.with_history(history),
@@ -134,14 +144,15 @@ def _transfer_runs(part: TransferPart) -> Iterator[Run]:
                 source_policy=task.source_policy if uses_source else None,
                 source_normaliser=task.source_normaliser if uses_source else None,
                 source_actions=task.source_actions if uses_source else None,
-                has_users_source=True if uses_source and _is_users(source) else None,
+                has_users_source=True if uses_source and _may_be_foreign(source) else None,
                 files=(*task.files, *method.files),
                 logs=task.logs if has_logs else (),
                 fit=task.fit if has_logs else None,
                 is_fitted=task.is_fitted,
             )
             if budget or uses_source:
-                yield Run(label, name, spec, source=source if uses_source else None)
+                listed[label, name] = Run(label, name, spec, source=source if uses_source else None)
+                yield listed[label, name]
                 continue
             # Its policy is the same for every target, so all tasks with this source share it.
             alone: dict[str, object] = {
@@ -159,8 +170,13 @@ def _label(robot: Robot) -> str:
     return robot.name.replace("/", "_")
 
 
-def _is_users(run: Run | None) -> bool:
-    return run is not None and isinstance(run.spec.method, UserMethod)
+def _may_be_foreign(source: Run | None) -> bool:
+    """Whether its policy may be another library's: from a user's method, or from a given file."""
+    return any(
+        isinstance(run.spec.method, UserMethod)
+        or isinstance(getattr(run.spec, "source_policy", None), PolicyFile)
+        for run in (source.lineage if source else ())
+    )
 
 
 def _uses_logs(settings: Settings) -> bool:

@@ -43,6 +43,10 @@ class Task(Domains):
     source_actions: SourceActions | None = None
     source_method: str | None = None
     """The label of the method that trains the source policy, in place of `scratch`."""
+    after: str | None = None
+    """The task on which each method trains its source policy. `robot` is then that one's target."""
+    is_scored_on_source: Literal[True] | None = None
+    """Whether its runs get `source_return` and `forgetting`."""
     source_steps: Steps = 1_000_000
     target_steps: Budget = 500_000
     history: History | None = None
@@ -131,6 +135,15 @@ class TransferPart(Spec):
             if only is None or label.partition("@")[0] in only
         }
         return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
+
+    def up_to(self, task: str) -> list[str]:
+        """The tasks that lead to `task` by `after`, from the first, and then `task` itself."""
+        after = self.tasks[task].after
+        return [*self.up_to(after), task] if after else [task]
+
+    def in_training_order(self) -> list[str]:
+        """The tasks' labels, each later than the one that it is `after`."""
+        return sorted(self.tasks, key=lambda label: len(self.up_to(label)))
 
     def with_source_methods(self) -> "TransferPart":
         """Fills `source_methods`. One that no task lists is no longer among `methods`."""

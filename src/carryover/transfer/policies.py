@@ -66,10 +66,10 @@ def source_policy_of(spec: TransferRun | Task, source_run: Path | None) -> Act |
         policy = read_policy(folder) if is_stored else lambda seen: read_policy(folder)(seen)
     else:
         return None
-    return _with_history(policy, robot) if robot.history else policy
+    return with_history(policy, robot) if robot.history else policy
 
 
-def _with_history(policy: Act, robot: Robot) -> Act:
+def with_history(policy: Act, robot: Robot) -> Act:
     """Adapts a policy to a longer history, by giving the older entries weights of 0."""
     engine = make_engine(robot, 1)
     plain, low, high = len(engine.start(0, 0)[0]), engine.low, engine.high

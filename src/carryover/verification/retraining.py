@@ -24,7 +24,8 @@ def retrain(runs: Sequence[Run], study_folder: Path, scratch: Path) -> dict[str,
         except (InputError, RunError) as error:
             sys.exit(f"error: {run.name}: {error}")
 
-    for stage in ([r for r in runs if not r.source], [r for r in runs if r.source]):
+    for depth in sorted({len(run.lineage) for run in runs}):
+        stage = [run for run in runs if len(run.lineage) == depth]
         in_processes(partial(train, run) for run in sorted(stage, key=lambda run: -run.seconds))
         if failed := [run.name for run in stage if not (scratch / run.path / MANIFEST).exists()]:
             raise RunError(f"{failed[0]} could not be trained, for the reason above")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from carryover.analysis.files import read_table
 from carryover.analysis.names import MARKS, Names
-from carryover.analysis.run_tables import RUN_TABLES, run_tables
+from carryover.analysis.run_tables import RUN_TABLES
 from carryover.analysis.runs import external_curves
 from carryover.analysis.tables import headlines
 from carryover.determinism.numerics import probe_differences
@@ -27,6 +27,7 @@ from carryover.verification.comparison import table_differences
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
 from carryover.workflow.jobs.decision import decide
+from carryover.workflow.jobs.robot_returns import per_run_tables
 from carryover.workflow.jobs.tables import derived_tables
 from carryover.workflow.plan import Plan
 from carryover.workflow.study_record import (
@@ -134,7 +135,7 @@ def _compare(
     tell(f"Retraining {', '.join(run.name for run in runs)}.")
     with tempfile.TemporaryDirectory() as temporary:
         retrained = retrain(runs, plan.study_folder, Path(temporary))
-        fresh = run_tables(plan.study, {run.entry: retrained[run.path] for run in runs})
+        fresh = per_run_tables(plan.study, {run.entry: retrained[run.path] for run in runs})
     ignored = ["numerics_probe", *MARKS]
     for run in runs:
         expected, got = str(listed.at[run.path, "digest"]), retrained[run.path].digest

@@ -151,7 +151,13 @@ class Plan:
         return [run for run in runs if run.path in paths]
 
     def with_sources(self, runs: Sequence[Run]) -> list[Run]:
-        paths = {each.path for run in runs for each in (run, run.source) if each}
+        """`runs`, the runs that their policies come from, and those before them in a sequence."""
+        part, wanted = self.study.transfer, set()
+        for run in (run for run in runs if run.part == "transfer"):
+            tasks = part.up_to(run.task)[:-1] if part and run.task in part.tasks else ()
+            wanted |= {(task, run.method, run.spec.seed) for task in tasks}
+        earlier = [run for run in self.runs if (run.task, run.method, run.spec.seed) in wanted]
+        paths = {each.path for run in (*runs, *earlier) for each in run.lineage}
         return [run for run in self.runs if run.path in paths]
 
     def restricted(self, patterns: Sequence[str]) -> "Plan":

@@ -48,7 +48,7 @@ class ReusableRuns:
         self.reasons: dict[str, str] = {}
         runs = plan.possible_runs if retrain else []
         chosen = {run.key for run in plan.matching(list(retrain), "--retrain", runs)}
-        asked = [run for run in runs if chosen & {run.key, run.source and run.source.key}]
+        asked = [run for run in runs if chosen & {each.key for each in run.lineage}]
         self._patterns, self._note = sorted(retrain), plan.build / RETRAINING
         patterns, self._restarted = _unfinished_retraining(self._note)
         begun = self._restarted if retrain and patterns == self._patterns else set()

@@ -7,7 +7,6 @@ from carryover.staleness.decision import without_code
 from carryover.staleness.reads.current import CODE_KINDS
 from carryover.store.folder import PROVENANCE, READS, StoredRun, open_run, seal, write_json
 from carryover.store.store import Store, Tell, copy_run
-from carryover.study.index import SOURCE
 from carryover.study.run import Run
 from carryover.workflow.plan import Plan
 from carryover.workflow.reusable_runs import ReusableRuns
@@ -23,10 +22,10 @@ def reuse(
     Source policies go first, since the rest depend on them.
     """
     chosen = {run.path for run in plan.with_sources(plan.matching(patterns, "--reuse"))} - excepted
-    for is_source in (True, False):
+    for depth in sorted({len(run.lineage) for run in plan.runs}):
         reusable, groups = ReusableRuns(plan, lambda message: None), defaultdict(list)
         for run in reusable.missing:
-            if run.path in chosen and (run.method == SOURCE) == is_source:
+            if run.path in chosen and len(run.lineage) == depth:
                 near = (old for old, stale in reusable.near_misses(run) if stale.is_code_alone)
                 if earlier := next(near, None):
                     # Runs that other code made, or sources with other settings, are judged apart.

@@ -150,11 +150,13 @@ class Studies:
     def group(self, wildcards: Any) -> str | None:
         """A group holds one rule's runs: a source run would bring in all that depend on it.
 
-        So would a run that its twin waits for.
+        So would a run that its twin waits for, or that goes on from another of its rule.
         """
         run = self._run(wildcards)
         is_short = run and run.seconds < SHORT_SECONDS and "twin" not in run.needs
-        return f"short_{run.rule}" if run and is_short else None
+        source = run and self._jobs(wildcards.study).runs.get(run.needs.get("source", ""))
+        goes_on = run and source and source.rule == run.rule
+        return f"short_{run.rule}" if run and is_short and not goes_on else None
 
     def minutes(self, wildcards: Any) -> int:
         """A generous time limit. A run that is cut off resumes from its checkpoint."""

@@ -50,7 +50,8 @@ def _decision(plan: Plan, found: Mapping[str, StoredRun], remembers: bool) -> De
 
     from carryover.workflow.jobs.decision import as_published, decide
 
-    per_run = as_published(plan.study, {run.entry: found[run.path] for run in plan.runs})
+    stored = {run.entry: found[run.path] for run in plan.runs}
+    per_run = as_published(plan.study, stored, plan.build if remembers else None)
     decided = decide(plan.study, plan.decided, per_run)
     if remembers:
         file.parent.mkdir(parents=True, exist_ok=True)

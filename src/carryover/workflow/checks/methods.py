@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carryover.errors import InputError
-from carryover.inputs.files import PolicyFile
+from carryover.inputs.files import PolicyFile, UserCode
 from carryover.learners.policy import Act, Policy
 from carryover.learners.registry import settings_class
 from carryover.methods.base.context import NO_NOISE
@@ -39,7 +39,7 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
     for label, task in part.tasks.items():
         with origins.error_context("transfer", "tasks", label):
             try:
-                weights[label] = _source_weights(part, task)
+                weights[label] = None if task.after else _source_weights(part, task)
             except InputError as error:
                 raise InputError(str(error), ("source_policy",)) from None
     for label, method in part.methods.items():
@@ -68,11 +68,32 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                         f"{label!r} takes no step on the target, and the task {name!r} has no "
                         "`logs` to learn from. Give it some, or raise `probe_steps` or its budget"
                     )
+                if task.after:
+                    _check_going_on(label, method, (name, task), part.tasks[task.after], copies)
+                    continue
                 if samples and not weights[name]:
                     raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
                 is_foreign = task.source_method and not weights[name]
                 if copies and not (is_foreign or isinstance(task.source_policy, PolicyFile)):
                     _refuse_other_weights(label, name, weights[name], learning)
+
+
+def _check_going_on(
+    label: str, method: MethodEntry, on: tuple[str, Task], earlier: Task, copies: bool
+) -> None:
+    """On a task with `after`, the source policy is the method's own from the `earlier` task."""
+    name, task = on
+    if copies:
+        settings = method.learning_on(earlier)[learner := method.learner_on(earlier)]
+        own = _Weights(learner, settings.model_dump(mode="json", include=settings.shaping))
+        _refuse_other_weights(label, name, own, method.learning_on(task))
+    given = earlier.source_policy
+    keeps_it = method.settings.kind in ("zero-shot", "residual")
+    if keeps_it and isinstance(given, UserCode) and not isinstance(given.load(), Policy):
+        raise InputError(
+            f"{label!r} has no policy to go on from on {name!r}. On {task.after!r} it acts with "
+            f"the function {given.name}, and code is never stored. Make that a carryover.Policy"
+        )
 
 
 def _check_source_method(

@@ -4,12 +4,12 @@ import tempfile
 from pathlib import Path
 
 from carryover.analysis.files import Tables, read_table, write_table
-from carryover.analysis.run_tables import run_tables
 from carryover.analysis.stages import next_seeds
 from carryover.store.folder import StoredRun
 from carryover.study.decisions import Decisions
 from carryover.study.index import Entry
 from carryover.study.study import Study
+from carryover.workflow.jobs.robot_returns import per_run_tables
 from carryover.workflow.jobs.tables import PAPERS
 
 
@@ -26,11 +26,11 @@ def decide(study: Study, decided: Decisions, per_run: Tables) -> Decisions:
     return Decisions(stage=decided.stage + 1, is_final=is_final, seeds=seeds)
 
 
-def as_published(study: Study, stored: dict[Entry, StoredRun]) -> Tables:
+def as_published(study: Study, stored: dict[Entry, StoredRun], build: Path | None = None) -> Tables:
     """The per-run tables, read back from CSV. So `verify` decides on the very same numbers."""
     tables = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name, table in run_tables(study, stored).items():
+        for name, table in per_run_tables(study, stored, build).items():
             if len(table):
                 write_table(table, path := Path(folder, name))
                 tables[name] = read_table(path)

@@ -14,7 +14,6 @@ from carryover.analysis.provenance import (
     settings_table,
     training_seconds,
 )
-from carryover.analysis.run_tables import run_tables
 from carryover.analysis.runs import external_curves, open_runs
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
 from carryover.determinism.global_rng import seed_globals
@@ -24,6 +23,7 @@ from carryover.store.folder import write_json
 from carryover.study.index import Index, read_index
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
+from carryover.workflow.jobs.robot_returns import per_run_tables
 
 PAPERS = (atl.ANALYSIS, matrixrl.ANALYSIS)
 _EVEN_IF_EMPTY = ("runs", "curves", "regret", "episodes", "summary", "claims", "warnings")
@@ -57,7 +57,7 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
 
     seed_globals(0)  # The physics tables run a user's environment.
     study, stored = index.study, open_runs(index, results)
-    per_run = run_tables(study, stored)
+    per_run = per_run_tables(study, stored, results / ".build")
     names = Names.of(study, per_run)
     if len(external := external_curves(study)):
         per_run["curves"] = pd.concat([per_run["curves"], external], ignore_index=True)
