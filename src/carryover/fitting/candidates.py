@@ -18,9 +18,10 @@ EVIDENCE = 25.0
 
 
 def causes(freedom: Freedom) -> Array:
-    """A column for each, of its change to every parameter. The single parameters come first.
+    """Returns the candidate changes ("causes") as a matrix of (parameters, causes).
 
-    One that is not free has an empty column. The directions of any prior come last.
+    Single parameters come first, with a column of zeros if they are not free. Then come changes to
+    several parameters at once, and last the directions of any prior.
     """
     physics, free = freedom.physics, freedom.free
     shared = [column * free for column in _shared(physics)]
@@ -30,7 +31,7 @@ def causes(freedom: Freedom) -> Array:
 
 
 def in_prior(freedom: Freedom, count: int) -> Array:
-    """Which of that many causes need no evidence."""
+    """Returns a mask of the `count` causes: True for the prior's, which need no evidence."""
     places = np.arange(count)
     return np.asarray((places >= count - freedom.directions.shape[1]) & (places < count - 1))
 
@@ -80,7 +81,10 @@ def _shared(physics: Physics) -> Iterator[Array]:
 
 
 def _longer(physics: Physics, body: int) -> Array:
-    """A limb of twice the length and the same density, with what it carries."""
+    """Returns the direction of change that lengthens a limb at constant density.
+
+    The bodies that are attached to the limb move with it.
+    """
     model, change = physics.base, np.zeros(physics.size)
     centres, positions = np.zeros((2, model.nbody, 3))
     centres[body] = physics.along(body, model.body_ipos[body])

@@ -60,7 +60,10 @@ def with_couplings(subject: Subject) -> Subject:
 
 
 def _candidates(model: mujoco.MjModel) -> Iterator[Array]:
-    """The sum and the difference of each hinge and the one before it, unless they have a tendon."""
+    """Yields possible couplings: the sum and the difference of each hinge and its parent hinge.
+
+    Each has a coefficient for every dof. Pairs that already have a tendon are skipped.
+    """
     is_hinge = model.jnt_type[model.dof_jntid] == mujoco.mjtJoint.mjJNT_HINGE
     coupled = {tuple(np.flatnonzero(drive).tolist()) for drive in parts.couplings(model).values()}
     unit = np.eye(model.nv)

@@ -12,7 +12,10 @@ _ROLLOUTS, _PANELS, _ACROSS = 8, 12, 3
 
 
 def motion_png(found: Identified) -> bytes:
-    """The positions in a few rollouts. Of many joints, those that the source misses most."""
+    """Returns a PNG of the logged, source and fitted positions in a few rollouts.
+
+    If there are many joints, it shows those where the source model's error is largest.
+    """
     log, model, windows = found.rollouts.log, found.subject.model, found.windows
     apart = [0]
     for at, first in enumerate(windows.firsts):

@@ -80,7 +80,10 @@ def _noise(predictor: Predictor, variances: Variances) -> Array:
 def judge(
     predictor: Predictor, guess: Guess, variances: Variances, pieces: Pieces, steps: int, aim: float
 ) -> Errors:
-    """The errors on as many of the pieces as `steps` allow. They are infinite if that is none."""
+    """Returns the errors of `guess` on as many `pieces` as `steps` simulator steps allow.
+
+    The error is infinite if `steps` is too small for any.
+    """
     if not len(pieces := pieces.first(max(steps, 0))):
         return Errors(np.inf, 0.0)
     plain = Errors(predictor.plain_error(guess, pieces), 0.0)
@@ -133,7 +136,7 @@ class Search:
 
     @property
     def cost_per_row(self) -> int:
-        """The simulator steps that a `round` takes, but for its refinements."""
+        """The simulator steps that a `round` takes per row, not counting its refinements."""
         leaps = MAX_DELAY + 2 + len(self._heights) * len(_LEAPS)
         return 2 * self.predictor.size + int(self.causes.any(axis=0).sum()) + leaps + _TRIALS + 3
 
@@ -159,7 +162,7 @@ class Search:
         return self.information
 
     def _survey(self, filtered: Filtered, here: Array) -> Array:
-        """The slopes of the whitened errors along every parameter."""
+        """Returns the whitened errors' derivatives for every parameter, and sets `information`."""
         singles = self.causes[:, : len(self.causes)]
         slopes = self.predictor.slopes(self.guess, filtered, here, singles)
         errors = filtered.whitened
@@ -169,10 +172,10 @@ class Search:
         return slopes
 
     def round(self, pieces: Pieces, limit: int, is_broad: bool) -> float:
-        """Look at all causes or the broad ones, then refine those that changed.
+        """Runs one round of the search, and returns the decrease in chi-square.
 
-        The refinements stop before the predictor has taken `limit` steps. Gives the fall in
-        chi-square.
+        It tries all causes, or the broad ones if `is_broad`, then refines those that changed. The
+        refinements stop before the predictor has taken `limit` steps.
         """
         predictor, filtered = self.predictor, self.follow(pieces)
         here = predictor.after(self.guess, pieces, filtered.linear.origin)
@@ -233,7 +236,7 @@ class Search:
         return self._moved(filtered, afters[..., best] - here), afters[..., best], gain
 
     def _leap(self, filtered: Filtered, here: Array) -> tuple[Filtered, Array, float]:
-        """Try other heights of the base. A foot that misses the floor gives no slope toward it."""
+        """Tries other heights of the base, since a foot above the floor gives no gradient."""
         before = lowest = misfit(filtered.whitened) + self._prior(self.amounts)
         start, best = self.amounts, here
         for height, leap in product(self._heights, _LEAPS):

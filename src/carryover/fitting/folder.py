@@ -156,7 +156,7 @@ def _summary(found: Identified) -> dict[str, Any]:
 
 
 def _one_step(found: Identified, guess: Guess) -> Filtered:
-    """A model's predictions of the held-out steps, with the sensors that the filter found."""
+    """Returns the filter's pass over the held-out steps, with the fitted sensor noise."""
     predictor, variances, of_filter = (
         found.predictor,
         found.filtered.variances,

@@ -95,13 +95,16 @@ class Freedom:
         return np.column_stack([self.prior.directions * self.free[:, None], self.start])
 
     def toward(self, prior: Prior) -> "Freedom":
-        """What has differed on earlier robots is no longer known."""
+        """Returns a copy that uses `prior`.
+
+        Parameters that differed on the prior's earlier robots are removed from `known`.
+        """
         differs = (prior.mean != 0) | prior.directions.any(axis=1)
         return replace(self, prior=prior, known=self.known & ~differs)
 
     @property
     def room(self) -> tuple[Array, Array]:
-        """How far down and up a search may go."""
+        """The least and greatest allowed change of each parameter, measured from `start`."""
         return self.low - self.start, self.high - self.start
 
     def allowed(self, changes: Array) -> Array:

@@ -164,9 +164,9 @@ class _Judge:
 def _by_shooting(
     simulator: EditableSimulator, judge: _Judge, to_beat: Array | None
 ) -> tuple[EditableSimulator, Candidate, Windows] | None:
-    """The fit of all rows, with the errors of as many folds as time allows: a cross-validation.
+    """Fits all rows by multiple shooting, and cross-validates on as many folds as steps allow.
 
-    None if it clearly loses on the first fold.
+    Returns None if the errors on the first fold are clearly larger than `to_beat`.
     """
     physics, spent = simulator.physics, Meter()
     # Dry friction makes each joint a constraint, and many constraints cost more than their number.

@@ -74,7 +74,10 @@ class Balance:
         return np.tensordot(self._weights, rows[self._places], (0, 1))
 
     def _unbalanced(self, model: mujoco.MjModel, positions: Array, actions: Array) -> Array:
-        """The model's forces but for its friction loss, less those that the accelerations need."""
+        """Returns each row's residual force: the model's force minus inertia times acceleration.
+
+        Friction loss is left out. It is NaN where a contact or another constraint acts.
+        """
         data, (inertial, constrained) = mujoco.MjData(model), np.zeros((2, model.nv))
         forces = np.empty_like(self._speeds)
         for at, force in enumerate(forces):
@@ -92,7 +95,7 @@ class Balance:
 
 
 def balances(rollouts: Rollouts, mask: Array, horizon: int) -> Iterator[Balance]:
-    """One for each length of span, from the rows of `mask`."""
+    """Yields a `Balance` of the rows in `mask` for each span length."""
     period = rollouts.simulator.period
     for length in sorted({int(np.clip(round(span / period), 1, horizon)) for span in _SPANS}):
         spans = rollouts.windows(mask, length, max(length // 4, 1))

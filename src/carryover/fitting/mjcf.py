@@ -48,7 +48,7 @@ def bound_actions(spec: mujoco.MjSpec, log: Log) -> None:
 
 
 def _embed_assets(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
-    """Meshes and height fields are written out. Pictures only show, and are left out."""
+    """Embeds meshes and height fields in `spec`, and removes its texture files and skins."""
     for mesh in (mesh for mesh in spec.meshes if mesh.file):
         at = mesh.id
         vertices = model.mesh_vert[model.mesh_vertadr[at] :][: model.mesh_vertnum[at]]

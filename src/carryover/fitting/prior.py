@@ -15,7 +15,7 @@ _PASSES = 200
 
 
 class Information(NamedTuple):
-    """The misfit near `vector`, to second order."""
+    """A quadratic approximation of a fit's cost (its misfit) near `vector`."""
 
     vector: Array
     gram: Array
@@ -25,7 +25,7 @@ class Information(NamedTuple):
 
 
 class Earlier(NamedTuple):
-    """One robot's fit, in the vectors of one `Physics`."""
+    """The fit of an earlier robot. All that form one prior use the same `Physics`."""
 
     vector: Array
     information: Information | None
@@ -40,10 +40,10 @@ class Prior(NamedTuple):
 
 
 def learned_prior(fits: Sequence[Earlier]) -> Prior:
-    """The mean and covariance, by EM from the moments of the fitted values.
+    """Returns a Gaussian prior learned from earlier `fits`, by expectation-maximisation (EM).
 
-    Two fits can explain the same difference by other parameters. EM weighs each by what its log
-    really shows, and so keeps only the directions that some log demands.
+    Two fits can explain the same difference with different parameters. EM weighs each fit by the
+    information in its log, and so keeps only the directions that some log requires.
     """
     vectors, count = np.array([fit.vector for fit in fits]), len(fits)
     mean = vectors.mean(axis=0)

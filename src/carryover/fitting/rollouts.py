@@ -51,7 +51,10 @@ def folds(log: Log, horizon: int) -> list[Array]:
 
 
 class Rollouts:
-    """Errors are those of the positions, in metres and radians: simulated minus logged."""
+    """Simulates windows of a log, and compares them with the logged positions.
+
+    An error is simulated minus logged, in metres and radians.
+    """
 
     def __init__(self, simulator: EditableSimulator, log: Log) -> None:
         self.simulator, self.log, self._rests = simulator, log, simulator.rests(log)
@@ -113,7 +116,7 @@ class Rollouts:
         )
 
     def holding(self, windows: Windows) -> Array:
-        """The errors of never moving."""
+        """Returns the errors of a baseline which predicts that the robot never moves."""
         still = self.log.states[windows.firsts, None].repeat(windows.length, axis=1)
         return self._minus_log(still, windows.rows)
 
@@ -121,7 +124,10 @@ class Rollouts:
         return min(self.smoothings, key=lambda way: typical(self.errors(guess, windows, way)))
 
     def of_noise(self, guess: Guess, windows: Windows, smoothing: int, noise: Array) -> Array:
-        """The errors on a log that this very model made, with noise of these deviations."""
+        """Returns the errors that sensor noise alone would cause, if `guess` were exactly right.
+
+        `noise` holds the standard deviations.
+        """
         model, lead = self.simulator.model, max(smoothing, int(np.ceil(guess.delay)), 1)
         longer = Windows(np.maximum(windows.firsts - lead, 0), lead + windows.length + 1)
         longer = longer._replace(firsts=longer.firsts.clip(max=len(self.log.ages) - longer.length))
@@ -146,5 +152,5 @@ def rms(errors: Array) -> float:
 
 
 def typical(errors: Array) -> float:
-    """A mean of the windows' errors that neither a push nor standing still can dominate."""
+    """Returns a robust mean of the windows' RMS errors: the squared mean of their square roots."""
     return float(np.mean(np.mean(errors**2, axis=(1, 2)) ** 0.25) ** 2)

@@ -55,7 +55,7 @@ class Shooting:
     """A fit by multiple shooting. It searches `amounts`: one for each cause, and then the delay."""
 
     def __init__(self, rollouts: Rollouts, horizon: int, steps: int) -> None:
-        """A whole fit takes at most about that many simulator `steps`."""
+        """`steps` is the approximate limit on the simulator steps of a whole fit."""
         self._rollouts, self._horizon, simulator = rollouts, horizon, rollouts.simulator
         self._physics, freedom = simulator.freedom.physics, simulator.freedom
         deviations = np.array([_PRIOR.get(name, 1.0) for name in self._physics.quantities])
@@ -108,10 +108,10 @@ class Shooting:
         return self.refine(mask)
 
     def finish(self, mean: Array) -> Shot:
-        """A fit of all rows, from the mean amounts of several folds' fits.
+        """Fits all rows, starting from the `mean` amounts of several folds' fits.
 
-        That mean varies less than one fit does, but a fold that lacks a telling stretch biases it.
-        So the result lies as far toward a stage on all rows as improves rollouts of the horizon.
+        The mean varies less than one fit, but is biased if a fold lacks important rows. So this
+        returns whichever predicts best: the mean, the new fit, or the point halfway between them.
         """
         rollouts, self.amounts = self._rollouts, mean
         information = self.refine(every := rollouts.log.ages >= 0).information
@@ -122,9 +122,10 @@ class Shooting:
         return Shot(best, information)
 
     def refine(self, mask: Array, share: float = _STAGES[-1], *, is_wary: bool = True) -> Shot:
-        """One stage, on rollouts of that share of the horizon, if the log has enough of them.
+        """Runs one stage of the fit, on rollouts whose length is `share` times the horizon.
 
-        The first stages are not wary of pushes, or they would take the source's faults for pushes.
+        A `share` above 1 is reduced to 1 if the log has too few such rollouts. The first stages
+        turn `is_wary` off, or they would mistake the source model's errors for external pushes.
         """
         length, self._mask, self._is_wary = max(round(share * self._horizon), 1), mask, is_wary
         windows = self._rollouts.windows(mask, length, max(length // 4, 1))
@@ -226,7 +227,10 @@ class Shooting:
         return 0.0
 
     def _within_bounds(self, amounts: Array) -> Array:
-        """A parameter's own amount gives back what lies beyond, where no slope could reach it."""
+        """Returns `amounts` with any excess over a bound taken off that parameter's own amount.
+
+        Beyond a bound the gradient is zero, so the search could not come back.
+        """
         wanted = self._columns @ amounts
         excess = wanted - wanted.clip(self._low, self._high)
         amounts[: len(self._singles)] -= excess[self._singles] / self._deviations

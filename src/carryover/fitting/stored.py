@@ -68,7 +68,10 @@ class StoredFit:
         return physics.vector_of(values)
 
     def information(self, physics: Physics) -> Information:
-        """What the fit did not look at has none."""
+        """Returns the stored `Information` in the parameters and units of `physics`.
+
+        A parameter that was not free in the fit gets zero information.
+        """
         names, stored = np.array(list(self.summary["parameters"])), self.arrays
         same = np.array(physics.names)[:, None] == names
         into = same * stored["free"] * physics.units[:, None] / stored["units"]

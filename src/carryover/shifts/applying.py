@@ -169,7 +169,7 @@ def _apply(
 
 
 def _scale_the_rest(model: mujoco.MjModel, field: str, chosen: Mapping[int, Amount]) -> None:
-    """A factor also scales gravity's sideways part, and a nonlinear spring or damper."""
+    """Also applies a shift's factor to horizontal gravity, or to nonlinear springs and dampers."""
     for i, amount in chosen.items():
         factor = apply_amount(amount, 1.0) if isinstance(amount, str) else 1.0
         if field == "gravity":

@@ -71,9 +71,9 @@ class Blueprint:
         return {body.id: body for body in self.spec.bodies}
 
     def rebuilt(self, model: mujoco.MjModel) -> mujoco.MjModel:
-        """The spec as it now is, with the shifts that `model` was given since it was compiled.
+        """Compiles the current spec, and copies onto it the shifts that `model` already has.
 
-        Refuses a model that this would change even if the spec had not been edited.
+        Raises InputError if compiling again would lose some other change to `model`.
         """
         after, before = self.spec.compile(), self._compiled
         self._compiled = copy.copy(after)
@@ -88,9 +88,9 @@ class Blueprint:
         return _with_shifts(after, model, density)
 
     def as_if_edited(self, model: mujoco.MjModel, edit: Callable[[], None]) -> mujoco.MjModel:
-        """Like `rebuilt` after an `edit` of the spec, but what the file derives is derived anew.
+        """Calls `edit` and returns `rebuilt(model)`, with the values that MuJoCo derives updated.
 
-        A file with `settotalmass` keeps its total. A value that an earlier shift set stays.
+        A file with `settotalmass` keeps its total mass. A value that an earlier shift set stays.
         """
         old = _with_total_mass(self.spec.copy(), self._total_mass)
         edit()
@@ -120,7 +120,7 @@ def embed_mesh(model: mujoco.MjModel, at: int, mesh: Any, vertices: Array, faces
 
 
 def read_spec(origin: Origin) -> tuple[mujoco.MjSpec, float]:
-    """A new spec without its `settotalmass`, which MuJoCo deprecates, and that mass or -1."""
+    """Returns a new spec without the deprecated `settotalmass`, and that setting's value or -1."""
     if not isinstance(origin, str):
         spec = origin.copy()
     elif Path(origin).suffix == ".xml":
@@ -244,7 +244,10 @@ def differences(one: mujoco.MjModel, other: mujoco.MjModel) -> list[str]:
 
 
 def _values(model: mujoco.MjModel) -> dict[str, Array]:
-    """Turns and inertias are given as matrices, since several quaternions mean the same."""
+    """Returns the model's physical arrays and options by name, for comparing two models.
+
+    Rotations and inertias are matrices, since different quaternions can mean the same rotation.
+    """
     values = {name: getattr(model, name) for name in physical_fields()}
     values |= {name: np.asarray(getattr(model.opt, name)) for name in OPTIONS}
     for name in ("body_quat", "geom_quat", "site_quat"):

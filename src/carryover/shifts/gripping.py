@@ -45,7 +45,7 @@ class Floor:
 
     @cached_property
     def _carried(self) -> Array:
-        """The rows that the robot's geoms can carry: all, or all but those a floor dictates."""
+        """A mask of the contacts that can be set through the robot's geoms with no side effect."""
         base, contacts, model = self._base, self.contacts, copy.copy(self._base)
         same = replace(contacts, solref=-softness.spring_and_damper(base, contacts.solref))
         has_say = base.geom_priority[contacts.geom] >= base.geom_priority[contacts.floor]
@@ -116,7 +116,7 @@ def _carry(model: mujoco.MjModel, contacts: Contacts) -> None:
 
 
 def _acting(model: mujoco.MjModel) -> Array:
-    """A row for each contact that can form, with those of its values that act."""
+    """Returns the effective parameters of each contact that can form, one row for each."""
     contacts = all_contacts(model)
     friction = contacts.friction * (np.arange(1, 6) < contacts.dim[:, None])
     solref = softness.spring_and_damper(model, contacts.solref)

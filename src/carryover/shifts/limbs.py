@@ -19,7 +19,7 @@ _ALIGNED = np.cos(np.radians(30))
 
 
 def geom_volumes(shapes: Array, sizes: Array) -> Array:
-    """NaN for a shape that is no primitive."""
+    """Returns each geom's volume, or NaN if its shape is not a primitive."""
     a, b, c = sizes.T
     ball, rod = 4 / 3 * np.pi * a**3, 2 * np.pi * a**2 * b
     known = {
@@ -33,9 +33,9 @@ def geom_volumes(shapes: Array, sizes: Array) -> Array:
 
 
 def body_volumes(spec: mujoco.MjSpec) -> Array:
-    """Per body, the volume of its geoms that have mass, or NaN. MuJoCo weighs them at one density.
+    """Returns for each body the total volume of its geoms that have mass, or NaN if it has none.
 
-    A body with an <inertial> often has each shape twice, so there those that collide come first.
+    A body with an <inertial> often has each shape twice, so its colliding geoms are preferred.
     """
     spec, weighed = spec.copy(), []
     for body in spec.bodies[1:]:

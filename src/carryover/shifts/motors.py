@@ -33,7 +33,7 @@ def gains(model: mujoco.MjModel) -> tuple[Array, Array]:
 
 
 def set_gain(model: mujoco.MjModel, name: str, wanted: Mapping[int, float]) -> None:
-    """The set point of an action stays where it was."""
+    """Sets the gain `name` (kp or kd) of the `wanted` servos. Actions keep their set points."""
     for servo, value in wanted.items():
         if name == "kp":
             model.actuator_gainprm[servo, 0] *= -value / model.actuator_biasprm[servo, 1]
@@ -73,7 +73,7 @@ class Motors:
             self._base[name][self._muscles, 2] = np.where(muscles[:, 2] < 0, derived, muscles[:, 2])
 
     def scale(self, model: mujoco.MjModel, factors: Array) -> None:
-        """The force at each position, speed and action is multiplied by the motor's factor."""
+        """Multiplies each motor's force by its factor, at every position, speed and action."""
         base, servos, muscles = self._base, self._servos, self._muscles
         factors = np.where(self.scalable, factors, 1.0)[:, None]
         model.actuator_gear[self._rows] = base["gear"][self._rows] * factors

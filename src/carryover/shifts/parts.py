@@ -64,7 +64,10 @@ def couplings(model: mujoco.MjModel) -> dict[int, Array]:
 
 
 def entry_names(model: mujoco.MjModel, starts: Array, size: int) -> list[str]:
-    """The entries of a ball or free joint are numbered after its name."""
+    """Returns a name for each entry of qpos or qvel, given where each joint's entries start.
+
+    The entries of a ball or free joint are numbered, as in `root_0`.
+    """
     return [
         name if width == 1 else f"{name}_{i}"
         for name, width in zip(joints(model), np.diff([*starts, size]), strict=True)

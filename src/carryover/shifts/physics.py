@@ -81,7 +81,7 @@ class Physics:
         self._contacts_for = lru_cache(maxsize=1)(self._changed_contacts)
 
     def in_units(self, units: Array) -> "Physics":
-        """The same parameters, with a vector's entries in other units."""
+        """Returns a copy in which a vector's entry of 1 changes parameter i by `units[i]`."""
         other = copy.copy(self)
         other.units, other.least = units, self.least * (self.units / units)
         other.parameters = [p._replace(unit=u) for p, u in zip(self.parameters, units, strict=True)]

@@ -40,7 +40,10 @@ class Range(Spec):
         return f"x{found[0]!r}" if isinstance(self.ends[0], str) else found[0]
 
     def span(self, like: Any) -> tuple[float, float] | None:
-        """Returns its least and greatest number, or None if `like` is of another form."""
+        """Returns the least and greatest value, or None if the range and `like` differ in form.
+
+        The two forms are plain numbers, and text such as a factor.
+        """
         if {isinstance(end, str) for end in (*self.ends, like)} == {isinstance(like, str)}:
             numbers = [number for end in self.ends for number in _numbers(end)]
             return min(numbers), max(numbers)

@@ -133,14 +133,14 @@ def anchor(model: mujoco.MjModel, body: int) -> Array:
 
 
 def _turned(quaternion: Array, start: Array, end: Array) -> Array:
-    """`quaternion`, followed by the shortest turn between two directions."""
+    """Returns `quaternion` followed by the shortest rotation from `start` to `end`."""
     turn, turned = np.array([1 + start @ end, *np.cross(start, end)]), np.empty(4)
     mujoco.mju_mulQuat(turned, turn / np.linalg.norm(turn), quaternion)
     return turned
 
 
 def stand_as_before(before: mujoco.MjModel, spec: mujoco.MjSpec, resized: list[int]) -> None:
-    """Raise each robot in `spec` with a `resized` body, until its lowest point is as `before`."""
+    """Moves each robot with a `resized` body up or down, to keep its lowest point's height."""
     after, touching = spec.compile(), np.unique(floor_contacts(before).geom)
     for tree in np.unique(before.body_treeid[resized]):
         geoms = touching[before.body_treeid[before.geom_bodyid[touching]] == tree]

@@ -28,7 +28,7 @@ def frictionless_compliance(model: mujoco.MjModel, dim: Array) -> Array:
 def hardened(
     model: mujoco.MjModel, solref: Array, solimp: Array, growth: Array
 ) -> tuple[Array, Array]:
-    """The `solref` and `solimp` that undo a `growth` in compliance, row by row."""
+    """Returns the `solref` and `solimp` that cancel a factor `growth` in each row's compliance."""
     first, last = bounded(solimp[:, 0]), bounded(solimp[:, 1])
     odds = growth * last / (1 - last)
     new_last = bounded(odds / (1 + odds))
@@ -58,7 +58,7 @@ def hardened(
 
 
 def is_out_of_reach(solimp: Array, before: Array, after: Array) -> Array:
-    """Where MuJoCo's bounds on the impedance leave a contact clearly softer or harder."""
+    """Returns a mask of the contacts whose softness MuJoCo's impedance bounds cannot preserve."""
     last = bounded(solimp[:, 1])
     wanted = before * (1 - last) / last
     # Below a compliance of 0.02 a contact is as good as rigid.
@@ -87,7 +87,7 @@ def _sigmoid(midpoint: Array, power: Array) -> Array:
 
 
 def _fit_sigmoid(rise: Array) -> Array:
-    """The midpoint and power of the nearest curves. A curve meets the diagonal at its midpoint."""
+    """Returns the midpoint and power of the `solimp` curve that best fits each row of `rise`."""
     gap = rise - _DEPTHS
     right = (gap < 0).sum(axis=1).clip(1, len(_DEPTHS) - 1)
     rows = np.arange(len(rise))

@@ -76,7 +76,7 @@ def add_rotors(spec: mujoco.MjSpec) -> dict[str, float]:
 
 
 def _least_inertias(model: mujoco.MjModel) -> Array:
-    """The least inertia that a torque on each degree of freedom meets, as drawn or in any pose."""
+    """Returns each dof's least effective inertia, over the default pose and random poses."""
     data, rng = mujoco.MjData(model), np.random.default_rng(0)
     single = model.jnt_type >= int(mujoco.mjtJoint.mjJNT_SLIDE)
     ranges = np.where(model.jnt_limited[:, None], model.jnt_range, [-np.pi, np.pi])[single]

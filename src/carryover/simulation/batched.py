@@ -18,7 +18,7 @@ from carryover.simulation.robot import Robot, State, first_state, observations
 
 
 class Stepper:
-    """The physics of one or more control steps, from any states."""
+    """Simulates one or more control steps from any given states."""
 
     def __init__(self, model: mujoco.MjModel, period: float) -> None:
         self.frames = round(period / model.opt.timestep)
@@ -29,7 +29,7 @@ class Stepper:
     def __call__(
         self, models: list[mujoco.MjModel], states: Array, actions: Array
     ) -> tuple[Array, Array]:
-        """The state after each of `actions`, as (robots, steps, ...), and whether it is sane."""
+        """Returns the states after each action, (robots, steps, ...), and which did not diverge."""
         (count, size), frames = states.shape, self.frames
         start = np.zeros((count, self._width))
         start[:, 0], start[:, 1 : size + 1] = CLOCK, states
@@ -47,12 +47,12 @@ class Stepper:
         return after, (abs(path[..., 0] - due) < 1e-9) & is_sane(after)
 
     def _are_all_sane(self, times: list[float], states: Array) -> bool:
-        """A quick test for the usual case."""
+        """Returns True if a quick test shows that no robot diverged. False is inconclusive."""
         is_on_time = all(abs(time - CLOCK - self.period) < 1e-9 for time in set(times))
         return is_on_time and bool(np.vdot(states, states) < mujoco.mjMAXVAL**2)
 
     def paths(self, model: mujoco.MjModel, states: Array, actions: Array) -> Array:
-        """The same under one model, with NaN where it diverges."""
+        """Returns the states after each action under one `model`, with NaN where it diverges."""
         after, sane = self([model] * len(states), states, actions)
         after[~sane] = np.nan
         return after

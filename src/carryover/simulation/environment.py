@@ -87,7 +87,7 @@ class Shifted(gymnasium.Wrapper[Array, Array, Array, Array], RecordConstructorAr
 
 
 class Members:
-    """Makes an environment each episode's member of a family. Build it before any shift."""
+    """Turns an environment into the robot drawn for each episode. Build it before any shift."""
 
     def __init__(self, env: Env, robot: Robot) -> None:
         inner: Any = env.unwrapped

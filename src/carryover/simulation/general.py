@@ -106,7 +106,7 @@ class GeneralEngine:
         return actions.astype(self._action_type).reshape(len(actions), *self.action_space.shape)
 
     def predict(self, states: Array, actions: Array) -> Array:
-        """Physics alone, with the actions as the controls."""
+        """Returns the next states from the physics alone, using the actions as the controls."""
         model, env, after = self.model, self._spare, np.full_like(states, np.nan)
         data, split = env.data, model.nq
         for row, (state, action) in enumerate(zip(states, actions, strict=True)):

@@ -138,7 +138,7 @@ class Holder:
         return np.linalg.pinv((np.array(nudged) - here).T / nudges)
 
     def _try(self, action: Array, env: Env, seed: int) -> tuple[Array, float]:
-        """The controls after one step from the pose of `env`, and the speed that it leaves."""
+        """Steps `action` once from the pose of `env`. Returns the controls and the speed."""
         twin, space = self._twin, action_range(self._twin)
         twin.reset(seed=seed)
         given = action.astype(space.dtype).reshape(space.shape)

@@ -52,9 +52,9 @@ class Command(NamedTuple):
 
 
 def interface_of(robot: Robot) -> dict[str, Any]:
-    """The metadata of a policy for `robot`. What does not hold in each step of a trial is left out.
+    """Returns the metadata of a policy for `robot`, leaving out what a trial does not confirm.
 
-    The gains are those to command, from before any shift or fit. The model is from after them.
+    The gains are the ones to command, before any shift or fit. The model includes shifts and fit.
     """
     scored_on, robot = robot.typical, robot.model_copy(update={"shifts": (), "fitted": None})
     env = make_seeded(robot)

@@ -60,7 +60,10 @@ def with_hardware(
 
 
 def timestep_for(period: float, timestep: float) -> float:
-    """One near `timestep` that divides `period`, if possible in the six digits that MJCF keeps."""
+    """Returns a timestep near `timestep` that divides `period` exactly.
+
+    It prefers one with at most six significant digits, since MJCF keeps no more.
+    """
     ratio = period / timestep
     if math.isclose(round(ratio), ratio, rel_tol=1e-9):
         return timestep
@@ -103,7 +106,7 @@ def _mjcf(path: Path) -> mujoco.MjSpec:
 
 
 def _clamp(spec: mujoco.MjSpec) -> None:
-    """A robot that hangs from a rig touches nothing."""
+    """Fixes the robot's base in place: removes its free joints, and turns contacts off."""
     before = spec.compile()
     for joint in [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_FREE]:
         spec.delete(joint)

@@ -35,7 +35,7 @@ class Meter:
         self._refusals, self._process = 0, os.getpid()
 
     def __deepcopy__(self, memo: object) -> "Meter":
-        """The steps of a copied environment count too."""
+        """Returns this same meter, so that a copied environment's steps are counted too."""
         return self
 
     def stop_if_spent(self) -> None:

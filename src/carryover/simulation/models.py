@@ -88,13 +88,16 @@ def has_hidden_state(model: mujoco.MjModel) -> bool:
 
 
 def moved_pose(pose: Array, before: mujoco.MjModel, after: mujoco.MjModel) -> Array:
-    """Where a start of `before` is in its shifted model `after`. A keyframe moves as it did."""
+    """Returns the start `pose` of the model `before`, moved to suit the shifted model `after`.
+
+    If `pose` is a keyframe, the result is the same keyframe of `after`.
+    """
     keys = np.flatnonzero((before.key_qpos == pose).all(axis=1) & (pose != before.qpos0).any())
     return np.array(after.key_qpos[keys[0]] if len(keys) else pose + after.qpos0 - before.qpos0)
 
 
 def rise(before: mujoco.MjModel, after: mujoco.MjModel) -> float:
-    """How much higher a free-floating robot starts. A planar one's height counts from its start."""
+    """Returns how much higher a free-floating robot starts in `after`, or 0 for other robots."""
     return float(after.qpos0[2] - before.qpos0[2]) if _is_free(before) else 0.0
 
 

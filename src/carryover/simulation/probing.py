@@ -22,7 +22,7 @@ _FLOAT32 = 1e-6
 
 
 class ProbeSteps(NamedTuple):
-    """What trying an environment showed: a row per step, and for two fields also per reset."""
+    """Data from test steps, a row per step. `observations` and `states` also include resets."""
 
     actions: Array
     controls: Array

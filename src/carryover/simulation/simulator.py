@@ -164,9 +164,10 @@ class Simulator:
         return Transitions(observations, states, actions, rewards, *after)
 
     def _same_robot(self, slot: int) -> int | None:
-        """A seed for another episode on this robot, until it has had a full one's steps on average.
+        """Returns a seed that repeats this slot's drawn robot, or None to draw a new robot.
 
-        Else robots that fall at once would give almost no data, and never be learned.
+        The shorter the episode was, the likelier a repeat. Otherwise robots that fall at once would
+        give almost no data, and never be learned.
         """
         if not self._family or self.rng.random() < self.ages[slot] / self.limits[slot]:
             return None

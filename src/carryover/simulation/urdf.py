@@ -117,7 +117,7 @@ def _note(spec: mujoco.MjSpec, topic: str, sentence: str) -> None:
 
 
 def _keep_usable_shapes(robot: Element, path: Path) -> Iterator[str]:
-    """Remove what only shows, and collision meshes that cannot be read. Yields those meshes."""
+    """Removes visual shapes and unreadable collision meshes. Yields those meshes' names."""
     for link in robot.findall("link"):
         for visual in link.findall("visual"):
             link.remove(visual)
@@ -259,7 +259,7 @@ def _harden(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
 
 
 def _rest(model: mujoco.MjModel) -> Array:
-    """The pose as drawn, moved inside the limits, with each mimic joint following its leader."""
+    """Returns the default pose, clipped to joint limits, with mimic joints following leaders."""
     rest, single = model.qpos0.copy(), model.jnt_type >= int(_SLIDE)
     at = model.jnt_qposadr[single]
     rest[at] = rest[at].clip(*parts.limits(model)[single].T)

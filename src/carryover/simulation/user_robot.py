@@ -70,7 +70,7 @@ def load_user_robot(robot: settings.Robot, kind: type[Robot]) -> tuple[Robot, mu
 
 
 def rest_of(model: mujoco.MjModel) -> State:
-    """One robot's positions and velocities in the model's first keyframe, or still as drawn."""
+    """Returns the state in the model's first keyframe, or else its default pose at rest."""
     return State(model.key_qpos[0], model.key_qvel[0]) if model.nkey else as_drawn(model)
 
 

@@ -123,7 +123,7 @@ def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None
 
 
 def _prepare(model: Any) -> None:
-    """Change only what is seen: a fast robot would run off the floor that the model draws."""
+    """Sets the image size and enlarges the drawn floor, so that a fast robot stays on it."""
     import mujoco
 
     model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT

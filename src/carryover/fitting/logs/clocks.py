@@ -27,7 +27,7 @@ _SAME_RATE = 1e-3
 
 
 def possible_clocks(table: RawTable, columns: Columns) -> list[str]:
-    """The column `time`, or else all that have a clock's name and no other use."""
+    """Returns the columns that may hold the time: `time`, or else unused ones named like it."""
     if "time" in table.names:
         return ["time"]
     used = {log_name(name) for names in columns.values() for name in names}
@@ -131,7 +131,10 @@ class Timed(NamedTuple):
 
 
 def timed(table: RawTable, log: Log, times: Array) -> Timed:
-    """Gives a log its times. A step back in time starts an episode, and a repeat is dropped."""
+    """Returns the log with its `times` and its period.
+
+    A step back in time or a long gap starts a new episode. A row that repeats a time is dropped.
+    """
     gaps, starts = np.diff(times, prepend=np.inf), log.ages == 0
     ahead = gaps[~starts & (gaps > 0)]
     if len(ahead) < 0.8 * (~starts & (gaps >= 0)).sum() or not len(ahead):
@@ -156,7 +159,7 @@ def timed(table: RawTable, log: Log, times: Array) -> Timed:
 
 
 def nominal(period: float, tolerance: float = 0.01) -> float:
-    """The round period or rate that a loop which runs at `period` was set to, if any."""
+    """Returns a round period, or that of a round rate, within `tolerance`; or else `period`."""
     guesses = (
         guess
         for digits in (1, 2)
@@ -166,7 +169,10 @@ def nominal(period: float, tolerance: float = 0.01) -> float:
 
 
 def resampled(model: mujoco.MjModel, rows: Timed, period: float) -> Log:
-    """States are interpolated. An action is the mean of those that were held during its step."""
+    """Returns the log resampled at `period`.
+
+    States are interpolated. Each new action is the time average of the logged ones in its step.
+    """
     log, times = rows.log, rows.times
     if abs(rows.period / period - 1) < _SAME_RATE:
         times = times * (period / rows.period)

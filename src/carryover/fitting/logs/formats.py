@@ -123,7 +123,10 @@ def _npz(path: Path, wanted: set[str]) -> dict[str, Any]:
 
 
 def _json(path: Path, wanted: set[str]) -> dict[str, Any]:
-    """A list of rows, alone or in an object; or a row on each line; or an object of columns."""
+    """Reads a JSON log as columns by name. A column that is not `wanted` is None.
+
+    The file has a list of rows (alone or in an object), a row per line, or an object of columns.
+    """
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB")
     text = path.read_text(encoding="utf-8-sig").strip()
@@ -192,7 +195,7 @@ def _env_spec(path: Path) -> str | None:
 
 @dataclass(frozen=True)
 class _Joined:
-    """The first `lengths` rows of each dataset, as one that is read only where it is sliced."""
+    """Concatenates the first `lengths` rows of each dataset. Only a requested slice is read."""
 
     parts: list[Any]
     lengths: list[int]

@@ -41,7 +41,10 @@ class Log(NamedTuple):
         return np.flatnonzero((self.ages[1:] > 0) & self.is_whole[1:] & self.is_whole[:-1])
 
     def acting(self, rows: Array, delay: float, rest: Array) -> Array:
-        """The actions that take effect in `rows`. Before an episode's first, those of `rest`."""
+        """Returns the actions that take effect in `rows`, after a `delay` that is counted in rows.
+
+        Until an episode's first action arrives, `rest` is used.
+        """
         if part := delay % 1:
             early, late = (self.acting(rows, delay // 1 + more, rest) for more in (0, 1))
             return np.asarray(early + part * (late - early))
@@ -91,7 +94,10 @@ def shuffled(pieces: Pieces) -> list[Pieces]:
 
 
 def split(log: Log, is_held_out: Array | None = None) -> tuple[Pieces, Pieces]:
-    """The steps in shuffled pieces: those to fit, and those of the mask, or else a quarter."""
+    """Splits the log's steps into shuffled pieces: (those to fit, those held out).
+
+    Without the mask `is_held_out`, a quarter of the pieces is held out.
+    """
     steps = log.steps
     length = int(np.clip(len(steps) // 8, 1, PIECE))
     if is_held_out is None:

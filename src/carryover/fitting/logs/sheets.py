@@ -81,7 +81,7 @@ def log_name(text: str) -> str:
 
 
 def refuse_misnamed(path: Path, names: list[str]) -> None:
-    """An optional column under a slightly wrong name would be passed over in silence."""
+    """Raises InputError if a column's name looks like a misspelling of an optional column."""
     present = {"qvel" if name.startswith("qvel") else name for name in names}
     present |= {"time" for name in names if is_clock_name(name)}
     absent = {word: meant for word, meant in _MEANT.items() if meant not in present}

@@ -48,13 +48,13 @@ def changes_of(
 
 
 def model_changes(source: RandomEpisodes, target: RandomEpisodes) -> Iterator[Change]:
-    """All that differs between two model files, of what a shift could express."""
+    """Yields the differences between two models, in the quantities that a shift can change."""
     for field in QUANTITIES:
         yield from (c for c in changes_of(field, "*", source, target) if c.differs)
 
 
 def argument_changes(source: Robot, target: Robot) -> Iterator[Change]:
-    """The numbers among the arguments that differ."""
+    """Yields a `Change` for each numeric argument in the target's `kwargs` that differs."""
     before, after = (
         {name: one.default for name, one in parameters(robot).items()} | as_given(robot.kwargs)
         for robot in (source, target)
