@@ -21,7 +21,7 @@ _NO_ACTIONS = ("value", "critic", "log", "std", "sigma")
 
 
 def read_onnx(path: Path) -> ModelProto:
-    """The part of the model that leads from its one input to its actions."""
+    """Loads an ONNX file, and keeps only the nodes that lead from its input to its actions."""
     model = onnx.load_model(path, format="protobuf", load_external_data=False)
     graph = model.graph
     constants = {tensor.name for tensor in graph.initializer}
@@ -85,7 +85,7 @@ def _refuse_unsafe(model: ModelProto, weights: str | None) -> None:
 
 
 def _within(message: Any, kind: type) -> Iterator[Any]:
-    """Branches and functions hold nodes and tensors of their own."""
+    """Yields every `kind` in a protobuf `message`, including those in branches and functions."""
     if isinstance(message, kind):
         yield message
     for field, value in message.ListFields():
@@ -129,7 +129,7 @@ def for_robot(
 
 
 def _input_shape(model: ModelProto, size: int) -> tuple[int, list[int]]:
-    """The length of its batch axis, which is 0 if it has none, and one observation's shape."""
+    """Returns the input's batch size (0 if it has no batch axis), and one observation's shape."""
     declared = [each.dim_value for each in model.graph.input[0].type.tensor_type.shape.dim]
     *outer, last = declared or [0, 0]
     shape = [*(max(length, 1) for length in outer), last if last > 0 else size]

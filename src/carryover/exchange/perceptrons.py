@@ -69,7 +69,7 @@ def as_perceptron(model: ModelProto, low: Array, high: Array) -> Policy | None:
 
 
 def _path(model: ModelProto) -> list[_Step]:
-    """The operators on the way to the output, from the input or from where two ways meet."""
+    """Returns the chain of operators that ends at the output, back to the input or a junction."""
     values: dict[str, Any] = {t.name: numpy_helper.to_array(t) for t in model.graph.initializer}
     values[""] = None
     for node in model.graph.node:

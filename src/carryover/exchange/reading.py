@@ -31,7 +31,10 @@ def read_foreign(
     normaliser: Path | Literal[False] | None = None,
     actions: SourceActions | None = None,
 ) -> Policy:
-    """`normaliser` is False if the study says that there is none."""
+    """Reads an ONNX or Stable-Baselines3 file as a policy for `robot`.
+
+    `normaliser` is False if the study says that there is none.
+    """
     with quiet():
         simulator = simulate(robot, len(NOISE), np.random.default_rng(0))
         size, count = simulator.observations.shape[1], len(simulator.engine.low)
@@ -119,7 +122,10 @@ def _own_bounds(
 
 
 def _refuse_unit_outputs(model: ModelProto, outputs: Array, low: Array, high: Array) -> None:
-    """Stable-Baselines3's exports, among others, leave out the step from ±1 to the bounds."""
+    """Raises InputError if the outputs seem to lie in [-1, 1] but the action bounds differ.
+
+    Stable-Baselines3's exports, among others, leave out the rescaling to the bounds.
+    """
     least, most = outputs.min(axis=0), outputs.max(axis=0)
     # An end that the robot's range has too is no sign of anything.
     stops = ((least < -0.999) & (low != -1)) | ((most > 0.999) & (high != 1))

@@ -50,7 +50,7 @@ def shows_normaliser(saved: Saved, policy: Act, simulator: Simulator) -> bool:
 
 
 def _array(entry: Any, size: int) -> Array | None:
-    """The pickle's instructions are only listed, to pick out the type and the bytes."""
+    """Returns a pickled array as (rows, size). It parses the pickle, and never executes it."""
     if not entry:
         return None
     listed = [each for _, each, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
@@ -60,7 +60,10 @@ def _array(entry: Any, size: int) -> Array | None:
 
 
 def _is_typical(rows: Array, cloud: Array) -> Array:
-    """By Mahalanobis distance. With the squares, it sees that sin² + cos² is no longer 1."""
+    """Returns a mask of the `rows` that are close to `cloud`, by Mahalanobis distance.
+
+    The entries' squares are included, so it notices if sin² + cos² is no longer 1.
+    """
     rows, cloud = (np.hstack([x, x.astype(float) ** 2]) for x in (rows, cloud))
     centre, spread = cloud.mean(axis=0), cloud.std(axis=0) + 1e-3 * abs(cloud).max(axis=0) + 1e-6
     rows, cloud = (rows - centre) / spread, (cloud - centre) / spread

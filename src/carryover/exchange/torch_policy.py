@@ -61,7 +61,10 @@ class _Actor(torch.nn.Module):
 
 
 def policy_of(given: Any, size: int, low: Array, high: Array) -> Act:
-    """What `given` does now, for a robot with `size` observations and these action bounds."""
+    """Returns the current policy of `given`, a torch module or a Stable-Baselines3 model.
+
+    The robot has `size` observations, and the action bounds `low` and `high`.
+    """
     is_module = isinstance(given, torch.nn.Module)
     actor = _Actor(given if is_module else given.policy)
     with _evaluating(actor):
@@ -83,7 +86,7 @@ def policy_of(given: Any, size: int, low: Array, high: Array) -> Act:
 
 @contextmanager
 def _evaluating(actor: _Actor) -> Iterator[None]:
-    """Training goes on afterwards, and must find its modes and its generator as they were."""
+    """Puts `actor` in eval mode, then restores its modes and torch's random generator."""
     modes = {part: part.training for part in actor.modules()}
     with torch.no_grad(), torch.random.fork_rng([]), warnings.catch_warnings(action="ignore"):
         try:
@@ -126,7 +129,10 @@ def _traced(
 
 
 def _normaliser_of(model: Any, low: Array, high: Array) -> Normaliser | None:
-    """That of a model's VecNormalize. No other wrapper may stand between it and the robot."""
+    """Returns the normaliser of the model's VecNormalize, or None.
+
+    Raises InputError if another wrapper may change the observations or actions.
+    """
     space, env, found = model.action_space, model.get_env(), None
     if not np.allclose([space.low, space.high], [low, high], 1e-6):
         raise InputError("its actions have other bounds than the robot's. Remove their wrapper")

@@ -21,6 +21,6 @@ def visit(policy: Act, simulator: Simulator, length: int) -> Transitions:
 
 
 def far_around(seen: Array, rng: np.random.Generator) -> Array:
-    """Up to a hundred times further out than those seen, which takes the actions to their ends."""
+    """Returns random observations, up to 100 times as spread as `seen`, to saturate actions."""
     steps = rng.standard_normal((128, seen.shape[1])) * np.logspace(-1, 2, 128)[:, None]
     return np.concatenate([seen.mean(axis=0) + seen.std(axis=0) * steps, steps])

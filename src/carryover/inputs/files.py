@@ -49,7 +49,7 @@ class Located(Spec):
 
     @classmethod
     def named_in(cls, entry: Mapping[str, Any], key: str, folder: Path) -> Self:
-        """What `entry[key]` names. An error points at that key."""
+        """Finds the file or code that `entry[key]` names. An InputError points at that key."""
         try:
             return cls.model_validate(cls.find(str(entry[key]), folder.absolute()))
         except InputError as error:
@@ -71,7 +71,7 @@ class UserFile(Located):
         return file_digest(path)
 
     def verified(self) -> Path:
-        """The file's path, if the file still is what the key was made from."""
+        """Returns the file's path. Raises InputError if it changed after the study was read."""
         path = Path(self.path or "")
         if not path.is_file() or self.fingerprint(path) != self.digest:
             raise InputError(f"{path} changed after the study was read. Run the command again")
@@ -140,7 +140,7 @@ class RunFolder(UserFile):
 
     @classmethod
     def fingerprint(cls, path: Path) -> str:
-        """The run's own files count too, as a method finds them in `context.source_folder`."""
+        """Returns a hash of the policy and the run's files/, which a method can also read."""
         files = sorted(filter(Path.is_file, path.with_name("files").rglob("*")))
         named = [[str(file.relative_to(path.parent)), file_digest(file)] for file in files]
         return json_digest([file_digest(path), named]) if named else file_digest(path)

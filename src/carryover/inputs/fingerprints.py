@@ -103,7 +103,7 @@ def _locate(module: str, folders: tuple[str, ...]) -> Path | None:
 
 @cache
 def read_module(source: bytes, file: str, package: str = "") -> Module:
-    """Parsing all of carryover takes a second, so what it finds is kept beside the bytecode."""
+    """Returns a module's fingerprint and imports. carryover's own are cached beside the .pyc."""
     if not file.startswith(f"{PACKAGE}{os.sep}"):
         return _parse(source, file, package)
     note = Path(cache_from_source(file)).with_suffix(".imports" if package else ".fingerprint")
@@ -131,7 +131,10 @@ def _parse(source: bytes, file: str, package: str) -> Module:
 
 
 def _spell(node: object, words: list[str], imports: list[ast.Import | ast.ImportFrom]) -> None:
-    """`ast.dump` differs between versions of Python, which add empty fields: leave those out."""
+    """Appends the syntax tree of `node` to `words`, and its imports to `imports`.
+
+    Unlike `ast.dump`, it leaves out empty fields, which differ between versions of Python.
+    """
     if isinstance(node, ast.AST):
         if isinstance(node, ast.Import | ast.ImportFrom):
             imports.append(node)
@@ -172,7 +175,7 @@ def _is_text(node: ast.AST) -> bool:
 
 
 def _blank_messages(function: ast.FunctionDef) -> None:
-    """Text that is put into a variable only to be raised does not count either."""
+    """Blanks text variables that are used only in `raise`, so that fingerprints ignore them."""
     nodes = list(ast.walk(function))
     raised = {part for node in nodes if isinstance(node, ast.Raise) for part in ast.walk(node)}
     names = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]

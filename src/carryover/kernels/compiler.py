@@ -32,10 +32,10 @@ TARGET: tuple[str, str, str] = cpu_target.target_context.codegen().magic_tuple()
 
 
 def _cache_folder() -> str:
-    """Numba notices no edit to a function in another file, and mixes up builds that are cached at
-    the same moment. So each version of this package has a folder for each kind of CPU.
+    """Returns the folder for Numba's cache, or "" if none is writable.
 
-    Returns an empty string if there is nowhere to write. Each process then compiles for itself.
+    Numba misses edits to functions in other files, and mixes up builds that are cached at the same
+    moment. So each version of this package has a folder for each kind of CPU.
     """
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     build = digest(repr([sources, TARGET, numba.__version__, sys.version]).encode())

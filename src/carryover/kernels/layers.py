@@ -74,7 +74,7 @@ def linear(inputs: Stack, weight: Stack, bias: Stack) -> Stack:
 
 @kernel
 def linear_gradients(inputs: Stack, at_outputs: Stack, at_weight: Stack, at_bias: Stack) -> None:
-    """Set the gradients at the weight and the bias from that at the outputs."""
+    """Sets the weight's and bias's gradients, `at_weight` and `at_bias`, from the outputs'."""
     copies, rows, size = at_outputs.shape
     zeros, ones = np.zeros(max(size, inputs.shape[2]), F), np.ones((1, rows), F)
     for copy in range(copies):
@@ -110,7 +110,7 @@ def activate(values: Stack, is_tanh: bool) -> None:
 
 @kernel
 def activate_backward(outputs: Stack, gradient: Stack, is_tanh: bool) -> None:
-    """Turn the gradient at the outputs into that at the inputs, in place."""
+    """Backpropagates `gradient` through tanh or ReLU, in place."""
     y, slope = outputs.reshape(-1), gradient.reshape(-1)
     if is_tanh:
         for i in range(len(y)):

@@ -70,7 +70,7 @@ def batch_norm_backward(
     at_offset: Matrix,
     training: bool,
 ) -> None:
-    """Turn the gradient at the outputs into that at the inputs, in place.
+    """Backpropagates `gradient` through batch normalisation, in place.
 
     In training the moments depend on every row, and `at_gain` and `at_offset` are set too.
     """
@@ -118,7 +118,7 @@ def layer_norm(inputs: Stack) -> Stack:
 
 @kernel
 def layer_norm_backward(inputs: Stack, gradient: Stack) -> None:
-    """Turn the gradient at the outputs into that at the inputs, in place."""
+    """Backpropagates `gradient` through layer normalisation, in place."""
     copies, rows, width = inputs.shape
     scores, ones = np.empty(width, F), np.ones(width, F)
     for copy in range(copies):

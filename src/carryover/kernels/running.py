@@ -62,7 +62,10 @@ def standard_scores(rows: DoubleMatrix, mean: Doubles, std: Doubles, limit: Sing
 
 @kernel
 def episode_sums(terms: DoubleMatrix, ended: BoolMatrix, before: Doubles, decay: float) -> Array:
-    """Each episode's sum so far, at each (time, robot). `before` holds those of the step before."""
+    """Returns each episode's running sum of `terms`, as (time, robots).
+
+    Each step first multiplies the sum by `decay`. `before` holds the sums before the first step.
+    """
     if terms.shape != ended.shape or len(before) != terms.shape[1]:
         raise ValueError("rewards and other terms must have the shape (time, robots)")
     sums = np.empty(terms.shape)

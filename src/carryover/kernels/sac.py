@@ -65,7 +65,10 @@ def critic_loss(
 
 @kernel
 def actor_loss(q: Stack, log_probs: Vector, temperature: Single) -> tuple[float, float, Stack]:
-    """Eq. 9, the entropy, and the loss's gradient at `q`, the values of the actor's own actions."""
+    """Returns the actor's loss (Eq. 9), the entropy, and the loss's gradient with respect to `q`.
+
+    `q` holds both critics' values of the actor's own actions.
+    """
     rows, loss, entropy, at_q = len(log_probs), 0.0, 0.0, np.zeros(q.shape, F)
     for i in range(rows):
         lower = 0 if q[0, i, 0] <= q[1, i, 0] else 1
@@ -79,9 +82,9 @@ def actor_loss(q: Stack, log_probs: Vector, temperature: Single) -> tuple[float,
 def actor_gradient(
     outputs: Matrix, actions: Matrix, spread: Matrix, at_inputs: Stack, temperature: Single
 ) -> Stack:
-    """Eq. 10: that loss's gradient at the actor's `outputs`.
+    """Returns the gradient of `actor_loss` with respect to the actor's `outputs` (Eq. 10).
 
-    `at_inputs` is its gradient at each critic's inputs, which end with the actions.
+    `at_inputs` is its gradient with respect to each critic's inputs, which end with the actions.
     """
     rows, size = actions.shape
     at_outputs, at_log_prob = np.empty((1, rows, 2 * size), F), temperature / F(rows)

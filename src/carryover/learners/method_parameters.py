@@ -44,7 +44,7 @@ class WeightLoss:
     def add_gradients(
         self, prefixes: str | tuple[str, ...], parameters: MethodParameters | None = None
     ) -> None:
-        """Adds to the gradients of `parameters`, and of the weights whose names start so."""
+        """Adds the loss's gradient for `parameters`, and for weights named with `prefixes`."""
         value = self._loss(dict(self._tensors))
         if not (isinstance(value, torch.Tensor) and value.requires_grad and value.numel() == 1):
             if value is None or (np.shape(value) == () and value == 0):  # type: ignore[call-overload]

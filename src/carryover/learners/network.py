@@ -13,7 +13,10 @@ from carryover.learners.adam import FlatWeights
 
 
 class Stage(Protocol):
-    """Values are (copies, batch, width). A stage keeps what it needs to follow them back."""
+    """One step of a network. `forward` keeps the values that `backward` needs.
+
+    Inputs and outputs are (copies, batch, width).
+    """
 
     def forward(self, inputs: Array, training: bool) -> Array: ...
 
@@ -170,7 +173,7 @@ class Networks(FlatWeights):
             first.backward(gradient, True)
 
     def input_gradient(self, gradient: Array) -> Array:
-        """The gradient at each copy's inputs instead, after a `forward` outside training."""
+        """Returns the gradient for each copy's inputs, after a `forward` outside training."""
         for stage in reversed(self._stages):
             gradient = stage.backward(gradient, False)
         return gradient

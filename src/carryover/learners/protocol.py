@@ -159,7 +159,7 @@ class Agent(Protocol):
         """Views of those arrays, or of their gradients."""
 
     def accept_edits(self, before: Mapping[str, Array]) -> None:
-        """Start from the weights as a method's `start` has left them. It found them as `before`."""
+        """Adopts a method's edits to the weights in `start`. `before` has the earlier weights."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
         """Returns actions with exploration noise, not yet clipped, and their log-densities.

@@ -67,5 +67,5 @@ def pass_microseconds(hidden: Sequence[int]) -> float:
 
 
 def activation_bytes(minibatch: int, actor: Sequence[int], critic: Sequence[int]) -> int:
-    """An update holds each unit's output for this step and the next, and its gradient."""
+    """Returns the bytes of an update's activations: this step's, the next's, and gradients."""
     return 3 * minibatch * 4 * (sum(actor) + 2 * sum(critic))

@@ -67,7 +67,7 @@ class EpisodeSums:
         self._decay, self.running = decay, np.zeros(robots)
 
     def add(self, ended: Array, terms: Array) -> Array:
-        """The sums after each of `terms`. All three are (time, robots)."""
+        """Adds `terms`, and returns the running sums. All arrays are (time, robots)."""
         ended, terms = np.ascontiguousarray(ended, bool), np.ascontiguousarray(terms, float)
         sums = episode_sums(terms, ended, self.running, self._decay)
         if len(sums):

@@ -102,7 +102,7 @@ class Episode(NamedTuple):
 def _chances(
     world: World, rngs: Sequence[np.random.Generator]
 ) -> Iterator[tuple[gram.Indices, Array]]:
-    """Each episode's first states, and a uniform number for each of its steps."""
+    """Yields each episode's start states, and a uniform random number for each of its steps."""
     for first in range(0, world.episodes, DRAWN_EPISODES):
         shape = (min(DRAWN_EPISODES, world.episodes - first), world.horizon + 1)
         block = np.stack([rng.random(shape) for rng in rngs], -1)
@@ -111,7 +111,10 @@ def _chances(
 
 
 def episodes(world: World, trials: Sequence[Trial], refresh: Refresh) -> Iterator[Episode]:
-    """Estimate, plan and act. The true cores serve only to draw the steps."""
+    """Yields the trials' episodes. Each estimates the core, plans optimistically, and acts.
+
+    The true cores are used only to sample transitions.
+    """
     features, horizon, count = world.features, world.horizon, len(trials)
     cores = np.array([trial.task.core for trial in trials])
     prior = TaskPrior(*map(np.array, zip(*(trial.prior for trial in trials), strict=True)))

@@ -34,14 +34,17 @@ def task_regret_bound(world: World, regularisation: float, distance: float) -> f
 
 
 def transfer_regret_bound(world: World, regularisation: float, variance: float) -> float:
-    """The theorem for a fixed bias, where `variance` is Var_W. Its two terms factor like this."""
+    """Returns the regret bound of the theorem for a fixed bias. `variance` is Var_W."""
     return C / 2 * task_regret_bound(world, regularisation, sqrt(variance))
 
 
 def learned_regret_bound(
     world: World, regularisation: float, variance: float, bias_error: float
 ) -> float:
-    """The theorem for an estimated bias. `variance` is around the mean, and `bias_error` is √ε."""
+    """Returns the regret bound of the theorem for an estimated bias.
+
+    `variance` is the cores' variance around their mean, and `bias_error` is √ε.
+    """
     k, t = world.features.regularity, world.steps
     growth = log(t + t**3 * k.c_phi * (variance + bias_error**2) / k.d)
     root = sqrt(c_phi_lambda(world, regularisation) * k.d_next * t * growth)

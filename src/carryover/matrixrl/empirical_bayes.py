@@ -32,7 +32,10 @@ class EvidenceFit(NamedTuple):
 
 
 def fit(world: World, seen: Experience, regularisation: float) -> EvidenceFit:
-    """Integrate out every task's core, and then W. `seen` has a first axis for tasks."""
+    """Returns the bias W's posterior and the model's deviance, for one `regularisation`.
+
+    Each task's core is integrated out, and then W. `seen` has a first axis for tasks.
+    """
     identity, centre = world.features.identity, world.features.uniform_core
     steps = len(seen.squares) * world.steps
     inverse = gram.inverse(seen.gram + regularisation * identity)

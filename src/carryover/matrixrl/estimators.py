@@ -40,7 +40,7 @@ def isotropic(world: World, bias: Array, regularisation: float, distance: float)
 
 
 def no_bias(world: World, history: Sequence[Finished], fixed: float | None) -> TaskPrior:
-    """Plain UC-MatrixRL. Here and below, `fixed` is a λ that the user chose."""
+    """Returns the prior of plain UC-MatrixRL, with zero bias. `fixed` is the user's λ, if any."""
     constants = world.features.regularity
     zero = np.zeros((constants.d, constants.d_next))
     return isotropic(world, zero, fixed or 1.0, constants.core_norm)
@@ -49,7 +49,7 @@ def no_bias(world: World, history: Sequence[Finished], fixed: float | None) -> T
 def oracle(
     world: World, bias: Array, core: Array, variance: float, fixed: float | None
 ) -> TaskPrior:
-    """The only prior that reads a true core or a true variance."""
+    """Returns the oracle's prior, the only one that uses the true core and true variance."""
     regularisation = fixed or paper_regularisation(world, variance)
     return isotropic(world, bias, regularisation, float(np.linalg.norm(bias - core)))
 
@@ -57,7 +57,10 @@ def oracle(
 def _plug_in(
     world: World, history: Sequence[Finished], bias: Array, fixed: float | None
 ) -> TaskPrior:
-    """The spread of earlier estimates stands in for Var_W, and its root for ‖W − M*‖."""
+    """Returns a prior around `bias`, with Var_W estimated from the earlier tasks' estimates.
+
+    The square root of that variance is used for ‖W − M*‖.
+    """
     if len(history) < TASKS_FOR_A_SPREAD:
         return no_bias(world, history, fixed)._replace(bias=bias)
     spread = float(np.mean([np.square(task.estimate - bias).sum() for task in history]))

@@ -219,7 +219,7 @@ def describe(family: AnyFamily) -> dict[str, float]:
 
 
 def measure(training: TaskFamily, test: TaskFamily) -> dict[str, float]:
-    """The spread is that of the test tasks, whose regret is reported."""
+    """Returns the family's dimensions, and the variances and deviations of its test cores."""
     cores, regularity = test.cores, test.world.features.regularity
     actions, states = test.world.rewards.shape
     zero = np.zeros_like(cores.mean)

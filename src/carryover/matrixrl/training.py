@@ -157,7 +157,7 @@ def _bias_facts(
     history: Sequence[Finished],
     prior: TaskPrior,
 ) -> Row:
-    """How far the bias learned from `tasks` lies from their family's mean, and how far it may."""
+    """Returns a row with the learned bias's distance from the family's mean, and any bound."""
     world, mean, regularisation = family.world, family.cores.mean, float(prior.regularisation)
     row: Row = {"lambda": regularisation, "bias_error": float(np.linalg.norm(prior.bias - mean))}
     if not tasks:
@@ -187,7 +187,7 @@ def _probe_row(probe: Probe, scores: Sequence[Regrets]) -> Row:
 def _theorems(
     method: MetaMethod, family: TaskFamily, trials: Sequence[Trial], scores: Sequence[Regrets]
 ) -> Iterator[Row]:
-    """Each theorem that covers this method, beside the regret measured at scale 1."""
+    """Yields a row for each theorem that applies: its bound, and the regret at bonus scale 1."""
     world, cores, prior = family.world, family.cores, trials[0].prior
     regrets = np.array([result.regret.sum() for result in scores])
     ceilings = bounds.largest_regret(world, np.array([trial.task.core for trial in trials]))

@@ -24,7 +24,10 @@ class Stale(NamedTuple):
 def why_stale(
     wanted: Run, stored: StoredRun, source: StoredRun | None, inputs: CurrentInputs
 ) -> Stale | None:
-    """None if `stored` is fresh. `source` is the wanted run's source run, if that is finished."""
+    """Returns why `stored` cannot be reused for `wanted`, or None if it can.
+
+    `source` is the wanted run's source run, if that is finished.
+    """
     if stored.format == 1:
         return Stale("stored in format 1, with other arithmetic")
     if stored.format == 2 and not stored.libraries:

@@ -76,7 +76,10 @@ class StoredRun:
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        """What trained it. It is empty for a run that DVC fetched without its study's record."""
+        """The record of the software and machine that trained the run.
+
+        It is empty for a run that DVC fetched without its study's record.
+        """
         # `dvc checkout` can put another run into a folder, and leaves its provenance.json there.
         own = _read_provenance(self.folder / PROVENANCE)
         if own and own.get("digest", self.digest) == self.digest:
@@ -116,7 +119,7 @@ def _study_provenance(path: Path) -> dict[str, Any]:
 
 @lru_cache(maxsize=1)
 def _parse_once(path: Path, changed_at: int) -> dict[str, Any]:
-    """Each pulled run of a study asks for the same file."""
+    """Returns a study's provenance by run. It is cached, since all its runs read this file."""
     try:
         return {name: {**entry} for name, entry in json.loads(_read(path))["runs"].items()}
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -159,7 +162,7 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def checksum(path: Path | str) -> str | None:
-    """None if there is no such file."""
+    """Returns the file's SHA-256 hash, or None if there is no such file."""
     try:
         return hashlib.sha256(_read(path)).hexdigest()
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
@@ -179,7 +182,7 @@ def is_in_files(folder: Path, name: str) -> bool:
 
 
 def listed_files(folder: Path) -> list[Path]:
-    """The method's files that the manifest lists and that are there, sound or not."""
+    """Returns the method's files that the manifest lists and that exist, without verifying them."""
     try:
         names = dict(json.loads(_read(f"{folder}/{MANIFEST}"))["files"])
         return [folder / n for n in names if is_in_files(folder, n) and (folder / n).is_file()]

@@ -31,7 +31,7 @@ def provenance(part: str, probe: str, seconds: dict[str, float]) -> dict[str, An
 
 
 def commit() -> str | None:
-    """carryover's own, if it runs from a checkout."""
+    """Returns carryover's own git commit, or None if it does not run from a checkout."""
     checkout = PACKAGE.parents[1]
     return _head(checkout) if (checkout / ".git").exists() else None
 

@@ -59,7 +59,7 @@ class Store:
         return acquire(self.root / "locks" / key, on_wait)
 
     def verified(self, folder: Path, key: str, tell: Tell) -> StoredRun | None:
-        """The run in `folder`, if it is there and sound. A damaged one is set aside."""
+        """Returns the run in `folder`, or None if it is missing or damaged (and then set aside)."""
         try:
             return open_keyed(folder, key)
         except DamagedRunError as error:
@@ -85,7 +85,7 @@ class Store:
         return open_run(latest)
 
     def keep(self, run: StoredRun) -> None:
-        """Make sure of a sound copy of a run that lies elsewhere, such as one from `dvc pull`."""
+        """Copies `run` into the store, unless the store has an undamaged copy of it already."""
         with self.lock(run.key, lambda: None):
             for folder in self.versions(run.key):
                 stored = self.verified(folder, run.key, lambda message: None)
@@ -95,7 +95,7 @@ class Store:
             copy_run(run, latest.with_suffix(f".{_version(run)}") if latest.exists() else latest)
 
     def note_user(self, results: Path) -> None:
-        """Another folder that shares this store must not prune the runs of `results`."""
+        """Records that `results` uses this store, so that other folders do not prune its runs."""
         if (whole := results.absolute()).parent != self.root.resolve().parent:
             (self.root / "users").mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
@@ -139,12 +139,15 @@ def run_files(folder: Path) -> list[Path]:
 
 
 def _is_scratch(folder: Path) -> bool:
-    """Such a folder may lack a manifest, and all under its files/ is carryover's or the run's."""
+    """Whether `folder` is a partial run, a temporary copy, or a run that was set aside.
+
+    It may lack a manifest, and everything under its files/ is carryover's or the run's.
+    """
     return folder.suffix in (".partial", ".copy") or folder.parent.name == "aside"
 
 
 def _under(folder: Path) -> list[Path]:
-    """A method's folders in `folder`, and all in them, deepest first. No link is followed."""
+    """Returns a method's folders in `folder` and their contents, deepest first. Follows no link."""
     tops = [top for top in (folder / FILES, folder / SOURCE_FILES) if not top.is_symlink()]
     return sorted((path for top in tops for path in (top, *top.rglob("*"))), reverse=True)
 
@@ -164,7 +167,10 @@ def remove_run(folder: Path) -> None:
 
 
 def open_keyed(folder: Path, key: str) -> StoredRun | None:
-    """The run `key`, or None if `folder` holds nothing of a run."""
+    """Opens the run `key` in `folder`, or returns None if no run is there.
+
+    Raises DamagedRunError if the run is damaged, or has another key.
+    """
     try:
         run = open_run(folder)
     except DamagedRunError:

@@ -60,7 +60,7 @@ class OffPolicyAgent(protocol.Agent):
         }
 
     def accept_edits(self, before: Mapping[str, Array]) -> None:
-        """The target networks become copies, and an edited actor acts from the first step."""
+        """Copies the weights to the target networks. An edited actor skips the random start."""
         self.move_targets(1.0)
         for name, array in self.named().items():
             if name.startswith("actor") and not np.array_equal(array, before.get(name, array)):
@@ -73,7 +73,7 @@ class OffPolicyAgent(protocol.Agent):
         self._start_from_weights(has_critic=False)
 
     def inputs(self, observations: Array) -> Array:
-        """The actor's. In the buffer, any drawn values follow an observation."""
+        """Returns the actor's inputs: observations without drawn values, normalised if so set."""
         observations = observations[..., : self.observation_size]
         if self.settings.normalise_observations:
             return self.observations.normalise(observations)
@@ -83,7 +83,10 @@ class OffPolicyAgent(protocol.Agent):
         return np.asarray((actions - self.centre) / self.radius, np.float32)
 
     def sample(self, observations: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Uniform until the first update, unless the actor was given its weights."""
+        """Returns exploring actions and their log-densities.
+
+        Actions are uniformly random until the first update, unless the actor was given weights.
+        """
         shape, scale = (len(observations), self._size), self._log_volume
         if self.is_new:
             uniform = np.full(len(observations), -scale - self._size * math.log(2))
@@ -125,7 +128,7 @@ class OffPolicyAgent(protocol.Agent):
         )
 
     def _load(self, policy: Policy, layers: Layers, critics: dict[str, Array]) -> None:
-        """Take these layers and the policy's normaliser, and fill any `critics` from its own."""
+        """Loads `layers` into the actor, and the normaliser and any `critics` from `policy`."""
         training = policy.training
         same_critics = all(
             n in training and training[n].shape == a.shape for n, a in critics.items()

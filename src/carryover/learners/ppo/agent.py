@@ -113,7 +113,7 @@ class Agent(protocol.Agent):
         )
 
     def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
-        """Take the actor and its normaliser from a policy that PPO trained, and maybe more."""
+        """Loads a PPO policy's actor and normaliser, and if asked its `noise` and `critic`."""
         training = policy.training
         pairs = list(zip(self.actor.first_copy(), policy.layers, strict=True))
         self.observations.load(policy)

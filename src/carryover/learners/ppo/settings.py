@@ -73,7 +73,7 @@ class PPO(LearnerSettings):
 
     @property
     def microseconds(self) -> float:
-        """A step's share of one call that acts for all robots, and of each epoch of the update."""
+        """A rough cost of one step: its share of choosing actions, and of the update's epochs."""
         minibatch = min(self.minibatch, self.environments * self.rollout_steps)
         epoch = _PER_MINIBATCH / minibatch + _PER_SAMPLE + pass_microseconds(self.hidden)
         return PER_ACTING_CALL / self.environments + self.epochs * epoch

@@ -90,7 +90,7 @@ class Agent(OffPolicyAgent):
         return self._as_policy([*hidden, (weight[: self._size], bias[: self._size])], training)
 
     def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
-        """Take the actor, normaliser and temperature from a policy of SAC's, and maybe more."""
+        """Loads a SAC policy's actor, normaliser and temperature; if asked, noise and critics."""
         training, (*hidden, (weight, bias)) = policy.training, policy.layers
         last = np.vstack([weight, training["noise.weight"]]), np.r_[bias, training["noise.bias"]]
         self._load(policy, [*hidden, last], self._critic_arrays() if critic else {})

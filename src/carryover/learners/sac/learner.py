@@ -43,9 +43,10 @@ class Learner(OffPolicyLearner[Agent]):
 
 
 def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
-    """Returns the loss. With batch norm there are no target networks (CrossQ, Bhatt et al. 2024).
+    """Sets the critics' gradient, and returns their loss.
 
-    Then both steps of a transition go through the critics together, to share their statistics.
+    With batch norm there are no target networks (CrossQ, Bhatt et al. 2024). The current and next
+    steps then go through the critics together, to share their batch statistics.
     """
     rows = len(batch.rewards)
     inputs = agent.inputs(both := np.concatenate([batch.observations, batch.next_observations]))
@@ -84,7 +85,10 @@ def set_actor_gradient(
 
 
 def _extra_gradient(agent: Agent, observations: Array, outputs: Array, loss: ExtraLoss) -> Array:
-    """A method sees the deterministic action, and the noise before tanh, in the robot's units."""
+    """Returns the gradient of a method's extra `loss` with respect to the actor's `outputs`.
+
+    The loss gets the deterministic action and the log std before tanh, in the robot's units.
+    """
     from carryover.learners.method_parameters import loss_gradients
 
     mean, log_std = np.hsplit(outputs, 2)

@@ -48,7 +48,7 @@ def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
 
 
 def set_actor_gradient(agent: Agent, observations: Array, extra_loss: ExtraLoss | None) -> float:
-    """The actor climbs the first critic."""
+    """Sets the actor's gradient to maximise the first critic's value, and returns the loss."""
     inputs = agent.inputs(observations)
     actions = np.tanh(agent.actor.forward(inputs, training=True)[0])
     values = agent.critics.forward(np.hstack([inputs, actions]))

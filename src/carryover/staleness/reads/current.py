@@ -110,7 +110,7 @@ class CurrentInputs:
         return ", ".join([*names[:3], "..."] if len(names) > 3 else names) + " changed"
 
     def content(self, kind: str, name: str) -> str | None:
-        """What a read would find now."""
+        """Returns the current hash or version of the input `name`, or None if it is absent."""
         with suppress(OSError, InputError, metadata.PackageNotFoundError):
             if kind == "package":
                 return _version(metadata.distribution(name))
@@ -128,7 +128,7 @@ class CurrentInputs:
         return None
 
     def _listing(self, kind: str, folder: Path) -> dict[str, str]:
-        """What counts in a folder or a tree, without what runs wrote there."""
+        """Returns the entries of `folder` that count as inputs, leaving out what runs wrote."""
         is_outside = not any(map(folder.is_relative_to, (self.names.study, Path.cwd())))
         if kind == "folder":
             paths = [p for p in folder.iterdir() if is_shown(p.name) and p.name != "results"]
@@ -151,7 +151,7 @@ class CurrentInputs:
         return found
 
     def exempt(self, path: Path) -> str:
-        """The name of an exempt file: a hash, since a log's name may hold that of the machine."""
+        """Returns an exempt file's name in the record: a hash, as paths may name the machine."""
         return json_digest(os.path.relpath(path, self.names.study))
 
     def _content_at(self, kind: str, path: Path) -> str | None:
@@ -193,7 +193,7 @@ def _signature(path: Path) -> tuple[int, int]:
 
 
 def _version(package: metadata.Distribution) -> str:
-    """One that was installed from a folder or from git can change and keep its number."""
+    """Returns a package's version, with a hash of its files if it came from a folder or git."""
     files = package.read_text("direct_url.json") and package.read_text("RECORD")
     return f"{package.version} ({json_digest(files)})" if files else package.version
 

@@ -61,7 +61,11 @@ class FileNames:
         return f"outside:{json_digest(ways)}"
 
     def paths(self, name: str) -> list[Path]:
-        """Where the file may be now: after a move, one outside may or may not have come along."""
+        """Returns the paths where the file `name` may be now.
+
+        A file outside the project may have several, as it may or may not have moved with the
+        project.
+        """
         anchor, _, rest = name.partition(":")
         if anchor in self._roots:
             return [self._roots[anchor] / rest]
@@ -74,7 +78,10 @@ class FileNames:
         return Path(spec.origin) if spec and spec.origin else None
 
     def given(self, path: Path, content: str | None) -> str | None:
-        """What the file, now `content`, held before runs wrote to it: None if they made it."""
+        """Returns the file's hash from before runs wrote to it, or None if a run created it.
+
+        `content` is its current hash. That is returned if something else changed the file since.
+        """
         before, left, *_ = self.output(path) or (content, content)
         return before if left in (content, WRITING) else content
 

@@ -94,7 +94,7 @@ class Recorder:
             self._thread.is_busy = before
 
     def add(self, reads: Sequence[Read]) -> None:
-        """Take over what the run read before it was interrupted."""
+        """Adds the `reads` that were recorded before the run was interrupted."""
         self._contents |= {(read.kind, read.name): read.content for read in reads}
 
     def reads(self) -> list[Read]:
@@ -286,7 +286,7 @@ class Recorder:
         self._files.program_started()
 
     def _in_command(self, folder: Path, word: str) -> Iterator[tuple[Path, str, bool]]:
-        """Note what `word` may mean to a process in `folder`.
+        """Records the files and packages that `word` may name in a command that runs in `folder`.
 
         Yields the texts that it leads to, each with its folder and whether a shell may read it.
         """
@@ -341,7 +341,7 @@ class Recorder:
 
 
 def _callers(skipped: Sequence[str] = ()) -> Iterator[FrameType]:
-    """The frames outside the recorder and the packages `skipped`, then the outermost again."""
+    """Yields the calling frames outside the recorder and `skipped`, then the outermost frame."""
     frame = sys._getframe()
     while frame.f_back:
         frame = frame.f_back

@@ -63,7 +63,7 @@ class Touched:
         self._above |= {path.resolve() for path in self._above}
 
     def read(self, kind: str, path: str | Path, anywhere: bool = False) -> None:
-        """Libraries and the system's files do not count, unless `anywhere`."""
+        """Records `path` as an input. Library and system files are skipped, unless `anywhere`."""
         whole = _whole(path)
         if kind == "path" and whole.suffix == ".py":
             kind = "script"
@@ -102,14 +102,14 @@ class Touched:
                 self._targets.add(whole)
 
     def match(self, word: str) -> None:
-        """A pattern such as maps/*.png makes data of files that would pass for figures or notes."""
+        """If `word` is a glob such as maps/*.png, records the matching files as possible inputs."""
         if _PATTERN.fullmatch(word):
             for path in [path for tree in self._trees.values() for path in tree]:
                 if fnmatchcase(str(path), f"*/{word.lstrip('./')}"):
                     self.name(str(path), is_handed=False)
 
     def expand(self, pattern: Path) -> None:
-        """A shell finds the files of this pattern, and would find a new one beside them."""
+        """Records the files that match a shell `pattern`, and their folders, so new files show."""
         for path in map(_whole, islice(glob.iglob(str(pattern)), MAX_ENTRIES)):  # noqa: PTH207
             for each in (path, path.parent):
                 self.name(str(each), is_handed=False)
@@ -161,7 +161,7 @@ class Touched:
         self._names.note_output(whole, before, WRITING)
 
     def settle(self, is_over: bool) -> None:
-        """Note what the run has written, so that no run takes it for an input."""
+        """Records the files that the run wrote, so that no run treats them as inputs."""
         for path in self._written_by_programs():
             if not (is_under(path, self._ignored) or self._is_foreign(path)):
                 self._outputs[path] = None

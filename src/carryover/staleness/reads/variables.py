@@ -46,7 +46,7 @@ def masked(variables: Mapping[str, str]) -> dict[str, str]:
 
 @cache
 def concealed(name: str, mark: str | None) -> str | None:
-    """Runs are shared, so they hold a hash that is slow to guess a password from."""
+    """Returns a slow, salted hash of a variable, so that a shared run does not leak a password."""
     if mark is None:
         return None
     return hashlib.scrypt(mark.encode(), salt=os.fsencode(name), n=2**14, r=8, p=1, dklen=8).hex()
