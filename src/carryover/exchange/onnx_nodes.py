@@ -42,7 +42,7 @@ class Builder:
         return self.add("Reshape", value, self.constant(shape, np.int64))
 
     def include(self, model: ModelProto, value: str) -> str:
-        """Adds another model, of one input and one output, whose opset the whole then has."""
+        """Applies `model`, of one input and output, to `value`. The graph takes on its opset."""
         model = compose.add_prefix(model, f"inner_{len(self._graph.node)}/")
         (given,), (result,) = model.graph.input, model.graph.output
         value = self.add("Cast", value, to=given.type.tensor_type.elem_type)

@@ -56,7 +56,7 @@ _GATES: dict[str, Callable[[Callable[..., str], str], str]] = {
 
 
 class Saved:
-    """What a zip holds."""
+    """The settings and weights in a Stable-Baselines3 zip file."""
 
     def __init__(self, path: Path) -> None:
         self.data, self._weights = _contents(path)

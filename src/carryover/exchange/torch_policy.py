@@ -32,7 +32,7 @@ _NEUTRAL_VEC_WRAPPERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")
 
 
 class _Actor(torch.nn.Module):
-    """From observations to deterministic actions, which go from -1 to 1 if it `is_squashed`."""
+    """Maps observations to deterministic actions, which lie in [-1, 1] if `is_squashed`."""
 
     def __init__(self, module: Any) -> None:
         super().__init__()

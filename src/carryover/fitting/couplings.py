@@ -30,7 +30,7 @@ _LEAST_SHARE = 0.1
 
 
 def with_couplings(subject: Subject) -> Subject:
-    """The same robot, with a tendon for each coupling that its log shows and its model lacks.
+    """Returns `subject` with a tendon for each joint coupling that only its log shows.
 
     The tendons do nothing until a fit gives them armature or friction.
     """

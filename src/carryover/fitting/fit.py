@@ -251,7 +251,7 @@ class Search:
     def _descend(
         self, filtered: Filtered, here: Array, slopes: Array, free: Array
     ) -> tuple[Filtered, Array, float]:
-        """One step in the `free` causes, damped until it is an improvement."""
+        """Takes one Gauss-Newton step in the `free` causes, with more damping until it helps."""
         errors, start = filtered.whitened, self.amounts[free]
         gram, gradient = _normal_equations(slopes, errors)
         rules = self._is_one_sided[free], self._evidence[free]

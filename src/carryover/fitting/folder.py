@@ -77,7 +77,7 @@ def _scored_on(text: str, found: Identified) -> Identified:
 
 
 def why_unexplained(summary: dict[str, Any]) -> str:
-    """Why a fit is not `explained`."""
+    """Returns a message that says why the fit in `summary` does not explain its log."""
     source, fitted, hold = (summary["rollout_error"][name] for name in ("source", "fitted", "hold"))
     reason = f"its held-out rollouts miss by {fitted:.2g}, and the source's by only {source:.2g}"
     if fitted <= source:

@@ -37,7 +37,7 @@ _SCORED_STEPS, _MOST_STEPS = 20_000, 1_500_000
 
 
 class Candidate(NamedTuple):
-    """A model that may win the fit, with its errors. Its guess's vector is one of `Physics`."""
+    """A candidate model and its errors. `guess.vector` is a whole `Physics` vector."""
 
     guess: Guess
     information: Information | None
@@ -192,7 +192,10 @@ def _by_shooting(
 
 
 def _by_filter(simulator: EditableSimulator, judge: _Judge) -> tuple[EditableSimulator, Fit, bool]:
-    """The filter-error fit, and whether the sensors' noise accounts for all of its error."""
+    """Runs the filter-error fit.
+
+    Returns its simulator, the fit, and whether sensor noise accounts for all of its error.
+    """
     steps, log = int(np.clip(_steps(simulator), 200_000, 600_000)), judge.rollouts.log
 
     def attempt(own: EditableSimulator) -> tuple[Fit, Candidate]:

@@ -127,7 +127,10 @@ class Filtered:
     """The share of an error that stays in the next estimate: one minus the Kalman gain."""
 
     def response(self, changes: Array) -> Array:
-        """How the whitened errors change, if the steps change by (steps, entries, columns)."""
+        """Returns the change in the whitened errors, given `changes` to the steps' predictions.
+
+        `changes` is (steps, entries, columns).
+        """
         total, slope = changes.copy(), self.linear.slope
         for at in self.pieces.by_age()[1:]:
             total[at] += slope[at] @ self.kept[at - 1] @ total[at - 1]
@@ -139,7 +142,7 @@ class Filtered:
 
 
 def linearise(step: Step, pieces: Pieces, variances: Variances, observed: int) -> Filtered:
-    """Filter with the simulator, at 2n + 1 states for each step: a cubature filter."""
+    """Runs a cubature Kalman filter, which linearises the simulator's `step` as it goes."""
     count, size = len(pieces), len(variances.sensor)
     linear = Linearisation(*np.zeros((2, count, size)), *np.zeros((2, count, size, size)))
     # Orthogonal directions that each move all entries a little, and none by √n deviations.
@@ -168,7 +171,7 @@ def run(
     fill: Callable[[Array, Array, Array], None] | None = None,
     surprise: float = _SURPRISE,
 ) -> Filtered:
-    """Filter with steps that are linear, or that `fill` makes so as they come."""
+    """Runs a Kalman filter on the model `linear`. If given, `fill` sets it before each step."""
     sensor, model = map(np.diag, variances)
     errors = np.zeros_like(linear.mean)
     whitening, kept = np.zeros((2, *linear.slope.shape))
@@ -190,7 +193,7 @@ def run(
 
 
 def settled(filtered: Filtered, sensors: SensorErrors, passes: int) -> Filtered:
-    """The same filter, with variances nearer to the most likely ones."""
+    """Returns the filter's result after `passes` rounds of re-estimating the noise variances."""
     for _ in range(passes):
         variances = _likelier(filtered, sensors)
         filtered = run(filtered.pieces, filtered.linear, variances, filtered.observed)

@@ -13,7 +13,10 @@ from carryover.simulation.loading import timestep_for
 
 
 def fitted_mjcf(spec: mujoco.MjSpec, physics: Physics, vector: Array, period: float) -> str:
-    """The text of `spec` with the changes in `vector`. Loaded again, it must be that model."""
+    """Returns `spec` as MJCF text, with the changes in `vector`.
+
+    Raises InputError if that text would not load as the same model.
+    """
     spec, model = spec.copy(), copy.copy(physics.base)
     physics.apply(vector, model)
     model.opt.disableflags = physics.base.opt.disableflags

@@ -42,7 +42,7 @@ class EditableSimulator:
         return self.freedom.physics
 
     def rests(self, log: Log) -> Array:
-        """For each row, the action that holds the robot until its episode's first one arrives."""
+        """Returns for each row the action that holds the robot still at its episode's start."""
         model, is_first = self.physics.base, log.ages == 0
         controls = resting_controls(model, log.states[is_first, : model.nq])
         low, high = model.actuator_ctrlrange.T

@@ -90,10 +90,10 @@ class Shooting:
         self._rows = steps // (len(_STAGES) * (self.size + _REFINEMENTS * min(self.size, 30)))
 
     def fit(self, mask: Array) -> Shot:
-        """Fit the rows of `mask`, afresh.
+        """Fits the rows of `mask` from the start, ignoring the amounts of any earlier fit.
 
-        The first estimate may have taken a saturated motor for friction. So the first call also
-        tries a stage from the source, and later calls keep the start that did better.
+        The first estimate may have mistaken a saturated motor for friction. So the first call also
+        tries starting from the source model, and later calls keep the start that did better.
         """
         tried = []
         for start in self._starts:

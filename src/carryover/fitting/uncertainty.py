@@ -27,7 +27,7 @@ class Intervals(NamedTuple):
 
 
 def spread(physics: Physics, information: Information, vector: Array) -> Array:
-    """A matrix that turns standard normal draws into plausible departures from `vector`."""
+    """Returns a matrix that maps standard normal draws to plausible errors in `vector`."""
     prior = np.where(vector != 0, 0.2, _UNCHANGED)
     variances, axes = np.linalg.eigh(information.gram + np.diag(prior**-2))
     # What the model lacks stays absent. The least friction loss would slow every step.

@@ -160,7 +160,7 @@ def _spell(node: object, words: list[str], imports: list[ast.Import | ast.Import
 
 
 def _is_text(node: ast.AST) -> bool:
-    """A string, or what is put together from strings."""
+    """Whether `node` is a string, or an expression that builds one from strings."""
     match node:
         case ast.Constant(value=str()) | ast.JoinedStr():
             return True
@@ -192,7 +192,7 @@ def _blank_messages(function: ast.FunctionDef) -> None:
 
 
 def _is_inert(node: object, parent: ast.AST) -> bool:
-    """A docstring, or the empty text that some versions of Python put into f-strings."""
+    """Whether `node` is a docstring, or an empty string that Python put into an f-string."""
     if isinstance(parent, ast.JoinedStr):
         return isinstance(node, ast.Constant) and node.value == ""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

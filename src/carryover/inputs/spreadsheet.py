@@ -121,9 +121,9 @@ def read_rows(
     sample: Callable[[int], Iterable[int]] = range,
     max_bytes: int = MAX_BYTES,
 ) -> CsvFile:
-    """The rows under the first line that has the `required` columns, which may be globs.
+    """Reads a CSV file. Its header is the first line with the `required` columns, or globs.
 
-    `sample` chooses among that many rows. Blank lines are not rows.
+    `sample(count)` gives the indices of the rows to keep. Blank lines do not count as rows.
     """
     if not path.is_file():
         raise InputError(f"there is no file {path}")

@@ -47,7 +47,7 @@ def empty_stack(copies: int, rows: int, columns: int) -> Stack:
 
 @kernel
 def transposed(a: ReadOnlyMatrix) -> Stack:
-    """A contiguous copy of `a.T`, as a stack of one."""
+    """Returns a contiguous copy of `a.T`, with a leading axis of length 1."""
     rows, columns = a.shape
     stack = empty_stack(1, columns, rows)
     out, whole_rows, whole_columns = stack[0], rows - rows % LANES, columns - columns % LANES
@@ -88,7 +88,7 @@ def linear_gradients(inputs: Stack, at_outputs: Stack, at_weight: Stack, at_bias
 
 @kernel
 def linear_backward(weight: Stack, at_outputs: Stack) -> Stack:
-    """The gradient at the inputs, for each copy."""
+    """Returns the gradient with respect to a linear layer's inputs, for each copy."""
     copies, width, _ = weight.shape
     at_inputs, zeros = empty_stack(copies, at_outputs.shape[1], width), np.zeros(width, F)
     for copy in range(copies):

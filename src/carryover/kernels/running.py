@@ -35,7 +35,7 @@ def adam_step(
     size: Single,
     epsilon: Single,
 ) -> None:
-    """Kingma and Ba's step on `scale * gradient`. `size` and `epsilon` are corrected for bias."""
+    """Takes an Adam step on `scale * gradient`. Pass `size` and `epsilon` bias-corrected."""
     first, second = moments[0], moments[1]
     for i in range(len(values)):
         slope = scale * gradient[i] + GRADIENT_FLOOR

@@ -47,9 +47,10 @@ def critic_loss(
     temperature: Single,
     gamma: Single,
 ) -> tuple[float, Stack]:
-    """Eq. 5 summed over both critics, and its gradient at `q`. A time limit is not `terminated`.
+    """Returns the loss of both critics (Eq. 5), and its gradient with respect to `q`.
 
-    The batch is the first rows of `q` and the last of `next_q`, which may be one array.
+    A time limit does not count as `terminated`. The batch is the first rows of `q` and the last
+    rows of `next_q`, which may be one array.
     """
     rows, loss, at_q = len(rewards), 0.0, np.zeros(q.shape, F)
     for i in range(rows):

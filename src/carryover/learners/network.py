@@ -160,7 +160,7 @@ class Networks(FlatWeights):
         return values
 
     def act(self, inputs: Array) -> Array:
-        """`forward` for one network with no norm. It is quicker, but keeps nothing."""
+        """A faster `forward` for one network without normalisation. `backward` cannot follow it."""
         return layers.plain_perceptron(inputs, self.flat, self._widths, self._is_tanh)
 
     def backward(self, gradient: Array) -> None:

@@ -152,7 +152,7 @@ def normalise(observations: Array, mean: Array, std: Array) -> Array:
 def perceptron(
     layers: Layers, inputs: Array, activation: str = "tanh", is_hidden: bool = False
 ) -> Array:
-    """The last layer's values in float32. It has the activation too if it `is_hidden`."""
+    """Returns an MLP's outputs in float32. If `is_hidden`, the last layer is activated too."""
     kernels = _kernels().layers
     values = np.array(inputs, np.float32, order="C").reshape(1, -1, inputs.shape[-1])
     for depth, (weight, bias) in enumerate(layers, start=1):

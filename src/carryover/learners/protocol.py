@@ -156,7 +156,7 @@ class Agent(Protocol):
         """The networks' arrays by name, such as "actor.0.weight". An edit takes effect at once."""
 
     def named(self, gradients: bool = False) -> dict[str, Array]:
-        """Views of those arrays, or of their gradients."""
+        """Returns views of the networks' arrays, or of their gradients, by name."""
 
     def accept_edits(self, before: Mapping[str, Array]) -> None:
         """Adopts a method's edits to the weights in `start`. `before` has the earlier weights."""

@@ -47,7 +47,7 @@ def radius(world: World, steps: int, regularisation: Number, distance: Number) -
 
 
 def weighted_error(regularised_gram: Array, error: Array) -> Array:
-    """‖V^½ (M − M*)‖, which the radius bounds."""
+    """Returns the weighted error ‖V^½ (M − M*)‖, which the confidence radius bounds."""
     return np.sqrt(np.maximum(gram.inner(error, gram.times(regularised_gram, error)), 0))
 
 

@@ -17,7 +17,7 @@ MAX_REGULARISATION = 1e12
 
 @dataclass(frozen=True)
 class Finished:
-    """All that a learner keeps of a training task."""
+    """The data that a learner keeps from a finished training task."""
 
     seen: Experience
     regularisation: float

@@ -104,9 +104,10 @@ def _course(
     chance: Array,
     draw_open: Callable[[np.random.Generator], Array],
 ) -> TaskFamily:
-    """An open action leads to its state in `onward`, unless it slips. Any other leads to the start.
+    """Returns a family of tasks that differ in which actions are open.
 
-    Arrays are (A, S), and `chance` is the mean of `draw_open`. The last state pays 1 and is kept.
+    An open action leads to its state in `onward`, unless it slips. Others lead to the start. Arrays
+    are (A, S), and `chance` is the mean of `draw_open`. The last state is absorbing and pays 1.
     """
     actions, states = onward.shape
     unit = np.eye(states)

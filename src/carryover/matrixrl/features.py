@@ -26,7 +26,7 @@ def _ticks(probability: Array) -> Indices:
 
 
 class Experience(NamedTuple):
-    """All that ridge regression needs of the steps so far, with the targets y = K⁻¹ψ(s′)."""
+    """The sufficient statistics of ridge regression, with the targets y = K⁻¹ψ(s′)."""
 
     gram: Array
     """Σ φφᵀ"""

@@ -28,7 +28,7 @@ def eigenvalues(matrix: Array) -> Array:
 
 
 def largest_singular_value(matrix: Array) -> Array:
-    """σ_max, also of a product of two of these matrices."""
+    """Returns σ_max. It also works for a product of two of this module's matrices."""
     if is_diagonal(matrix):
         return np.asarray(np.abs(matrix).max(axis=(-2, -1)))
     return np.asarray(np.linalg.matrix_norm(matrix, ord=2))

@@ -99,7 +99,7 @@ class MetaRun(Spec):
 
     @property
     def seconds(self) -> float:
-        """A rough cost on one core: NumPy's overhead per step in order, and its arithmetic."""
+        """A rough run time on one core: NumPy's overhead per sequential step, plus arithmetic."""
         family = self.family
         size = family.size or Size.tabular(10, 3)
         in_order = 1 + (family.train_tasks if self.method.learns_bias else 0)

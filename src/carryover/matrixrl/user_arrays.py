@@ -74,7 +74,7 @@ def _read_member(archive: ZipFile, member: str) -> Array:
 
 
 def _lengths(arrays: dict[str, Array]) -> dict[str, int]:
-    """The length of each named axis, on which all arrays must agree."""
+    """Returns each named axis's length. Raises InputError if the arrays disagree."""
     if set(arrays) - {"start"} not in (
         {"rewards", "transitions"},
         {"rewards", "phi", "psi", "cores"},

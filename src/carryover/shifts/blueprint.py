@@ -161,7 +161,10 @@ def has_mass(geom: Any) -> bool:
 
 
 def write_values(model: mujoco.MjModel, spec: mujoco.MjSpec) -> None:
-    """Make `spec` compile to `model`, which has the same parts. Each body gets an <inertial>."""
+    """Edits `spec` so that it compiles to `model`, which must have the same parts.
+
+    Each body gets an <inertial>.
+    """
     _allow_inertials(spec)
     for body in spec.bodies[1:]:
         spec.adopt_inertial(body)
@@ -226,7 +229,7 @@ def _copy_options(model: mujoco.MjModel, to: mujoco.MjModel) -> None:
 
 
 def pairs_of(model: mujoco.MjModel) -> list[tuple[int, int]]:
-    """The two geoms of each explicit pair."""
+    """Returns the two geom ids of each explicit contact <pair>."""
     return list(zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True))
 
 

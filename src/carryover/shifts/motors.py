@@ -17,7 +17,10 @@ def gears(model: mujoco.MjModel) -> Array:
 
 
 def servos(model: mujoco.MjModel) -> Array:
-    """The position servos on a hinge or a slide: kp (action - position) - kd velocity."""
+    """Returns the indices of the position servos on hinge and slide joints.
+
+    Such a servo's force is kp (action - position) - kd velocity.
+    """
     kp = model.actuator_gainprm[:, 0]
     is_servo = (model.actuator_gaintype == _Gain.mjGAIN_FIXED) & (kp > 0) & (gears(model) != 0)
     is_servo &= (model.actuator_biastype == _Bias.mjBIAS_AFFINE) & (model.actuator_plugin < 0)

@@ -52,7 +52,10 @@ def motors(model: mujoco.MjModel) -> Parts:
 
 
 def couplings(model: mujoco.MjModel) -> dict[int, Array]:
-    """The fixed tendons over a joint and the next one, each with its coefficient for every dof."""
+    """Returns, by id, the fixed tendons that couple a joint and its parent joint.
+
+    Each value has the tendon's coefficient for every dof.
+    """
     found = {}
     for tendon in np.flatnonzero(model.tendon_num == 2).tolist():
         wraps = model.tendon_adr[tendon] + np.arange(2)

@@ -158,7 +158,7 @@ class Physics:
         mujoco.mj_setConst(model, self._data)
 
     def along(self, body: int, points: Array) -> Array:
-        """How far points in a limb's frame move when it doubles in length, away from its joint."""
+        """Returns how far `points`, in the limb's frame, move if the limb doubles in length."""
         axis = self.limbs[body].axis
         return np.asarray(np.multiply.outer((points - anchor(self.base, body)) @ axis, axis))
 

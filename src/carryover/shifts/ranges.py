@@ -25,7 +25,7 @@ class Range(Spec):
         return self.choice or self.uniform or self.log_uniform or ()
 
     def snapped(self, quantile: float) -> float:
-        """For a `choice`, returns one fixed quantile for each value, so that it reveals no more."""
+        """Rounds the quantile of a `choice`, so that it reveals only which value was chosen."""
         count = len(self.choice or ())
         return min(int(quantile * count), count - 1) / (count - 1) if count else quantile
 

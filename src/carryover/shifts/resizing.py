@@ -127,7 +127,7 @@ def _obstacle(
 
 
 def anchor(model: mujoco.MjModel, body: int) -> Array:
-    """Where the body turns, in its own frame."""
+    """Returns the position of the body's last joint in the body's frame, or zeros if none."""
     last = model.body_jntadr[body] + model.body_jntnum[body] - 1
     return np.array(model.jnt_pos[last]) if model.body_jntnum[body] else np.zeros(3)
 
@@ -165,7 +165,7 @@ def stand_as_before(before: mujoco.MjModel, spec: mujoco.MjSpec, resized: list[i
 
 
 def _lifting_joint(model: mujoco.MjModel, tree: int, geoms: Array) -> int | None:
-    """The joint on which a whole robot rises and falls. An arm or a cart on a mount has none."""
+    """Returns the joint that moves a whole robot vertically, or None, as for a mounted arm."""
     bodies, upward = model.jnt_bodyid, abs(_posed(model, model.qpos0).xaxis[:, 2]) > 0.5
     lifts = model.jnt_type == _Joint.mjJNT_FREE
     lifts |= (model.jnt_type == _Joint.mjJNT_SLIDE) & upward

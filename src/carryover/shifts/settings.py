@@ -163,7 +163,7 @@ class Shift(Spec):
 
 
 class Fitted(Spec):
-    """What a fit to a log found. It applies after a robot's shifts."""
+    """The result of a fit: parameter changes, delays and noise. It applies after the shifts."""
 
     changes: dict[str, float]
     """Entries of a `Physics` vector, by name."""

@@ -48,10 +48,10 @@ def add_speed_limits(spec: mujoco.MjSpec, speeds: Mapping[str, float], efforts: 
 
 
 def add_rotors(spec: mujoco.MjSpec) -> dict[str, float]:
-    """Makes the limits hold under the range of the actions. Returns the armature added, by joint.
+    """Adds armature so that the speed limits hold. Returns the amount added, by joint.
 
     A brake acts one timestep after its joint passes the limit. In that time a light link with no
-    rotor inertia can gain many times the limit. So each joint gets the least that prevents this.
+    rotor inertia can reach many times the limit. Each joint gets the least that prevents this.
     """
     model, added = spec.compile(), {}
     if not (speeds := speed_limits(model)):
@@ -90,7 +90,7 @@ def _least_inertias(model: mujoco.MjModel) -> Array:
 
 
 def broken_limits(model: mujoco.MjModel) -> dict[str, float]:
-    """The greatest speed under random controls, of each joint whose limit does not hold."""
+    """Returns the top speed of each joint that breaks its speed limit under random controls."""
     if not (limits := speed_limits(model)):
         return {}
     data, full = mujoco.MjData(model), mujoco.mjtState.mjSTATE_FULLPHYSICS
@@ -113,7 +113,7 @@ def speed_limits(model: mujoco.MjModel) -> dict[str, float]:
 
 
 def brakes(model: mujoco.MjModel) -> dict[str, int]:
-    """The first actuator of each limit's pair, by the joint's name."""
+    """Returns, by joint name, the first of the two actuators that enforce its speed limit."""
     names = (model.actuator(at).name for at in range(model.nactuator))
     return {
         name.removeprefix(PREFIX)[:-1]: at

@@ -50,15 +50,15 @@ class Engine(Protocol):
         """Begins an episode, and returns its first observation and state."""
 
     def hold(self, slot: int) -> Array:
-        """The action that keeps a robot that has just started where it is.
+        """Returns the action that holds a robot still in its start pose.
 
-        Actuators with a memory are set as if that action had acted for long.
+        Actuators with internal state are set as if that action had been applied for a long time.
         """
 
     def advance(self, slots: Array, actions: Array) -> StepResult: ...
 
     def predict(self, states: Array, actions: Array) -> Array:
-        """The next states under `model`; NaN where it diverges. No slot is disturbed."""
+        """Returns the next states under `model`, or NaN where it diverges. No robot is moved."""
 
 
 def is_sane(values: Array) -> Array:

@@ -141,7 +141,7 @@ def _observation_names(
 
 
 def _period(trial: ProbeSteps, stated: float) -> float | None:
-    """The seconds of a step, which a wrapper that repeats actions lengthens. None if they vary."""
+    """Returns the measured seconds per step, including action repeats, or None if they vary."""
     seconds = trial.seconds if len(trial.seconds) else np.array([stated])
     return round(float(seconds[0]), 9) if np.ptp(seconds) < 1e-9 < seconds[0] else None
 

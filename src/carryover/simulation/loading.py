@@ -115,7 +115,7 @@ def _clamp(spec: mujoco.MjSpec) -> None:
 
 
 def _release(spec: mujoco.MjSpec) -> None:
-    """Stand the robot on a floor."""
+    """Gives the robot a free base and a floor, if it lacks them."""
     if not any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in spec.joints):
         before, bodies = spec.compile(), spec.worldbody.bodies
         base = bodies[0].bodies[0] if bodies[0].name == "world" else bodies[0]
@@ -131,7 +131,7 @@ def _release(spec: mujoco.MjSpec) -> None:
 
 
 def _keep_keyframes(spec: mujoco.MjSpec, before: mujoco.MjModel) -> None:
-    """After free joints came or went, every other joint keeps its values in each keyframe."""
+    """Restores the other joints' keyframe values, after free joints were added or removed."""
     for key in spec.keys:
         key.qpos, key.qvel = [], []
     after = spec.compile()

@@ -33,7 +33,7 @@ class ProbeSteps(NamedTuple):
 
 
 class Copies(NamedTuple):
-    """The observation's `entries` are the state's `sources`, clipped to `low` and `high`."""
+    """The observation's `entries` that equal the state's entries `sources`, after clipping."""
 
     entries: Array
     sources: Array
@@ -42,7 +42,7 @@ class Copies(NamedTuple):
 
 
 def try_out(robot: Robot) -> ProbeSteps:
-    """Episodes of random actions on a MuJoCo robot, then single steps from far larger states."""
+    """Records random episodes of a MuJoCo robot, then single steps from extreme states."""
     rng = np.random.default_rng(0)
     rows: dict[str, list[Any]] = {name: [] for name in ProbeSteps._fields}
     env = make_seeded(robot)
@@ -101,7 +101,7 @@ def _forced(model: mujoco.MjModel, data: mujoco.MjData, state: Array) -> Iterato
 
 
 def copies(trial: ProbeSteps) -> Copies:
-    """The entries of the observation that are an entry of the state in every row, or its clip."""
+    """Finds the observation's entries that always equal an entry of the state, maybe clipped."""
     found, states = [], trial.states
     for entry, seen in enumerate(trial.observations.T):
         low, high = seen.min(), seen.max()

@@ -26,7 +26,7 @@ def seeded(env: Env, robot: Robot) -> Env:
 
 
 def make_seeded(robot: Robot, **kwargs: Any) -> Env:
-    """An unshifted environment to try things on. It leaves the global generators as they were."""
+    """Returns a seeded, unshifted environment, leaving the global generators unchanged."""
     before = global_state()
     env = make_unshifted(robot, **kwargs | {"disable_env_checker": True})
     set_global_state(before)

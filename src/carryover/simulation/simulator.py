@@ -55,7 +55,7 @@ def stack(steps: Sequence[Transitions]) -> Transitions:
 
 
 def concatenate(steps: Sequence[Transitions]) -> Transitions:
-    """Steps as one list of rows."""
+    """Returns `steps` concatenated along their first axis."""
     return Transitions(*map(np.concatenate, zip(*steps, strict=True)))
 
 
@@ -125,7 +125,7 @@ class Simulator:
         self.restart()
 
     def set_signals(self, fitted: Fitted) -> None:
-        """Take on a fit's delays and noise. Restart the robots afterwards."""
+        """Uses a fit's delays and sensor noise from now on. Restart the robots afterwards."""
         self.delay = Delay(fitted.action_delay, len(self._all), len(self.engine.low))
         self.sensors.match(fitted)
 

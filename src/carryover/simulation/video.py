@@ -84,7 +84,7 @@ def record(scenes: Sequence[Scene], seed: int, seconds: float) -> bytes:
 
 
 def _frames(scene: Scene, seed: int) -> Generator[tuple[Image.Image, bool], None, None]:
-    """Each frame, and whether the episode has ended. The last one repeats for ever."""
+    """Yields each frame and whether the episode has ended, then repeats the last for ever."""
     import mujoco
 
     from carryover.simulation.environment import make

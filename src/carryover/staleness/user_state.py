@@ -44,7 +44,7 @@ class UserState:
         return found
 
     def unload(self) -> None:
-        """Have the user's modules imported anew, so that their variables start again."""
+        """Unloads the user's modules, so that the next import resets their variables."""
         for name in self._imported():
             del sys.modules[name]
 

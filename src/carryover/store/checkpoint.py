@@ -139,7 +139,7 @@ def _freeze(value: Any, name: str, arrays: dict[str, Array]) -> list[Any]:
 
 
 def _thaw(node: list[Any], present: Any, read: _Read, objects: list[Any]) -> Any:
-    """The stored value. `present` is filled in place where it can be, as others refer to it."""
+    """Rebuilds what `_freeze` stored. `present` may be shared, so it is filled in place."""
 
     def thaw(child: list[Any], into: Any = None) -> Any:
         return _thaw(child, into, read, objects)

@@ -71,7 +71,7 @@ class StoredRun:
 
     @property
     def digest_with_files(self) -> str:
-        """A hash of all that this run hands to one that has it as its source."""
+        """A hash of the run's results and its method's files: all that a later run can read."""
         return json_digest([self.digest, self.files]) if self.files else self.digest
 
     @cached_property

@@ -29,7 +29,7 @@ class ProgressFile:
         self.rows, self.checksum = self.rows + 1, _extended(self.checksum, cells)
 
     def rewrite(self) -> None:
-        """Fit the file to `columns` and `rows`, dropping what was written after a checkpoint."""
+        """Rewrites the file with the current `columns`, keeping only its first `rows` rows."""
         self.path.touch()
         staging, checksum = self.path.with_suffix(".new"), 0
         with (

@@ -37,7 +37,7 @@ def commit() -> str | None:
 
 
 def study_commit(folder: Path) -> dict[str, Any] | None:
-    """The commit of the repository that holds a study, and whether all else is committed too."""
+    """Returns the git commit of the study's repository and whether it is clean, or None."""
     if folder.is_relative_to(PACKAGE) or not (head := _head(folder)):
         return None
     ignored = (f":(top,exclude,glob)**/{pattern}" for pattern in _MADE)

@@ -113,7 +113,7 @@ class Store:
         return sorted(path for path in found if run_files(path))
 
     def delete(self, folder: Path) -> bool:
-        """Delete one of `unused`, unless a job is at work on it."""
+        """Deletes a folder from `unused`. Returns False, and keeps it, if a job holds its lock."""
         try:
             with self.lock(folder.name[:12], _refuse_to_wait):
                 remove_run(folder)
@@ -184,7 +184,7 @@ def open_keyed(folder: Path, key: str) -> StoredRun | None:
 
 
 def copy_run(run: StoredRun, destination: Path) -> None:
-    """Replace any run in `destination`. The manifest arrives last, and only with all the rest."""
+    """Copies `run` to `destination`, replacing any run there. The manifest is written last."""
     staging = destination.with_name(f"{destination.name}.copy")
     for name in (name for name in run.files if not is_in_files(destination, name)):
         raise InputError(f"{destination / name} is a link, or lies under one. Move the link away")

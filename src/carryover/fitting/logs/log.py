@@ -67,7 +67,7 @@ def ages_of(starts: Array) -> Array:
 
 @dataclass(frozen=True)
 class Pieces:
-    """Stretches of successive steps of a log, one after the other."""
+    """Short segments of consecutive log rows, concatenated."""
 
     rows: Array
     ages: Array

@@ -96,7 +96,7 @@ class OffPolicyAgent(protocol.Agent):
         return self.centre + self.radius * actions, log_prob - scale
 
     def step(self, name: str) -> None:
-        """One step of the optimiser `name`. Each network takes its own part of `weight_loss`."""
+        """Steps the optimiser `name`, after adding any `weight_loss` gradient for its network."""
         if self.weight_loss and name == "critics":
             self.weight_loss.add_gradients("critic")
         elif self.weight_loss and name == "actor":
@@ -107,7 +107,7 @@ class OffPolicyAgent(protocol.Agent):
         raise NotImplementedError
 
     def _explore(self, outputs: Array, noise: Array) -> tuple[Array, Array]:
-        """Actions on the scale of [-1, 1], and their log-densities."""
+        """Returns noisy actions on the scale of [-1, 1], and their log-densities."""
         raise NotImplementedError
 
     def _actor_layers(self) -> list[tuple[Array, Array]]:

@@ -65,7 +65,7 @@ class Agent(protocol.Agent):
         }
 
     def accept_edits(self, before: Mapping[str, Array]) -> None:
-        """PPO keeps no copy of its weights."""
+        """Does nothing, as PPO has no copies of its weights to update."""
 
     def zero_actions(self) -> None:
         weight, bias = self.actor.first_copy()[-1]
@@ -89,7 +89,7 @@ class Agent(protocol.Agent):
         return np.asarray(mean + noise)
 
     def critic_inputs(self, inputs: Array, drawn: Array) -> Array:
-        """The actor's `inputs`, and then the drawn values if the critic sees them."""
+        """Returns the critic's inputs: the actor's, then the `drawn` values if it sees them."""
         return np.concatenate([inputs, drawn], axis=-1) if self.privileged else inputs
 
     def value(self, inputs: Array) -> Array:

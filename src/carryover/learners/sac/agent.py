@@ -56,7 +56,7 @@ class Agent(OffPolicyAgent):
         return math.exp(self.log_temperature.flat[0])
 
     def named(self, gradients: bool = False) -> dict[str, Array]:
-        """The last layer has two heads. As in a stored policy, the second is called "noise"."""
+        """Returns the arrays by name. The last layer's log std head is named "noise"."""
         found = super().named(gradients)
         for part in ("weight", "bias"):
             last = f"actor.{len(self.actor.layers) - 1}.{part}"

@@ -34,7 +34,10 @@ class Learner(OffPolicyLearner[Agent]):
 
 
 def set_critic_gradient(agent: Agent, batch: Batch, noise: Array) -> float:
-    """Sets the critics' gradient: the lower target (Eq. 10) of a smoothed action (Eq. 14)."""
+    """Sets the critics' gradient, and returns their loss.
+
+    The target is the lower of two target critics (Eq. 10) at a smoothed action (Eq. 14).
+    """
     td3, following = agent.settings, agent.inputs(batch.next_observations)
     smoothing = (td3.target_noise * noise).clip(-td3.target_noise_clip, td3.target_noise_clip)
     next_actions = (np.tanh(agent.target_actor.act(following)) + smoothing).clip(-1, 1)

@@ -65,7 +65,7 @@ class RandomEpisodes:
         return blueprint.spec
 
     def touching(self) -> set[int]:
-        """The geoms that touch the floor."""
+        """Returns the ids of the geoms that touch the floor during these episodes."""
         model, found = self.engine.model, set()
         data, moving = mujoco.MjData(model), parts.is_moving(model)
         for state in chain.from_iterable(step.states for step in self):

@@ -114,7 +114,7 @@ class _Inspector:
         return Inspection(rows, tuple(dict.fromkeys(warnings)), is_live, setting)
 
     def _model_shifts(self) -> tuple[list[Change], list[str]]:
-        """The values that the shift names in the model, and warnings about them."""
+        """Returns a `Change` for each model value that the shift names, and any warnings."""
         before = self._source if self._is_mujoco else self._base
         changes: list[Change] = []
         warnings: list[str] = []

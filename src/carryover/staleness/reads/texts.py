@@ -41,7 +41,7 @@ def code_texts(source: bytes) -> set[str]:
 
 
 def _pattern(node: ast.AST) -> str:
-    """The text that `node` gives, with a star for each part that is computed."""
+    """Returns a string expression as a glob, with `*` for each part that is computed."""
     match node:
         case ast.Constant(value=str() | bytes() as text):
             return text if isinstance(text, str) else os.fsdecode(text)

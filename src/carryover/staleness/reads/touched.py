@@ -183,7 +183,7 @@ class Touched:
                 self._forget(kind, path)
 
     def _written_by_programs(self) -> Iterator[Path]:
-        """The targets that changed while a program ran. Any other change may be the user's."""
+        """Yields the possible outputs that changed while a subprocess ran, and so are its own."""
         for target in self._targets:
             times = [[self._start, math.inf]] if target in self._databases else self._program_times
             for path in (target, *entries(target)):
