@@ -26,7 +26,8 @@ OTHER_SEEDS = 5000
 PLAN = make_plan(Path(sys.argv[1]))
 
 
-def scored_twice(run):
+def scored_twice(place):
+    run = PLAN.runs[place]
     spec, source = run.spec, PLAN.folder(run.source) if run.source else None
     experiment = Experiment(spec, source_policy_of(spec, source), lambda scalars: None)
     curve, seed, episodes = experiment.curve, spec.seed + OTHER_SEEDS, spec.evaluation
@@ -47,7 +48,9 @@ def noise_share(seeds):
 
 
 if __name__ == "__main__":
-    learning = [r for r in PLAN.runs if r.method != "source" and getattr(r.spec, "budget", 0)]
+    learning = [
+        n for n, r in enumerate(PLAN.runs) if r.method != "source" and getattr(r.spec, "budget", 0)
+    ]
     with multiprocessing.get_context("fork").Pool() as pool:
         rows = [row for pair in pool.map(scored_twice, learning) for row in pair]
     scores = pd.DataFrame(rows, columns=["task", "method", "metric", "first", "second"])
