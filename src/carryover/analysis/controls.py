@@ -290,5 +290,6 @@ def nothing_learns(
     if (best.low if best.seeds > 1 else best.value) > needed:
         return None
     return (
-        f"No method rises clearly more than {needed:.0f} above its start; the best rise is {best}."
+        f"No method rises clearly more than {needed:.0f} above its start; the best rise is {best}. "
+        "Try more `target_steps`."
     )
