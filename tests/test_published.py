@@ -16,6 +16,7 @@ from carryover.analysis.files import read_table
 from carryover.store.folder import FORMAT, open_run
 from carryover.workflow.dvc_stage import DVC_YAML, are_runs_cached, stage_text
 from carryover.workflow.plan import builtin_studies, make_plan
+from carryover.workflow.products import run_rows
 from carryover.workflow.published import outdated_note
 from carryover.workflow.study_record import RECORD, describe_plan, study_differences
 
@@ -36,8 +37,8 @@ def plan(request, monkeypatch):
 
 def test_a_published_studys_keys_are_those_of_the_code(plan):
     """After a failure, run `make publish STUDY=NAME` and commit, or list it in outdated.json."""
-    runs = read_table(plan.results / "tables/runs.csv")
-    is_current = set(runs["path"]) == {run.path for run in plan.runs}
+    digests = {row["path"]: row["digest"] for row in run_rows(plan.results / "tables")}
+    is_current = digests.keys() == {run.path for run in plan.runs}
     assert is_current == (plan.name not in OUTDATED)
     if not is_current:
         # Git exits with 128 in a shallow clone that lacks the commit.
@@ -46,7 +47,7 @@ def test_a_published_studys_keys_are_those_of_the_code(plan):
         assert OUTDATED[plan.name] in outdated_note(plan)
         return
     record = json.loads((plan.results / "tables" / RECORD).read_bytes())
-    assert record.pop("digests") == dict(zip(runs["path"], runs["digest"], strict=True))
+    assert record.pop("digests") == digests
     now = describe_plan(plan)
     assert list(study_differences(record.pop("study"), now.pop("study"))) == []
     assert record == now

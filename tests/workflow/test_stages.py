@@ -10,9 +10,11 @@ import pandas as pd
 import pytest
 from fixtures.projects import Project
 
+from carryover.errors import InputError
 from carryover.staleness.revisions import expand
 from carryover.study.index import Index, index_text
 from carryover.workflow.plan import SNAKEFILE, make_plan
+from carryover.workflow.study_record import describe_plan
 
 CODE = """\
 import gymnasium
@@ -163,7 +165,68 @@ def test_seeds_go_to_open_comparisons_alone_and_a_kill_changes_no_table(tmp_path
     assert "has 10 seeds of noisy on dial, and the rule for adding seeds asks for 20" in output
 
 
+TUNED = HEAD.replace("start: 5, up_to: 20", "start: 2, up_to: 4") + (
+    '    ours: {kind: "known:Known", level: 0.9, turn: {tune: [-1, 0, 1]}}\ntuning: {seeds: 2}\n'
+)
+
+
+def test_tuning_finds_the_best_setting_and_a_new_candidate_trains_only_what_it_must(tmp_path):
+    project = project_with(
+        tmp_path / "tuned", TUNED, "dial/ours@turn=0/seed1000", "dial/ours/seed3"
+    )
+    assert "2 trained" in project.run()
+    (best,) = table(project, "best").itertuples()
+    assert (best.sweep, best.setting, best.at_edge) == ("ours", "turn=1", True)
+    assert {*table(project, "runs")["seed"]} == {0, 1, 2, 3}
+    assert {*table(project, "tuning_runs")["seed"]} == {1000, 1001}
+    returns = table(project, "scores").query("method == 'ours'")["final_return"]
+    assert list(returns) == pytest.approx([0.8, 0.81, 0.82, 0.8])
+    for name in ("report.html", "latex/appendix.tex"):
+        text = (project.results / name).read_text()
+        assert "in 6 runs with 3 settings" in text
+        assert "lies at the edge of its grid" in text
+        assert "base got fewer trials than ours: 1 setting against 3" in text
+    verified = project.call("carryover", "verify", project.study, "--only", "ours@*/seed1000")
+    assert "same:" in verified
+
+    def would_train(grid):
+        (project.folder / project.study).write_text(TUNED.replace("[-1, 0, 1]", grid))
+        assert {*project.would_train()} == {
+            f"dial/ours@turn={grid[-2]}/seed{k}" for k in (1000, 1001)
+        }
+        project.call("python", "-c", STORE_EVERY_RUN, *(f"dial/ours/seed{k}" for k in range(4)))
+        return {*project.would_train()}
+
+    assert would_train("[-1, 0, 1, 5]") == set()
+    assert would_train("[-1, 0, 1, 2]") == {"dial/ours/seed0", "dial/ours/seed1"}
+
+
+@pytest.mark.parametrize(
+    ("head", "entry", "error"),
+    [
+        ("seeds: [1001]", "methods: {atl: {beta_rate: {tune: [0, 1]}}}", "reports on seed 1001"),
+        ("", "methods: {atl: {target_steps: {tune: [1k, 2k]}}}", "cannot be tuned"),
+        ("", "methods: {atl: {beta_rate: {tune: []}}}", "write a sweep as"),
+        ("", "methods: {atl: {beta_rate: {tune: [1]}, history: {sweep: [1]}}}", "both"),
+        ("", "methods: [atl], ppo: {learning_rate: {tune: [1e-3]}}", "of one method"),
+        ("tuning: {seed: 3}", "methods: [atl]", "seeds"),
+    ],
+)
+def test_tuning_that_could_not_be_fair_is_refused(write, head, entry, error):
+    with pytest.raises(InputError, match=error):
+        make_plan(write(f"{head}\ntransfer: {{tasks: [fat-cheetah], {entry}}}"))
+
+
 @pytest.mark.parametrize("name", ["odrl-slice", "paper", "fleet"])
 def test_the_checkpoint_gets_the_same_runs_from_the_study_that_it_is_handed(name):
     plan = make_plan(Path(name))
     assert expand(Index.model_validate_json(index_text(plan.index)).study) == plan.runs
+
+
+def test_raising_seeds_by_hand_is_warned_of_before_anything_trains(write, command):
+    study = "transfer: {tasks: [fat-cheetah], methods: [scratch, warm-start]}"
+    record = describe_plan(make_plan(write(f"seeds: 5\n{study}"))) | {"digests": {}}
+    write(json.dumps(record), "results/study/tables/study.json")
+    write("outcome\nopen\n", "results/study/tables/comparisons.csv")
+    done = command("run", write(f"seeds: 10\n{study}"), "--dry-run")
+    assert "seeds went from 5 to 10 after a verdict was left open" in done.err

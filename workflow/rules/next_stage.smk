@@ -1,6 +1,7 @@
-# With `seeds: {up_to: N}`, results decide which runs a study has. `aggregate` then waits for this
-# checkpoint. Each time that it finishes, Snakemake adds the next stage's runs to its graph, and
-# another job of this rule after them. That goes on until a stage adds nothing.
+# With `tune` or `seeds: {up_to: N}`, results decide which runs a study has: first the winners of
+# tuning, then more seeds for open comparisons. `aggregate` waits for this checkpoint. Each time that
+# it finishes, Snakemake adds the next stage's runs to its graph, and another job of this rule after
+# them. That goes on until a stage adds nothing.
 
 
 checkpoint next_stage:

@@ -264,15 +264,16 @@ def transfer_controls(
     assert part
     parts = {task: part.on(task) for task in part.tasks}
     for rule in rules:
-        for method in (m for m, entry in part.methods.items() if rule.applies_to(entry.settings)):
+        for method in part.methods:
             outcomes = {
                 task: rule.outcome(
                     MethodOnTask(task_part, task, method, groups, tables, design, parts)
                 )
                 for task, task_part in parts.items()
-                if method in task_part.methods
+                if (entry := task_part.methods.get(method)) and rule.applies_to(entry.settings)
             }
-            yield from control_rows(method, rule.name, rule.needs, outcomes)
+            if outcomes:
+                yield from control_rows(method, rule.name, rule.needs, outcomes)
 
 
 def rises(runs: Sequence[RunCurve]) -> Array:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -47,13 +47,32 @@ def sweep_tables(swept: Sequence[Swept], scores: pd.DataFrame) -> dict[str, pd.D
         means = intervals_by(runs, _COLUMNS, "score")
         settings.append(means)
         every_run.append(runs.sort_values([*_COLUMNS, "seed"])[[*_COLUMNS, "seed", "score"]])
-        best += _best(means, runs, axis, lowest=part == "meta")
+        for row in _best(means, runs, axis, lowest=part == "meta"):
+            best.append(row | {"at_edge": _is_at_edge(made[row[axis]], made.values())})
     margin = ["runner_up", "margin", "margin_low", "margin_high"]
     return {
         "sweeps": pd.concat(settings, ignore_index=True),
         "sweep_runs": pd.concat(every_run, ignore_index=True),
-        "best": pd.DataFrame(best, columns=[*_COLUMNS, *_INTERVAL, *margin]),
+        "best": pd.DataFrame(best, columns=[*_COLUMNS, *_INTERVAL, *margin, "at_edge"]),
     }
+
+
+def _is_at_edge(winner: Swept, grid: Collection[Swept]) -> bool:
+    """Whether, in any setting, it has the least or the greatest of three or more numbers."""
+    for key, value in winner.values.items():
+        numbers = {_number(one.values[key]) for one in grid}
+        known = [number for number in numbers if number is not None]
+        if len(known) >= 3 and _number(value) in (min(known), max(known)):
+            return True
+    return False
+
+
+def _number(value: object) -> float | None:
+    """A factor, such as x2, counts as its number."""
+    try:
+        return float(str(value).removeprefix("x"))
+    except ValueError:
+        return None
 
 
 def _over_all_tasks(runs: pd.DataFrame) -> pd.DataFrame:

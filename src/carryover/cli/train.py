@@ -28,12 +28,23 @@ def train(
     from carryover.workflow.processes import in_processes
     from carryover.workflow.products import Products
     from carryover.workflow.reusable_runs import ReusableRuns
+    from carryover.workflow.stages import replay
 
     plan = make_plan(study)
-    runs = plan.possible_runs
+    if plan.study.tunes:
+        plan = replay(plan, warn).plan
+        if not plan.decided.winners and any(method == one.base for one in plan.study.tuned):
+            example = next(one.label for one in plan.study.tuned if one.base == method)
+            raise InputError(
+                f"{method!r} has no winner yet. Run the study, or name a candidate: {example}"
+            )
+    every = plan.with_every_seed()
+    runs = every.runs
     if method == SOURCE:
         task = next((r.lineage[0].task for r in runs if r.task == task and r.source), task)
-    seed = plan.study.seeds[0] if seed is None else seed
+    if seed is None:
+        is_trial = any(method == one.label for one in plan.study.tuned)
+        seed = (plan.study.tuning_seeds if is_trial else plan.study.seeds)[0]
     for what, wanted in (("task", task), ("method", method), ("seed", seed)):
         present = {str(getattr(run.entry, what)) for run in runs}
         if not (runs := [run for run in runs if getattr(run.entry, what) == wanted]):
@@ -46,7 +57,7 @@ def train(
 
     apart(check_unless_built, plan, Products(plan), warn)
     if plan.has_stages:  # No stage may have asked for this seed yet.
-        plan = replace(plan, runs=replace(plan, runs=plan.possible_runs).with_sources(runs))
+        plan = replace(plan, runs=every.with_sources(runs))
     with lock_study(plan, say):
         claim_results(plan)
         store, reusable = Store.default(), ReusableRuns(plan, warn)

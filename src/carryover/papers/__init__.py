@@ -17,7 +17,8 @@ def figure_groups(study: Study) -> dict[str, str]:
     if _is_scored_on_source(study):
         groups["sequences"] = "carryover.report.sequence_figures"
     groups |= {name: f"{p.package}.figures" for name, p in PAPERS.items() if p.is_in(study)}
-    return groups | ({"sweeps": "carryover.report.sweep_figures"} if study.swept else {})
+    has_sweeps = study.swept or study.tunes
+    return groups | ({"sweeps": "carryover.report.sweep_figures"} if has_sweeps else {})
 
 
 def figure_kinds(study: Study) -> dict[str, str]:

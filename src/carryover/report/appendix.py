@@ -15,6 +15,7 @@ from carryover.report.latex import table_floats
 from carryover.report.latex_text import breakable, escape, key_of
 from carryover.report.style import sizes
 from carryover.report.table import ABSENT, Table, plain
+from carryover.report.tuning import tuning_cautions, what_was_tried
 from carryover.study.index import SOURCE, Index
 from carryover.study.study import Study
 
@@ -31,7 +32,9 @@ def appendix(
     study, names = index.study, Names.of(index.study, tables)
     settings = [t for n, t in printed.items() if n.startswith(("settings", "methods", "physics"))]
     settings += [_meta_settings(study, names)] if study.meta else []
-    tuning, compute = _tuning(index, names), _compute(tables["runs"], seconds, names)
+    runs = pd.concat([tables[name] for name in ("runs", "tuning_runs") if name in tables])
+    tuning, compute = _tuning(index, names), _compute(runs, seconds, names)
+    notes = (*what_was_tried(names, tables), *tuning_cautions(names, tables))
     versions = _versions(origins["software"])
 
     def refer(*shown: Table) -> str:
@@ -45,7 +48,7 @@ def appendix(
         "Settings": f"See {refer(*settings)}.",
         "Tuning": f"{refer(tuning)} counts the settings that were tried for each method. The "
         "defaults of built-in methods come from carryover's own searches, and tuning by hand is "
-        "not counted.",
+        f"not counted. {breakable(' '.join(notes))}".strip(),
         "Compute": f"The runs took {minutes} minutes of wall-clock time in all, each on one CPU "
         f"core ({refer(compute)}).",
         "Claims": breakable(" ".join(_claims(origins["claims"], tables["claims"]))),
@@ -109,14 +112,17 @@ def _meta_settings(study: Study, names: Names) -> Table:
 
 def _tuning(index: Index, names: Names) -> Table:
     study = index.study
-    sweeps = {key[2]: made for key, made in by_sweep(study.swept).items() if key[1] == "method"}
+    swept = (*study.swept, *study.tuned)
+    sweeps = {key[2]: made for key, made in by_sweep(swept).items() if key[1] == "method"}
     rows = []
     for base in dict.fromkeys(label.partition("@")[0] for label in study.methods()):
         made = sweeps.get(base, [base])
         ran = [run.seed for run in index.runs if run.method in made]
         tried = [("this study", len(made), tuple(sorted(set(ran))), len(ran))]
         tried += [
-            (t.study, t.settings, t.seeds, t.runs) for t in study.tuning if t.method == min(made)
+            (t.study, t.settings, t.seeds, t.runs)
+            for t in study.tuning
+            if t.method in (base, min(made))
         ]
         cells = [
             [where, _listed(seeds), str(n), str(total)]

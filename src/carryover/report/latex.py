@@ -26,6 +26,7 @@ from carryover.report.table import (
     with_decimals,
     with_ends,
 )
+from carryover.study.transfer import TransferPart
 
 _LINES_PER_FLOAT, _SHORTEST_WRAP, _LONGEST_NUMBER, _GAP = 42, 14, 40, 2
 _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval,
@@ -108,9 +109,19 @@ def _texts(name: str, names: Names, runs: pd.DataFrame) -> Iterator[tuple[tuple[
         yield ("task", label, "target_steps"), f"{task.target_steps:,}"
         yield ("task", label, "episodes"), str(task.evaluation.episodes)
         yield ("task", label, "final_episodes"), str(task.evaluation.with_defaults().final_episodes)
-    for label, method in study.transfer.methods.items() if study.transfer else ():
-        for option, value in flat(method.settings.written):
-            yield ("method", label, option), as_text(value)
+    yield from _options(study.transfer) if study.transfer else ()
+
+
+def _options(part: TransferPart) -> Iterator[tuple[tuple[str, ...], str]]:
+    """A tuned method has its winner's options for each task, and overall those that all share."""
+    for label, method in part.methods.items():
+        won = {task: part.candidates[of[label]] for task, of in part.winners.items() if label in of}
+        options = [dict(flat(one.settings.written)) for one in won.values() or [method]]
+        for task, own in zip(won, options, strict=False):
+            yield from ((("method", label, key, task), as_text(one)) for key, one in own.items())
+        for key, value in options[0].items():
+            if all(other.get(key) == value for other in options):
+                yield ("method", label, key), as_text(value)
 
 
 def table_floats(study: str, table: Table, size: PageSizes) -> str:

@@ -14,6 +14,7 @@ from carryover.report.figure import Figure, Panel
 from carryover.report.panels import curves
 from carryover.report.style import Looks
 from carryover.shifts.ranges import Range
+from carryover.study.candidates import trials
 from carryover.study.study import Study, Swept
 
 _LOG_SPAN = 20
@@ -24,7 +25,8 @@ Spans = Mapping[tuple[float, float], list[str]]
 
 
 def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
-    for (part, axis, name), made in by_sweep(study.swept).items():
+    tuned = tried.swept if (tried := trials(study)) else ()
+    for (part, axis, name), made in by_sweep((*study.swept, *tuned)).items():
         means, runs, best = (
             table[(table["part"] == part) & (table["axis"] == axis) & (table["sweep"] == name)]
             for table in (tables["sweeps"], tables["sweep_runs"], tables["best"])
@@ -32,7 +34,7 @@ def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
         held = "task" if axis == "method" else "method"
         winners = dict(zip(best[held], best[axis], strict=True))
         if axis == "method" and len(winners) == 2:
-            del winners[ALL_TASKS]
+            winners.pop(ALL_TASKS, None)
         settings = list(next(iter(made.values())).values)
         shown_as = Names(study).method(name) if axis == "method" else Names(study).task(name)
         panels, note = [], ""
@@ -55,6 +57,8 @@ def figures(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
         metric = "Area under the learning curve" if part == "transfer" else "Final transfer regret"
         metric = "Return with no target step" if is_flat else metric
         others = " The other swept settings stay at their best." if len(settings) > 1 else ""
+        if any(one in tuned for one in made.values()):
+            note = " These runs are on the tuning seeds."
         yield Figure(
             f"sweep-{part}-{axis}-{name}",
             f"Sweep of {shown_as}",

@@ -18,6 +18,7 @@ from carryover.inputs.files import PolicyFile
 from carryover.inputs.fingerprints import PACKAGE, Module, read_module
 from carryover.learners.registry import LEARNERS
 from carryover.matrixrl.settings import MetaRun
+from carryover.study.candidates import trials, without_undecided
 from carryover.study.methods import BUILTIN_METHODS, UserMethod
 from carryover.study.run import Run, list_runs
 from carryover.study.study import Study
@@ -145,7 +146,13 @@ def expand(study: Study, counts: Mapping[str, Mapping[str, int]] = {}) -> list[R
 
     A source policy comes before the runs that need it. `counts` has the number of seeds by task and
     method, where later stages have added some. Those seeds get their whole chain of sources.
+    A tuned method has its trials, and runs of its own once it has winners.
     """
+    tried = trials(study)
+    return [*(_expand(tried, {}) if tried else ()), *_expand(without_undecided(study), counts)]
+
+
+def _expand(study: Study, counts: Mapping[str, Mapping[str, int]]) -> list[Run]:
     revision = cache(lambda part: revisions([part])[part])
 
     def with_code(run: Run) -> Run:

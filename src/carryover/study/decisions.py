@@ -9,5 +9,7 @@ class Decisions(Spec):
     stage: int = 1
     is_final: bool = False
     """Whether this is known to be the last stage."""
+    winners: dict[str, dict[str, str]] = {}
+    """By task and tuned method, the label of its best candidate."""
     seeds: dict[str, dict[str, int]] = {}
     """By task and method, the number of seeds, where that is more than the first stage has."""

@@ -10,6 +10,7 @@ from carryover.errors import InputError, unknown
 from carryover.inputs.values import refuse_unknown
 from carryover.inputs.wording import Labels
 from carryover.study import entries, paper, sequences, sweeps
+from carryover.study.candidates import with_candidates_apart
 from carryover.study.document import (
     Origins,
     Section,
@@ -20,7 +21,7 @@ from carryover.study.document import (
     natural_order,
 )
 from carryover.study.external import read_external
-from carryover.study.outline import MOST, PLAIN_KEYS, Group, Outline, read_outline
+from carryover.study.outline import MOST, PLAIN_KEYS, Group, Outline, read_outline, tuning_seeds
 from carryover.study.study import MetaPart, Study, Swept, Tuning, job_name
 from carryover.study.transfer import TransferPart
 from carryover.study.tuning import refuse_tuned_seeds, tunings
@@ -47,6 +48,7 @@ def load_study(path: Path) -> tuple[Study, Origins]:
 def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
     document, origins = outline.document, Origins(path, outline.left_out is not None)
     swept: list[Swept] = []
+    tuned = _tuned_methods(outline)
     fields: dict[str, Any] = {
         part: {group.key: _resolve(group, found, origins, swept) for group, found in groups.items()}
         for part, groups in outline.entries.items()
@@ -66,6 +68,11 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
         part = study.transfer.with_source_methods().with_open_learners()
         _check_pairs(part, origins, outline.external)
         study = study.model_copy(update={"transfer": sequences.with_sequences(part, origins)})
+    seeds = tuning_seeds(document)
+    if tuned:
+        with error_context(None, "tuning", line=document.lines.get("tuning", 1)):
+            refuse_tuned_seeds(study, seeds, "`tune`")
+        study = with_candidates_apart(study, tuned).model_copy(update={"tuning_seeds": seeds})
     if study.meta:
         _check_family_overrides(study.meta, origins)
     study = _with_external(study, outline.external, path.parent, outline.left_out or [])
@@ -75,6 +82,16 @@ def _typed(outline: Outline, path: Path) -> tuple[Study, Origins]:
             paper.require_baseline(study)
     study = study.model_copy(update={"style": paper.style(document, study)})
     return sequences.with_source_scores(_with_claims_and_figures(study, document, origins)), origins
+
+
+def _tuned_methods(outline: Outline) -> set[str]:
+    tuned = set()
+    for group, found in (pair for part in outline.entries.values() for pair in part.items()):
+        for label, entry in found.items():
+            with error_context(entry, group.part, group.key, label, line=found.lines[label]):
+                if sweeps.is_tuned(entry, (group.part, group.key) == ("transfer", "methods")):
+                    tuned.add(label)
+    return tuned
 
 
 def _tunings(study: Study, document: Section, path: Path) -> tuple[Tuning, ...]:

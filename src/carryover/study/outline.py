@@ -29,6 +29,7 @@ MAX_RUNS = 10_000
 MAX_EXPANDED = 20_000_000
 """Characters of settings, summed over all runs."""
 MAX_SEED = 2**31 - 1
+FIRST_TUNING_SEED = 1000
 
 PLAIN_KEYS = ("venue", "title", "baseline", "negligible")
 MOST = {"claims": paper.MAX_CLAIMS, "figures": paper.MAX_FIGURES}
@@ -76,7 +77,8 @@ def read_outline(path: Path) -> Outline:
     with error_context(document, line=None):
         _refuse_outdented(document)
         refuse_unknown(
-            document, ["seeds", *PLAIN_KEYS, *MOST, "papers", "style", "tuned_in", *_PARTS]
+            document,
+            ["seeds", *PLAIN_KEYS, *MOST, "papers", "style", "tuned_in", "tuning", *_PARTS],
         )
         if not document.keys() & _PARTS.keys():
             raise InputError("a study needs a `transfer` or a `meta` part")
@@ -180,6 +182,17 @@ def _seeds_and_stages(value: Any) -> tuple[list[int], Stages | None]:
     return list(range(stages.first, stages.first + stages.start)), stages
 
 
+def tuning_seeds(document: Section) -> tuple[int, ...]:
+    """The seeds under `tuning`: three by default. A count starts at `FIRST_TUNING_SEED`."""
+    written = document.get("tuning") or Section()
+    with error_context(written, "tuning", line=document.lines.get("tuning", 1)):
+        if not isinstance(written, dict):
+            raise InputError("write it as `tuning: {seeds: 3}`")
+        refuse_unknown(written, ["seeds"])
+        seeds = _seeds(value := written.get("seeds", 3))
+    return tuple(seeds if isinstance(value, list) else (FIRST_TUNING_SEED + n for n in seeds))
+
+
 def _seeds(value: Any) -> list[int]:
     if not isinstance(value, list):
         if isinstance(value, str) and "," in value:
@@ -201,7 +214,9 @@ def _entries(document: Section, group: Group) -> Section:
         groups = _PARTS[group.part]
         if not isinstance(part, Section):
             raise InputError(f"needs `{groups[0].key}` and `methods`")
-        for key in part.only(["title", "baseline", "negligible", "papers", "style", *MOST]):
+        for key in part.only(
+            ["title", "baseline", "negligible", "papers", "style", "tuning", *MOST]
+        ):
             raise InputError("this key belongs at the top of the study. Remove its indent", (key,))
         refuse_unknown(part, [key for each in groups for key in (each.key, *each.shared)])
         if not part.get(group.key):

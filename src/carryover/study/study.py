@@ -145,6 +145,9 @@ class Study(Spec):
     transfer: TransferPart | None = None
     meta: MetaPart | None = None
     swept: tuple[Swept, ...] = ()
+    tuned: tuple[Swept, ...] = ()
+    """The candidates of the methods with `tune`."""
+    tuning_seeds: tuple[int, ...] = ()
     title: Title | None = None
     baseline: str | None = None
     task_names: dict[str, str] = {}
@@ -168,6 +171,15 @@ class Study(Spec):
         while looks[-1] < self.stages.up_to:
             looks.append(min(2 * looks[-1], self.stages.up_to))
         return tuple(looks)
+
+    @property
+    def adds_seeds(self) -> bool:
+        """Whether stages may add seeds. `--only` can rule that out."""
+        return len(self.looks) > 1 and bool(self.tasks()) and not self.seeds_left_out
+
+    @property
+    def tunes(self) -> bool:
+        return bool(self.transfer and self.transfer.tuned_pairs())
 
     def first_seeds(self, count: int) -> tuple[int, ...]:
         """Returns the seeds of a method that has `count` of them."""

@@ -1,9 +1,14 @@
-"""`{sweep: [a, b]}` in place of a value: one labelled entry for each combination of values."""
+"""`{sweep: [a, b]}` in place of a value: one labelled entry for each combination of values.
+
+`{tune: [a, b]}` is expanded in the same way. See candidates.py for what follows.
+"""
 
 import math
 import re
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
+from operator import getitem
 from typing import Any
 
 from carryover.errors import InputError
@@ -17,6 +22,27 @@ Keys = tuple[str, ...]
 
 def combinations(entry: Section) -> int:
     return math.prod(len(values) for _, values in _sweeps(entry, ()))
+
+
+def is_tuned(entry: Section, is_method: bool) -> bool:
+    """Whether the entry has a `tune`. Refuses one where no winner could be chosen fairly."""
+    sweeps = [keys for keys, _ in _sweeps(entry, ())]
+    tuned = [keys for keys in sweeps if _is_tune(reduce(getitem, keys, entry))]
+    if tuned and not is_method:
+        message = "`tune` is for a setting of one method under `transfer.methods`. Use `sweep` here"
+        raise InputError(message, tuned[0])
+    if tuned and len(tuned) < len(sweeps):
+        message = (
+            "a method cannot have both `sweep` and `tune`. Give each swept value its own label"
+        )
+        raise InputError(message, tuned[0])
+    for keys in {("kind",), ("target_steps",)}.intersection(tuned):
+        raise InputError("this cannot be tuned. Write one method for each value", keys)
+    return bool(tuned)
+
+
+def _is_tune(value: Any) -> bool:
+    return isinstance(value, dict) and list(value) == ["tune"] and isinstance(value["tune"], list)
 
 
 def size(value: Any) -> int:
@@ -48,13 +74,14 @@ def expand(label: str, entry: Section) -> Iterator[tuple[str, Section, dict[str,
 def _sweeps(value: Any, keys: Keys) -> Iterator[tuple[Keys, list[Any]]]:
     if not isinstance(value, dict):
         return
-    if "sweep" not in value:
+    word = "tune" if keys and _is_tune(value) else "sweep"
+    if word not in value:
         for key in sorted(value):
             yield from _sweeps(value[key], (*keys, key))
         return
-    values = value["sweep"]
+    values = value[word]
     if not keys or len(value) > 1 or not isinstance(values, list) or not values:
-        raise InputError("write a sweep as `setting: {sweep: [a, b, c]}`", (*keys, "sweep"))
+        raise InputError(f"write a sweep as `setting: {{{word}: [a, b, c]}}`", (*keys, word))
     if any(item is None or isinstance(item, dict) for item in values):
         raise InputError("a sweep lists values, not mappings or blanks. Sweep each setting", keys)
     if len({_text(_canonical(item)) for item in values}) < len(values):

@@ -125,12 +125,25 @@ class TransferPart(Spec):
     methods: dict[str, MethodEntry]
     source_methods: dict[str, MethodEntry] = {}
     """Those that a task names as its `source_method`. They need not run on any target."""
+    candidates: dict[str, MethodEntry] = {}
+    """Those of the tuned methods, labelled as in a sweep. `methods` has the first of each."""
+    winners: dict[str, dict[str, str]] = {}
+    """By task and tuned method, the candidate that `on` gives. It is empty until tuning is done."""
+
+    def candidates_of(self, method: str) -> list[str]:
+        return [label for label in self.candidates if label.startswith(f"{method}@")]
+
+    def tuned_pairs(self) -> list[tuple[str, str]]:
+        """Each task and method that tuning must find a winner for."""
+        tuned = {label.partition("@")[0] for label in self.candidates}
+        tasks = self.tasks if tuned else ()
+        return [(task, name) for task in tasks for name in self.on(task).methods if name in tuned]
 
     def on(self, task: str) -> "TransferPart":
         """One task and the methods that run on it. A sweep's label stands for all of its values."""
-        only = self.tasks[task].methods
+        only, winners = self.tasks[task].methods, self.winners.get(task, {})
         methods = {
-            label: method
+            label: self.candidates[winners[label]] if label in winners else method
             for label, method in self.methods.items()
             if only is None or label.partition("@")[0] in only
         }

@@ -16,6 +16,7 @@ from carryover.analysis.names import MARKS, Names
 from carryover.analysis.run_tables import RUN_TABLES
 from carryover.analysis.runs import external_curves
 from carryover.analysis.tables import headlines
+from carryover.analysis.tuning import TUNING_TABLES
 from carryover.determinism.numerics import probe_differences
 from carryover.differences import differences
 from carryover.errors import InputError
@@ -27,8 +28,7 @@ from carryover.verification.comparison import table_differences
 from carryover.verification.outputs import edited_files, underived_files, unlisted_files
 from carryover.verification.retraining import retrain
 from carryover.workflow.jobs.decision import decide
-from carryover.workflow.jobs.robot_returns import per_run_tables
-from carryover.workflow.jobs.tables import derived_tables
+from carryover.workflow.jobs.tables import derived_tables, tables_of_runs
 from carryover.workflow.plan import Plan
 from carryover.workflow.study_record import (
     DEFAULTS,
@@ -41,6 +41,7 @@ from carryover.workflow.study_record import (
 )
 
 Tables = dict[str, pd.DataFrame]
+_PER_RUN = (*RUN_TABLES, *TUNING_TABLES)
 
 
 @dataclass
@@ -122,7 +123,12 @@ def _compare(
     except (KeyError, ValueError, TypeError, IndexError) as error:
         found.problems.append(f"the results cannot be computed from the tables: {error!r}")
         return
-    listed = tables["runs"].fillna({"numerics_probe": ""}).drop_duplicates("path").set_index("path")
+    listed = (
+        _with_trials(tables, "runs")
+        .fillna({"numerics_probe": ""})
+        .drop_duplicates("path")
+        .set_index("path")
+    )
     if not (runs := [run for run in runs if run.path in listed.index]):
         return
     probes = {str(listed.at[run.path, "numerics_probe"]) for run in runs}
@@ -135,13 +141,13 @@ def _compare(
     tell(f"Retraining {', '.join(run.name for run in runs)}.")
     with tempfile.TemporaryDirectory() as temporary:
         retrained = retrain(runs, plan.study_folder, Path(temporary))
-        fresh = per_run_tables(plan.study, {run.entry: retrained[run.path] for run in runs})
+        fresh = tables_of_runs(plan.study, {run.entry: retrained[run.path] for run in runs})
     ignored = ["numerics_probe", *MARKS]
     for run in runs:
         expected, got = str(listed.at[run.path, "digest"]), retrained[run.path].digest
         labels = {"task": run.task, "method": run.method, "seed": run.spec.seed}
         found.runs.append(labels | {"expected": expected, "got": got})
-        for name in RUN_TABLES:
+        for name in _PER_RUN:
             theirs, ours = (_rows_of(run, each.get(name)) for each in (tables, fresh))
             cells = table_differences(theirs, ours, tolerance=0, ignored=ignored)
             found.problems += (f"{name}.csv: {each} on retraining" for each in cells)
@@ -176,7 +182,7 @@ def _readable(folder: Path, problems: list[str]) -> Iterator[tuple[Path, pd.Data
         try:
             yield path, read_table(path)
         except ValueError as error:
-            if path.stem in RUN_TABLES:
+            if path.stem in _PER_RUN:
                 problems.append(f"{path.name} cannot be read: {error}")
 
 
@@ -195,8 +201,13 @@ def _read_record(folder: Path, found: Verification) -> dict[str, Any] | None:
     return None
 
 
+def _with_trials(tables: Tables, name: str) -> pd.DataFrame:
+    return pd.concat([tables[name], tables.get(f"tuning_{name}")], ignore_index=True)
+
+
 def _unlisted(plan: Plan, tables: Tables, digests: dict[str, str]) -> Iterator[str]:
     """Whether the tables hold the study's runs, and no others."""
+    tables = tables | {name: _with_trials(tables, name) for name in ("runs", "curves")}
     paths = list(tables["runs"]["path"])
     for path in sorted({run.path for run in plan.runs}.symmetric_difference(paths)):
         yield f"runs.csv {'has a run that the study lacks' if path in paths else 'lacks'}: {path}"
@@ -217,10 +228,15 @@ def _unlisted(plan: Plan, tables: Tables, digests: dict[str, str]) -> Iterator[s
 
 
 def _against_the_rule(plan: Plan, tables: Tables) -> Iterator[str]:
-    """Whether each method stopped where the rule stops it, by the per-run tables alone."""
-    if not plan.has_stages:
+    """Whether each method won its tuning and stopped where the rule stops it, by the tables."""
+    decided = Decisions()
+    if plan.study.tunes:
+        decided = decide(plan.study, decided, tables)
+        for difference in differences(plan.decided.winners, decided.winners):
+            yield f"the winners in {RECORD} differ from those of the trials at {difference}"
+    if not plan.study.adds_seeds:
         return
-    ruled = plan.at(decide(plan.study, Decisions(), tables))
+    ruled = plan.at(decide(plan.study, decided, tables))
     has, wanted = (Counter((run.task, run.method) for run in each.runs) for each in (plan, ruled))
     for task, method in sorted(pair for pair in has if pair[1] != SOURCE):
         if has[task, method] != wanted[task, method]:
@@ -232,7 +248,7 @@ def _against_the_rule(plan: Plan, tables: Tables) -> Iterator[str]:
 
 def _underived(plan: Plan, tables: Tables) -> Iterator[str]:
     """Whether the summary, the verdicts and the rest follow from the per-run tables."""
-    derived = derived_tables(plan.study, {n: t for n, t in tables.items() if n in RUN_TABLES})
+    derived = derived_tables(plan.study, {n: t for n, t in tables.items() if n in _PER_RUN})
     for name in sorted(derived.keys() - {"warnings"}):
         computed = Names.of(plan.study, tables).marked(derived[name])
         for difference in table_differences(tables.get(name, pd.DataFrame()), computed):

@@ -17,6 +17,7 @@ from carryover.staleness.reads.current import CurrentInputs
 from carryover.staleness.reads.variables import variables_now
 from carryover.staleness.revisions import expand
 from carryover.store.folder import MANIFEST
+from carryover.study.candidates import possible_winners, with_winners
 from carryover.study.decisions import Decisions
 from carryover.study.document import Origins
 from carryover.study.index import Index, subset
@@ -56,9 +57,8 @@ class Plan:
 
     @property
     def has_stages(self) -> bool:
-        """Whether results decide which runs the study has. --only can rule out more seeds."""
-        study = self.study
-        return len(study.looks) > 1 and bool(study.tasks()) and not study.seeds_left_out
+        """Whether results decide which runs the study has."""
+        return self.study.adds_seeds or self.study.tunes
 
     @property
     def is_open(self) -> bool:
@@ -67,17 +67,28 @@ class Plan:
 
     def at(self, decided: Decisions) -> "Plan":
         """The same study, with the runs that these decisions give it."""
-        if not self.has_stages or decided == self.decided:
+        return self if decided == self.decided else self._expanded(decided)
+
+    def _expanded(self, decided: Decisions) -> "Plan":
+        if not self.has_stages:
             return self
-        return replace(self, runs=expand(self.study, decided.seeds), decided=decided)
+        study = with_winners(self.study, decided.winners)
+        runs = expand(study, decided.seeds if study.adds_seeds else {})
+        return replace(self, study=study, runs=runs, decided=decided)
+
+    def with_every_seed(self) -> "Plan":
+        most = dict.fromkeys(self.study.methods(), self.study.looks[-1])
+        seeds = dict.fromkeys(self.study.tasks(), most)
+        return self.at(self.decided.model_copy(update={"seeds": seeds}))
 
     @cached_property
     def possible_runs(self) -> list[Run]:
         """Every run that any stage could ask for."""
         if not self.has_stages:
             return self.runs
-        most = dict.fromkeys(self.study.methods(), self.study.looks[-1])
-        return expand(self.study, dict.fromkeys(self.study.tasks(), most))
+        others = (self.at(Decisions(winners=each)) for each in possible_winners(self.study))
+        plans = (plan.with_every_seed() for plan in (self, *others))
+        return list({run.path: run for plan in plans for run in plan.runs}.values())
 
     @property
     def name(self) -> str:
@@ -163,14 +174,17 @@ class Plan:
     def restricted(self, patterns: Sequence[str]) -> "Plan":
         if not patterns:
             return self
-        first = self.at(Decisions())
+        # Patterns choose among the reported runs. A chosen method is tuned on each chosen task.
+        first = self.at(Decisions(winners=possible_winners(self.study)[0]))
+        reported = [run for run in first.runs if run.spec.seed in self.study.seeds]
+        first = replace(first, runs=reported)
         runs = first.with_sources(first.matching(patterns, "--only"))
         study = subset(first.study, *([run.entry for run in each] for each in (first.runs, runs)))
         part = Plan(study, self.origins, runs, tuple(patterns), self)
-        if part.has_stages and any(re.search(r"seed[\d\[?]", pattern) for pattern in patterns):
+        if study.adds_seeds and any(re.search(r"seed[\d\[?]", pattern) for pattern in patterns):
             left_out = {"is_partial": True, "seeds_left_out": study.looks[-1] - len(study.seeds)}
-            return replace(part, study=study.model_copy(update=left_out))
-        return part.at(self.decided)
+            part = replace(part, study=study.model_copy(update=left_out))
+        return part._expanded(self.decided)
 
 
 def builtin_studies() -> dict[str, Path]:

@@ -132,6 +132,9 @@ class Products:
 
 
 def run_rows(tables: Path) -> list[dict[str, str]]:
-    """The rows of runs.csv. A study with nothing to do should not wait for pandas to load."""
-    with (tables / "runs.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
+    """The rows of runs.csv and tuning_runs.csv. A study with nothing to do loads no pandas."""
+    rows: list[dict[str, str]] = []
+    for path in (tables / "runs.csv", *tables.glob("tuning_runs.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            rows += csv.DictReader(file)
+    return rows

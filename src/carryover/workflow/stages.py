@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from carryover.errors import InputError
 from carryover.hashing import json_digest
@@ -12,6 +12,7 @@ from carryover.inputs.fingerprints import project_code
 from carryover.saving import write_whole
 from carryover.store.folder import StoredRun, json_bytes
 from carryover.store.store import Tell
+from carryover.study.candidates import possible_winners
 from carryover.study.decisions import Decisions
 from carryover.study.run import Run
 from carryover.workflow.plan import Plan
@@ -76,8 +77,24 @@ def runs_left(reusable: ReusableRuns) -> RunsLeft:
     seeds: dict[str, dict[str, int]] = defaultdict(dict)
     for (task, method), count in most_seeds(plan.study).items():
         seeds[task][method] = count
-    largest = plan.at(plan.decided.model_copy(update={"seeds": seeds}))
-    return RunsLeft(reusable.missing, reusable.lacking(largest.runs))
+    undecided = plan.study.tunes and not plan.decided.winners
+    choices = possible_winners(plan.study) if undecided else [plan.decided.winners]
+
+    def extreme(pick: Any, counts: dict[str, dict[str, int]]) -> list[Run]:
+        """Each method on each task, with the winner whose missing runs `pick` prefers."""
+        plans = (plan.at(Decisions(winners=winners, seeds=counts)) for winners in choices)
+        options: list[dict[tuple[str, str], list[Run]]] = [defaultdict(list) for _ in choices]
+        for option, each in zip(options, plans, strict=True):
+            for run in reusable.lacking(each.runs):
+                option[run.task, run.method].append(run)
+        pairs = sorted({pair for option in options for pair in option})
+        return [run for pair in pairs for run in pick((o[pair] for o in options), key=_seconds)]
+
+    return RunsLeft(extreme(min, plan.decided.seeds), extreme(max, seeds))
+
+
+def _seconds(runs: list[Run]) -> float:
+    return sum(run.seconds for run in runs)
 
 
 def warn_of_raised_seeds(plan: Plan, warn: Tell) -> None:

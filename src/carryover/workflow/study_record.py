@@ -20,8 +20,8 @@ RECORD_FORMAT = 2
 DEFAULTS = "the methods' defaults"
 _NOT_RECORDED: Any = dict.fromkeys(
     ("title", "figures", "style", "tuning", "is_partial", "seeds_left_out"), True
-) | {"transfer": {"tasks": {"__all__": {"method_defaults"}}}}
-"""These reach no table, or follow from the study's file and `only`."""
+) | {"transfer": {"winners": True, "tasks": {"__all__": {"method_defaults"}}}}
+"""These reach no table, or follow from the study's file, `only` and `decided`."""
 
 
 class NewerRecordError(InputError):

@@ -59,6 +59,8 @@ def explain(plans: Sequence[Plan], retrain: Sequence[str], kept: Sequence[str]) 
 def cost_range(left: RunsLeft) -> str:
     """A sentence on what is left of a study whose results decide its later runs."""
     least, most = (duration(sum({r.key: r.seconds for r in runs}.values())) for runs in left)
+    if len(left.least) == len(left.most):
+        return f"{count(len(left.most), 'run')} must still train: roughly {most} of one core."
     return (
         f"results decide the later stages. At least {len(left.least)} and at most "
         f"{count(len(left.most), 'run')} are left to train: roughly {least} to {most} of one core."

@@ -61,7 +61,8 @@ class ScalarCheck:
                 isinstance(run.spec, TransferRun)
                 and run.method != SOURCE
                 and run.task in (figure.tasks or [run.task])
-                and run.method in (figure.methods or [run.method])
+                # A tuned method's candidates stand for it until it has runs of its own.
+                and {run.method, run.method.partition("@")[0]} & {*(figure.methods or [run.method])}
             ):
                 yield (run.method, run.spec.learner), run
 

@@ -11,6 +11,7 @@ from carryover.inputs.files import has_users_code
 from carryover.shifts.settings import Domains
 from carryover.simulation.checks.inspection import Inspection
 from carryover.staleness.reads.recorder import Recorder
+from carryover.study.candidates import with_candidates_as_methods
 from carryover.study.entries import ROBOT_KEYS
 from carryover.workflow.checks.figures import check_figures
 from carryover.workflow.checks.methods import check_methods
@@ -62,7 +63,7 @@ def _findings(plan: Plan) -> Findings:
             is_builtin = written.isdisjoint({*Domains.model_fields, *ROBOT_KEYS})
             noted = findings.quirks if is_builtin else findings.warnings
             noted.extend(f"{label}: {warning}" for warning in found.warnings)
-        check_methods(study.transfer, plan.origins, findings.warnings)
+        check_methods(with_candidates_as_methods(study.transfer), plan.origins, findings.warnings)
     if study.meta:
         from carryover.matrixrl.families import describe
 

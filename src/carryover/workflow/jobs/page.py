@@ -14,6 +14,7 @@ from carryover.papers import figure_kinds
 from carryover.report.answer import answer, as_text
 from carryover.report.printed_tables import verdict_text, verdict_word
 from carryover.report.table import CODE, count_of_seeds, seeds_of_methods
+from carryover.report.tuning import tuning_cautions, what_was_tried
 from carryover.saving import write_whole
 from carryover.study.index import Index, read_index
 from carryover.workflow.jobs.latex import every_table
@@ -65,6 +66,8 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
         tables=every_table(index.study, tables),
         warnings=tables["warnings"].to_dict("records"),
         provenance=provenance,
+        tried=list(what_was_tried(names, tables)),
+        cautions=list(tuning_cautions(names, tables)),
     )
 
 

@@ -14,13 +14,15 @@ from carryover.analysis.provenance import (
     settings_table,
     training_seconds,
 )
+from carryover.analysis.run_tables import run_tables
 from carryover.analysis.runs import external_curves, open_runs
 from carryover.analysis.tables import WARNING_COLUMNS, derive, headlines
+from carryover.analysis.tuning import TUNING_TABLES, trial_tables
 from carryover.determinism.global_rng import seed_globals
 from carryover.papers.atl import analysis as atl
 from carryover.papers.matrixrl import analysis as matrixrl
-from carryover.store.folder import write_json
-from carryover.study.index import Index, read_index
+from carryover.store.folder import StoredRun, write_json
+from carryover.study.index import Entry, Index, read_index
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 from carryover.workflow.jobs.robot_returns import per_run_tables
@@ -34,7 +36,20 @@ def derived_tables(study: Study, per_run: Tables) -> Tables:
 
     Its `warnings` lack those of `physical_tables`, and the one about `--only`.
     """
-    return derive(study, unmarked(per_run), PAPERS)
+    tables = dict(derive(study, unmarked(per_run), PAPERS))
+    for name, of_trials in trial_tables(study, unmarked(per_run)).items():
+        tables[name] = pd.concat([tables.get(name), of_trials], ignore_index=True)
+    return tables
+
+
+def tables_of_runs(
+    study: Study, stored: dict[Entry, StoredRun], build: Path | None = None
+) -> dict[str, pd.DataFrame]:
+    """`per_run_tables` of the reported runs, and the `TUNING_TABLES` of those on tuning seeds."""
+    trials = {entry: run for entry, run in stored.items() if entry.seed in study.tuning_seeds}
+    tables = per_run_tables(study, {e: run for e, run in stored.items() if e not in trials}, build)
+    of_trials = run_tables(study, trials) if trials else {}
+    return tables | {name: of_trials[like] for name, like in TUNING_TABLES.items() if trials}
 
 
 def physical_tables(part: TransferPart) -> Tables:
@@ -57,7 +72,7 @@ def write_tables(index: Index, results: Path, out: Path) -> None:
 
     seed_globals(0)  # The physics tables run a user's environment.
     study, stored = index.study, open_runs(index, results)
-    per_run = per_run_tables(study, stored, results / ".build")
+    per_run = tables_of_runs(study, stored, results / ".build")
     names = Names.of(study, per_run)
     if len(external := external_curves(study)):
         per_run["curves"] = pd.concat([per_run["curves"], external], ignore_index=True)
