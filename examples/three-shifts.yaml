@@ -6,6 +6,7 @@ baseline: warm-start
 transfer:
   source_steps: 1M
   target_steps: 200k
+  evaluation: {points: 10, episodes: 3}
   tasks:
     heavy: {robot: HalfCheetah-v5, shift: {total_mass: x2}}
     floating: {robot: HalfCheetah-v5, shift: {gravity: -5}, after: heavy}

@@ -154,11 +154,12 @@ def test_robots_past_their_budget_fail_and_name_the_count(write, command):
         ("stay-close", "heavy", "stay-close", "gap"),
         ("weights", "heavy", "ewc", "entropy"),
         ("weak-ant", "weak-ant", "atl", "beta"),
+        ("three-shifts", "weak", "l2-to-source", "entropy"),
     ],
 )
 def test_the_examples_run_on_a_tiny_budget(write, train, name, task, method, column):
     shutil.copytree(EXAMPLES, "examples")
-    text = re.sub(r"_steps: \d+k", "_steps: 128", (EXAMPLES / f"{name}.yaml").read_text())
+    text = re.sub(r"_steps: \d+[kM]", "_steps: 128", (EXAMPLES / f"{name}.yaml").read_text())
     text = re.sub(r"evaluation: .*", "evaluation: {points: 1, episodes: 1}", text)
     folder = train(write(text, f"examples/{name}.yaml"), task, method)
     assert recorded(folder)["target_steps"] == 128

@@ -33,7 +33,7 @@ def paper_task(task: Task) -> str | None:
         builtin = BUILTIN_TASKS[name]
         source, shift = (Shift.model_validate(builtin.get(key, {})) for key in ("source", "shift"))
         same = (task.robot.name, task.source, task.shift) == (builtin["robot"], source, shift)
-        if same and task.robot.xml_file is None:
+        if same and task.robot.xml_file is None and not task.after:
             return name
     return None
 
