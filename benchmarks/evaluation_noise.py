@@ -49,7 +49,9 @@ def noise_share(seeds):
 
 if __name__ == "__main__":
     learning = [
-        n for n, r in enumerate(PLAN.runs) if r.method != "source" and getattr(r.spec, "budget", 0)
+        place
+        for place, run in enumerate(PLAN.runs)
+        if run.part == "transfer" and run.method not in ("source", "zero-shot")
     ]
     with multiprocessing.get_context("fork").Pool() as pool:
         rows = [row for pair in pool.map(scored_twice, learning) for row in pair]
