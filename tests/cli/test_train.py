@@ -154,7 +154,7 @@ def test_robots_past_their_budget_fail_and_name_the_count(write, command):
         ("stay-close", "heavy", "stay-close", "gap"),
         ("weights", "heavy", "ewc", "entropy"),
         ("weak-ant", "weak-ant", "atl", "beta"),
-        ("three-shifts", "weak", "l2-to-source", "entropy"),
+        ("three-shifts", "weak", "l2-to-source@strength=1", "entropy"),
     ],
 )
 def test_the_examples_run_on_a_tiny_budget(write, train, name, task, method, column):

@@ -106,7 +106,7 @@ def _trials(
     part: TransferPart, entry: Entry, run: StoredRun, source: StoredRun | None
 ) -> Iterator[tuple[tuple[str, str, str], _Trial | float]]:
     """Yields each row's `policy`, `robot_of` and `side`, with its trial or its known return."""
-    task, method = part.tasks[entry.task], part.methods[entry.method]
+    task, method = part.tasks[entry.task], part.on(entry.task).methods[entry.method]
     history = method.history_on(task)
 
     def trial(label: str, side: str, run: StoredRun | None, given: Task | None = None) -> _Trial:
