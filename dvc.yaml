@@ -1,27 +1,34 @@
 stages:
-  study:
+  quick:
     cmd: carryover run params/quick.yaml
-    deps:
-    - Snakefile
-    - src
-    - workflow
     params:
     - params/quick.yaml:
     outs:
     - results/quick/runs:
         persist: true
+        cache: true
     - results/quick/tables:
         persist: true
         cache: false
-    - results/quick/figures:
-        persist: true
-        cache: false
-    - results/quick/latex:
-        persist: true
-        cache: false
-    - results/quick/report.html:
-        persist: true
-        cache: false
+    deps:
+    - src/carryover/determinism
+    - src/carryover/inputs
+    - src/carryover/kernels
+    - src/carryover/learners
+    - src/carryover/matrixrl
+    - src/carryover/methods
+    - src/carryover/shifts
+    - src/carryover/simulation
+    - src/carryover/staleness/ledger.json
+    - src/carryover/store
+    - src/carryover/study
+    - src/carryover/transfer
+  quick-update:
+    desc: Rewrites the deps above, and gathers the runs' provenance for git.
+    cmd: carryover update-stage params/quick.yaml
+    deps:
+    - results/quick/runs
+    - results/quick/tables
 metrics:
 - results/quick/tables/metrics.json
 plots:
