@@ -166,7 +166,8 @@ def test_seeds_go_to_open_comparisons_alone_and_a_kill_changes_no_table(tmp_path
 
 
 TUNED = HEAD.replace("start: 5, up_to: 20", "start: 2, up_to: 4") + (
-    '    ours: {kind: "known:Known", level: 0.9, turn: {tune: [-1, 0, 1]}}\ntuning: {seeds: 2}\n'
+    '    ours: {kind: "known:Known", level: 0.9, turn: {tune: [-1, 0, 1]},\n'
+    "           ppo: {learning_rate: 2e-3}}\ntuning: {seeds: 2}\n"
 )
 
 
@@ -186,6 +187,8 @@ def test_tuning_finds_the_best_setting_and_a_new_candidate_trains_only_what_it_m
         assert "in 6 runs with 3 settings" in text
         assert "lies at the edge of its grid" in text
         assert "base got fewer trials than ours: 1 setting against 3" in text
+    macros = (project.results / "latex/macros.tex").read_text()
+    assert "{text/quick/method/ours/ppo.learning_rate/dial}{0.002}" in macros
     verified = project.call("carryover", "verify", project.study, "--only", "ours@*/seed1000")
     assert "same:" in verified
 

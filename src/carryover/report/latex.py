@@ -26,7 +26,7 @@ from carryover.report.table import (
     with_decimals,
     with_ends,
 )
-from carryover.study.transfer import TransferPart
+from carryover.study.transfer import MethodEntry, TransferPart
 
 _LINES_PER_FLOAT, _SHORTEST_WRAP, _LONGEST_NUMBER, _GAP = 42, 14, 40, 2
 _MACROS = r"""% \result{study/task/method/metric} gives a mean with its interval,
@@ -116,12 +116,18 @@ def _options(part: TransferPart) -> Iterator[tuple[tuple[str, ...], str]]:
     """A tuned method has its winner's options for each task, and overall those that all share."""
     for label, method in part.methods.items():
         won = {task: part.candidates[of[label]] for task, of in part.winners.items() if label in of}
-        options = [dict(flat(one.settings.written)) for one in won.values() or [method]]
+        options = [_written(one) for one in won.values() or [method]]
         for task, own in zip(won, options, strict=False):
             yield from ((("method", label, key, task), as_text(one)) for key, one in own.items())
         for key, value in options[0].items():
             if all(other.get(key) == value for other in options):
                 yield ("method", label, key), as_text(value)
+
+
+def _written(method: MethodEntry) -> dict[str, object]:
+    """Its options, and the task's settings that it overrides, by dotted name."""
+    overridden = {"history": method.history, "learner": method.learner, **method.overrides}
+    return dict(flat(overridden | method.settings.written))
 
 
 def table_floats(study: str, table: Table, size: PageSizes) -> str:
