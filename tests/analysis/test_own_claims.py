@@ -124,7 +124,7 @@ def test_an_unpaired_lead_is_welchs_test_and_pools_over_unequal_seeds():
 @pytest.mark.parametrize(
     ("new", "text"),
     [
-        (["ours"], "stated before its 2 new runs were trained"),
+        (["ours"], "stated before 2 of its runs were trained; 2 existed already"),
         (["ours", "scratch"], "stated before its 4 runs were trained"),
         ([], "stated after its 4 runs were trained"),
     ],

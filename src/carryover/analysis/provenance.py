@@ -58,9 +58,10 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
         elif late:
             share = f"{late} of its" if late < len(entries) else "its"
             found[label] = f"stated after {share} {len(entries)} runs were trained"
+        elif reused := len(entries) - new:
+            found[label] = f"stated before {new} of its runs were trained; {reused} existed already"
         elif entries:
-            kind = "new runs" if new < len(entries) else "runs"
-            found[label] = f"stated before its {new} {kind} were trained"
+            found[label] = f"stated before its {new} runs were trained"
     return found
 
 
