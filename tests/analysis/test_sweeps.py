@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 
 from carryover.analysis.sweeps import sweep_tables
+from carryover.study.load import load_study
 from carryover.study.study import Swept
+from carryover.workflow.jobs.latex import every_table
 
 
-def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns(tables_of):
+def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns(tables_of, write):
     gains = {"fat-cheetah": {1: 5000, 2: 4500}, "grippy-hopper": {1: 20, 2: 100}}
 
     def returns(run, steps):
@@ -14,7 +16,8 @@ def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns
         return np.full(len(steps), gain - 100.0)
 
     study = f"seeds: 2\ntransfer:\n  tasks: {list(gains)}\n  methods:\n"
-    best = tables_of(study + "    atl: {beta_rate: {sweep: [1, 2]}}", returns=returns)["best"]
+    study += "    atl: {beta_rate: {sweep: [1, 2]}}"
+    best = (tables := tables_of(study, returns=returns))["best"]
     assert best[["task", "method", "setting", "runner_up"]].to_numpy().tolist() == [
         ["*", "atl@beta_rate=2", "beta_rate=2", "beta_rate=1"],
         ["fat-cheetah", "atl@beta_rate=1", "beta_rate=1", "beta_rate=2"],
@@ -22,6 +25,11 @@ def test_the_best_over_all_tasks_is_not_set_by_the_task_with_the_largest_returns
     ]
     assert best["value"].tolist() == pytest.approx([(0.9 + 1) / 2, 4900, 0])
     assert best["margin"].tolist() == pytest.approx([0.95 - 0.6, 500, 80])
+
+    noisy = best[1:].assign(value=[357.2, 1.27], low=[-709.8, -9.73], high=[1424.2, 12.27])
+    printed = every_table(load_study(write(study))[0], tables | {"best": noisy})["best"]
+    assert [row[4] for row in printed.rows] == ["357 ± 1067", "1 ± 11"]
+    assert "so report it on fresh seeds" in printed.caption
 
 
 def test_a_swept_family_is_best_at_its_lowest_regret_for_each_method():

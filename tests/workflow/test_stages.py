@@ -187,6 +187,8 @@ def test_tuning_finds_the_best_setting_and_a_new_candidate_trains_only_what_it_m
         assert "in 6 runs with 3 settings" in text
         assert "lies at the edge of its grid" in text
         assert "base got fewer trials than ours: 1 setting against 3" in text
+    printed = (project.results / "latex/best.tex").read_text()
+    assert "so the results use fresh seeds" in printed
     macros = (project.results / "latex/macros.tex").read_text()
     assert "{text/quick/method/ours/ppo.learning_rate/dial}{0.002}" in macros
     verified = project.call("carryover", "verify", project.study, "--only", "ours@*/seed1000")

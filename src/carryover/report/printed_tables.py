@@ -20,7 +20,6 @@ from carryover.report.table import (
     estimate,
     mean,
     plain,
-    plus_minus,
     with_decimals,
     with_ends,
 )
@@ -225,17 +224,22 @@ def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
 
 def _best(best: pd.DataFrame, names: Names) -> Table:
     header, rows = ["sweep", "for", "best setting", "metric", "value", "margin"], []
-    for row in best.to_dict("records"):
+    margins = best.assign(value=best["margin"], low=best["margin_low"], high=best["margin_high"])
+    for row, lead in zip(with_decimals(best), with_decimals(margins), strict=True):
         held = row["task" if row["axis"] == "method" else "method"]
-        margin = plus_minus(row["margin"], row["margin_low"], row["margin_high"])
+        margin = estimate(lead)
         swept = names.method if row["axis"] == "method" else names.task
         other = names.task if row["axis"] == "method" else names.method
         where = "all tasks" if held == ALL_TASKS else other(held)
         metric = row["metric"].replace("_", " ")
         rows.append([swept(row["sweep"]), where, row["setting"], metric, estimate(row), margin])
+    is_tuned = best["method"].isin([one.label for one in names.study.tuned])
+    advice = "the results use fresh seeds" if is_tuned.all() else "report it on fresh seeds"
+    if is_tuned.any() and not is_tuned.all():
+        advice += ", as the results of tuned methods do"
     caption = (
         "The best setting of each sweep, and its paired margin over the runner-up. The best of "
-        f"many settings looks better than it is, so report it on fresh seeds. {_means(best)}"
+        f"many settings looks better than it is, so {advice}. {_means(best)}"
     )
     return Table("best", "Best settings", caption, header, rows, 4, best)
 
