@@ -1,5 +1,7 @@
 """A study's own claims, its baseline, and curves that were not run here."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -8,6 +10,7 @@ from carryover.analysis.provenance import claims_stated
 from carryover.analysis.runs import open_runs
 from carryover.analysis.significance import Lead, pooled
 from carryover.store.folder import seal, write_json
+from carryover.study.metrics import METRICS
 
 STUDY = """
 seeds: 5
@@ -138,6 +141,12 @@ def test_stored_baselines_do_not_make_a_claim_late(write_runs, tmp_path, new, te
         write_json(folder / "provenance.json", {"claims": [index.study.claims["a"].digest]})
         seal(folder, entry.key, [path.name for path in folder.iterdir() if path.name != "run.json"])
     assert claims_stated(index.study, open_runs(index, tmp_path)) == {"a": text}
+
+
+def test_the_manual_lists_every_metric_of_a_claim():
+    manual = (Path(__file__).parents[2] / "docs/paper.md").read_text("utf-8")
+    section = manual.partition("## Claims")[2].partition("\n## ")[0]
+    assert [name for name in METRICS if f"`{name}`" not in section] == []
 
 
 def test_a_claim_on_families_is_about_less_regret(tables_of):
