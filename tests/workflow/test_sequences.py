@@ -9,11 +9,15 @@ import carryover
 from carryover.analysis.files import read_tables
 from carryover.analysis.stages import most_seeds
 from carryover.errors import InputError
+from carryover.report import sequence_figures
+from carryover.report.style import Looks
 from carryover.store.store import Store
 from carryover.study.load import load_study
 from carryover.transfer.evaluation import Evaluator, episode_seeds
 from carryover.workflow.checks.study import check_study
 from carryover.workflow.jobs import robot_returns
+from carryover.workflow.jobs.figures import tables_to_show
+from carryover.workflow.jobs.latex import every_table
 from carryover.workflow.jobs.run import obtain
 from carryover.workflow.jobs.tables import write_tables
 from carryover.workflow.plan import make_plan
@@ -76,6 +80,20 @@ def test_methods_go_on_from_their_own_policies_and_forget_what_gymnasium_shows(
     # Lower is better, so the lead of zero-shot is what warm-start forgot.
     claim = tables["claims"].set_index(["claim", "task"]).loc["keeps", "moon"]
     assert claim["value"] == pytest.approx(np.mean(scores.loc["moon", "warm-start"]["forgetting"]))
+
+    study = plan.index.study
+    printed = every_table(study, tables)
+    for name in ("results", "forgetting", "comparisons", "physics"):
+        assert [*dict.fromkeys(row[0] for row in printed[name].rows)][:2] == ["weak", "moon"]
+    assert [row[1] for row in printed["claims"].rows if row[0] == "keeps"] == [
+        "weak",
+        "moon",
+        "all",
+    ]
+    assert printed["settings"].header[1:] == ["weak", "moon"]
+    drawn = sequence_figures.figures(study, tables_to_show(out, study), Looks.of(study))
+    forgetting = next(figure for figure in drawn if figure.name == "forgetting")
+    assert [panel.title for panel in forgetting.panels] == ["weak", "moon"]
 
     monkeypatch.delattr(robot_returns._Trial, "score")
     write_tables(plan.index, plan.results, out)

@@ -12,6 +12,7 @@ from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
 from carryover.report.differences import among_the_best
+from carryover.report.style import in_sequence, tasks_in_order
 from carryover.report.table import (
     ABSENT,
     Bold,
@@ -200,6 +201,7 @@ def _differences(
 def _comparisons(tables: Tables, names: Names) -> Iterator[Table]:
     if "comparisons" in tables:
         leads = tables["comparisons"].sort_values(["task", "baseline"], kind="stable")
+        leads = in_sequence(leads, names.study)
         yield from _differences(leads, "transfer", "task", "comparisons", "Paired differences")
         families = leads.rename(columns={"task": "family"})
         yield from _differences(families, "meta", "family", "regret-saved", "Regret saved")
@@ -248,7 +250,7 @@ def settings_tables(
     names: Names, settings: pd.DataFrame, main: str, citation: str = ""
 ) -> Iterator[Table]:
     """The settings of the method `main`, then all that sets the other methods apart from it."""
-    of_main, tasks = settings[settings["method"] == main], sorted(names.study.tasks("transfer"))
+    of_main, tasks = settings[settings["method"] == main], tasks_in_order(names.study)
     caption = f"The settings that ran on each task{citation}."
     for number, first in enumerate(range(0, len(tasks), _TASKS_ACROSS), 1):
         name = "settings" if number == 1 else f"settings-{number}"

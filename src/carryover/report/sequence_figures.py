@@ -95,8 +95,9 @@ def _on_source(study: Study, tables: Tables, looks: Looks) -> Iterator[Figure]:
         if len(means := summary[summary["metric"] == metric]):
             seeds = scores.groupby(["task", "method"])[metric].agg(list).rename("runs")
             zero = 0 if metric == "forgetting" else None
+            joined = means.join(seeds, on=["task", "method"])
             shown = [
                 panels.estimates_panel(str(task), title, rows, looks, zero)
-                for task, rows in means.join(seeds, on=["task", "method"]).groupby("task")
+                for task, rows in joined.groupby("task", sort=False)
             ]
             yield Figure(metric, title, f"{caption} {panels.DOTS_NOTE}", shown, means)

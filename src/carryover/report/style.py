@@ -52,11 +52,31 @@ def methods_in_order(study: Study) -> list[str]:
 
 
 def in_order(table: pd.DataFrame, study: Study) -> pd.DataFrame:
-    """Sorts the methods of each task as `style.order` asks, if it does."""
-    if not study.style.order or "method" not in table:
+    """Sorts each task's methods as `style.order` asks, and a sequence's tasks as they train."""
+    if study.style.order and "method" in table:
+        ranks = {label: rank for rank, label in enumerate(methods_in_order(study))}
+        keys = table.filter(["task", "family"]).assign(rank=table["method"].map(ranks))
+        table = _sorted_by(keys, table)
+    return in_sequence(table, study)
+
+
+def tasks_in_order(study: Study) -> list[str]:
+    """The transfer tasks by label, but each later than the one that it is `after`."""
+    return sorted(study.transfer.tasks, key=study.transfer.up_to) if study.transfer else []
+
+
+def in_sequence(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    """Sorts the tasks of rows that agree to the left of `task`, if their labels would mislead."""
+    tasks = tasks_in_order(study)
+    if tasks == sorted(tasks) or "task" not in table:
         return table
-    ranks = {label: rank for rank, label in enumerate(methods_in_order(study))}
-    keys = table.filter(["task", "family"]).assign(rank=table["method"].map(ranks))
+    left = table.columns[: list(table.columns).index("task")]
+    keys = pd.DataFrame({name: pd.factorize(table[name])[0] for name in left}, index=table.index)
+    ranks = {label: rank for rank, label in enumerate(tasks)}
+    return _sorted_by(keys.assign(task=table["task"].map(ranks)), table)
+
+
+def _sorted_by(keys: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[keys.reset_index(drop=True).sort_values([*keys], kind="stable").index]
 
 
