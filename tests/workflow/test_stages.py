@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -175,7 +176,9 @@ def test_tuning_finds_the_best_setting_and_a_new_candidate_trains_only_what_it_m
     project = project_with(
         tmp_path / "tuned", TUNED, "dial/ours@turn=0/seed1000", "dial/ours/seed3"
     )
-    assert "2 trained" in project.run()
+    assert "2 trained" in (output := project.run())
+    # Stages that pass between two updates are announced as one.
+    assert sum(map(int, re.findall(r"Stage \d.* reuses (\d+)", output))) == 7
     (best,) = table(project, "best").itertuples()
     assert (best.sweep, best.setting, best.at_edge) == ("ours", "turn=1", True)
     assert {*table(project, "runs")["seed"]} == {0, 1, 2, 3}

@@ -79,9 +79,14 @@ class Stages:
             self._clock.start_stage([each.without_finished() for each in self._studies])
             if self._live and place == 0:
                 self._live.add(added)
+            stage = f"Stage {study.plan.decided.stage}"
+            reused = len(study.plan.runs) - len(before.plan.runs) - len(added)
             if added:
                 methods = ", ".join(sorted({run.method for run in added} - {SOURCE}))
-                say(f"Stage {study.plan.decided.stage} adds {count(len(added), 'run')}: {methods}.")
+                more = f" It reuses {reused} more." if reused > 0 else ""
+                say(f"{stage} adds {count(len(added), 'run')}: {methods}.{more}")
+            elif reused > 0:
+                say(f"{stage} reuses {count(reused, 'stored run')}, and trains none.")
 
 
 def follow(
@@ -99,7 +104,7 @@ def follow(
         task = bar.add_task("", total=clock.total)
         while process.poll() is None:
             done, text = clock.status()
-            bar.update(task, completed=done, description=text)
+            bar.update(task, total=clock.total, completed=done, description=text)
             for watcher in filter(None, watchers):
                 watcher.update()
             is_news = done != shown and (
