@@ -22,8 +22,8 @@ def _adapt_to_learn():
         "training is "
         f"{rewired['scratch']:.1f} times that of PPO from scratch, and {rewired['warm-start']:.1f} "
         "times that of warm-start (PPO from the old weights). In longer runs, PPO from scratch "
-        f"catches up near {caught_up / 1000:.0f}k steps. On the paper's heavier cheetah it ties "
-        f"with scratch ({fat['scratch']:.2f} times) and loses to warm-start "
+        f"catches up near {caught_up / 1000:.0f}k steps. On the paper's heavier cheetah it is "
+        f"close to scratch ({fat['scratch']:.2f} times) and loses to warm-start "
         f"({fat['warm-start']:.2f}). The equations as printed did not work for us, so we "
         "[changed them](docs/methods.md#adapt-to-learn)."
     )

@@ -85,11 +85,14 @@ def command_costs():
 
 
 def avx2_speed():
-    wide, narrow, cases = _rates(), _rates("speed-avx2"), ("", "-sac-matched", "-sac-textbook")
-    rows = [[robot] for robot in narrow]
-    for row, (robot, rate) in zip(rows, narrow.items(), strict=True):
-        for name in (f"carryover{case}" for case in cases):
-            row.append(f"{rate[name]:,} ({rate[name] / wide[robot][name]:.0%})")
+    rows = [
+        [
+            robot,
+            f"{rate['carryover']:,} ({rate['carryover'] / rate['physics']:.0%})",
+            *(f"{rate[f'carryover-sac-{case}']:,}" for case in ("matched", "textbook")),
+        ]
+        for robot, rate in _rates("speed-avx2").items()
+    ]
     return markdown(["Steps a second with AVX2", "PPO", "SAC, `matched`", "SAC, `textbook`"], rows)
 
 
