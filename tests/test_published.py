@@ -158,11 +158,8 @@ def test_published_tables_give_the_figures_that_their_runs_gave(tables_alone):
     summary = read_table(tables_alone / "results/quick/tables/summary.csv")
     regret = summary.query("task == 'bridges' and metric == 'transfer_regret'")
     regret = regret.set_index("method")["value"]
-    best = regret.drop(["oracle", "no-bias"]).idxmin()
-    assert (
-        f"On bridges, {best} has the least regret of the methods that meta-learn, "
-        f"{regret[best]:.3g}, against {regret['no-bias']:.3g} with no meta-learning."
-    ) in page
+    *others, last = (f"{value:.1f} for {method}" for method, value in regret.sort_values().items())
+    assert f"On bridges, the transfer regret is {', '.join(others)} and {last}." in page
 
 
 def test_the_tables_of_another_study_are_not_drawn(tables_alone):
