@@ -89,7 +89,7 @@ def control(write):
             labels = {"task": "task", "method": run.method, "seed": run.spec.seed}
             progress += [labels | row for row in done.rows]
             finished[run.method].append(done)
-        found = transfer_controls(study.transfer, groups, {"progress": pd.DataFrame(progress)})
+        found = transfer_controls(study, groups, {"progress": pd.DataFrame(progress)})
         (row,) = (row for row in found if row.method == tested)
         return row.outcome, finished
 

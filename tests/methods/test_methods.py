@@ -192,7 +192,9 @@ def test_nothing_that_a_method_is_given_leads_to_the_targets_model(experiment):
             if type(value).__module__.startswith(
                 ("carryover.methods.base", "carryover.simulation")
             ):
-                waiting += [getattr(value, name) for name in dir(value) if name[0] != "_"]
+                # The folders are paths, which only a stored run has.
+                names = {name for name in dir(value) if name[0] != "_"}
+                waiting += [getattr(value, name) for name in names - {"folder", "source_folder"}]
     assert not [value for value in seen.values() if isinstance(value, Robot | Shift)]
     models = [value for value in seen.values() if isinstance(value, mujoco.MjModel)]
     assert [model.opt.gravity[2] for model in models] == [-9.81]
@@ -202,11 +204,10 @@ def test_a_method_cannot_pass_its_budget_even_by_catching_the_error(experiment):
     run = experiment(steps=10)
 
     def learn():
-        env = run.method.context.target.environment(np.random.default_rng(0))
-        env.reset()
+        robots = run.method.context.target.robots(1, np.random.default_rng(0))
         with pytest.raises(RunError):
             for _ in range(11):
-                env.step(np.zeros(3))
+                robots.step(np.zeros((1, 3)))
 
     run.method.learn = learn
     with pytest.raises(RunError, match="11 target steps, and its budget is 10"):

@@ -7,10 +7,12 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
+from safetensors.numpy import save
 
 import carryover
 from carryover.exchange.onnx_out import onnx_bytes
 from carryover.staleness.revisions import expand
+from carryover.store.folder import seal
 from carryover.study.load import load_study
 from carryover.transfer.experiment import Experiment
 
@@ -107,10 +109,14 @@ def test_only_a_privileged_critic_sees_the_drawn_values(spec, learner):
         assert agent.critics.gradients[0][:, 11].any()
 
 
-def test_a_source_policy_acts_the_same_with_a_history(spec, source_policy, tmp_path, monkeypatch):
+def test_a_source_policy_acts_the_same_with_a_history(spec, source_policy, tmp_path):
     from carryover.transfer import policies
 
-    monkeypatch.setattr(policies, "read_policy", lambda _: source_policy)
+    stored = {policies.POLICY: save(source_policy.to_arrays())}
+    stored |= dict.fromkeys(("spec.json", "result.json"), b"{}")
+    for name, content in stored.items():
+        (tmp_path / name).write_bytes(content)
+    seal(tmp_path, "key", stored)
     run = spec("warm-start", critic="source")
     run = run.model_copy(update={side: run.source.with_history(3) for side in ("source", "target")})
     policy = policies.source_policy_of(run, tmp_path)
