@@ -15,8 +15,8 @@ def refuse_tuned_seeds(study: Study, tuning_seeds: Iterable[int], tuned_in: str)
     if shared := sorted({*study.first_seeds(study.looks[-1])} & {*tuning_seeds}):
         raise InputError(
             f"this study reports on seed {shared[0]}, which {tuned_in} tunes on. Settings look "
-            "too good on the seeds that chose them. Tune on other seeds, such as [1000, 1001], "
-            "or report on other seeds"
+            "too good on the seeds that chose them. Report on seeds below 1000, and tune on "
+            "seeds from 1000 up"
         )
 
 
