@@ -15,7 +15,7 @@ import mujoco
 import numpy as np
 from edited_robots import ROBOTS, edited, logged, save, true_values
 
-from carryover.fitting.folder import summary
+from carryover.fitting.folder import _summary
 from carryover.fitting.identification import identify
 from carryover.fitting.settings import FitSettings
 from carryover.fitting.subject import subject_of
@@ -110,7 +110,7 @@ def summary_of(path):
     """What the command would write in fit.json, with no new process and no figure."""
     stop_profiling()
     with quiet():
-        return summary(identify(subject_of(Robot(name=CHEETAH), [path], FitSettings())))
+        return _summary(identify(subject_of(Robot(name=CHEETAH), [path], FitSettings())))
 
 
 def intervals(first=0, count=20, rows=600):

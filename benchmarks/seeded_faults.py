@@ -15,10 +15,10 @@ from carryover.inputs.fingerprints import PACKAGE
 from carryover.staleness.revisions import read_ledger
 
 FAULTS = [
-    ("learners/ppo/loss.py", "next_values * ~terminated", "next_values * ~ended", "shifts"),
-    ("learners/ppo/gradient.py", "<= ppo.clip", "<= 2 * ppo.clip", "methods"),
-    ("learners/ppo/learner.py", "returns[time] * ~ended[time]", "returns[time]", "shifts"),
-    ("learners/adam.py", "if norm > max_norm:", "if norm > 2 * max_norm:", "shifts"),
+    ("kernels/ppo.py", "0.0 if terminated[at]", "0.0 if ended[at]", "shifts"),
+    ("kernels/ppo.py", "ratio) > clip", "ratio) > 2 * clip", "methods"),
+    ("kernels/running.py", "0.0 if ended[time, robot] else ", "", "shifts"),
+    ("learners/adam.py", "if norm > max_norm", "if norm > 2 * max_norm", "shifts"),
     ("methods/atl.py", "agreement - NEUTRAL_AGREEMENT", "agreement", "methods"),
     ("methods/jump_start.py", "ages < self.guide_steps", "ages > self.guide_steps", "methods"),
     ("methods/kickstarting.py", "(2 * teacher_log_std).exp()", "teacher_log_std.exp()", "methods"),
@@ -33,7 +33,7 @@ TINY_RUNS = (
 
 
 def changed_runs(file, right, wrong, study):
-    """Only the tiny study that should notice is run, to save time."""
+    """Only the tiny study that should notice is run, to save time. None if a run fails."""
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(PACKAGE, Path(folder, "src/carryover"))
         studies = shutil.copytree(TINY_STUDIES, Path(folder, "tests/tiny_studies"))
@@ -47,8 +47,10 @@ def changed_runs(file, right, wrong, study):
             [sys.executable, "-c", TINY_RUNS],
             os.environ | {"PYTHONPATH": str(copy.parent)},
         )
-        runs = json.loads(subprocess.check_output(command, env=variables))
-    known = read_ledger()["runs"]
+        done = subprocess.run(command, env=variables, stdout=subprocess.PIPE)
+    if done.returncode:
+        return None
+    runs, known = json.loads(done.stdout), read_ledger()["runs"]
     return sum(run["digest"] != known[name]["digest"] for name, run in runs.items())
 
 
@@ -59,5 +61,6 @@ if __name__ == "__main__":
     counts = []
     for fault in FAULTS:
         counts.append(changed_runs(*fault))
-        print(f"{fault[0]}: {fault[2]!r} changes {counts[-1]} digests", flush=True)
-    sys.exit(not all(counts))
+        effect = "stops a run" if counts[-1] is None else f"changes {counts[-1]} digests"
+        print(f"{fault[0]}: {fault[2]!r} {effect}", flush=True)
+    sys.exit(0 in counts)
