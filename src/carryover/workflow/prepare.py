@@ -43,9 +43,9 @@ class Pending(NamedTuple):
         )
 
 
-def lock_study(plan: Plan, tell: Tell, name: str = "lock") -> IO[bytes]:
+def lock_study(plan: Plan, tell: Tell) -> IO[bytes]:
     message = f"another command is running the study {plan.name!r}. Waiting for it to finish"
-    return acquire(plan.build / name, lambda: tell(message))
+    return acquire(plan.build / "lock", lambda: tell(message))
 
 
 def check_unless_built(plan: Plan, products: Products, warn: Tell) -> None:
