@@ -69,10 +69,10 @@ claims:
         "close": "inconclusive",
     }
     assert claims.loc["final", "sentence"].startswith(
-        "On Ice, IDA (ours) ends above PPO by more than 1000. Its lead in final return is 1958 ("
+        "On Ice, IDA (ours) ends above PPO by more than 1000. The lead in final return is 1958 ("
     )
     assert claims.loc["sooner", "lead_text"] == "500 [400, 500]"
-    assert "do not settle whether theirs (not run here) ends" in claims.loc["close", "sentence"]
+    assert "is inconclusive whether theirs (not run here) ends" in claims.loc["close", "sentence"]
 
 
 def test_flat_curves_bar_a_claim_unless_its_method_takes_no_target_step(tables_of):

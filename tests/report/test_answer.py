@@ -75,7 +75,7 @@ def test_the_page_and_the_terminal_open_with_each_verdict_and_each_return(built)
     for sentence in (
         "On fat-cheetah, strong learns faster than scratch. The lead of strong is 1500 in",
         "On fat-cheetah, there is no practical difference between scratch and twin.",
-        "On fat-cheetah, it is not settled whether noisy learns faster than scratch.",
+        "On fat-cheetah, it is inconclusive whether noisy learns faster than scratch.",
         "for strong, ",
     ):
         assert sentence in text and sentence in opening

@@ -105,7 +105,7 @@ def test_names_stay_text_in_the_page_and_the_tables(built):
     page = (built[1] / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in page and "<i>" not in page
     assert all(text in html.unescape(page) for text in [*NAMES, "<h1>Müller's <i>study</i></h1>"])
-    assert "not supported" in page and "was stated after its 6 runs were trained" in page
+    assert "not reproduced" in page and "was stated after its 6 runs were trained" in page
     assert "method,scratch,'=1+1" in (built[1] / "tables/names.csv").read_text(encoding="utf-8")
     assert set(NAMES) < set(read_table(built[1] / "tables/names.csv")["name"])
 
@@ -144,7 +144,7 @@ def test_names_stay_text_in_the_figures_and_the_paper(built):
     command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     text = text_of(folder / "paper.pdf")
-    assert "<i>study</i> is not supported. On 50% & β" in text and "IDA (ours)" in text
+    assert "<i>study</i> is not reproduced. On 50% & β" in text and "IDA (ours)" in text
     assert "=1+1 learns faster than <b>x</b>" in text and "carryover verify made-up.yaml" in text
 
 

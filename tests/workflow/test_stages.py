@@ -237,4 +237,4 @@ def test_raising_seeds_by_hand_is_warned_of_before_anything_trains(write, comman
     write(json.dumps(record), "results/study/tables/study.json")
     write("outcome\nopen\n", "results/study/tables/comparisons.csv")
     done = command("run", write(f"seeds: 10\n{study}"), "--dry-run")
-    assert "seeds went from 5 to 10 after a verdict was left open" in done.err
+    assert "seeds went from 5 to 10 after an inconclusive verdict" in done.err

@@ -18,7 +18,6 @@ from carryover.analysis.verdicts import (
     NOT_TESTED,
     REPRODUCED,
     THIS_STUDY,
-    TOO_FEW_SEEDS,
     Claim,
     Finding,
     judge,
@@ -164,10 +163,10 @@ def stated_claims(evidence: Evidence, warn: Callable[[str, str, str], None]) -> 
         for row in judge(label, findings, THIS_STUDY, statement, evidence.design, controls):
             if row.task in findings:
                 row_names, where = names.on([row.task]), f"On {names.task(row.task)}"
-                lead = f"Its lead in {METRICS[claim.metric].lead} is"
+                lead = f"The lead in {METRICS[claim.metric].lead} is"
             else:
                 judged = [task for task, found in findings.items() if not found.reason]
-                row_names, lead = names, "Its mean lead, scaled by each task's gain, is"
+                row_names, lead = names, "The mean lead, scaled by each task's gain, is"
                 where = f"On average over {_listed([*map(names.task, judged or findings)])}"
             sentence = f"{where}, {_verdict_on(claim, row_names, row)}."
             if row.leads:
@@ -188,13 +187,11 @@ def _verdict_on(claim: StatedClaim, names: Names, row: Claim) -> str:
     if row.verdict == REPRODUCED:
         return clause
     if row.verdict == NOT_REPRODUCED:
-        return f"the runs contradict the claim that {clause}"
+        return f"the claim that {clause} is {NOT_REPRODUCED}"
     if row.verdict == TIE:
         tied = [one for one, x in zip(claim.beats, row.leads, strict=True) if x.outcome == TIE]
         return f"there is {TIE} between {_listed([*map(names.method, (claim.method, *tied))])}"
-    if row.reason == TOO_FEW_SEEDS:
-        return f"the runs do not settle whether {clause}"
-    return f"the runs cannot show whether {clause} ({row.reason})"
+    return f"it is {row.verdict} whether {clause} ({row.reason})"
 
 
 def _with_intervals(leads: Sequence[Comparison], rivals: Sequence[str]) -> str:

@@ -97,7 +97,7 @@ def _only(per_run: Tables, wanted: set[tuple[str, str, int]]) -> Tables:
 
 
 def raised_seeds_warning(study: Study, earlier: Mapping[str, Any], tables: Tables) -> str | None:
-    """Returns a warning if `study` adds seeds by hand to results that left a verdict open.
+    """Returns a warning if `study` adds seeds by hand to results with an inconclusive verdict.
 
     Args:
         study: the study that is about to run.
@@ -118,7 +118,7 @@ def raised_seeds_warning(study: Study, earlier: Mapping[str, Any], tables: Table
         return None
     fresh = f"{{start: 5, up_to: {max(40, len(now))}, first: {max(now) + 1}}}"
     return (
-        f"seeds went from {len(then)} to {len(now)} after a verdict was left open. This second "
+        f"seeds went from {len(then)} to {len(now)} after an inconclusive verdict. This second "
         "try raises the chance of a false verdict from 5% to as much as 10%, and each further "
         "try adds more. To keep 5%, let new seeds be added in stages: "
         f"seeds: {fresh}"

@@ -122,7 +122,8 @@ def _read_off(row: Claim, found: Finding) -> Claim:
         return row
     row = replace(row, verdict=_VERDICTS[lead.outcome])
     if lead.outcome == TIE:
-        return replace(row, evidence=f"{row.evidence} Within ±{brief(lead.negligible)} is a tie.")
+        note = f"A lead within ±{brief(lead.negligible)} is {TIE}."
+        return replace(row, evidence=f"{row.evidence} {note}")
     if lead.outcome != OPEN:
         return row
     needed = max(x.leads[-1].seeds_needed(by=x.by) for x in found.leads if x.outcome == OPEN)

@@ -13,9 +13,8 @@ from carryover.analysis.controls import FAILED
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
 from carryover.analysis.sequential import BETTER, OPEN, TIE, WORSE, line_to_write
-from carryover.analysis.verdicts import EVERY_TASK, THIS_STUDY, TOO_FEW_SEEDS
+from carryover.analysis.verdicts import EVERY_TASK, INCONCLUSIVE, THIS_STUDY, TOO_FEW_SEEDS
 from carryover.report.differences import asked_differences
-from carryover.report.printed_tables import verdict_word
 from carryover.report.table import mean, rounded, with_decimals
 from carryover.study.metrics import METRICS
 
@@ -121,7 +120,7 @@ def _stated_claims(names: Names, claims: pd.DataFrame) -> Iterator[str]:
         *others, last = records = rows.to_dict("records")
         tasks: dict[str, list[str]] = {}
         for row in others if last["task"] == EVERY_TASK or not others else records:
-            tasks.setdefault(verdict_word(row), []).append(row["task"])
+            tasks.setdefault(row["verdict"], []).append(row["task"])
         each = "; ".join(f"{word} on {_some_tasks(names, on)}" for word, on in tasks.items())
         yield last["sentence"] + (f" Task by task: {each}." if each else "")
 
@@ -147,7 +146,7 @@ def _outcomes(names: Names, rows: pd.DataFrame) -> Iterator[str]:
         BETTER: (f"{ours} {beats} {theirs}", ""),
         WORSE: (f"{theirs} {beats} {ours}", "it is the other way round"),
         TIE: (f"there is {TIE} between {theirs} and {ours}", f"there is {TIE}"),
-        OPEN: (f"it is not settled whether {ours} {beats} {theirs}", "it is not settled"),
+        OPEN: (f"it is {INCONCLUSIVE} whether {ours} {beats} {theirs}", f"it is {INCONCLUSIVE}"),
     }
     for at, outcome in enumerate(one for one in wordings if one in set(rows["outcome"])):
         tasks = [*rows.loc[rows["outcome"] == outcome, "task"].unique()]

@@ -75,8 +75,8 @@ def _protocol(index: Index, names: Names) -> Iterator[str]:
     yield f"Each method ran with the {'seeds' if len(seeds) > 1 else 'seed'} {_listed(seeds)}."
     if len(looks := index.study.looks) > 1:
         yield (
-            f"Where a comparison was open, seeds were added in stages, to {_listed(looks[1:])}. "
-            "Its interval holds over all of these looks."
+            "Where a comparison was inconclusive, seeds were added in stages, to "
+            f"{_listed(looks[1:])}. Its interval holds over all of these stages."
         )
     yield "Methods share each seed's start states, so their differences are paired."
     if index.only:

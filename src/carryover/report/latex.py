@@ -13,7 +13,6 @@ from carryover.analysis.provenance import flat
 from carryover.analysis.sweeps import as_text
 from carryover.analysis.verdicts import THIS_STUDY
 from carryover.report.latex_text import breakable, caption, escape, key_of, labels
-from carryover.report.printed_tables import verdict_word
 from carryover.report.style import PageSizes
 from carryover.report.table import (
     ABSENT,
@@ -83,7 +82,7 @@ def macros(study: str, tables: Tables, names: Names | None = None) -> str:
     if names and (left_out := names.study.seeds_left_out):
         mark = f" (on {len(names.study.seeds)} of {len(names.study.seeds) + left_out} seeds)"
     for row in tables["claims"].to_dict("records"):
-        texts = {"verdict": verdict_word(row) + mark, "evidence": row["evidence"]}
+        texts = {"verdict": row["verdict"] + mark, "evidence": row["evidence"]}
         if row["paper"] == THIS_STUDY:
             lead = ABSENT if pd.isna(row["lead_text"]) else row["lead_text"]
             texts |= {"sentence": row["sentence"] + mark, "lead": lead}

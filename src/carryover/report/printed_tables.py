@@ -10,7 +10,6 @@ from carryover.analysis.across_tasks import MIN_SEEDS
 from carryover.analysis.baselines import baselines, of_kind
 from carryover.analysis.files import ALL_TASKS, Tables
 from carryover.analysis.names import Names
-from carryover.analysis.verdicts import NOT_REPRODUCED, REPRODUCED, THIS_STUDY
 from carryover.report.differences import among_the_best
 from carryover.report.style import in_sequence, tasks_in_order
 from carryover.report.table import (
@@ -36,7 +35,6 @@ _RESULTS = tuple(m for m in dict.fromkeys([*_FIRST, *metrics_of("transfer")]) if
 _COSTS = ("target_steps", "logged_steps", "simulator_steps", "earlier_steps", "diverged")
 _TASKS_ACROSS = 4
 _Cells = tuple[list[str], list[list[str]], int, pd.DataFrame]
-_WORDS_FOR_THIS_STUDY = {REPRODUCED: "supported", NOT_REPRODUCED: "not supported"}
 
 
 def printed_tables(study: Study, tables: Tables) -> Iterator[Table]:
@@ -77,16 +75,10 @@ def with_names(table: Table, names: Names) -> Table:
     return replace(table, rows=rows, caption=caption, data=names.marked(table.data))
 
 
-def verdict_word(claim: Mapping[Any, Any]) -> str:
-    """A study supports its own claims, where it reproduces those of a paper."""
-    verdict = str(claim["verdict"])
-    return _WORDS_FOR_THIS_STUDY.get(verdict, verdict) if claim["paper"] == THIS_STUDY else verdict
-
-
 def verdict_text(claim: Mapping[Any, Any]) -> str:
     """The verdict, with the reason if it is inconclusive."""
     if pd.isna(claim["reason"]):
-        return verdict_word(claim)
+        return str(claim["verdict"])
     needed = claim["seeds_needed"]
     remedy = "" if pd.isna(needed) else f"; about {needed:,.0f} would settle it"
     return f"{claim['verdict']} ({claim['reason']}{remedy})"

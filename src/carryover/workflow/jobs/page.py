@@ -12,7 +12,7 @@ from carryover.analysis.names import Names, unmarked
 from carryover.analysis.verdicts import THIS_STUDY
 from carryover.papers import figure_kinds
 from carryover.report.answer import answer, as_text
-from carryover.report.printed_tables import verdict_text, verdict_word
+from carryover.report.printed_tables import verdict_text
 from carryover.report.table import CODE, count_of_seeds, seeds_of_methods
 from carryover.report.tuning import tuning_cautions, what_was_tried
 from carryover.saving import write_whole
@@ -56,10 +56,7 @@ def page_text(index: Index, tables: Tables, figures: list[Any], provenance: Any)
         code=CODE,
         seeds=count_of_seeds(seeds_of_methods(tables["runs"])),
         own_paper=THIS_STUDY,
-        claims=[
-            row | {"text": verdict_text(row), "word": verdict_word(row)}
-            for row in tables["claims"].to_dict("records")
-        ],
+        claims=[row | {"text": verdict_text(row)} for row in tables["claims"].to_dict("records")],
         answer=answer(names, tables),
         figures=[one | {"part": _part(index, one["name"])} for one in figures],
         is_meta=is_meta,
