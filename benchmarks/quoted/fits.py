@@ -5,6 +5,9 @@ import pandas as pd
 from scipy.stats import gmean
 from sources import markdown, output
 
+MODELS = {"hold": "Never moving", "source": "Source model", "baseline": "Baseline"}
+MODELS |= {"sysid": "`mujoco.sysid`", "carryover": "carryover"}
+
 
 def simulated_fits():
     shown = ("all five", "all five, high noise", "hopper, low noise", "gusts, low noise")
@@ -17,13 +20,17 @@ def simulated_fits():
         for row in output("fit")
         if row["case"] in shown
     ]
-    logs = pd.DataFrame(output("fit-intervals")).sum(numeric_only=True)
+    table = markdown(["Log", "Source model", "Fitted model", "Never moving", "Explained"], rows)
+    logs = pd.DataFrame(output("fit-intervals"))
+    total = logs.sum(numeric_only=True)
     return (
-        f"{markdown(['Rollout error', 'Source', 'Fitted', 'Never moving', 'Explained'], rows)}\n\n"
-        f"Of {logs['identified']:.0f} identified parameters, "
-        f"{logs['covered'] / logs['identified']:.0%} lie in their 95% intervals, and "
-        f"{logs['edited_and_covered'] / logs['edited_and_identified']:.0%} of the "
-        f"{logs['edited_and_identified']:.0f} that were edited."
+        f"{table}\n\nA 95% confidence interval should contain the true value at least 95% of the "
+        f"time. We counted how\noften this happened in {len(logs)} fits of noisy logs:\n\n"
+        f"- All identified parameters: {total['covered']:,.0f} of {total['identified']:,.0f} "
+        f"({total['covered'] / total['identified']:.1%}).\n"
+        f"- The identified parameters that we had edited: {total['edited_and_covered']:.0f} of "
+        f"{total['edited_and_identified']:.0f} "
+        f"({total['edited_and_covered'] / total['edited_and_identified']:.1%})."
     )
 
 
@@ -32,24 +39,30 @@ def over_baseline(logs, name):
     return np.ravel([np.divide(log[name], log["baseline"]) for log in logs])
 
 
-def real_robots():
-    models = {"hold": "Never moving", "source": "Source", "baseline": "Baseline"}
-    models |= {"sysid": "`mujoco.sysid`", "carryover": "carryover"}
-    logs = output("real-robots")
+def _rollout_errors(logs, length):
+    """A table for the shorter rollouts if `length` is 0, and for the longer ones if it is 1."""
     rows = [
-        [
-            f"{log['robot']}, {log['log']}",
-            *(", ".join(f"{error:.2g}" for error in log[name]) for name in models),
-            *("yes" if log["explained"] else "no", log["cpu_seconds"]),
-        ]
+        [f"{log['robot']}, {log['log']}", *(f"{log[name][length]:.2g}" for name in MODELS)]
         for log in logs
     ]
-    table = markdown(["Held-out log", *models.values(), "Explained", "CPU seconds"], rows)
+    return markdown(["Robot and log", *MODELS.values()], rows)
+
+
+def real_robots():
+    logs = output("real-robots")
     ours, theirs = (over_baseline(logs, name) for name in ("carryover", "sysid"))
+    seconds = [log["cpu_seconds"] for log in logs]
+    unexplained = dict.fromkeys(f"`{log['robot']}`" for log in logs if not log["explained"])
     return (
-        f"{table}\n\nIn geometric mean, carryover's errors are {gmean(ours):.2f} times those of "
-        f"the baseline, and at most {ours.max():.2f} times. Those of `mujoco.sysid` are "
-        f"{gmean(theirs):.2f} times."
+        f"Rollouts of 0.5 s:\n\n{_rollout_errors(logs, 0)}\n\n"
+        f"Rollouts of 2 s:\n\n{_rollout_errors(logs, 1)}\n\n"
+        "To sum up both tables, we divide each error by the baseline's error and take the "
+        "geometric mean:\n\n"
+        f"- carryover has {gmean(ours):.2f} times the baseline's error. In its worst case, it has "
+        f"{ours.max():.2f} times that error.\n"
+        f"- `mujoco.sysid` has {gmean(theirs):.2f} times the baseline's error.\n\n"
+        f"Each of carryover's fits took {min(seconds)} to {max(seconds)} CPU seconds.\n"
+        f"The logs of {' and '.join(unexplained)} are not explained."
     )
 
 
@@ -60,8 +73,9 @@ def prior_errors():
     many = inside.index[-1]
     few = inside.index[inside["prior"] <= inside.at[many, "plain"]][0]
     return (
-        f"Inside the family, the prior's error is {inside.at[few, 'prior']:.2g} with {few} rows, "
-        f"and the plain fit's {inside.at[many, 'plain']:.2g} with {many:,}. Outside it, with "
-        f"{many:,} rows, they are {outside.at[many, 'prior']:.2g} and "
-        f"{outside.at[many, 'plain']:.2g}."
+        f"With the prior, a log of {few} rows gives an error of {inside.at[few, 'prior']:.2g} rad. "
+        f"Without the prior, even {many:,} rows\ngive an error of {inside.at[many, 'plain']:.2g} "
+        f"rad.\n\nThe script also fits arms from outside the family, with {many:,} rows each. "
+        f"Their error is {outside.at[many, 'prior']:.2g} rad\nwith the prior, and "
+        f"{outside.at[many, 'plain']:.2g} rad without the prior."
     )
