@@ -4,6 +4,7 @@ import pandas as pd
 from sources import markdown, output
 
 PEERS = {"sb3": "SB3", "sbx": "SBX", "rltools": "RLtools"}
+SPEED = "Steps per second"
 
 
 def _rates(name="speed"):
@@ -26,19 +27,32 @@ def training_speed():
         rows.append(
             [robot, f"{ours:,}", physics, *_against_peers(rate, ours, "matched"), own_defaults]
         )
-    header = ["Steps a second", "carryover", "bare physics", *PEERS.values(), "SB3, its defaults"]
-    return markdown(header, rows)
+    header = [SPEED, "carryover", "bare physics", *PEERS.values(), "SB3 with its defaults"]
+    robot, rate = next(iter(_rates().items()))
+    return (
+        f"{markdown(header, rows)}\n\nThe brackets show carryover's speed divided by the speed in "
+        f"that column. For example, on {robot}\ncarryover is "
+        f"{rate['carryover'] / rate['sb3-matched']:.1f} times as fast as SB3. It reaches "
+        f"{rate['carryover'] / rate['physics']:.0%} of the speed of bare physics."
+    )
+
+
+def _sac_row(robot, rate, case):
+    ours = rate[f"carryover-{case}"]
+    return [robot, f"{ours:,}", *_against_peers(rate, ours, case)]
 
 
 def sac_speed():
-    rows = [[robot, f"{rate['carryover-sac']:,}"] for robot, rate in _rates().items()]
-    header = ["Steps a second", "defaults"]
-    for case in ("sac-matched", "sac-textbook"):
-        header += [f"`{case.removeprefix('sac-')}`", *PEERS.values()]
-        for row, rate in zip(rows, _rates().values(), strict=True):
-            ours = rate[f"carryover-{case}"]
-            row += [f"{ours:,}", *_against_peers(rate, ours, case)]
-    return markdown(header, rows)
+    rows = [
+        [*_sac_row(robot, rate, "sac-matched"), f"{rate['carryover-sac']:,}"]
+        for robot, rate in _rates().items()
+    ]
+    return markdown([SPEED, "carryover", *PEERS.values(), "carryover with its defaults"], rows)
+
+
+def textbook_sac_speed():
+    rows = [_sac_row(robot, rate, "sac-textbook") for robot, rate in _rates().items()]
+    return markdown([SPEED, "carryover", *PEERS.values()], rows)
 
 
 def own_robots():
@@ -51,12 +65,14 @@ def own_robots():
         ]
         for r in output("own-robots")
     ]
-    header = ["Steps a second", "`carryover.Robot`", "bare physics", "Gymnasium's step"]
+    header = [SPEED, "`carryover.Robot`", "bare physics", "through Gymnasium"]
     rates = output("family-speed")
     return (
-        f"{markdown(header, rows)}\n\nOn HalfCheetah, PPO takes {rates['family']:,} steps a second "
-        "when each episode draws a robot and `history` is 4: "
-        f"{rates['family'] / rates['plain']:.0%} of its plain rate."
+        f"{markdown(header, rows)}\n\n"
+        "`benchmarks/family_speed.py` times PPO on a [family](families.md) of HalfCheetahs. Each "
+        "episode\ndraws a new robot, and the policy has `history: 4`. PPO then takes "
+        f"{rates['family']:,} steps per second. That is\n"
+        f"{rates['family'] / rates['plain']:.0%} of its speed on the plain HalfCheetah."
     )
 
 
@@ -76,12 +92,13 @@ def method_costs():
         [label(r), f"{r['microseconds_per_step']:,.0f}", f"{r['physics_share']:.0%}", r["peak_mb"]]
         for r in output("methods")
     ]
-    return markdown(["Method", "Microseconds a step", "Physics", "Memory in MB"], rows)
+    header = ["Method", "Microseconds per step", "Share spent in physics", "Peak memory in MB"]
+    return markdown(header, rows)
 
 
 def command_costs():
     rows = [[r["command"], r["seconds"], f"{r['physics_share']:.0%}"] for r in output("commands")]
-    return markdown(["Command", "Seconds", "Physics"], rows)
+    return markdown(["Command", "Seconds", "Share of CPU time in physics"], rows)
 
 
 def avx2_speed():
@@ -93,7 +110,7 @@ def avx2_speed():
         ]
         for robot, rate in _rates("speed-avx2").items()
     ]
-    return markdown(["Steps a second with AVX2", "PPO", "SAC, `matched`", "SAC, `textbook`"], rows)
+    return markdown([SPEED, "PPO", "SAC, `matched`", "SAC, `textbook`"], rows)
 
 
 def evaluation_noise():
