@@ -1,6 +1,10 @@
-"""Does what an agent knows carry over when the dynamics change?
+"""Test whether what an agent has learned still helps when the dynamics change.
 
 The names in `__all__` are the public Python interface. All submodules are private.
+
+Attributes:
+    SNAKEFILE: The path of carryover's Snakefile. Your own Snakefile can load it as a module, as
+        docs/workflow.md shows.
 """
 
 from importlib import import_module

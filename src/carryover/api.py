@@ -26,8 +26,9 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
 
     Args:
         name: A built-in task, such as "fat-cheetah", or any Gymnasium id, such as "Hopper-v5".
-        shift: As a study file writes it, such as {"total_mass": "x2"}.
-        **kwargs: Passed to `gymnasium.make`, such as `render_mode` or `xml_file`.
+            For a task, you get its target robot.
+        shift: The change to the dynamics, as in a study file. For example, `{"total_mass": "x2"}`.
+        **kwargs: Arguments for `gymnasium.make`, such as `render_mode` or `xml_file`.
 
     Raises:
         InputError: If the name is unknown, or the shift is invalid or would change nothing.
@@ -51,23 +52,36 @@ def registered_env(task: str, **kwargs: Any) -> Env:
 
 
 def load_policy(run_folder: str | PathLike[str]) -> Policy:
-    """Returns the final policy of the run in `run_folder`. Loading it runs no code."""
+    """Returns a run's final policy, as a `carryover.Policy`. Loading it runs no stored code.
+
+    Args:
+        run_folder: The folder that `carryover train` prints, under `results/STUDY/runs/`.
+    """
     return read_policy(Path(run_folder))
 
 
 def load_weights(run_folder: str | PathLike[str]) -> dict[str, Array]:
-    """Returns the torch modules and tensors that the run's method lists in `saved`.
+    """Returns the weights of the torch modules and tensors that a run's method lists in `saved`.
 
-    They are NumPy arrays, under names like "model.weight".
+    Args:
+        run_folder: The folder that `carryover train` prints, under `results/STUDY/runs/`.
+
+    Returns:
+        A dict of NumPy arrays. For example, "model.weight" is the array `self.model.weight`.
     """
     return read_weights(Path(run_folder))
 
 
 def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
-    """Returns the tables in a `folder` like "results/quick", by names like "summary".
+    """Returns a study's tables as a dict of pandas data frames. docs/report.md lists the tables.
 
-    "progress" has a row for every update of the runs that are in the folder. If none is, as in a
-    fresh clone, it has the thinned rows of tables/progress.csv.
+    Args:
+        folder: The study's results folder, such as "results/quick".
+
+    Returns:
+        The tables by name, such as "summary". The table "progress" has a row for every update of
+        every run in the folder. A fresh clone has no runs, so its "progress" has only the sample
+        of rows in `tables/progress.csv`.
     """
     import pandas as pd
 

@@ -5,9 +5,12 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the remedy; commands exit with 2.
+    """Raise this error for bad input. A command prints the message with no traceback.
 
-    `setting` holds the keys that lead to the offending value, so that its line can be found.
+    Args:
+        message: What is wrong, and how to correct it.
+        setting: The keys that lead to the wrong value in the study file, such as `("weight",)`.
+            carryover uses them to print the line number.
     """
 
     def __init__(self, message: str, setting: tuple[str, ...] = ()) -> None:

@@ -36,10 +36,13 @@ def simulator_of(
 
 
 class FittedSimulator:
-    """A source simulator that is fitted to rows from a robot. `source.fitted` returns one.
+    """A copy of the source simulator that can be fitted to a robot's motion.
 
-    `action_delay` is the fitted delay, in control steps. `shared` is the study's fit of `log`,
-    which is used until further rows are added.
+    `source.fitted()` returns one. Call `add` with the robot's steps, and then call `fit`. To train
+    in the fitted simulator, use `vary` and `match`. docs/fit.md describes the fit.
+
+    Attributes:
+        action_delay: The fitted delay of the actions, in control steps.
     """
 
     saved = (
@@ -50,6 +53,7 @@ class FittedSimulator:
     def __init__(
         self, simulator: EditableSimulator, log: Log | None, shared: StoredFit | None
     ) -> None:
+        """`shared` is the study's fit of `log`. It is used until further rows are added."""
         self._simulator, self._shared, physics = simulator, shared, simulator.physics
         model = simulator.model
         sizes = model.nq + model.nv, model.nu
@@ -75,11 +79,16 @@ class FittedSimulator:
         self._earlier = [Earlier(v, i and Information(*i), d) for v, i, d in self._earlier]
 
     def learn_from(self, other: "FittedSimulator") -> None:
-        """Uses `other`, the fit of an earlier robot of the family, as a prior for this one."""
+        """Adds `other`, the fitted simulator of an earlier robot, to the prior of this fit."""
         self._earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
     def add(self, steps: Transitions) -> None:
-        """Adds rows: successive steps of robots that had just restarted, as (time, robots, ...)."""
+        """Adds a robot's steps to the data to fit.
+
+        Args:
+            steps: Consecutive `carryover.Transitions`, as (time, robots, ...). Each robot must
+                have started a new episode just before the first step.
+        """
         states, actions, starts = [], [], []
         for robot in range(steps.states.shape[1]):
             ends = np.flatnonzero(steps.ended[:-1, robot]) + 1
@@ -93,10 +102,17 @@ class FittedSimulator:
         self._logs.append(Log(np.concatenate(states), np.concatenate(actions), ages))
 
     def fit(self, steps: int, aim: float) -> float:
-        """Fits all rows, for at most `steps` simulator steps or until the error is below `aim`.
+        """Fits the simulator to all the data. A prior is dropped if the fit is better without it.
 
-        Returns the error on held-out rows that noise does not explain, where 1 is about a step's
-        usual change. A prior is dropped if the fit does better without it.
+        With no added steps and no prior, the study's own fit of the logs is kept.
+
+        Args:
+            steps: The most simulator steps that the fit may use.
+            aim: The fit stops when its error is below this number.
+
+        Returns:
+            The prediction error on held-out data, without the part that noise explains. An error
+            of 1 is about the usual change of the state in one step. With no data, it is infinite.
         """
         if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.summary["rollout_error"]
@@ -123,7 +139,10 @@ class FittedSimulator:
         return found.errors.unexplained
 
     def error(self, steps: int, aim: float) -> float:
-        """Returns the error, as `fit` does, on the rows that were added last. It fits nothing."""
+        """Returns the error on the data of the last `add`. The fit does not change.
+
+        The arguments and the unit of the error are the same as in `fit`.
+        """
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)
         if not len(rows := pieces_of(log.steps[log.steps >= first])):
@@ -133,12 +152,15 @@ class FittedSimulator:
         return judge(predictor, guess, self._variances, rows, steps, aim).unexplained
 
     def vary(self, model: mujoco.MjModel, rng: np.random.Generator) -> None:
-        """Sets `model` to parameters drawn from the fit's uncertainty. Pass it as `vary`."""
+        """Draws parameters from the fit's uncertainty, and writes them into the `MjModel`.
+
+        Pass this function as the argument `vary` of `simulator_learner` or `source.robots`.
+        """
         draw = self._spread @ rng.standard_normal(self._spread.shape[1])
         self._simulator.physics.apply(self._vector + draw, model)
 
     def match(self, robots: Robots) -> None:
-        """Gives source `robots` the fitted delay and sensor noise, and restarts them."""
+        """Gives source `robots` the fitted delay and sensor noise, and restarts their episodes."""
         delays = {"action_delay": self.action_delay, "velocity_delay": self._velocity_delay}
         robots._simulator.set_signals(Fitted(changes={}, noise=tuple(self._noise), **delays))
         robots.restart()

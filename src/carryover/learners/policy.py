@@ -22,19 +22,23 @@ OBSERVATION_CLIP = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A deterministic policy: a multilayer perceptron as NumPy arrays. Call it to get actions.
+    """A deterministic policy: a multilayer perceptron, stored as NumPy arrays.
+
+    Call `policy(observations)` to get actions. You need to give only the first three arguments.
 
     Attributes:
-        layers: (weight, bias) for each layer. A weight is (outputs, inputs), as in torch.
+        layers: A list with a pair `(weight, bias)` for each layer. A weight is (outputs, inputs).
         low, high: The bounds of an action, each (action size,).
-        activation: The function between layers.
-        squash: If True, tanh maps the output onto the bounds. Otherwise it is clipped to them.
-        mean, std: If given, they normalise observations first. Each is (observation size,).
-        base: Another policy, whose action is added before the clip.
-        training: Arrays that only a warm start needs, such as the critic.
-        graph: An ONNX graph in place of `layers`, for an imported policy of another form.
-        estimator: A network from the whole observation to estimated values. `layers` then see
-            the first `direct` entries of the observation, followed by those values.
+        activation: The function between layers, "tanh" or "relu".
+        squash: If True, tanh maps the output into the bounds. If False, the output is clipped.
+        mean, std: The observation normaliser, each (observation size,), or None. The first layer
+            sees `(observations - mean) / std`, clipped to ±10.
+        base: Another policy, or None. Its action is added to the output before clipping.
+        training: A dict of the arrays that only fine-tuning needs, such as the critic.
+        graph: The bytes of an ONNX graph, which then replaces `layers`. carryover sets this for
+            an imported network that is not a plain perceptron.
+        estimator: Another network, or None. It estimates values from the whole observation.
+            `layers` then see the first `direct` entries of the observation, and then those values.
     """
 
     layers: Layers
@@ -50,7 +54,14 @@ class Policy:
     estimator: "Policy | None" = None
 
     def __call__(self, observations: Array) -> Array:
-        """Maps observations (..., observation size) to float32 actions (..., action size)."""
+        """Returns the actions for one observation, or for a batch.
+
+        Args:
+            observations: (..., observation size).
+
+        Returns:
+            float32 actions within the bounds, as (..., action size).
+        """
         actions = self.unclipped(np.asarray(observations))
         return np.asarray(actions.clip(self.low, self.high), dtype=np.float32)
 
@@ -64,7 +75,7 @@ class Policy:
         return outputs + self.base(observations) if self.base else outputs
 
     def features(self, observations: Array) -> Array:
-        """Returns the last hidden layer's values for `observations`, as (..., its width)."""
+        """Returns the last hidden layer's outputs for `observations`, as (..., layer width)."""
         inputs = self._inputs(observations)
         return perceptron(self.layers[:-1], inputs, self.activation, is_hidden=True)
 
@@ -78,7 +89,7 @@ class Policy:
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """The number of observations, of units in each hidden layer, and of actions."""
+        """The sizes of the input, each hidden layer and the output, such as (17, 64, 64, 6)."""
         if self.graph:
             return graph_widths(self.graph)
         first = (self.estimator or self).layers[0][0]

@@ -3,6 +3,10 @@
 The agent holds what all domains share: the networks and their normalisers. Each `Learner` feeds it
 from one domain, with its own replay buffer if it has one, so a method may run one on the target and
 one in the source.
+
+An agent is built from the observation size, the action bounds, the learner's settings and a
+generator. An optional last argument counts the drawn values that its critic sees. A learner is
+built from an agent, its robots and a generator.
 """
 
 from __future__ import annotations
@@ -32,14 +36,15 @@ ExtraLoss = Callable[["Tensor", "Tensor", "Tensor"], "Tensor"]
 
 @dataclass(frozen=True)
 class Rollout:
-    """The steps that a learner collected for one update. Each array starts with (time, robots).
+    """The steps that a learner collected for one update.
 
     Attributes:
-        steps: The `Transitions`.
+        steps: The `carryover.Transitions`. Each of their arrays starts with (time, robots).
         sampled: The agent's actions before the hook `act`, as (time, robots, action size).
-        log_probs: The log-density of each sampled action.
-        learnable: True for the steps that the agent may learn from.
-        drawn: The values drawn for each step's episode, if the critic is privileged.
+        log_probs: The log-density of each sampled action, as (time, robots).
+        learnable: True for the steps that the agent may learn from, as (time, robots).
+        drawn: The values that each step's episode drew from its ranges, as (time, robots, values).
+            It has no values unless the critic is privileged.
     """
 
     steps: Transitions
@@ -50,13 +55,13 @@ class Rollout:
 
 
 class Batch(NamedTuple):
-    """Transitions from a replay buffer, one to a row, in float32.
+    """Transitions from a replay buffer, as a named tuple of float32 arrays.
 
     Attributes:
-        observations, next_observations: (rows, observation size), not normalised.
+        observations, next_observations: (rows, observation size). They are not normalised.
         actions: The agent's actions before the hook `act`, as (rows, action size).
-        rewards: (rows,).
-        terminated: (rows,). 1 where the episode ended before its time limit, and otherwise 0.
+        rewards: The results of the hook `reward`, as (rows,).
+        terminated: 1 where the episode ended before its time limit, and otherwise 0, as (rows,).
     """
 
     observations: Array
@@ -66,11 +71,11 @@ class Batch(NamedTuple):
     terminated: Array
 
     def with_rewards(self, rewards: Array) -> Batch:
-        """Returns a copy with these `rewards`, of shape (rows,)."""
+        """Returns a new batch with these `rewards`, which have the shape (rows,)."""
         return self._replace(rewards=rewards)
 
     def first(self, rows: int) -> Batch:
-        """Returns the first `rows` transitions."""
+        """Returns a batch of the first `rows` transitions."""
         return Batch(*(column[:rows] for column in self))
 
     def in_float32(self) -> Batch:
@@ -82,7 +87,7 @@ class Batch(NamedTuple):
         return Batch(*columns)
 
     def joined(self, other: Batch) -> Batch:
-        """Returns these rows followed by those of `other`."""
+        """Returns a batch of these rows, followed by the rows of the batch `other`."""
         return Batch(*map(np.concatenate, zip(self, other, strict=True)))
 
 
@@ -101,13 +106,14 @@ class Hooks(Protocol):
 
 
 class Learner(Protocol):
-    """A training loop in one domain, built from an agent, its robots and a generator.
+    """A training loop. It steps one batch of robots, and updates one agent.
 
     Attributes:
         agent: The networks that it trains.
         robots: The `carryover.Robots` that it steps.
-        rng: The generator of its exploration noise and minibatches.
+        rng: The NumPy generator for its exploration noise and minibatches.
         steps_per_iteration: The steps of one full `iterate`, summed over its robots.
+        buffer: The replay buffer. Only SAC and TD3 have one.
     """
 
     agent: Any
@@ -116,44 +122,50 @@ class Learner(Protocol):
     steps_per_iteration: int
 
     def collect(self, hooks: Hooks, length: int) -> Rollout:
-        """Takes `length` steps on each robot, with no update. `hooks` is the method."""
+        """Steps the robots without an update, and returns a `carryover.Rollout`.
 
-    def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
-        """Collects steps and learns from them, once.
+        SAC and TD3 also add the steps to the replay buffer.
 
         Args:
-            hooks: The method.
+            hooks: Your method, so pass `self`.
+            length: The number of steps on each robot.
+        """
+
+    def iterate(self, hooks: Hooks, steps_left: int, progress: float) -> dict[str, float]:
+        """Collects one round of steps, and learns from them.
+
+        Args:
+            hooks: Your method, so pass `self`.
             steps_left: The most steps that it may take, summed over its robots.
-            progress: The share of training that is done, from 0 to 1. It anneals PPO's rate.
+            progress: The fraction of training that is done, from 0 to 1. PPO uses it to anneal
+                the learning rate.
 
         Returns:
-            Numbers for progress.csv, such as `episode_return`.
+            A dict of numbers for `self.context.log`, such as "episode_return".
         """
 
 
 class Agent(Protocol):
     """The networks that learn, with their normalisers.
 
-    It is built from the observation size, the action bounds, the learner's settings and a
-    generator. An optional last argument counts the drawn values that its critic sees.
-
     Attributes:
-        gamma: The discount per step.
+        gamma: The discount factor per step.
         environments: How many robots its learner steps at once.
-        log_std: The log standard deviation of its exploration noise, as (action size,).
-        method_parameters: The method's torch parameters, which the learner trains too.
+        log_std: The log standard deviation of the exploration noise, as (action size,). SAC's
+            noise depends on the observation, so this is only the bias of SAC's noise head.
     """
 
     gamma: float
     environments: int
     log_std: Array
     method_parameters: MethodParameters | None
+    """The method's torch parameters, which the learner trains too."""
     weight_loss: WeightLoss | None
     """The method sets this if it has a loss on the weights."""
 
     @property
     def weights(self) -> Weights:
-        """The networks' arrays by name, such as "actor.0.weight". An edit takes effect at once."""
+        """The networks' arrays by name, such as "actor.0.weight". You may edit them."""
 
     def named(self, gradients: bool = False) -> dict[str, Array]:
         """Returns views of the networks' arrays, or of their gradients, by name."""
@@ -162,9 +174,14 @@ class Agent(Protocol):
         """Adopts a method's edits to the weights in `start`. `before` has the earlier weights."""
 
     def sample(self, observations: Array, rng: Generator) -> tuple[Array, Array]:
-        """Returns actions with exploration noise, not yet clipped, and their log-densities.
+        """Samples actions with exploration noise. The actions are not clipped.
 
-        `observations` is (batch, observation size). The results are (batch, action size), (batch,).
+        Args:
+            observations: (batch, observation size).
+            rng: The NumPy generator for the noise.
+
+        Returns:
+            A pair: the actions, as (batch, action size), and their log-densities, as (batch,).
         """
 
     @staticmethod
@@ -172,7 +189,7 @@ class Agent(Protocol):
         """Returns the actions of a `policy` that this algorithm trained, with its noise."""
 
     def policy(self) -> Policy:
-        """Returns a copy of the current deterministic policy."""
+        """Returns a copy of the current deterministic policy, as a `carryover.Policy`."""
 
     def load(self, policy: Policy, *, noise: bool, critic: bool) -> None:
         """Copies the actor of a `policy` that this algorithm trained, and its noise or critic."""
@@ -181,4 +198,4 @@ class Agent(Protocol):
         """Sets the exploration noise back to that of an untrained agent."""
 
     def zero_actions(self) -> None:
-        """Makes the deterministic action 0 for every observation."""
+        """Sets the actor's last layer so that the deterministic action is always 0."""

@@ -8,11 +8,11 @@ from carryover.learners.policy import OBSERVATION_CLIP, Policy, normalise
 
 
 class Moments:
-    """The running mean and variance of samples of the given `shape`, such as `Moments(17)`.
+    """A running mean and variance. For example, `Moments(17)` tracks vectors of 17 numbers.
 
     Attributes:
-        count: The samples added so far.
-        mean, variance: Arrays of that shape. They are 0 and 1 until a sample is added.
+        count: The number of samples that were added.
+        mean, variance: Arrays with the shape of one sample. They start at 0 and 1.
     """
 
     saved = ("count", "mean", "variance")
@@ -23,7 +23,10 @@ class Moments:
         self.variance: Array = np.ones(shape)
 
     def add(self, values: Array) -> None:
-        """Adds samples, as an array (..., *shape), by the method of Chan et al. (1979)."""
+        """Adds the samples in `values`, with the formula of Chan et al. (1979).
+
+        `values` may have any leading axes. For `Moments(17)`, its shape is (..., 17).
+        """
         rows = values.reshape(-1, *self.mean.shape)
         if not len(rows):
             return
@@ -45,7 +48,7 @@ class Moments:
         return std
 
     def normalise(self, values: Array) -> Array:
-        """Returns (values - mean) / std in float32, clipped to ±10."""
+        """Returns `(values - mean) / std` in float32, clipped to ±10."""
         if values.shape[1:] == self.mean.shape != () and values.ndim == 2:  # The quickest way.
             rows = np.ascontiguousarray(values, float)
             return standard_scores(rows, self.mean, self.std, OBSERVATION_CLIP)
@@ -76,7 +79,12 @@ class EpisodeSums:
 
 
 class EpisodeTotals:
-    """Sums named terms over each episode of a number of `robots`, across rollouts."""
+    """Sums quantities over whole episodes, even if an episode spans several rollouts.
+
+    Args:
+        robots: The number of robots, such as `self.learner.robots.count`.
+        *names: A name for each quantity, such as "bonus".
+    """
 
     saved = ("sums",)
 
@@ -84,9 +92,15 @@ class EpisodeTotals:
         self.sums = {name: EpisodeSums(robots) for name in names}
 
     def add(self, ended: Array, *terms: Array) -> dict[str, float]:
-        """Adds a rollout's terms, one array for each name. They and `ended` are (time, robots).
+        """Adds one rollout's values to the sums.
 
-        Returns each name's mean total over the episodes that ended, or {} if none did.
+        Args:
+            ended: True where an episode ended, as (time, robots). Pass `rollout.steps.ended`.
+            *terms: One array of shape (time, robots) for each name, in the same order.
+
+        Returns:
+            A dict with each name's sum, averaged over the episodes that ended in this rollout.
+            The dict is empty if no episode ended.
         """
         totals = {
             name: sums.add(ended, each)[ended]

@@ -6,9 +6,21 @@ from carryover.arrays import Array
 
 
 class Weights(Mapping[str, Array]):
-    """Arrays by name. They are the networks' own memory, so an edit takes effect at once.
+    """The networks' weights, as a mapping from names to NumPy arrays.
 
-    `weights[name] = values` copies the values into that memory too.
+    The arrays are the networks' own memory, so an edit takes effect at once. You can write
+    `weights[name] *= 0.5`, or assign a whole array with `weights[name] = values`.
+
+    A weight matrix is (outputs, inputs), as in torch. Layers are numbered from 0. The names are:
+
+    - `actor.0.weight`, `actor.0.bias`, ...: The actor's layers, as in `policy.safetensors`.
+    - `critic.0.weight`, ...: PPO's critic.
+    - `log_std`: The log standard deviation of PPO's exploration noise.
+    - `critic1.0.weight`, `critic2.0.weight`, ...: The two critics of SAC and TD3. With batch
+      normalisation, their layers also have `norm_gain` and `norm_offset`.
+    - `noise.weight`, `noise.bias`: The head of SAC's actor that outputs the log standard deviation.
+
+    The observation normaliser is not among the weights.
     """
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
@@ -30,5 +42,5 @@ class Weights(Mapping[str, Array]):
         return f"Weights({ {name: array.shape for name, array in self.items()} })"
 
     def copy(self) -> dict[str, Array]:
-        """Returns copies of the arrays, which training does not change."""
+        """Returns a dict with copies of the arrays. Training does not change the copies."""
         return {name: array.copy() for name, array in self.items()}

@@ -14,11 +14,18 @@ from carryover.shifts.motors import Motors
 
 
 class Parameters:
-    """A robot's masses, gravity, damping, gears and friction as one vector of length `size`.
+    """A robot's masses, gravity, damping, gears and friction as one vector.
 
-    Zeros are the model as given. An entry is the logarithm of a factor, except that a gear's
-    factor is 1 + entry, so that it can reach 0. Mass, damping and friction each end with an entry
-    that scales all of their parts. `slices` gives the entries of each of the five.
+    A vector of zeros is the unchanged robot. An entry `x` multiplies its parameter by `exp(x)`.
+    Gears differ: the factor is `1 + x`, so that a motor can be switched off.
+
+    The masses end with one extra entry, which scales all the masses together. Damping and
+    friction each have such an entry too.
+
+    Attributes:
+        size: The length of the vector.
+        slices: A dict that gives the `slice` of the vector for "mass", "gravity", "damping",
+            "gear" and "friction".
     """
 
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -44,7 +51,12 @@ class Parameters:
         self.size: int = ends[-1]
 
     def apply(self, vector: Array, model: mujoco.MjModel) -> None:
-        """Sets `model`, in place, to the given model scaled by `vector`, of shape (size,)."""
+        """Sets the parameters of `model` to the source's, scaled by `vector`.
+
+        Args:
+            vector: (size,).
+            model: The `mujoco.MjModel` to edit in place.
+        """
         base, bodies, joints = self._base, self._bodies, self._joints
         mass, damping, friction = (
             np.exp(vector[self.slices[name]][:-1] + vector[self.slices[name]][-1])
@@ -66,7 +78,12 @@ class Parameters:
         return with_grip(self._base, self._contacts, sliding)
 
     def draw(self, spread: float, rng: np.random.Generator) -> Array:
-        """Returns a random vector, of shape (size,), whose factors lie in [1/spread, spread]."""
+        """Returns a random vector, as (size,).
+
+        Args:
+            spread: The largest factor. With 2, each parameter is between half and twice its value.
+            rng: A NumPy generator.
+        """
         vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)
         for name in ("mass", "damping", "friction"):
             vector[self.slices[name]] /= 2

@@ -98,12 +98,17 @@ def _numbers(value: Any, count: int, form: str) -> tuple[float, ...]:
 
 
 class Shift(Spec):
-    """Changes to a robot's dynamics, as a study's `shift` writes them. They apply in field order.
+    """Changes to a robot's dynamics, with the same fields as a `shift` in a study file.
 
-    A value is a new number in SI units, a factor such as "x2", or a range such as
-    {"uniform": ["x0.5", "x2"]}. A field for parts also takes a dict by name or glob, as in
-    `Shift(mass={"torso": "x2"})`. `action_delay` is in control steps, and `observation_noise` is
-    a standard deviation. docs/tasks.md describes each field.
+    For example, `Shift(gravity=-5, mass={"torso": "x2"})`. A value has one of these forms:
+
+    - A number, such as `-5`, is the new value in SI units.
+    - A factor, such as `"x2"`, scales the current value.
+    - A range, such as `{"uniform": ["x0.5", "x2"]}`, draws a value for each episode.
+    - A dict, such as `{"torso": "x2"}`, gives values to parts by name or glob.
+
+    `action_delay` is in control steps. `observation_noise` is a standard deviation. The changes
+    are applied in the order of the fields. docs/tasks.md describes each field.
     """
 
     length: Annotated[dict[str, _Positive], FOR_ALL] = {}
@@ -134,7 +139,10 @@ class Shift(Spec):
 
     @property
     def ranges(self) -> dict[tuple[str, str], Range]:
-        """Its ranges by (field, part's pattern), in a fixed order. `gravity` has the pattern ""."""
+        """A dict of the shift's ranges, in a fixed order. It is empty if there is no range.
+
+        A key is a pair such as `("mass", "torso")`, or `("gravity", "")` for a field with no parts.
+        """
         return {
             (field, pattern): value
             for field, given in self

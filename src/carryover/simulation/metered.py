@@ -65,7 +65,11 @@ class Meter:
 
 
 class Robots:
-    """A batch of `count` robots that step together. It hides the model behind them."""
+    """A batch of robots that step together. No public name leads to their model.
+
+    Attributes:
+        count: The number of robots.
+    """
 
     saved = ("_simulator",)
 
@@ -85,9 +89,10 @@ class Robots:
 
     @property
     def drawn(self) -> Array:
-        """The values drawn for each robot's episode, as (count, values).
+        """The values that each robot's episode drew from its ranges, as (count, values).
 
-        Each is scaled so that its range runs from -1 to 1. Without `reveals` there are no columns.
+        Each range is rescaled to run from -1 to 1. The array has no columns unless you made the
+        robots with `reveals=True`.
         """
         return self._simulator.drawn[:, : None if self._reveals else 0].copy()
 
@@ -100,14 +105,14 @@ class Robots:
         self._simulator.stagger()
 
     def step(self, actions: Array, slots: Array | None = None) -> Transitions:
-        """Advances robots by one control period. One whose episode ends starts a new one.
+        """Advances the robots by one control period. A robot restarts when its episode ends.
 
         Args:
             actions: (robots stepped, action size). They are clipped to their bounds.
-            slots: The indices of the robots to step. By default, all.
+            slots: An array with the indices of the robots to step. By default, all robots step.
 
         Returns:
-            A row for each robot that was stepped.
+            `carryover.Transitions`, with a row for each robot that stepped.
         """
         shape = (self.count if slots is None else len(slots), len(self._simulator.engine.low))
         if np.shape(actions) != shape:

@@ -11,7 +11,7 @@ from carryover.errors import InputError
 
 
 class State(NamedTuple):
-    """MuJoCo's state of a batch of robots.
+    """MuJoCo's state of a batch of robots, as a named tuple.
 
     Attributes:
         qpos: Positions in metres and radians, as (robots, nq).
@@ -25,15 +25,19 @@ class State(NamedTuple):
 class Robot:
     """The base class of your own robots. Set `model` and `period`, and define `reward`.
 
+    docs/robots.md has an example. The functions below work on a batch of robots, with one row for
+    each robot. A row of a result must depend only on the same row of the arguments.
+
     Attributes:
-        model: A URDF or MJCF file. A relative path starts at the folder of the class's file.
-        period: The seconds between two actions.
-        time_limit: The most steps in an episode.
-        actuators: Motors to add, such as {"kind": "servo", "kp": 20, "kd": 1}.
-        base: "fixed" holds the base still, and "free" stands the robot on a floor.
-        action_range: (low, high) in place of the actuators' ranges. Each is a number, or a list
-            with one for each action.
-        mj_model: The compiled model, which carryover sets. Use it to find a joint by name.
+        model: A URDF or MJCF file. A relative path starts at the folder of your class's file.
+        period: The control period: the time between two actions, in seconds.
+        time_limit: The most steps in an episode. The default is 1,000.
+        actuators: Motors to add to the model, such as `{"kind": "servo", "kp": 20, "kd": 1}`.
+        base: "fixed" holds the base still. "free" stands the robot on a floor.
+        action_range: A pair `(low, high)` that replaces the actuators' ranges. Each bound is a
+            number, or a list with a number for each action.
+        mj_model: The compiled `mujoco.MjModel`, which carryover sets. Use it to find a joint by
+            name.
     """
 
     model: str
@@ -45,28 +49,38 @@ class Robot:
     mj_model: mujoco.MjModel
 
     def start(self, rest: State, rng: np.random.Generator) -> State:
-        """Returns an episode's first state. By default that is `rest`, with noise of ±0.01.
+        """Returns an episode's first `carryover.State`. The default is `rest`, with ±0.01 noise.
 
-        `rest` has one row: the model's first keyframe, or else its default pose.
+        Args:
+            rest: A state with one row. It is the model's first keyframe, or else its default pose.
+            rng: The NumPy generator for any random numbers.
         """
         return State(*(part + rng.uniform(-0.01, 0.01, part.shape) for part in rest))
 
     def observe(self, state: State) -> Array | Mapping[str, Array]:
-        """Returns the observations, as (robots, size) or as a dict of such arrays by name.
+        """Returns the observations in a `carryover.State`. The default is `qpos` and `qvel`.
 
-        An exported policy lists those names. The default is qpos and qvel.
+        Returns:
+            An array of shape (robots, size), or a dict of such arrays. A dict must have the same
+            names in every state. An exported policy lists these names.
         """
         return state._asdict()
 
     def reward(self, before: State, actions: Array, after: State) -> Array:
         """Returns each robot's reward for one step, as (robots,).
 
-        `actions`, of shape (robots, action size), led from the state `before` to `after`.
+        Args:
+            before: The `carryover.State` before the step.
+            actions: The step's actions, as (robots, action size).
+            after: The state after the step.
         """
         raise NotImplementedError("define `reward(self, before, actions, after)`")
 
     def ended(self, state: State) -> Array:
-        """Returns (robots,) booleans: True where the episode ends early, as after a fall."""
+        """Returns True for each robot whose episode ends in `state`, as (robots,).
+
+        Use it to end an episode after a fall. By default, only the time limit ends an episode.
+        """
         return np.zeros(len(state.qpos), dtype=bool)
 
     def _outcome(self, before: State, actions: Array, after: State) -> tuple[Array, Array, Array]:

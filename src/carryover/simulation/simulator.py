@@ -19,17 +19,22 @@ from carryover.simulation.user_robot import load_user_robot, rest_of, user_class
 
 
 class Transitions(NamedTuple):
-    """Steps of robots. Each array starts with (robots,), or with (time, robots) in a `Rollout`.
+    """Steps of robots, as a named tuple of arrays.
+
+    The shapes below are those of one `robots.step`. In a `carryover.Rollout`, each array has a
+    time axis in front, as in (time, robots, action size).
 
     Attributes:
-        observations: What the policy saw before the step.
-        states: MuJoCo's qpos and then qvel before the step, with any sensor noise.
-        actions: What was sent, clipped to its bounds.
-        rewards: The task's reward for the step.
-        next_observations, next_states: Where the step led, even if the episode ended there.
-        terminated: True where the episode ended before its time limit, as after a fall.
-        truncated: True where the time limit ended it.
-        diverged: True where the simulation blew up, which also ends the episode.
+        observations: What the policy saw before the step, as (robots, observation size).
+        states: MuJoCo's `qpos` followed by `qvel` before the step, as (robots, nq + nv). They
+            include any sensor noise.
+        actions: The actions that were sent, as (robots, action size). They are clipped.
+        rewards: The task's reward for the step, as (robots,).
+        next_observations, next_states: The same after the step. If the episode ended, they are
+            its last values, from before the restart.
+        terminated: True where the episode ended before its time limit, as (robots,).
+        truncated: True where the time limit ended the episode, as (robots,).
+        diverged: True where the simulation became unstable, as (robots,). This ends the episode.
     """
 
     observations: Array
@@ -44,7 +49,7 @@ class Transitions(NamedTuple):
 
     @property
     def ended(self) -> Array:
-        """True where the episode ended for any reason."""
+        """True where the episode ended for any reason, as (robots,)."""
         ended: Array = self.terminated | self.truncated
         return ended
 

@@ -13,15 +13,17 @@ PIECE = 20
 
 
 class Log(NamedTuple):
-    """Recorded motion, with a row for each control step.
+    """Motion that was recorded on a robot, with one row for each control step.
 
     Attributes:
-        states: qpos and then qvel as they were read, as (rows, nq + nv).
+        states: The measured `qpos` followed by `qvel`, as (rows, nq + nv).
         actions: The action that was sent in each state, as (rows, action size).
-        ages: The rows since each row's episode began, as (rows,).
-        has_velocities: If False, the velocities in `states` are differences of positions.
-        partial: True for rows that were filled in or clipped. Nothing is predicted from them.
-        unread: How many leading positions were not logged, such as a runner's x.
+        ages: The number of steps since each row's episode began, as (rows,).
+        has_velocities: False if the log had no velocities. The velocities in `states` are then
+            computed from differences of positions.
+        partial: Booleans of shape (rows,), or None. True marks a row that was filled in or
+            clipped. The fit predicts nothing from such a row.
+        unread: How many of the first positions were not logged, such as a runner's x position.
     """
 
     states: Array

@@ -19,7 +19,11 @@ AnyAgent = TypeVar("AnyAgent", bound=OffPolicyAgent)
 
 
 class ReplayBuffer:
-    """The newest `capacity` transitions. Memory and checkpoints hold only the rows in use."""
+    """The replay buffer of SAC and TD3. `len(buffer)` is the number of transitions in it.
+
+    It keeps the newest transitions, up to the learner's setting `buffer_size`. Only the rows in use
+    take up memory, or space in a checkpoint.
+    """
 
     # In this order, so that a checkpoint is read straight into the rows that were in use.
     saved = ("added", "rows")
@@ -38,7 +42,7 @@ class ReplayBuffer:
         self.added += len(places)
 
     def sample(self, size: int, rng: np.random.Generator) -> Batch:
-        """Returns `size` random transitions, drawn with replacement."""
+        """Returns a `carryover.Batch` of `size` transitions, drawn by `rng` with replacement."""
         rows, (first, end) = self._rows.take(rng.integers(len(self), size=size), 0), self._sizes
         return Batch(
             rows[:, :first], rows[:, first:end], rows[:, end], rows[:, end + 1 : -1], rows[:, -1]

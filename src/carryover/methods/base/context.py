@@ -41,22 +41,26 @@ class Folders(Protocol):
 
 @dataclass(frozen=True)
 class Context:
-    """What a method is given, as `self.context`.
+    """Everything that a method is given: the robots, the source policy and the run's settings.
 
     Attributes:
         seed: The run's seed.
-        learner: The learner's name, such as "ppo".
-        learning: That learner's settings. `ppo`, `sac` and `td3` give each learner's by name.
-        options: The method's settings, as a dict from its entry in the study file.
+        learner: The learner's name: "ppo", "sac" or "td3".
+        learning: That learner's settings, as in `learning.gamma`. docs/methods.md lists them.
+        ppo, sac, td3: Each learner's settings. A learner that is not in use has its defaults.
+        options: The method's options from the study file, as a plain dict.
         observation_size: The length of one observation.
         low, high: The bounds of an action, each (action size,).
-        target: The target robot. See `help(context.target)`.
-        source: The source simulator. See `help(context.source)`.
-        source_policy: Maps (batch, observation size) to its deterministic (batch, action size).
-        log: Appends a dict of numbers to progress.csv as a row. It may take a checkpoint.
-        logs: The task's recorded `logs`, or None.
-        is_imported: Whether the source policy came from an ONNX or Stable-Baselines3 file.
-        privileged: How many of an episode's drawn values the critic sees.
+        target: The target robot.
+        source: The source simulator.
+        source_policy: A function from observations, as (batch, observation size), to the source
+            policy's deterministic actions, as (batch, action size).
+        log: A function `log(scalars)` that appends a dict of numbers to `progress.csv`, as one
+            row. A call may also save a checkpoint.
+        logs: The motion that was recorded on the robot, or None if the task has no `logs`.
+        is_imported: True if another library trained the source policy, as with an ONNX file.
+        privileged: How many of an episode's drawn values the critic sees. It is 0 unless the
+            critic is privileged (see docs/families.md).
     """
 
     seed: int
@@ -81,20 +85,15 @@ class Context:
 
     @property
     def folder(self) -> Path:
-        """An empty folder of this run's own.
-
-        Returns:
-            Its path. What is written there is stored and shared with the run, as `files/`.
-        """
+        """The `Path` of an empty folder for your files. The run stores them as `files/`."""
         assert self._folders
         return self._folders.folder
 
     @property
     def source_folder(self) -> Path:
-        """The files that the source run wrote to its `folder`.
+        """The `Path` of a read-only copy of the source run's `files/`.
 
-        Returns:
-            The path of a read-only copy. It is empty if there is no source run, or no file.
+        The folder is empty if there is no source run, or if the source run wrote no file.
         """
         assert self._folders
         return self._folders.source_folder
@@ -108,7 +107,10 @@ class Context:
         return agent
 
     def rng(self, name: str) -> np.random.Generator:
-        """Returns a new generator, fixed by the run's seed and `name`. Call it once per name."""
+        """Returns a new NumPy random generator, seeded by the run's seed and the text `name`.
+
+        The same name always gives the same numbers. So create each generator once, in `start`.
+        """
         return stream(self.seed, name)
 
     @cached_property
@@ -126,11 +128,9 @@ class Context:
 
     @cached_property
     def source_weights(self) -> Mapping[str, Array]:
-        """The source policy's arrays, read-only, by the names of `agent.weights`.
+        """The source policy's weights: read-only arrays, named as in `self.agent.weights`.
 
-        Returns:
-            All of those names, if the source was trained with this learner and these layers.
-            Otherwise only those of the source's actor.
+        It holds only the actor if the source policy has another learner or other layers.
         """
         policy, agent = self.source_network or self.source_policy, self.new_agent()
         if not (isinstance(policy, Policy) and policy.layers):
@@ -155,16 +155,21 @@ class Context:
 
     @property
     def source_log_std(self) -> Array | None:
-        """The log standard deviation of the source policy's noise: (action size,), or None.
+        """The log standard deviation of the source policy's exploration noise, as (action size,).
 
-        Only a policy that PPO trained has one.
+        It is None unless carryover's PPO trained the source policy.
         """
         return self._trained.training.get("log_std") if self._trained else None
 
     def sample_source_policy(self, observations: Array, rng: np.random.Generator) -> Array:
-        """Returns the source policy's actions, with the exploration noise that it trained with.
+        """Returns the source policy's actions with its exploration noise, as (batch, action size).
 
-        `observations` is (batch, observation size), and the result is (batch, action size).
+        Args:
+            observations: (batch, observation size).
+            rng: The NumPy generator for the noise.
+
+        Raises:
+            InputError: If the source policy was not trained by one of carryover's learners.
         """
         if self._trained is None or not (learner := self._trained.trained_by):
             raise InputError(NO_NOISE)

@@ -29,20 +29,26 @@ HOOKS = (
 class Method:
     """The base class of transfer methods. By default it learns from scratch on the target.
 
-    Override only the hooks that differ. To replace the learner, override `learn` and `policy`.
+    A *hook* is a function that carryover calls during training. Override only the hooks that you
+    need. To use your own training loop, override `learn` and `policy`.
+
+    carryover sets the attributes from `context` to `progress`. You may set the others on your
+    class. `carryover check` reads them, and refuses a study that cannot work.
 
     Attributes:
-        context: The robots, the source policy and the run's settings. See `help(self.context)`.
-        options: The method's settings from the study file, if the class defines `Options`.
-        agent: The networks that learn. See `help(self.agent)`.
-        learner: The training loop on the target. See `help(self.learner)`.
-        saved: Set it to the names of all attributes that change during learning. An interrupted
-            run then resumes from a checkpoint. If one is missing, the run starts again.
+        context: The robots, the source policy and the run's settings.
+        options: The method's options from the study file, as an instance of your class `Options`.
+            Without that class, read `self.context.options`.
+        agent: The networks that learn.
+        learner: The training loop on the target.
+        progress: The fraction of the target budget that is spent, from 0 to 1.
+        saved: The names of all your attributes that change during training, as a tuple. An
+            interrupted run can then resume from a checkpoint.
         starts_from_source: Set it to True if `start` calls `load_source`.
+        samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
         needs_state: Set it to True if the method steps the source from the target's states.
         needs_model: Set it to True if the method reads or edits the source's MuJoCo model.
-        uses_target: False in a built-in method that never steps the target.
-        works_with: Set it to the only learners that can train it, such as ("sac",).
+        works_with: The only learners that can train the method, such as `("sac",)`.
     """
 
     saved: ClassVar[tuple[str, ...]] = ("agent", "learner")
@@ -50,6 +56,7 @@ class Method:
     needs_state: ClassVar[bool] = False
     needs_model: ClassVar[bool] = False
     uses_target: ClassVar[bool] = True
+    """False in a built-in method that never steps the target."""
     works_with: ClassVar[tuple[str, ...]] = ()
     options: Any
 
@@ -78,93 +85,113 @@ class Method:
 
     @property
     def progress(self) -> float:
-        """The share of the target budget that is spent, from 0 to 1."""
+        """The fraction of the target budget that is spent, from 0 to 1."""
         return self.context.target.steps / (self.context.target.budget or 1)
 
     def start(self) -> None:
-        """Hook, called once before learning: create the method's state and set first weights."""
+        """Hook: creates the method's attributes, and sets the first weights.
+
+        It is called once, before training. It must not step the target.
+        """
 
     def act(self, robots: Robots, actions: Array) -> tuple[Array, Array | bool]:
-        """Hook, called before each step: changes the actions that are sent to the robots.
+        """Hook: changes the actions that are sent to the robots. It is called before each step.
 
         Args:
-            robots: The robots about to be stepped.
-            actions: What the agent sampled, as (robots, action size). They are not yet clipped.
+            robots: The `carryover.Robots` that are about to step.
+            actions: The agent's sampled actions, as (robots, action size). They are not clipped.
 
         Returns:
-            The actions to send, and which steps the agent may learn from: True for all, or
-            booleans of shape (robots,).
+            A pair `(actions, learnable)`. `actions` has the same shape as the argument.
+            `learnable` is True if the agent may learn from all of these steps. Otherwise it is a
+            boolean array of shape (robots,).
         """
         return actions, True
 
     def reward(self, rollout: Rollout) -> Array:
-        """Hook: returns the rewards to learn from in `rollout`, as (time, robots).
+        """Hook: returns the rewards that the agent learns from, as (time, robots).
 
         PPO calls it once for each update. SAC and TD3 call it after each step, so time is 1.
+        Evaluation always uses the task's own reward.
+
+        Args:
+            rollout: The new steps, as a `carryover.Rollout`. The task's own rewards are
+                `rollout.steps.rewards`.
         """
         return rollout.steps.rewards
 
     def actor_advantages(self, rollout: Rollout, advantages: Array) -> Array:
         """Hook, PPO only: returns the advantages that the actor learns from, as (time, robots).
 
+        The result does not change what the critic learns.
+
         Args:
-            rollout: The steps of this update.
-            advantages: The critic's estimates (GAE), as (time, robots), before standardising.
-                The critic learns from these whatever is returned.
+            rollout: The steps of this update, as a `carryover.Rollout`.
+            advantages: The critic's estimates (GAE), as (time, robots). They are not yet
+                standardised.
         """
         return advantages
 
     def replay_batch(self, batch: Batch) -> Batch:
-        """Hook, SAC and TD3 only: returns the batch to learn from in one update.
+        """Hook, SAC and TD3 only: returns the `carryover.Batch` to learn from in one update.
 
-        `batch` is a sample of the replay buffer. The result may have another number of rows.
+        Args:
+            batch: A sample of the replay buffer. Your result may have more rows, or fewer.
         """
         return batch
 
     def loss(self) -> ExtraLoss | None:
-        """Hook, called for each update: returns a term to add to the actor's loss, or None.
+        """Hook: returns a function whose value is added to the actor's loss, or None.
 
-        The term is a function `(observations, mean, log_std)` that returns a scalar tensor. Its
-        arguments are torch tensors: raw observations as (batch, observation size), the actor's
-        mean actions as (batch, action size), and the log standard deviation of its noise. That
-        is (action size,), or (batch, action size) with SAC.
+        The hook is called once for each update. The function must return a scalar torch tensor.
+        It is called as `function(observations, mean, log_std)`, with these torch tensors:
+
+        - `observations`: A minibatch, as (batch, observation size). It is not normalised.
+        - `mean`: The actor's mean actions, as (batch, action size).
+        - `log_std`: The log standard deviation of the exploration noise, as (action size,).
+          With SAC it is (batch, action size).
         """
         return None
 
     def weight_loss(self, weights: dict[str, Tensor]) -> Tensor | float | None:
-        """Hook, called before each gradient step: returns a term to add to the loss.
+        """Hook: returns a term to add to the loss. It is called before each gradient step.
 
         Args:
-            weights: The arrays of `self.agent.weights` as torch tensors, by the same names.
+            weights: The arrays of `self.agent.weights` as torch tensors, with the same names.
 
         Returns:
-            One number that torch computed from `weights`. None or 0 adds nothing.
+            A scalar tensor that you computed from `weights`. None or 0 adds nothing.
         """
         return None
 
     def parameters(self) -> Iterable[Tensor]:
-        """Hook: returns the method's own torch parameters, which both losses train."""
+        """Hook: returns the torch parameters of your own networks, such as `model.parameters()`.
+
+        Adam trains them at the learner's learning rate. Their gradients come from `loss` and
+        `weight_loss`.
+        """
         return []
 
     def after_update(self) -> Mapping[str, float]:
-        """Hook for further work: returns numbers by name, to add to this row of progress.csv.
+        """Hook: does any further work, and returns a dict of numbers to log in `progress.csv`.
 
-        PPO calls it after each update, and SAC and TD3 every 500 steps.
+        PPO calls it after each update. SAC and TD3 call it every 500 steps. If carryover already
+        logs one of your names, your column gets a trailing underscore, as in `entropy_`.
         """
         return {}
 
     def policy(self) -> Act:
-        """Hook, called at each evaluation: returns the current deterministic policy.
+        """Hook: returns the current deterministic policy. It is called at each evaluation.
 
         Returns:
-            A `carryover.Policy`, a torch module or a model of Stable-Baselines3, which is stored
-            with the run. Or any function from (batch, observation size) to (batch, action size),
-            which is only scored.
+            A `carryover.Policy`, a torch module or a Stable-Baselines3 model. The run evaluates
+            and stores any of these. You may also return a plain function from (batch, observation
+            size) to (batch, action size). The run evaluates a function, but cannot store it.
         """
         return self.agent.policy()
 
     def learn(self) -> None:
-        """Hook: the whole of training. By default it runs `learner` until the budget is spent."""
+        """Hook: does all the training. By default `self.learner` trains for the whole budget."""
         target = self.context.target
         while target.remaining >= self.learner.robots.count:
             self._log_update(self.learner.iterate(self, target.remaining, self.progress))
@@ -172,13 +199,17 @@ class Method:
     def simulator_learner(
         self, vary: Vary | None = None, *, ranges: Ranges = None, sees_drawn: bool = False
     ) -> Learner:
-        """Returns a second training loop for the agent, in the source simulator.
+        """Returns a second training loop, which trains `self.agent` in the source simulator.
+
+        The result has the same interface as `self.learner`. Pass it to `learn_in_simulator`.
 
         Args:
-            vary: A function `(model, rng)` that edits the `MjModel` before each episode.
-            ranges: A shift with ranges, from which each episode's robot is drawn.
-            sees_drawn: If True, the loop trains a new agent. Its observations end with the
-                episode's drawn values, in place of a history.
+            vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
+            ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
+                new robot from the ranges.
+            sees_drawn: If True, the loop trains a new agent, and leaves `self.agent` unchanged.
+                The new agent's observations end with the episode's drawn values, and contain no
+                history.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -195,13 +226,13 @@ class Method:
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
     ) -> None:
-        """Trains in the source simulator, calling `after_update` and logging as `learn` does.
+        """Trains in the source simulator. After each update, it calls `after_update` and logs.
 
         Args:
             learner: The result of `simulator_learner`.
-            steps: It stops when `context.source.steps` reaches this.
-            visit_target: A function `(n)` that steps each of `self.learner.robots` n times. It is
-                called so that the target's budget is spread evenly over this training.
+            steps: Training stops when `self.context.source.steps` reaches this number.
+            visit_target: A function `visit_target(n)` that steps `self.learner.robots` n times.
+                carryover chooses each n to spread the target budget evenly over the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:
@@ -212,14 +243,15 @@ class Method:
             self._log_update(learner.iterate(self, left, 1 - left / steps))
 
     def load_source(self, *, noise: bool = True, critic: bool = True) -> None:
-        """Copies the source policy's weights and observation normaliser into the agent.
+        """Copies the source policy's weights and observation normaliser into `self.agent`.
 
         Args:
-            noise: Whether to copy its exploration noise too.
-            critic: Whether to copy its critic too.
+            noise: Whether to copy the exploration noise too.
+            critic: Whether to copy the critic too. Without the critic, SAC and TD3 freeze the
+                actor for the first 1,000 updates.
 
         Raises:
-            InputError: If another learner trained it, or it has other hidden layers.
+            InputError: If another learner trained the source policy, or its hidden layers differ.
         """
         policy = self.context.source_network
         blank = self.agent.policy()

@@ -9,10 +9,23 @@ from carryover.inputs.values import Spec, parse_count, parse_real
 
 
 class Options(Spec):
-    """The base class of a method's settings. Define a subclass `Options` inside the method.
+    """The base class of a method's hyperparameters. It is a pydantic model.
 
-    Declare each setting as `name: type = default`, with pydantic's `Field` for any limits.
-    Unknown names are refused, and a study may write a whole number like 500k.
+    Define a subclass named `Options` inside your method. Declare each option as
+    `name: type = default`, and use pydantic's `Field` for limits. carryover refuses a study that
+    sets an unknown option. A study may write a whole number as `500k`.
+
+    An option of the type `carryover.Shift` must contain a range. `carryover check` tries the
+    range on the source robot.
+
+    Your subclass may also define these properties. `carryover check` reads them, and refuses a
+    study that cannot work.
+
+    Attributes:
+        starts_from_source: True if, with these options, the method calls `load_source`.
+        samples_source: True if, with these options, the method calls `sample_source_policy`.
+        needs_logs: True if, with these options, the task must have `logs`.
+        needs_replay: True if, with these options, the learner must have a replay buffer.
     """
 
     @field_validator("*", mode="before")

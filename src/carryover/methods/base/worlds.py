@@ -36,13 +36,12 @@ class Logged(NamedTuple):
 
 
 class Target:
-    """The target robot. It can only be stepped, and only within the budget.
-
-    A step past it fails the run if it is one of `robots`, and ends it well if of `environment`.
+    """The target robot. A method can step it within the budget, but cannot see its model.
 
     Attributes:
-        budget: The steps that the run may take, summed over all robots.
-        robots: A function `(count, rng)` that returns `count` copies as `carryover.Robots`.
+        budget: The number of steps that the run may take, summed over all robots.
+        robots: A function `robots(count, rng)` that returns `count` copies of the target, as
+            `carryover.Robots`. If you step them past the budget, the run fails.
     """
 
     def __init__(self, robot: Robot, meter: Meter, budget: int, reveals: bool = False) -> None:
@@ -63,16 +62,26 @@ class Target:
 
     @property
     def remaining(self) -> int:
-        """The steps that are left of the budget."""
+        """The steps that are left in the budget."""
         return self.budget - self.steps
 
     def environment(self, rng: np.random.Generator) -> Environment:
-        """Returns one robot as a Gymnasium environment, which is slower than `robots`."""
+        """Returns one copy of the target as a Gymnasium environment. It is slower than `robots`.
+
+        The environment never takes a step past the budget. Such a step ends your training loop,
+        and the run finishes normally with its last policy.
+
+        Args:
+            rng: The NumPy generator for start states and noise, such as `self.context.rng("env")`.
+        """
         return Environment(self.robots(1, rng))
 
 
 class Source:
-    """The source simulator. It can be put in any state, and its model can be changed."""
+    """The source simulator. A method can put it in any state, and can change its model.
+
+    Its steps are counted as `simulator_steps`. They do not use the target budget.
+    """
 
     saved = ("earlier_meter", "earlier_fit_meter")
 
@@ -87,7 +96,7 @@ class Source:
 
     @property
     def model(self) -> mujoco.MjModel:
-        """The source's MuJoCo model, which `predict` uses."""
+        """The source's `mujoco.MjModel`. `predict` simulates this model."""
         return self._engine.model
 
     def robots(
@@ -100,25 +109,38 @@ class Source:
         reveals: bool = False,
         sees_drawn: bool = False,
     ) -> Robots:
-        """Returns `count` source robots, whose random numbers come from `rng`.
+        """Returns copies of the source robot, as `carryover.Robots`.
 
         Args:
-            vary: A function `(model, rng)` that edits the `MjModel` before each episode.
-            ranges: A shift with ranges, from which each episode's robot is drawn.
-            reveals: If True, `robots.drawn` has the values that each episode drew.
-            sees_drawn: If True, each observation ends with those values, in place of a history.
+            count: The number of copies.
+            rng: The NumPy generator for start states, noise and drawn values.
+            vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
+            ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
+                new robot from the ranges.
+            reveals: If True, `robots.drawn` holds the values that each episode drew.
+            sees_drawn: If True, each observation ends with the drawn values, and has no history.
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
 
     def draws(self, ranges: Ranges = None) -> int:
-        """Returns how many values an episode draws, from `ranges` and the task's `source`."""
+        """Returns how many values each episode draws, which is the width of `robots.drawn`.
+
+        Args:
+            ranges: As in `robots`. Any ranges in the task's `source` are counted too.
+        """
         return draws(self._with(ranges))
 
     def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
-        """Returns `count` copies of one robot, drawn from the shift with ranges `family`.
+        """Draws one robot from a family, and returns copies of it as `carryover.Robots`.
 
-        Their steps count as `earlier_steps`, and not as simulator or target steps.
+        Use it to simulate a real robot that the method met before the target. Its steps are
+        counted as `earlier_steps`, apart from simulator steps and target steps.
+
+        Args:
+            family: A `carryover.Shift` with ranges, or the same as a dict.
+            count: The number of copies.
+            rng: The NumPy generator for the robot, its start states and its noise.
         """
         robot = self._with(family)
         if members := make_engine(robot, 1).family:
@@ -129,7 +151,7 @@ class Source:
         return self._robot.shifted(Shift.model_validate(ranges or {}))
 
     def environment(self, rng: np.random.Generator, vary: Vary | None = None) -> Environment:
-        """Returns one source robot as a Gymnasium environment. `vary` is as in `robots`."""
+        """Returns one source robot as a Gymnasium environment. See `robots` for the arguments."""
         return Environment(self.robots(1, rng, vary))
 
     @cached_property
@@ -138,11 +160,13 @@ class Source:
         return Parameters(make_engine(self._robot, 1).model)
 
     def fitted(self, logs: Log | None = None, *, of_earlier: bool = False) -> FittedSimulator:
-        """Returns a copy of this simulator that can be fitted to steps on a robot.
+        """Returns a copy of the source simulator that you can fit to a robot's motion.
 
         Args:
-            logs: Recorded rows to fit too. With `context.logs`, it starts as the study's fit.
-            of_earlier: True if it is for an `earlier_robot`, whose fit's steps are counted apart.
+            logs: Recorded motion to fit. If you pass `self.context.logs`, the copy starts from
+                the fit that the study has already made.
+            of_earlier: True if you fit an `earlier_robot`. The fit's simulator steps are then
+                counted as `earlier_fit_steps`.
         """
         meter = self.earlier_fit_meter if of_earlier else self._meter
         log, fit, settings = self._logged or (None, None, None)
@@ -150,14 +174,14 @@ class Source:
         return FittedSimulator(simulator, logs, fit() if fit and logs is log else None)
 
     def predict(self, states: Array, actions: Array) -> Array:
-        """Returns the states one control period later. Each row counts as a simulator step.
+        """Simulates one control period from each state. Each row counts as one simulator step.
 
         Args:
-            states: MuJoCo's qpos and then qvel, as (..., nq + nv).
+            states: MuJoCo's `qpos` followed by `qvel`, as (..., nq + nv).
             actions: (..., action size). They are clipped to their bounds.
 
         Returns:
-            An array shaped like `states`. A row is NaN where the simulation diverged.
+            The next states, as (..., nq + nv). A row is NaN if its simulation diverged.
         """
         engine, flat = self._engine, states.reshape(-1, states.shape[-1])
         self._meter.charge(len(flat))
