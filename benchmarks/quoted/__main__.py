@@ -9,6 +9,7 @@ name in a file beside this one gives the text. `--check` only names the pages th
 import re
 import sys
 
+import api
 import error_rates
 import findings
 import fits
@@ -21,7 +22,7 @@ from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(reference) | vars(sac) | vars(speeds)
-WRITERS |= vars(error_rates) | vars(rules)
+WRITERS |= vars(api) | vars(error_rates) | vars(rules)
 
 
 def refreshed(text):

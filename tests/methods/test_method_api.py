@@ -51,7 +51,7 @@ def train(command):
 @pytest.mark.parametrize("kind", BUILTIN_METHODS)
 def test_a_built_in_method_uses_public_names_alone(kind):
     tree = ast.parse((PACKAGE / f"methods/{kind.replace('-', '_')}.py").read_text())
-    manual = (ROOT / "docs/extending.md").read_text("utf-8")
+    manual = (ROOT / "docs/api.md").read_text("utf-8")
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             assert not node.level and not node.module.startswith("carryover")
