@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from carryover.study.load import load_study
+from carryover.study.methods import BUILTIN_METHODS, settings_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -60,3 +61,10 @@ def test_links_lead_somewhere(page):
 def test_the_study_of_the_reference_page_loads(write):
     study = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/study-file.md").read_text("utf-8"), re.S)
     assert "heavy@total_mass=x1.5" in load_study(write(study[1]))[0].transfer.tasks
+
+
+@pytest.mark.parametrize("kind", BUILTIN_METHODS)
+def test_a_method_with_options_has_a_table_of_them(kind):
+    marker = f"<!-- measured: {kind.replace('-', '_')}_options -->"
+    has_table = any(marker in page.read_text("utf-8") for page in PAGES)
+    assert has_table == bool(settings_of(kind).model_fields.keys() - {"kind"})

@@ -1,16 +1,21 @@
-"""What the code itself knows: commands and flags, options and defaults, tasks and studies."""
+"""What the code itself knows: commands and flags, options and defaults, tasks and studies.
+
+A table's last column explains its row. That phrase is written in the page, and is kept.
+"""
 
 import re
 import sys
-from typing import get_args
+import textwrap
+from functools import partial
 
 import typer
-from sources import markdown
+from sources import ROOT, markdown
 
 from carryover.cli.main import COMMANDS
 from carryover.learners.registry import LEARNERS, settings_class
-from carryover.learners.sac.settings import PRESETS
-from carryover.matrixrl.family_settings import AnyFamily, FamilySettings
+from carryover.learners.sac.settings import PRESETS, SAC
+from carryover.matrixrl.family_settings import FAMILY_KINDS, SHARED_KEYS, FamilySettings
+from carryover.matrixrl.settings import METHOD_KINDS
 from carryover.study.builtin_tasks import BUILTIN_TASKS
 from carryover.study.methods import BUILTIN_METHODS, settings_of
 from carryover.study.odrl import ODRL_TASKS
@@ -26,23 +31,48 @@ def _written(value):
         return f"[{', '.join(map(_written, value))}]"
     if isinstance(value, int) and value >= 100_000:
         return f"{value / 1e6:g}M"
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
 
 
-def _listed(values):
-    return ", ".join(
-        f"`{name}`" + f" ({_written(value)})" * (value is not None)
-        for name, value in values.items()
-    )
+def _default(field):
+    if field.is_required():
+        return "required"
+    return "not set" if field.default is None else f"`{_written(field.default)}`"
 
 
-def _defaults(model, without=("kind",)):
-    fields = {name: field for name, field in model.model_fields.items() if name not in without}
-    return _listed({n: None if f.is_required() else f.default for n, f in fields.items()})
+def _explained_table(block, header, rows):
+    """Returns a table of `rows`, each with the last cell that the manual's `block` has for it."""
+    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    present = manual.partition(f"<!-- measured: {block} -->")[2].partition("<!-- end -->")[0]
+    phrases = dict(re.findall(r"^\| (.+?) \|.*?([^|]+) \|$", present, re.MULTILINE))
+    if missing := [row[0] for row in rows if not phrases.get(row[0], "").strip()]:
+        sys.exit(f"Explain {', '.join(missing)} in the manual: add a row to the table {block}")
+    return markdown(header, [[*row, phrases[row[0]].strip()] for row in rows], labels=len(header))
 
 
-def _summary(documented):
-    return " ".join(documented.__doc__.split("\n\n")[0].split())
+def _option_table(block, fields):
+    rows = [[f"`{name}`", _default(field)] for name, field in fields.items()]
+    return _explained_table(block, ["Option", "Default", "Meaning"], rows)
+
+
+def _option_tables():
+    """Yields the name and the writer of each table, such as `warm_start_options`."""
+    shared = FamilySettings.model_fields
+    groups = {"meta": {name: shared[name] for name in SHARED_KEYS}}
+    groups |= {name: settings_class(name).model_fields for name in LEARNERS}
+    groups |= {kind: _without(settings_of(kind), ["kind"]) for kind in BUILTIN_METHODS}
+    groups |= {kind: _without(family, shared) for kind, family in FAMILY_KINDS.items()}
+    for name, fields in groups.items():
+        if fields:
+            block = f"{name.replace('-', '_')}_options"
+            yield block, partial(_option_table, block, fields)
+
+
+def _without(model, names):
+    return {name: field for name, field in model.model_fields.items() if name not in names}
+
+
+globals().update(_option_tables())  # A block's writer is looked up by name in this module.
 
 
 def commands():
@@ -52,35 +82,42 @@ def commands():
         app.command()(function)
         names = [parameter.opts[0] for parameter in typer.main.get_command(app).params]
         flags = ", ".join(f"`{name}`" for name in names if name.startswith("--"))
-        rows.append([f"`{function.__name__}`", _summary(function), flags])
-    return markdown(["Command", "Does", "Flags"], rows, labels=3)
+        rows.append([f"`{function.__name__}`", flags])
+    return _explained_table("commands", ["Command", "Flags", "What it does"], rows)
 
 
-def method_options():
-    rows = []
-    for kind in BUILTIN_METHODS:
-        module = sys.modules[settings_of(kind)().method_class().__module__]
-        rows.append([f"`{kind}`", _summary(module), _defaults(settings_of(kind))])
-    return markdown(["Kind", "What it does", "Options (defaults)"], rows, labels=3)
+def transfer_methods():
+    rows = [[f"[`{kind}`](#{kind})"] for kind in BUILTIN_METHODS]
+    return _explained_table("transfer_methods", ["Method", "What it does"], rows)
 
 
-def learner_settings():
-    rows = []
-    for name in LEARNERS:
-        settings = settings_class(name)
-        rows.append([f"`{name}`", _defaults(settings)])
-        rows += [[f"on {robot}", _listed(own)] for robot, own in settings.robot_defaults.items()]
-        rows += [[f"`preset: {p}`", _listed(own)] for p, own in PRESETS.items() if name == "sac"]
-    return markdown(["Learner", "Settings (defaults)"], rows, labels=2)
-
-
-def family_settings():
-    shared = FamilySettings.model_fields
+def meta_methods():
     rows = [
-        [f"`{kind.model_fields['kind'].default}`", _summary(kind), _defaults(kind, shared)]
-        for kind in get_args(get_args(AnyFamily)[0])
+        [f"`{kind}`", _default(method.model_fields["bonus_scale"])]
+        for kind, method in METHOD_KINDS.items()
     ]
-    return markdown(["`kind`", "Tasks", "Settings (defaults)"], rows, labels=3)
+    return _explained_table("meta_methods", ["Method", "Default `bonus_scale`", "Bias W"], rows)
+
+
+def _changed_defaults(settings, columns):
+    """Returns a table of the options that any of `columns` changes, beside their defaults."""
+    rows = []
+    for name, field in settings.model_fields.items():
+        values = [changes.get(name, field.default) for changes in columns.values()]
+        cells = [f"`{_written(value)}`" for value in (field.default, *values)]
+        if len(set(cells)) > 1:
+            rows.append([f"`{name}`", *cells])
+    header = ["Option", "Default", *columns]
+    return markdown(header, rows, labels=len(header))
+
+
+def ppo_by_robot():
+    ppo = settings_class("ppo")
+    return _changed_defaults(ppo, ppo.robot_defaults)
+
+
+def sac_presets():
+    return _changed_defaults(SAC, {f"`preset: {name}`": own for name, own in PRESETS.items()})
 
 
 def builtin_tasks():
@@ -94,9 +131,11 @@ def builtin_tasks():
 
 def builtin_studies():
     paths = sorted(plan.builtin_studies().values())
-
-    def names(folder):
-        return ", ".join(f"`{path.stem}`" for path in paths if path.parent.name == folder)
-
-    folders = {"Main": "params", "Further": "more", "The searches behind the defaults": "tuning"}
-    return "\n".join(f"- {title}: {names(folder)}." for title, folder in folders.items())
+    titles = {"params": "Main studies", "more": "Further studies"}
+    titles["tuning"] = "The hyperparameter searches behind the defaults"
+    bullets = []
+    for folder, title in titles.items():
+        if names := [f"`{path.stem}`" for path in paths if path.parent.name == folder]:
+            text = f"- {title}: {', '.join(names)}."
+            bullets += textwrap.wrap(text, 100, subsequent_indent="  ", break_on_hyphens=False)
+    return "\n".join(bullets)

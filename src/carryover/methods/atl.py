@@ -2,7 +2,7 @@
 
 PPO's actor follows a mix of the task's advantage and an intrinsic one, which pays for landing
 where the source policy would have in the source simulator. β, the intrinsic share, rises while
-the two agree. docs/methods.md says where this departs from the print, and why.
+the two agree. docs/adapt-to-learn.md says where this departs from the print, and why.
 """
 
 from __future__ import annotations
