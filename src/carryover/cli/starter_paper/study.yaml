@@ -10,7 +10,7 @@ baseline: scratch                 # what the differences refer to
 
 transfer:
   source_steps: 100k              # 1M gives a good source policy
-  target_steps: 20k
+  target_steps: 50k
   evaluation: {points: 10, episodes: 2}
   tasks:
     heavy:
