@@ -85,8 +85,9 @@ def test_training_for_a_family(tmp_path):
 
 
 def test_your_own_method(tmp_path):
-    run = Path(follow("extending", tmp_path).splitlines()[-1])
-    assert (tmp_path / run / "weights.safetensors").exists()
+    printed = follow("extending", tmp_path)
+    assert ",effort\n" in printed and "model.weight (6, 17)" in printed
+    assert (tmp_path / Path(printed.splitlines()[-1]) / "policy.safetensors").exists()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
