@@ -1,4 +1,4 @@
-"""A study, from training to its report. See docs/reruns.md.
+"""A study, from training to its report. See docs/workflow.md.
 
     snakemake                                               # params/quick.yaml
     snakemake --configfile STUDY.yaml

@@ -111,7 +111,7 @@ def test_a_new_method_trains_alone_on_the_pulled_baselines(write, command):
     assert {
         f"runs/{run.relative_to(pulled)}": open_run(run).digest for run in pulled.glob("*/*/*")
     } == dict(zip(wanted["path"], wanted["digest"], strict=True))
-    manual = (ROOT / "docs/reruns.md").read_text("utf-8")
+    manual = (ROOT / "docs/sharing.md").read_text("utf-8")
     mine = YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
     for name in {"quick", "standard"} - OUTDATED.keys():
         theirs = YAML(typ="safe").load(builtin_studies()[name])["transfer"]

@@ -1,28 +1,58 @@
 """How often the verdict rule errs, from benchmarks/verdicts.py."""
 
+from textwrap import fill
+
 from sources import markdown, output
 
 
+def _table(header, cells):
+    """A row for each kind of made-up scores."""
+    worlds = output("verdicts")["worlds"]
+    return markdown(["Scores", *header], [[name, *cells(world)] for name, world in worlds.items()])
+
+
+def _with_note(table, note):
+    return f"{table}\n\n{fill(note, 100)}"
+
+
 def verdict_errors():
-    found, rows = output("verdicts"), []
-    for name, world in found["worlds"].items():
-        ours, theirs = world["stages"], world["adastop"]
-        errors = ours["false_win_or_loss"], world["false_over_tasks"], ours["false_tie"]
-        row = [name, *map("{:.1%}".format, errors), f"{world['five_seeds']['power']:.0%}"]
-        row.append(f"{ours['power']:.0%}, {ours['mean_seeds']:.0f}")
-        row.append(f"{theirs['false_win_or_loss']:.0%}")
-        rows.append([*row, f"{theirs['power']:.0%}, {theirs['mean_seeds']:.0f}"])
-    header = ["Scores", "False win or loss", "The same in `all`, of 6 tasks", "False tie"]
-    header += ["Finds 1.5× with 5 seeds", "Finds 1.5× in stages, mean seeds"]
-    header += ["AdaStop: false win or loss", "AdaStop: finds 1.5×, mean seeds"]
-    published, adastop = found["published"], found["adastop"]
-    return (
-        f"{markdown(header, rows)}\n\nThere are {found['trials']:,} trials in each cell, a tenth "
-        f"as many for `all`, and {adastop['trials']} for AdaStop {adastop['version']} (Mathieu et "
-        "al. 2024).\nAdaStop ran with `alpha=0.05`, which this version seems to spend on each "
-        "side.\nIt tests whether two distributions are equal, not their means, and has "
-        f"no ties.\n\nOn effects like those of {published['comparisons']} published comparisons, "
-        f"five seeds settle {published['settled_by_five']:.0%}. Stages settle "
-        f"{published['settled']:.0%}, with {published['mean_seeds']:.0f} seeds on average.\n"
-        f"A fixed number needs {published['fixed_seeds_that_settle_as_many']} to settle as many."
+    def cells(world):
+        stages = world["stages"]
+        errors = stages["false_win_or_loss"], world["false_over_tasks"], stages["false_tie"]
+        return map("{:.1%}".format, errors)
+
+    trials = output("verdicts")["trials"]
+    header = ["False winner", "False winner over 6 tasks", "False `no practical difference`"]
+    note = f"Each cell has {trials:,} trials. The column for 6 tasks has a tenth as many."
+    return _with_note(_table(header, cells), note)
+
+
+def verdict_power():
+    def cells(world):
+        powers = (f"{world[design]['power']:.0%}" for design in ("five_seeds", "stages"))
+        return *powers, f"{world['stages']['mean_seeds']:.0f}"
+
+    published = output("verdicts")["published"]
+    note = (
+        f"The script also imitates {published['comparisons']} comparisons from our published "
+        f"studies. Five seeds settle {published['settled_by_five']:.0%} of these comparisons. "
+        f"Stages settle {published['settled']:.0%}, and use {published['mean_seeds']:.0f} seeds on "
+        f"average. Without stages, you would need {published['fixed_seeds_that_settle_as_many']} "
+        "seeds to settle as many."
     )
+    header = ["Found with 5 seeds", "Found with stages", "Mean seeds with stages"]
+    return _with_note(_table(header, cells), note)
+
+
+def adastop_errors():
+    def cells(world):
+        theirs = world["adastop"]
+        rates = map("{:.0%}".format, (theirs["false_win_or_loss"], theirs["power"]))
+        return *rates, f"{theirs['mean_seeds']:.0f}"
+
+    adastop = output("verdicts")["adastop"]
+    note = (
+        f"Each cell has {adastop['trials']} trials. We ran AdaStop {adastop['version']} with "
+        "`alpha=0.05`. This version seems to allow a 5% error in each direction."
+    )
+    return _with_note(_table(["False winner", "Better method found", "Mean seeds"], cells), note)

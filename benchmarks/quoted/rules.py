@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 from carryover import SNAKEFILE
 
 _WITH_EVERY_RULE = """
+seeds: {start: 5, up_to: 10}
 transfer:
   tasks: {real: {robot: Hopper-v5, logs: [log.csv]}}
-  methods: [zero-shot]
-meta: {families: [riverswim], methods: [no-bias]}
+  methods: [zero-shot, scratch]
+meta: {families: [riverswim], methods: [no-bias, oracle]}
 """
 
 

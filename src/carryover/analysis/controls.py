@@ -1,6 +1,6 @@
 """Positive controls: what each method must do before a verdict on it means anything.
 
-A study runs a control by holding its task and its rival. docs/report.md gives the rules.
+A study runs a control by holding its task and its rival. docs/controls.md gives the rules.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
