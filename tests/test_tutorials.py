@@ -1,23 +1,20 @@
 """Every command and file of the manual's tutorials, in a shell, with small budgets."""
 
 import json
-import math
 import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
-import mujoco
-import numpy as np
 import pytest
-from fitting.test_real_robots import URDF
 from fixtures.projects import ROOT, Project
 
 PIECE = re.compile(r"^```(\w+)\n(.*?)^```|^    (\S[^\n]*)", re.DOTALL | re.MULTILINE)
 SMALLER = {
     r"(source_steps|target_steps|simulator_steps): [\d.]+[kM]": r"\1: 640",
-    r"seeds: \d": "seeds: 1",
+    r"seeds: (\d|\{.*\})": "seeds: 1",
+    r"(sweep: \[[^,]+,)[^]]*,": r"\1",
     r"  evaluation: .*\n": "",
     r"transfer:\n": "transfer:\n  evaluation: {points: 1, episodes: 1}\n",
 }
@@ -34,10 +31,11 @@ def shrink_studies(folder):
 def follow(page, folder):
     """A block whose first line names a file is saved as that. Any other of Python is run."""
     shell, printed, assignments = Project(folder), [], []
-    # A delay is fitted much sooner than other masses are.
-    text = (ROOT / f"docs/{page}.md").read_text("utf-8").replace("fat-cheetah", "laggy-cheetah")
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    if page == "calibrate":  # A delay is fitted much sooner than other masses are.
+        text = text.replace("total_mass: x2", "action_delay: 1")
     for language, block, line in PIECE.findall(text):
-        if name := re.match(r"# (\S+\.\w+)\n", block):
+        if name := re.match(r"(?:#|<!--) (\S+\.\w+)(?: -->)?\n", block):
             (folder / name[1]).write_text(block, "utf-8")
         elif language == "python":
             printed.append(shell.call(sys.executable, "-c", block))
@@ -58,18 +56,7 @@ def test_a_first_study(tmp_path):
 
 
 def test_from_a_urdf_to_a_policy(tmp_path):
-    (tmp_path / "pendulum.urdf").write_text(URDF)
-    model = mujoco.MjModel.from_xml_string(
-        '<mujoco><worldbody><body><joint axis="0 1 0" damping="0.02"/><inertial pos="0 0 -0.3" '
-        'mass="0.5" diaginertia="0.004 0.004 0.001"/></body></worldbody></mujoco>'
-    )
-    data, rows = mujoco.MjData(model), []
-    for row in range(300):
-        data.qfrc_applied[0] = torque = 0.3 * math.sin(row / 7) + 0.2 * math.sin(row / 3)
-        rows.append([data.time, data.qpos[0], torque])
-        mujoco.mj_step(model, data, 10)
-    np.savetxt(tmp_path / "log.csv", rows, "%.9g", ",", header="time,position,torque", comments="")
-    follow("robots", tmp_path)
+    assert "Degrees from upright" in follow("robots", tmp_path)
     assert json.loads((tmp_path / "fitted/fit.json").read_bytes())["explained"]
     assert (tmp_path / "policy.onnx").exists()
 
@@ -82,6 +69,14 @@ def test_adapting_a_policy_from_a_log(tmp_path):
 def test_training_for_a_family(tmp_path):
     follow("families", tmp_path)
     assert "worst_tenth" in (tmp_path / "results/study/tables/summary.csv").read_text("utf-8")
+
+
+def test_one_shift_after_another(tmp_path):
+    """The study is only checked. Other tests train sequences, which is slow."""
+    _, study, _ = PIECE.findall((ROOT / "docs/sequences.md").read_text("utf-8"))[0]
+    (tmp_path / "study.yaml").write_text(study, "utf-8")
+    shifts = Project(tmp_path).call("carryover", "check", "study.yaml")
+    assert re.findall(r"(\w+) +120 +-> +-120", shifts) == ["bthigh", "fthigh"]
 
 
 def test_your_own_method(tmp_path):
