@@ -6,6 +6,8 @@
 # the table leaves out keeps carryover's default. `cheetah`, `walker` and `hopper` have no shift:
 # they are the positive controls, under the same settings for a third of the steps.
 #
+# The table gives no action noise, so all methods start with the same one on the target.
+#
 # Each of the table's rates is 9e-4 over the width of the second layer. A PPO that was widely copied
 # then (pat-coady/trpo) divides by the square root of that width, so the table may have dropped the
 # root. `cheetah-faster` is the control at that higher rate.
@@ -46,7 +48,7 @@ transfer:
     hopper: {<<: *hopper, robot: Hopper-v5, shift: {}, target_steps: 1M, methods: *controlled}
   methods:
     zero-shot:
-    scratch:
-    warm-start:
-    atl:
-    atl-printed: {beta: 0.5, beta_rate: 0.1}
+    scratch: &noise {ppo: {initial_log_std: -0.9}}
+    warm-start: *noise
+    atl: *noise
+    atl-printed: {<<: *noise, beta: 0.5, beta_rate: 0.1}
