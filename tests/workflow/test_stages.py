@@ -225,7 +225,29 @@ def test_tuning_that_could_not_be_fair_is_refused(write, head, entry, error):
         make_plan(write(f"{head}\ntransfer: {{tasks: [fat-cheetah], {entry}}}"))
 
 
-@pytest.mark.parametrize("name", ["odrl-slice", "paper", "fleet"])
+def test_the_limit_on_runs_counts_a_candidate_on_the_tuning_seeds_alone(write):
+    def plan(word, tuning_seeds):
+        rates = [n / 1e4 for n in range(1, 101)]
+        method = f"scratch: {{ppo: {{learning_rate: {{{word}: {rates}}}}}}}"
+        tuning = f"tuning: {{seeds: {tuning_seeds}}}\n" if word == "tune" else ""
+        transfer = f"transfer: {{tasks: [fat-cheetah], methods: {{{method}}}}}"
+        return make_plan(write(f"seeds: {{up_to: 200}}\n{tuning}{transfer}"))
+
+    assert len(plan("tune", 1).runs) == 100
+    with pytest.raises(InputError, match="has 10200 runs"):
+        plan("tune", 100)
+    with pytest.raises(InputError, match="has 20000 runs"):
+        plan("sweep", None)
+
+
+def test_a_swept_label_matches_all_of_its_values(write):
+    heavy = "heavy: {robot: Hopper-v5, shift: {total_mass: {sweep: [x2, x3]}}}"
+    transfer = f"transfer: {{tasks: {{{heavy}, fat-cheetah: }}, methods: [scratch]}}"
+    found = make_plan(write(f"seeds: 1\n{transfer}")).matching(["heavy"], "--only")
+    assert [run.task for run in found] == ["heavy@total_mass=x2", "heavy@total_mass=x3"]
+
+
+@pytest.mark.parametrize("name", ["odrl", "paper", "fleet"])
 def test_the_checkpoint_gets_the_same_runs_from_the_study_that_it_is_handed(name):
     plan = make_plan(Path(name))
     assert expand(Index.model_validate_json(index_text(plan.index)).study) == plan.runs

@@ -91,9 +91,10 @@ def read_outline(path: Path) -> Outline:
     }
     names = {axis: _take_names(written, axis) for axis in ("task", "method")}
     external = _take_external(written, document)
-    most = stages.up_to if stages else len(seeds)
-    refuse_too_many(most * sum(_combinations(groups) for groups in written.values()))
-    if (size := most * sum(map(_expanded_size, written.values()))) > MAX_EXPANDED:
+    most, trial_seeds = stages.up_to if stages else len(seeds), len(tuning_seeds(document))
+    sizes = [_runs_and_size(groups, most, trial_seeds) for groups in written.values()]
+    refuse_too_many(sum(runs for runs, _ in sizes))
+    if (size := sum(characters for _, characters in sizes)) > MAX_EXPANDED:
         raise InputError(
             f"the settings of all runs come to {size:,} characters, past the limit of "
             f"{MAX_EXPANDED:,}. Put large values in a file that your method reads"
@@ -235,16 +236,18 @@ def _entries(document: Section, group: Group) -> Section:
     return found
 
 
-def _combinations(groups: dict[Group, Section]) -> int:
-    tasks, methods = (sum(map(sweeps.combinations, found.values())) for found in groups.values())
-    return tasks * methods
+def _runs_and_size(groups: dict[Group, Section], seeds: int, trial_seeds: int) -> tuple[int, int]:
+    """Returns the most runs that a part can have, and about how many characters their settings do.
 
+    Of a tuned method, every candidate runs on the tuning seeds, and only the winner on the others.
+    """
 
-def _expanded_size(groups: dict[Group, Section]) -> int:
-    """Returns about how many characters the settings of one seed's runs have in total."""
-    runs, size = _combinations(groups), 0
-    for found in groups.values():
-        counts = {label: sweeps.combinations(entry) for label, entry in found.items()}
-        each = sum(count * sweeps.size(found[label]) for label, count in counts.items())
-        size += each * runs // sum(counts.values())
-    return size
+    def runs_on_a_task(method: Section) -> int:
+        count = sweeps.combinations(method)
+        return count * trial_seeds + seeds if sweeps.tuned_keys(method) else count * seeds
+
+    tasks, methods = (found.values() for found in groups.values())
+    task_count, runs_each = sum(map(sweeps.combinations, tasks)), sum(map(runs_on_a_task, methods))
+    size = runs_each * sum(sweeps.combinations(task) * sweeps.size(task) for task in tasks)
+    size += task_count * sum(runs_on_a_task(method) * sweeps.size(method) for method in methods)
+    return task_count * runs_each, size

@@ -24,10 +24,14 @@ def combinations(entry: Section) -> int:
     return math.prod(len(values) for _, values in _sweeps(entry, ()))
 
 
+def tuned_keys(entry: Section) -> list[Keys]:
+    """Returns the path of keys to each `tune` in the entry."""
+    return [keys for keys, _ in _sweeps(entry, ()) if _is_tune(reduce(getitem, keys, entry))]
+
+
 def is_tuned(entry: Section, is_method: bool) -> bool:
     """Whether the entry has a `tune`. Refuses one where no winner could be chosen fairly."""
-    sweeps = [keys for keys, _ in _sweeps(entry, ())]
-    tuned = [keys for keys in sweeps if _is_tune(reduce(getitem, keys, entry))]
+    sweeps, tuned = list(_sweeps(entry, ())), tuned_keys(entry)
     if tuned and not is_method:
         message = "`tune` is for a setting of one method under `transfer.methods`. Use `sweep` here"
         raise InputError(message, tuned[0])
