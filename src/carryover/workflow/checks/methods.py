@@ -32,7 +32,7 @@ class _Weights(NamedTuple):
 
 
 def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> None:
-    weights, sound = {}, set[str]()
+    weights, sound, met = {}, set[str](), set[tuple[str, str]]()
     for label, method in part.source_methods.items():
         with origins.error_context("transfer", "methods", label):
             _check_source_method(label, method, part, [] if label in part.methods else warnings)
@@ -46,7 +46,7 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
         with origins.error_context("transfer", "methods", label):
             found, options = _checked_class(label, method.settings, warnings)
             tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
-            _refuse_missing_state(label, (found, options), tasks)
+            _refuse_missing_state(label, (found, options), tasks, met)
             copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
             samples = any(getattr(each, "samples_source", False) for each in (found, options))
             for name, task in tasks.items():
@@ -185,15 +185,18 @@ def _refuse_other_weights(
             )
 
 
-def _refuse_missing_state(label: str, method: tuple[Any, Any], tasks: dict[str, Task]) -> None:
-    """`method` is its class and its options."""
+def _refuse_missing_state(
+    label: str, method: tuple[Any, Any], tasks: dict[str, Task], met: set[tuple[str, str]]
+) -> None:
+    """`method` is its class and its options. `met` collects each task and need that has passed."""
+    needs = ("needs_state", "needs_model")
+    need = next((n for n in needs if any(getattr(each, n, False) for each in method)), None)
     for name, task in tasks.items():
-        reason = None
-        if any(getattr(each, "needs_state", False) for each in method):
-            reason = missing_state(task.source_robot, task.target_robot)
-        elif any(getattr(each, "needs_model", False) for each in method):
-            reason = missing_model(task.source_robot)
-        if reason:
+        if need is None or (name, need) in met:
+            continue
+        met.add((name, need))
+        source, target = task.source_robot, task.target_robot
+        if reason := missing_state(source, target) if need == needs[0] else missing_model(source):
             raise InputError(
                 f"{label!r} cannot run on the task {name!r}: {reason}. Leave this method out, or "
                 "move that task to another study"
