@@ -165,7 +165,8 @@ def _with_interval(row: Mapping[Any, Any]) -> str:
 def _papers(claims: pd.DataFrame) -> Iterator[str]:
     overall = claims[claims["paper"] != THIS_STUDY].drop_duplicates("claim", keep="last")
     for paper, rows in overall.groupby("paper", sort=False):
-        by_verdict = reversed([*rows.groupby("verdict")["claim"]])
+        verdicts = rows["verdict"] + rows["reason"].fillna("").map(lambda why: why and f" ({why})")
+        by_verdict = reversed([*rows.groupby(verdicts)["claim"]])
         each = (f"{str(verdict).capitalize()}: {', '.join(on)}." for verdict, on in by_verdict)
         yield f"Claims from {paper}. {' '.join(each)}"
 
