@@ -1,42 +1,32 @@
-# Where Adapt-to-Learn helps and where it does not, beside tuned baselines. The last two tasks, with
-# `cheetah`, are its positive controls.
-seeds: 5
-tuned_in:
-  - tuning/tune-options.yaml
-  - tuning/tune-ppo-cheetah.yaml
-  - tuning/tune-ppo-walker-hopper.yaml
+# Where Adapt-to-Learn helps and where it does not. `cheetah` has no shift: it is the positive control.
+#
+# Each method is tuned on each task, among twenty settings. The methods that start from the source
+# policy's weights search lower learning rates.
+seeds: {start: 5, up_to: 40}
+tuning: {seeds: 2}
 
 transfer:
   source_steps: 300k
   target_steps: 100k
   evaluation: {points: 10, episodes: 2}
   tasks:
-    cheetah:
-      robot: HalfCheetah-v5
-      shift: {}
-    heavy-cheetah:
-      robot: HalfCheetah-v5
-      shift: {total_mass: x1.5}
-      methods: &compared [zero-shot, scratch, warm-start, atl, atl-source]
-    rewired-cheetah: {methods: *compared}
-    fat-cheetah: {methods: *compared}
-    icy-cheetah: {methods: *compared}
-    crippled-cheetah: {methods: *compared}
-    fat-walker: {source_steps: 600k, target_steps: 200k, methods: *compared}
-    grippy-hopper: {source_steps: 500k, target_steps: 200k, methods: *compared}
-    walker:
-      robot: Walker2d-v5
-      source: {geom_friction: {foot_geom: 0.9}}
-      shift: {}
-      source_steps: 600k
-      methods: [scratch, atl]
-    hopper: {robot: Hopper-v5, shift: {}, source_steps: 500k, methods: [scratch, atl]}
+    cheetah: {robot: HalfCheetah-v5, shift: {}}
+    heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
+    rewired-cheetah:
+    fat-cheetah:
+    icy-cheetah:
+    crippled-cheetah:
+    fat-walker: {source_steps: 600k}
+    grippy-hopper: {source_steps: 500k}
   methods:
     zero-shot:
-    scratch:
-    warm-start:
-    atl:
-    atl-source: {kind: atl, start: source}
-    kickstarting:
-    jump-start:
-    residual:
+    scratch: &from-random
+      ppo:
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
+    warm-start: &from-source
+      ppo:
+        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2]}
+        initial_log_std: *noises
+    atl: *from-random
+    atl-source: {<<: *from-source, kind: atl, start: source}

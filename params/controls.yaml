@@ -1,5 +1,5 @@
 # Each method's positive control: what it must do before a verdict on it means anything.
-# The outcomes are in tables/controls.csv, and docs/report.md explains them.
+# The outcomes are in tables/controls.csv, and docs/controls.md explains them.
 seeds: 5
 
 transfer:

@@ -1,5 +1,5 @@
 # Every built-in task family with every MatrixRL method, and RiverSwim from wide to close.
-seeds: 5
+seeds: {start: 5, up_to: 40}
 
 meta:
   episodes: 300

@@ -1,33 +1,58 @@
-# Adapt-to-Learn, its baselines and `calibrate` on seven tasks, and every task family.
-seeds: 5
+# Which transfer method should you use? Each is compared with fine-tuning (`warm-start`), on the four
+# tasks of the Adapt-to-Learn paper and on a cheetah with two motors reversed.
+#
+# The methods that learn by PPO on the target alone are tuned on each task, as in the study `atl`,
+# whose runs they reuse. The others take far longer, and keep their defaults. The three that learn
+# by SAC take longest, and run on one task. `rma` needs a known range of robots: see `fleet`.
+seeds: {start: 5, up_to: 40}
+tuning: {seeds: 2}
+baseline: warm-start
 
 transfer:
-  source_steps: 1M
-  target_steps: 500k
-  evaluation: {points: 10, episodes: 3}
+  source_steps: 300k
+  target_steps: 100k
+  evaluation: {points: 10, episodes: 2}
   tasks:
-    fat-cheetah:
-    crippled-cheetah:
-    icy-cheetah:
     rewired-cheetah:
-    fat-walker:
-    grippy-hopper:
-    slippery-hopper:
-    cheetah: {robot: HalfCheetah-v5, shift: {}, target_steps: 100k, methods: [scratch, warm-start, atl]}  # controls
-  methods: [zero-shot, scratch, warm-start, atl, calibrate]
+      methods: &with-ppo [zero-shot, scratch, warm-start, atl, atl-source, kickstarting, jump-start,
+                          residual, calibrate, darc, domain-randomisation]
+    fat-cheetah: {methods: *with-ppo}
+    crippled-cheetah: {methods: *with-ppo}
+    fat-walker: {source_steps: 600k, methods: *with-ppo}
+    grippy-hopper: {source_steps: 500k, methods: *with-ppo}
+    fat-cheetah-sac: {kind: fat-cheetah, learner: sac, methods: [sac-scratch, sac-tune, par]}
+  methods:
+    zero-shot:
+    scratch: &from-random
+      ppo:
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
+    warm-start: &from-source
+      ppo:
+        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2]}
+        initial_log_std: *noises
+    atl: *from-random
+    atl-source: {<<: *from-source, kind: atl, start: source}
+    kickstarting: *from-random
+    jump-start: *from-random
+    residual: *from-source
+    calibrate: {simulator_steps: 500k}
+    darc: {learner: ppo, simulator_steps: 500k}
+    domain-randomisation: {simulator_steps: 500k}
+    sac-scratch: {kind: scratch}
+    sac-tune:
+    par: {simulator_steps: 100k}
 
-meta:
-  episodes: 300
-  horizon: 20
-  train_tasks: 40
-  test_tasks: 20
-  families:
-    riverswim: {concentration: {sweep: [2, 20, 200, 2000]}}
-    random: {concentration: 10}
-    low-rank:
-    misaligned:
-    frozen-lake:
-    lock:
-    bridges:
-    identical-rivers: {kind: misaligned, misalignment: 0}  # the positive controls
-  methods: [no-bias, oracle, low-bias, high-bias, empirical-bayes, frozen]
+claims:
+  zero-shot-faster: {method: zero-shot, beats: warm-start, metric: area}
+  scratch-faster: {method: scratch, beats: warm-start, metric: area}
+  atl-faster: {method: atl, beats: warm-start, metric: area}
+  atl-source-faster: {method: atl-source, beats: warm-start, metric: area}
+  kickstarting-faster: {method: kickstarting, beats: warm-start, metric: area}
+  jump-start-faster: {method: jump-start, beats: warm-start, metric: area}
+  residual-faster: {method: residual, beats: warm-start, metric: area}
+  calibrate-faster: {method: calibrate, beats: warm-start, metric: area}
+  darc-faster: {method: darc, beats: warm-start, metric: area}
+  domain-randomisation-faster: {method: domain-randomisation, beats: warm-start, metric: area}
+  sac-tune-faster: {method: sac-tune, beats: sac-scratch, metric: area}
+  par-faster: {method: par, beats: sac-scratch, metric: area}

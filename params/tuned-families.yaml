@@ -1,6 +1,6 @@
 # Each MatrixRL method with its best radius and ridge on each family, from the study `tune-ridge`.
 # In `lock` and `bridges` the tasks' best policies differ. `identical-rivers` is the positive control.
-seeds: 5
+seeds: {start: 5, up_to: 40}
 tuned_in: [tuning/tune-ridge.yaml]
 
 meta:

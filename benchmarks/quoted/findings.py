@@ -8,7 +8,6 @@ from sources import (
     ROOT,
     atl_over_others,
     markdown,
-    means_of,
     metric_of,
     output,
     summary_of,
@@ -131,24 +130,6 @@ def paper_areas():
     return _task_rows(_cells(metric_of("paper-cheetahs", "area"), methods).fillna(""), "Area")
 
 
-def other_seeds():
-    rows, verdicts = [], []
-    for seeds, study in (("0 to 4", "quick"), ("5 to 9", "quick-other-seeds")):
-        ratios, regret = atl_over_others(study), means_of(study, "transfer_regret").loc["bridges"]
-        leads = [ratios.at[task, rival] for task in DEMO_TASKS for rival in RIVALS]
-        leads.append(regret["low-bias"] / regret["no-bias"])
-        rows.append([seeds, *map("{:.2f}".format, leads)])
-        verdicts.append(_tested_claims(study).set_index(["claim", "task"])["verdict"])
-    changed = verdicts[0].compare(verdicts[1])
-    assert (changed == "inconclusive").any(axis=1).all()
-    header = [f"`{task}`: `atl` ÷ `{rival}`" for task in DEMO_TASKS for rival in RIVALS]
-    table = markdown(["Seeds", *header, "`bridges`: `low-bias` ÷ `no-bias`"], rows)
-    return (
-        f"{table}\n\nOf its {len(verdicts[0])} verdicts, {len(changed)} change, each to or from "
-        "inconclusive."
-    )
-
-
 def standard_returns():
     methods = ("zero-shot", "calibrate", "scratch", "warm-start", "atl")
     return _by_task(metric_of("standard", "final_return"), methods, "Final return")
@@ -158,13 +139,6 @@ def standard_regret():
     regret = metric_of("standard", "transfer_regret")
     rivers = regret.index.get_level_values("task").str.contains("@|identical")
     return _by_task(regret[~rivers], META_METHODS, "Family")
-
-
-def odrl_scores():
-    methods = ("zero-shot", "scratch", "sac-tune", "darc", "par", "calibrate")
-    cells = _cells(metric_of("odrl-slice", "normalised_score"), methods).fillna("")
-    cells.index = cells.index.str.removeprefix("odrl-halfcheetah-")
-    return _task_rows(cells, "Normalised score")
 
 
 def tuned_defaults():
@@ -217,15 +191,8 @@ def calibrate_returns():
     return _by_task(returns, ("zero-shot", "calibrate", "scratch"), "Final return")
 
 
-def pole_returns():
-    methods = ("domain-randomisation", "with-history", "rma")
-    returns = metric_of("fleet-poles", "final_return").loc[["pole", "double-pole"]]
-    return _by_task(returns, methods, "Final return")
-
-
 def family_verdicts():
-    claims = pd.concat(table_of(study, "claims") for study in ("fleet", "fleet-poles"))
-    claims = claims.query("paper == 'this study' and task != 'all'")
+    claims = table_of("fleet", "claims").query("paper == 'this study' and task != 'all'")
     rows = [[text, _verdict(own)] for text, own in claims.groupby("statement", sort=False)]
     return markdown(["Claim", "Verdict"], rows, labels=2)
 

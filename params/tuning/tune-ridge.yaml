@@ -1,5 +1,6 @@
-# A search over each MatrixRL method's radius and ridge, for each family: the same sixteen settings
-# for all, on seeds and layouts that are never reported. params/tuned-families.yaml has the winners.
+# A search over each MatrixRL method's radius and ridge, for each family: sixteen settings each, on
+# seeds and layouts that are never reported. params/tuned-families.yaml has the winners.
+# `no-bias` has no prior guess to stay close to, so it searches weaker ridges.
 seeds: [1000, 1001]
 
 meta:
@@ -18,10 +19,12 @@ meta:
     lock:
     bridges:
   methods:
-    no-bias: &search
-      bonus_scale: {sweep: [3e-5, 1e-4, 5e-4, 3e-3]}
+    no-bias:
+      bonus_scale: &scales {sweep: [3e-5, 1e-4, 5e-4, 3e-3]}
+      regularisation: {sweep: [1e-7, 1e-5, 0.001, 0.1]}
+    oracle: &search
+      bonus_scale: *scales
       regularisation: {sweep: [auto, 0.001, 0.1, 10]}
-    oracle: *search
     low-bias: *search
     high-bias: *search
     empirical-bayes: *search

@@ -12,7 +12,7 @@ from carryover.staleness.revisions import expand
 from carryover.study.load import load_study
 from carryover.study.study import Study
 from carryover.workflow.checks.study import check_study
-from carryover.workflow.plan import builtin_studies, make_plan
+from carryover.workflow.plan import WORKFLOW, make_plan
 
 STUDY = """
 seeds: 1
@@ -72,9 +72,9 @@ def test_odrls_correction_is_the_log_ratio_of_known_dynamics():
     assert classifiers.correction(batch(np.zeros(1), np.full(1, -3.0))) < -2
 
 
-@pytest.mark.parametrize("name", ["odrl", "odrl-slice", "tune-odrl"])
-def test_the_odrl_studies_train_odrls_classifiers(trained, name):
-    methods = load_study(builtin_studies()[name])[0].transfer.methods
+@pytest.mark.parametrize("path", ["params/odrl.yaml", "examples/odrl-slice.yaml"])
+def test_the_odrl_studies_train_odrls_classifiers(trained, path):
+    methods = load_study(WORKFLOW / path)[0].transfer.methods
     written = methods["darc"].settings.written | {"simulator_steps": 128, "warmup": 0}
     run = trained("darc", sac={}, steps=64, **written)
     classifiers = run.method.classifiers

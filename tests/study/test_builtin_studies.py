@@ -34,18 +34,11 @@ def test_tuning_studies_alone_use_the_tuning_seeds(path):
     assert {seed >= 1000 for seed in seeds} == {path.parent.name == "tuning"}
 
 
-@pytest.mark.parametrize(
-    ("study", "larger", "unshared"),
-    [
-        ("standard", "extended", lambda run: run.part == "meta"),
-        ("families", "standard", lambda run: False),
-        ("misfit", "extended", lambda run: False),
-        ("calibration", "standard", lambda run: run.method == "scratch"),
-    ],
-)
-def test_a_larger_study_reuses_the_runs_of_a_smaller(study, larger, unshared):
-    keys = {run.key for run in runs(larger)}
-    assert [run.name for run in runs(study) if (run.key in keys) == unshared(run)] == []
+def test_standard_reuses_the_trials_of_atl():
+    tasks, keys = builtin("standard").transfer.tasks, {run.key for run in runs("standard")}
+    shared = [run for run in runs("atl") if run.task in tasks]
+    assert len(shared) > 800
+    assert [run.name for run in shared if run.key not in keys] == []
 
 
 def test_the_papers_networks_have_the_weights_of_its_table_ii():
@@ -136,19 +129,6 @@ def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(writ
     assert {run.spec.ppo.learning_rate for run in found if run.task == "slow"} == {1e-5, 1e-4}
     sources = [run.source for run in found if run.task == "fat-cheetah" and run.source]
     assert {source.spec.ppo for source in sources} == {builtin_task("fat-cheetah").ppo}
-
-
-def test_quick_on_other_seeds_differs_in_its_seeds_alone():
-    first, again = (builtin(n) for n in ("quick", "quick-other-seeds"))
-    assert list(again.seeds) == [5, 6, 7, 8, 9]
-    assert (again.transfer, again.meta) == (first.transfer, first.meta)
-
-
-def test_standard_on_other_seeds_has_its_robots_and_all_but_calibrate():
-    first, again = builtin("standard"), builtin("standard-other-seeds")
-    assert list(again.seeds) == [5, 6, 7, 8, 9]
-    expected = first.transfer.model_dump(exclude={"methods": {"calibrate"}})
-    assert again.transfer.model_dump() == expected
 
 
 def test_matrixrls_default_scales_won_equal_searches():

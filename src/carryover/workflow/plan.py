@@ -31,6 +31,8 @@ RESULTS = Path("results")
 WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 """The folder of the Snakefile and of `params/`: inside a wheel, or the checkout."""
 BUILTINS = WORKFLOW / "params"
+SEQUENCE_STUDY = WORKFLOW / "examples/three-shifts.yaml"
+"""The one built-in study outside `params/`. It lies beside the example methods that it compares."""
 SNAKEFILE = WORKFLOW / "Snakefile"
 PREPARED = "CARRYOVER_PREPARED"
 """The variable that tells Snakemake which studies `carryover run` has prepared, joined by `/`."""
@@ -147,13 +149,18 @@ class Plan:
     def matching(self, patterns: Sequence[str], option: str, runs: Sequence[Run] = ()) -> list[Run]:
         """Those of `runs`, or of the plan's, whose `task/method/seedK` matches any of `patterns`.
 
-        A pattern may also match whole parts of that name.
+        A pattern may also match whole parts of that name. A swept label matches all of its values.
         """
         runs = runs or self.runs
         paths: set[str] = set()
         for pattern in patterns:
             forms = (pattern, f"{pattern}/*", f"*/{pattern}", f"*/{pattern}/*")
-            hits = {r.path for r in runs if any(fnmatchcase(r.name, form) for form in forms)}
+            hits = {
+                run.path
+                for run in runs
+                for name in (run.name, re.sub("@[^/]*", "", run.name))
+                if any(fnmatchcase(name, form) for form in forms)
+            }
             if not hits:
                 raise InputError(
                     f"{option} {pattern!r} matches no run. Runs are named like {runs[-1].name}"
@@ -188,7 +195,7 @@ class Plan:
 
 
 def builtin_studies() -> dict[str, Path]:
-    return {file.stem: file for file in BUILTINS.rglob("*.yaml")}
+    return {file.stem: file for file in (*BUILTINS.rglob("*.yaml"), SEQUENCE_STUDY)}
 
 
 def find_study(path: Path) -> Path:

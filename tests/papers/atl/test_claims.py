@@ -124,7 +124,7 @@ def test_beta_must_rise_clearly_and_may_fall_afterwards(tables_of, peak, outcome
 
 
 def test_the_shift_sweep_runs_from_no_shift_to_table_i():
-    tasks = load_study(Path(__file__).parents[3] / "params/shift-sweep.yaml")[0].transfer.tasks
+    tasks = load_study(Path(__file__).parents[3] / "examples/shift-sweep.yaml")[0].transfer.tasks
     assert sorted(map(share_of_table_i, tasks.values())) == [0, 0.2, 0.4, 0.6, 0.8, 1]
     others = map(builtin_task, ("crippled-cheetah", "icy-cheetah", "tall-cheetah", "fat-walker"))
     assert set(map(share_of_table_i, others)) == {None}
