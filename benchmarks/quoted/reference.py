@@ -131,7 +131,7 @@ def builtin_tasks():
 
 def builtin_studies():
     paths = sorted(plan.builtin_studies().values())
-    titles = {"params": "Main studies", "examples": "With the example methods"}
+    titles = {"params": "Main studies", "examples": "Studies of the methods in `examples/`"}
     titles["tuning"] = "The hyperparameter searches behind the defaults"
     bullets = []
     for folder, title in titles.items():

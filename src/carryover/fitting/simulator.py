@@ -102,9 +102,12 @@ class FittedSimulator:
         self._logs.append(Log(np.concatenate(states), np.concatenate(actions), ages))
 
     def fit(self, steps: int, aim: float) -> float:
-        """Fits the simulator to all the data. A prior is dropped if the fit is better without it.
+        """Fits the simulator to all the data.
 
-        With no added steps and no prior, the study's own fit of the logs is kept.
+        The prior from `learn_from` is dropped if the fit is much better without it.
+
+        A copy from `fitted(self.context.logs)` is already fitted to those logs. `fit` changes that
+        copy only after you call `add` or `learn_from`.
 
         Args:
             steps: The most simulator steps that the fit may use.
@@ -141,7 +144,11 @@ class FittedSimulator:
     def error(self, steps: int, aim: float) -> float:
         """Returns the error on the data of the last `add`. The fit does not change.
 
-        The arguments and the unit of the error are the same as in `fit`.
+        The error has the same unit as in `fit`.
+
+        Args:
+            steps: The most simulator steps that the measurement may use.
+            aim: If a quick first estimate is below this number, that estimate is returned.
         """
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)

@@ -37,8 +37,9 @@ class Policy:
         training: A dict of the arrays that only fine-tuning needs, such as the critic.
         graph: The bytes of an ONNX graph, which then replaces `layers`. carryover sets this for
             an imported network that is not a plain perceptron.
-        estimator: Another network, or None. It estimates values from the whole observation.
-            `layers` then see the first `direct` entries of the observation, and then those values.
+        estimator: Another network, or None. In `rma`, it estimates the episode's drawn values from
+            the whole observation. The input of `layers` is then the observation's first `direct`
+            entries, followed by the estimates.
     """
 
     layers: Layers

@@ -19,8 +19,8 @@ class Parameters:
     A vector of zeros is the unchanged robot. An entry `x` multiplies its parameter by `exp(x)`.
     Gears differ: the factor is `1 + x`, so that a motor can be switched off.
 
-    The masses end with one extra entry, which scales all the masses together. Damping and
-    friction each have such an entry too.
+    The "mass" slice has an entry for each body with mass. One more entry at its end scales all the
+    masses together. The "damping" and "friction" slices also end with such an entry.
 
     Attributes:
         size: The length of the vector.

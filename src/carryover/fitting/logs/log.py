@@ -23,7 +23,8 @@ class Log(NamedTuple):
             computed from differences of positions.
         partial: Booleans of shape (rows,), or None. True marks a row that was filled in or
             clipped. The fit predicts nothing from such a row.
-        unread: How many of the first positions were not logged, such as a runner's x position.
+        unread: How many entries at the start of `qpos` were not logged. For example, it is 1 if
+            the log lacks only a cheetah's x position.
     """
 
     states: Array

@@ -46,7 +46,7 @@ class Context:
     Attributes:
         seed: The run's seed.
         learner: The learner's name: "ppo", "sac" or "td3".
-        learning: That learner's settings, as in `learning.gamma`. docs/methods.md lists them.
+        learning: That learner's settings, as in `learning.gamma`. docs/learners.md lists them.
         ppo, sac, td3: Each learner's settings. A learner that is not in use has its defaults.
         options: The method's options from the study file, as a plain dict.
         observation_size: The length of one observation.
@@ -130,7 +130,7 @@ class Context:
     def source_weights(self) -> Mapping[str, Array]:
         """The source policy's weights: read-only arrays, named as in `self.agent.weights`.
 
-        It holds only the actor if the source policy has another learner or other layers.
+        If the source policy's learner or layers differ from your agent's, you get only the actor.
         """
         policy, agent = self.source_network or self.source_policy, self.new_agent()
         if not (isinstance(policy, Policy) and policy.layers):

@@ -32,8 +32,8 @@ class Method:
     A *hook* is a function that carryover calls during training. Override only the hooks that you
     need. To use your own training loop, override `learn` and `policy`.
 
-    carryover sets the attributes from `context` to `progress`. You may set the others on your
-    class. `carryover check` reads them, and refuses a study that cannot work.
+    carryover sets the first five attributes below. You may set the other attributes on your class.
+    `carryover check` reads them, and refuses a study that cannot work.
 
     Attributes:
         context: The robots, the source policy and the run's settings.
@@ -103,8 +103,8 @@ class Method:
 
         Returns:
             A pair `(actions, learnable)`. `actions` has the same shape as the argument.
-            `learnable` is True if the agent may learn from all of these steps. Otherwise it is a
-            boolean array of shape (robots,).
+            `learnable` is usually True. To leave some robots' steps out of training, make it a
+            boolean array of shape (robots,), with False for those robots.
         """
         return actions, True
 
@@ -207,9 +207,9 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the loop trains a new agent, and leaves `self.agent` unchanged.
-                The new agent's observations end with the episode's drawn values, and contain no
-                history.
+            sees_drawn: If True, the loop trains a new agent, such as a teacher, and leaves
+                `self.agent` unchanged. The new agent sees the current observation, followed by the
+                episode's drawn values. It sees no past steps, even if the study sets `history`.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -231,8 +231,9 @@ class Method:
         Args:
             learner: The result of `simulator_learner`.
             steps: Training stops when `self.context.source.steps` reaches this number.
-            visit_target: A function `visit_target(n)` that steps `self.learner.robots` n times.
-                carryover chooses each n to spread the target budget evenly over the training.
+            visit_target: Your function for collecting target data between updates. carryover
+                calls `visit_target(n)`, which must step `self.learner.robots` n times. The calls
+                spread the target budget evenly over the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:

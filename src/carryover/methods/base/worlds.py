@@ -127,15 +127,15 @@ class Source:
         """Returns how many values each episode draws, which is the width of `robots.drawn`.
 
         Args:
-            ranges: As in `robots`. Any ranges in the task's `source` are counted too.
+            ranges: As in `robots`. If the study file gives the source robot ranges, they count too.
         """
         return draws(self._with(ranges))
 
     def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
         """Draws one robot from a family, and returns copies of it as `carryover.Robots`.
 
-        Use it to simulate a real robot that the method met before the target. Its steps are
-        counted as `earlier_steps`, apart from simulator steps and target steps.
+        For example, `calibrate` learns a prior from several such robots before it sees the target.
+        Their steps are counted as `earlier_steps`, and not as simulator steps or target steps.
 
         Args:
             family: A `carryover.Shift` with ranges, or the same as a dict.
