@@ -30,10 +30,11 @@ def training_speed():
     header = [SPEED, "carryover", "bare physics", *PEERS.values(), "SB3 with its defaults"]
     robot, rate = next(iter(_rates().items()))
     return (
-        f"{markdown(header, rows)}\n\nThe brackets show carryover's speed divided by the speed in "
+        "The brackets show carryover's speed divided by the speed in "
         f"that column. For example, on {robot}\ncarryover is "
         f"{rate['carryover'] / rate['sb3-matched']:.1f} times as fast as SB3. It reaches "
         f"{rate['carryover'] / rate['physics']:.0%} of the speed of bare physics."
+        f"\n\n{markdown(header, rows)}"
     )
 
 
@@ -70,8 +71,8 @@ def own_robots():
     return (
         f"{markdown(header, rows)}\n\n"
         "`benchmarks/family_speed.py` times PPO on a [family](families.md) of HalfCheetahs. Each "
-        "episode\ndraws a new robot, and the policy has `history: 4`. PPO then takes "
-        f"{rates['family']:,} steps per second. That is\n"
+        "episode\ndraws a new robot, and the policy sees its last four observations and actions. "
+        f"PPO then takes\n{rates['family']:,} steps per second. That is "
         f"{rates['family'] / rates['plain']:.0%} of its speed on the plain HalfCheetah."
     )
 
