@@ -127,7 +127,7 @@ def test_seeds_go_to_open_comparisons_alone_and_a_kill_changes_no_table(tmp_path
     late = ["dial/noisy/seed0", "dial/noisy/seed7", "dial/noisy/seed15"]
     whole = project_with(tmp_path / "whole", STUDY, *late, "dial/winner/seed5")
     killed = whole.copy(tmp_path / "killed")
-    assert "At least 1 and at most 4 runs" in whole.run("--dry-run")
+    assert "1 to 4 runs are left" in whole.run("--dry-run")
     assert not whole.results.exists()
 
     output = whole.run("--cores", "2")

@@ -41,7 +41,7 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
             span = f"from {one.steps[0]} to {one.steps[-1]} steps"
             print(f"  {name}: {count(len(one.returns), 'seed')}, {span}")
     if plan.has_stages:
-        print(f"\nIn this study, {cost_range(runs_left(replay(plan, warn)))}")
+        print(f"\n{cost_range(runs_left(replay(plan, warn)))}")
         return
     seconds = list({run.key: run.seconds for run in plan.runs}.values())
     cores, estimate = usable_cores(), duration(wall_seconds(seconds) + report_seconds([plan]))

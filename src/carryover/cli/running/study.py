@@ -62,8 +62,8 @@ def cost_range(left: RunsLeft) -> str:
     if len(left.least) == len(left.most):
         return f"{count(len(left.most), 'run')} must still train: roughly {most} of one core."
     return (
-        f"results decide the later stages. At least {len(left.least)} and at most "
-        f"{count(len(left.most), 'run')} are left to train: roughly {least} to {most} of one core."
+        f"{len(left.least)} to {count(len(left.most), 'run')} are left to train, depending on "
+        f"the results: roughly {least} to {most} of one core."
     )
 
 
