@@ -79,7 +79,11 @@ class FittedSimulator:
         self._earlier = [Earlier(v, i and Information(*i), d) for v, i, d in self._earlier]
 
     def learn_from(self, other: "FittedSimulator") -> None:
-        """Adds `other`, the fitted simulator of an earlier robot, to the prior of this fit."""
+        """Uses an earlier robot's fit as a prior, so that this fit needs less data.
+
+        Args:
+            other: The earlier robot's fitted simulator. Call `learn_from` once for each robot.
+        """
         self._earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
     def add(self, steps: Transitions) -> None:
@@ -114,8 +118,9 @@ class FittedSimulator:
             aim: The fit stops when its error is below this number.
 
         Returns:
-            The prediction error on held-out data, without the part that noise explains. An error
-            of 1 is about the usual change of the state in one step. With no data, it is infinite.
+            The prediction error on held-out data. Error that comes from noise is not counted. An
+            error of 1 is about as large as the state's usual change in one step. With no data, the
+            error is infinite.
         """
         if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.summary["rollout_error"]
@@ -167,7 +172,11 @@ class FittedSimulator:
         self._simulator.physics.apply(self._vector + draw, model)
 
     def match(self, robots: Robots) -> None:
-        """Gives source `robots` the fitted delay and sensor noise, and restarts their episodes."""
+        """Applies the fitted delay and sensor noise to `robots`, and restarts their episodes.
+
+        Args:
+            robots: Copies of the source robot, such as the result of `source.robots`.
+        """
         delays = {"action_delay": self.action_delay, "velocity_delay": self._velocity_delay}
         robots._simulator.set_signals(Fitted(changes={}, noise=tuple(self._noise), **delays))
         robots.restart()

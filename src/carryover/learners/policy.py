@@ -38,8 +38,8 @@ class Policy:
         graph: The bytes of an ONNX graph, which then replaces `layers`. carryover sets this for
             an imported network that is not a plain perceptron.
         estimator: Another network, or None. In `rma`, it estimates the episode's drawn values from
-            the whole observation. The input of `layers` is then the observation's first `direct`
-            entries, followed by the estimates.
+            the whole observation. `layers` then receives `observation[:policy.direct]`, followed by
+            the estimates.
     """
 
     layers: Layers

@@ -44,7 +44,7 @@ class Rollout:
         log_probs: The log-density of each sampled action, as (time, robots).
         learnable: True for the steps that the agent may learn from, as (time, robots).
         drawn: The values that each step's episode drew from its ranges, as (time, robots, values).
-            It has no values unless the critic is privileged.
+            The last axis has length 0 unless the study sets `critic: privileged`.
     """
 
     steps: Transitions
@@ -150,7 +150,7 @@ class Agent(Protocol):
 
     Attributes:
         gamma: The discount factor per step.
-        environments: How many robots its learner steps at once.
+        environments: The number of robots that run in parallel during training.
         log_std: The log standard deviation of the exploration noise, as (action size,). SAC's
             noise depends on the observation, so this is only the bias of SAC's noise head.
     """

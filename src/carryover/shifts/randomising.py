@@ -17,10 +17,10 @@ class Parameters:
     """A robot's masses, gravity, damping, gears and friction as one vector.
 
     A vector of zeros is the unchanged robot. An entry `x` multiplies its parameter by `exp(x)`.
-    Gears differ: the factor is `1 + x`, so that a motor can be switched off.
+    A motor's gear is multiplied by `1 + x` instead, so `x = -1` switches the motor off.
 
-    The "mass" slice has an entry for each body with mass. One more entry at its end scales all the
-    masses together. The "damping" and "friction" slices also end with such an entry.
+    `vector[slices["mass"]]` has an entry for each body with mass, and then one entry that scales
+    all the masses together. The "damping" and "friction" slices also end with such an entry.
 
     Attributes:
         size: The length of the vector.

@@ -32,13 +32,14 @@ class Method:
     A *hook* is a function that carryover calls during training. Override only the hooks that you
     need. To use your own training loop, override `learn` and `policy`.
 
-    carryover sets the first five attributes below. You may set the other attributes on your class.
-    `carryover check` reads them, and refuses a study that cannot work.
+    carryover sets `context`, `options`, `agent`, `learner` and `progress`. Set the other attributes
+    on your class to say what your method needs. `carryover check` can then refuse a study that
+    cannot work.
 
     Attributes:
         context: The robots, the source policy and the run's settings.
         options: The method's options from the study file, as an instance of your class `Options`.
-            Without that class, read `self.context.options`.
+            If you define no `Options`, read the dict `self.context.options`.
         agent: The networks that learn.
         learner: The training loop on the target.
         progress: The fraction of the target budget that is spent, from 0 to 1.
@@ -46,7 +47,8 @@ class Method:
             interrupted run can then resume from a checkpoint.
         starts_from_source: Set it to True if `start` calls `load_source`.
         samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
-        needs_state: Set it to True if the method steps the source from the target's states.
+        needs_state: Set it to True if the method passes the target's states to
+            `self.context.source.predict`, or fits the simulator to them.
         needs_model: Set it to True if the method reads or edits the source's MuJoCo model.
         works_with: The only learners that can train the method, such as `("sac",)`.
     """
@@ -230,10 +232,11 @@ class Method:
 
         Args:
             learner: The result of `simulator_learner`.
-            steps: Training stops when `self.context.source.steps` reaches this number.
-            visit_target: Your function for collecting target data between updates. carryover
-                calls `visit_target(n)`, which must step `self.learner.robots` n times. The calls
-                spread the target budget evenly over the training.
+            steps: The total number of simulator steps at which to stop. Simulator steps that the
+                run took before this call count too.
+            visit_target: An optional function that collects target data between updates.
+                `visit_target(n)` must call `self.learner.robots.step` n times. carryover chooses
+                n so that the target budget is spent evenly during the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:
@@ -252,7 +255,8 @@ class Method:
                 actor for the first 1,000 updates.
 
         Raises:
-            InputError: If another learner trained the source policy, or its hidden layers differ.
+            InputError: If the source policy and your agent have different learners or different
+                hidden layers.
         """
         policy = self.context.source_network
         blank = self.agent.policy()

@@ -15,8 +15,9 @@ class Options(Spec):
     `name: type = default`, and use pydantic's `Field` for limits. carryover refuses a study that
     sets an unknown option. A study may write a whole number as `500k`.
 
-    An option of the type `carryover.Shift` must contain a range. `carryover check` tries the
-    range on the source robot.
+    If an option has the type `carryover.Shift`, its value must contain a range, such as
+    `{total_mass: {uniform: [x0.5, x2]}}`. `carryover check` refuses a range that is invalid for the
+    source robot.
 
     Your subclass may also define these properties. `carryover check` reads them, and refuses a
     study that cannot work.

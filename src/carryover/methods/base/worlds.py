@@ -127,15 +127,16 @@ class Source:
         """Returns how many values each episode draws, which is the width of `robots.drawn`.
 
         Args:
-            ranges: As in `robots`. If the study file gives the source robot ranges, they count too.
+            ranges: As in `robots`. The result also counts any ranges in the task's `source`.
         """
         return draws(self._with(ranges))
 
     def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
         """Draws one robot from a family, and returns copies of it as `carryover.Robots`.
 
-        For example, `calibrate` learns a prior from several such robots before it sees the target.
-        Their steps are counted as `earlier_steps`, and not as simulator steps or target steps.
+        An *earlier robot* is a similar robot that you had before the target. For example,
+        `calibrate` fits several earlier robots to learn how their parameters vary. Steps on these
+        robots are counted as `earlier_steps`, and not as simulator steps or target steps.
 
         Args:
             family: A `carryover.Shift` with ranges, or the same as a dict.
