@@ -34,8 +34,9 @@ def verdict_power():
 
     published = output("verdicts")["published"]
     note = (
-        f"The script also imitates {published['comparisons']} comparisons from our published "
-        f"studies. Five seeds settle {published['settled_by_five']:.0%} of these comparisons. "
+        f"The script also draws scores to match {published['comparisons']} comparisons from our "
+        "published studies, with the same means and covariances. "
+        f"Five seeds settle {published['settled_by_five']:.0%} of these comparisons. "
         f"Stages settle {published['settled']:.0%}, and use {published['mean_seeds']:.0f} seeds on "
         f"average. Without stages, you would need {published['fixed_seeds_that_settle_as_many']} "
         "seeds to settle as many."

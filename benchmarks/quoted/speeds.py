@@ -30,8 +30,8 @@ def training_speed():
     header = [SPEED, "carryover", "bare physics", *PEERS.values(), "SB3 with its defaults"]
     robot, rate = next(iter(_rates().items()))
     return (
-        "The brackets show carryover's speed divided by the speed in "
-        f"that column. For example, on {robot}\ncarryover is "
+        "Each bracket shows carryover's speed divided by the number before it. "
+        f"For example, on {robot}\ncarryover is "
         f"{rate['carryover'] / rate['sb3-matched']:.1f} times as fast as SB3. It reaches "
         f"{rate['carryover'] / rate['physics']:.0%} of the speed of bare physics."
         f"\n\n{markdown(header, rows)}"
