@@ -161,6 +161,7 @@ class AdaptToLearn(carryover.Method):
             return advantages
         rows = (each[known] for each in (observations, rollout.sampled, taught, deviation))
         intrinsic, learnable = self.intrinsic_advantages(*rows)
+        # Imitation that the actor cannot learn is no evidence for a higher β.
         z = agreement(learnable, advantages[known])
         # Until a sparse reward is found, the source is the only guide.
         is_silent = not (np.ptp(rollout.steps.rewards) or rollout.steps.terminated.any())

@@ -6,6 +6,9 @@ the budget goes to learning on the target. When even the first fit fails, nothin
 
 Once a fit has failed, the result is the source policy, unless the agent beats it in a trial on the
 target. With `probe_steps: 0` the target is never stepped, so there is no such trial.
+
+If the first fit fails and a trial is too short for two whole episodes, the source policy always
+stays. So few steps can neither train nor test a new policy.
 """
 
 from __future__ import annotations

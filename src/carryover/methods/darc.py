@@ -3,6 +3,8 @@
 Two classifiers tell target transitions from simulated ones, one from (s, a, s') and one from
 (s, a). The difference of their logits estimates log p_target(s'|s,a) - log p_source(s'|s,a),
 which is added to the reward. Target steps train the classifiers alone. The paper's learner is SAC.
+
+The correction is not clipped.
 """
 
 from __future__ import annotations

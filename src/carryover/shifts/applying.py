@@ -1,4 +1,9 @@
-"""Applying a shift to a compiled model."""
+"""Applying a shift to a compiled model.
+
+A change of mass keeps the gains and springs that MuJoCo derived from the old mass (`dampratio`,
+`springdamper`). A narrower `joint_range` keeps the range of the actions. A body's `density` is the
+mean over its geoms that have mass.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass

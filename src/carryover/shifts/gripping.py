@@ -1,6 +1,9 @@
 """Changing the floor's contacts in a compiled model, where no explicit pair can be added.
 
 MuJoCo mixes each contact's parameters from those of its two geoms, so the geoms must carry them.
+
+Fits and `domain-randomisation`'s `spread` vary friction in this way. As a side effect, friction
+also changes between the robot's own parts, and on a second kind of floor.
 """
 
 import copy

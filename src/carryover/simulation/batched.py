@@ -1,4 +1,8 @@
-"""The fast path: all robots advance in one `mujoco.rollout` call."""
+"""The fast path: all robots advance in one `mujoco.rollout` call.
+
+Gymnasium starts MuJoCo's solver from the previous step's solution, and a rollout does not. Given
+the same start, one step of each matches to 1e-9.
+"""
 
 import copy
 import math

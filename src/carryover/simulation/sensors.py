@@ -1,4 +1,7 @@
-"""What lies between a policy and its robot: late actions, noisy readings and their history."""
+"""What lies between a policy and its robot: late actions, noisy readings and their history.
+
+Noise is also added to the positions and velocities that a method such as `atl` reads.
+"""
 
 import math
 from functools import cached_property

@@ -1,6 +1,17 @@
 """ODRL's 80 locomotion tasks (Lyu et al. 2024, arXiv 2410.20750), and their reference returns.
 
 The numbers are those of OffDynamicsRL/off-dynamics-rl at 34bba73: its models and envs/infos.py.
+
+ODRL ran Gym's v3 robots on MuJoCo 2.1. There Ant has 111 observations, not 105, and a robot gets
+the healthy reward on the step in which it falls. ODRL's methods VGDF and H2O are not built in.
+
+These oddities of the benchmark are kept:
+
+- Every `friction` task also changes the floor's softness, by a factor of up to 500.
+- `hopper-friction-0.1` and `hopper-friction-0.5` both have a friction of 1 against the floor.
+- Two expert returns are far from the others: 41,697 for `halfcheetah-friction-0.1`, and 2,467 for
+  `halfcheetah-gravity-0.1`.
+- All Hopper tasks share one expert return.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Scoring a policy, and its learning curve. It has its own simulator, so training is unaffected."""
+"""Scoring a policy, and its learning curve. It has its own simulator, so training is unaffected.
+
+The point at step n scores the latest policy that had used at most n target steps. An episode that
+diverges ends at its last valid state, and is counted in `diverged`.
+"""
 
 import math
 import time
