@@ -80,8 +80,8 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
 
     Returns:
         The tables by name, such as "summary". The table "progress" has a row for every update of
-        every run in the folder. If the runs are missing, as in a fresh clone, "progress" is the
-        shorter table `tables/progress.csv`.
+        every run in the folder. A fresh clone has no run folders, so "progress" then has at most
+        40 updates of each run, from `tables/progress.csv`.
     """
     import pandas as pd
 

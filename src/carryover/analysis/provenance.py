@@ -39,6 +39,8 @@ def claims_stated(study: Study, stored: Mapping[Entry, StoredRun]) -> dict[str, 
 
     A seed's difference needs the runs of all of the claim's methods. So a new method's claim
     against stored baselines is stated in time.
+
+    This proves nothing: an author can see the results, add the claim, and train the runs again.
     """
     if not study.claims:
         return {}

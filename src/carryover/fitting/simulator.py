@@ -38,8 +38,9 @@ def simulator_of(
 class FittedSimulator:
     """A copy of the source simulator that can be fitted to a robot's motion.
 
-    `source.fitted()` returns one. Call `add` with the robot's steps, and then call `fit`. To train
-    in the fitted simulator, use `vary` and `match`. docs/fit.md describes the fit.
+    Create the copy with `self.context.source.fitted()`. Call `add` with the robot's steps, and then
+    call `fit`. To train in the fitted simulator, use `vary` and `match`. docs/fit.md describes the
+    fit.
 
     Attributes:
         action_delay: The fitted delay of the actions, in control steps.
@@ -79,10 +80,13 @@ class FittedSimulator:
         self._earlier = [Earlier(v, i and Information(*i), d) for v, i, d in self._earlier]
 
     def learn_from(self, other: "FittedSimulator") -> None:
-        """Uses an earlier robot's fit as a prior, so that this fit needs less data.
+        """Uses the parameters of a similar robot as a first guess, so that `fit` needs less data.
+
+        If the guess turns out to make the fit much worse, `fit` ignores the guess.
 
         Args:
-            other: The earlier robot's fitted simulator. Call `learn_from` once for each robot.
+            other: A simulator that you fitted to an `earlier_robot`. If you have several, call
+                `learn_from` once for each.
         """
         self._earlier.append(Earlier(other._vector, other._information, other.action_delay))
 
@@ -106,21 +110,19 @@ class FittedSimulator:
         self._logs.append(Log(np.concatenate(states), np.concatenate(actions), ages))
 
     def fit(self, steps: int, aim: float) -> float:
-        """Fits the simulator to all the data.
+        """Fits the simulator to all the data that you have added.
 
-        The prior from `learn_from` is dropped if the fit is much better without it.
-
-        A copy from `fitted(self.context.logs)` is already fitted to those logs. `fit` changes that
-        copy only after you call `add` or `learn_from`.
+        The result of `fitted(self.context.logs)` is already fitted. It needs a new `fit` only
+        after you call `add` or `learn_from`.
 
         Args:
             steps: The most simulator steps that the fit may use.
             aim: The fit stops when its error is below this number.
 
         Returns:
-            The prediction error on held-out data. Error that comes from noise is not counted. An
-            error of 1 is about as large as the state's usual change in one step. With no data, the
-            error is infinite.
+            How wrongly the simulator predicts the next state, on held-out data. 0 is perfect. 1 is
+            about as bad as predicting that the state does not change. Sensor noise does not count
+            as error. With no data, the result is infinite.
         """
         if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.summary["rollout_error"]
@@ -147,13 +149,14 @@ class FittedSimulator:
         return found.errors.unexplained
 
     def error(self, steps: int, aim: float) -> float:
-        """Returns the error on the data of the last `add`. The fit does not change.
+        """Tests the simulator on the steps from your latest `add`, without fitting it again.
 
-        The error has the same unit as in `fit`.
+        The result is a prediction error, on the same scale as the result of `fit`.
 
         Args:
             steps: The most simulator steps that the measurement may use.
-            aim: If a quick first estimate is below this number, that estimate is returned.
+            aim: An error that is small enough for you. To save steps, the test stops early if
+                the error is below `aim`.
         """
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)
@@ -164,7 +167,9 @@ class FittedSimulator:
         return judge(predictor, guess, self._variances, rows, steps, aim).unexplained
 
     def vary(self, model: mujoco.MjModel, rng: np.random.Generator) -> None:
-        """Draws parameters from the fit's uncertainty, and writes them into the `MjModel`.
+        """Writes the fitted parameters into `model`, with some random variation.
+
+        A parameter varies more if the fit is less sure of its value.
 
         Pass this function as the argument `vary` of `simulator_learner` or `source.robots`.
         """
@@ -172,7 +177,9 @@ class FittedSimulator:
         self._simulator.physics.apply(self._vector + draw, model)
 
     def match(self, robots: Robots) -> None:
-        """Applies the fitted delay and sensor noise to `robots`, and restarts their episodes.
+        """Makes `robots` as delayed and as noisy as the robot that you fitted.
+
+        Their episodes restart.
 
         Args:
             robots: Copies of the source robot, such as the result of `source.robots`.

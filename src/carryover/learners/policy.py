@@ -33,13 +33,12 @@ class Policy:
         squash: If True, tanh maps the output into the bounds. If False, the output is clipped.
         mean, std: The observation normaliser, each (observation size,), or None. The first layer
             sees `(observations - mean) / std`, clipped to ±10.
-        base: Another policy, or None. Its action is added to the output before clipping.
+        base: A second policy, or None. The two policies' actions are added, and then clipped.
         training: A dict of the arrays that only fine-tuning needs, such as the critic.
-        graph: The bytes of an ONNX graph, which then replaces `layers`. carryover sets this for
-            an imported network that is not a plain perceptron.
-        estimator: Another network, or None. In `rma`, it estimates the episode's drawn values from
-            the whole observation. `layers` then receives `observation[:policy.direct]`, followed by
-            the estimates.
+        graph: The bytes of an ONNX graph to run instead of `layers`. carryover sets `graph` when
+            you import a network that is not a multilayer perceptron.
+        estimator: A second network that reads the observation first, or None. Its outputs become
+            extra inputs of `layers`. The method `rma` uses an estimator to guess the drawn values.
     """
 
     layers: Layers
@@ -98,7 +97,11 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """How many entries of an observation the first layer sees directly."""
+        """The number of observation entries that `layers` receives.
+
+        With an `estimator`, the input of `layers` is `observation[:direct]`, followed by the
+        estimator's outputs.
+        """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)
         )

@@ -43,8 +43,8 @@ class Rollout:
         sampled: The agent's actions before the hook `act`, as (time, robots, action size).
         log_probs: The log-density of each sampled action, as (time, robots).
         learnable: True for the steps that the agent may learn from, as (time, robots).
-        drawn: The values that each step's episode drew from its ranges, as (time, robots, values).
-            The last axis has length 0 unless the study sets `critic: privileged`.
+        drawn: The episode's drawn values at each step, as (time, robots, values). The array is
+            empty unless the study sets `critic: privileged`.
     """
 
     steps: Transitions

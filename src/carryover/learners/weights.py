@@ -21,6 +21,9 @@ class Weights(Mapping[str, Array]):
     - `noise.weight`, `noise.bias`: The head of SAC's actor that outputs the log standard deviation.
 
     The observation normaliser is not among the weights.
+
+    SAC and TD3 also keep slowly updated copies of their networks. If you edit a weight in `start`,
+    the copies get the edit at once. After `start`, the copies follow slowly, at the rate `tau`.
     """
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:

@@ -16,11 +16,13 @@ from carryover.shifts.motors import Motors
 class Parameters:
     """A robot's masses, gravity, damping, gears and friction as one vector.
 
-    A vector of zeros is the unchanged robot. An entry `x` multiplies its parameter by `exp(x)`.
-    A motor's gear is multiplied by `1 + x` instead, so `x = -1` switches the motor off.
+    A vector of zeros describes the unchanged robot. An entry `x` multiplies its parameter by
+    `exp(x)`, so 0.7 roughly doubles a mass. For a motor's gear, the factor is `1 + x` instead. So
+    -1 switches a motor off, and -2 reverses the motor.
 
-    `vector[slices["mass"]]` has an entry for each body with mass, and then one entry that scales
-    all the masses together. The "damping" and "friction" slices also end with such an entry.
+    To find the masses in a vector, write `vector[parameters.slices["mass"]]`. You get one entry for
+    each body that has mass, and one last entry that scales all bodies together. Damping and
+    friction also have a last entry that scales the whole robot.
 
     Attributes:
         size: The length of the vector.

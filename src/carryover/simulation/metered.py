@@ -105,7 +105,7 @@ class Robots:
         self._simulator.stagger()
 
     def step(self, actions: Array, slots: Array | None = None) -> Transitions:
-        """Advances the robots by one control period. A robot restarts when its episode ends.
+        """Sends one action to each robot. A robot restarts when its episode ends.
 
         Args:
             actions: (robots stepped, action size). They are clipped to their bounds.

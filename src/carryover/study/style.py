@@ -57,6 +57,8 @@ def colour_places(
     """Gives each of `labels` a place in `COLOURS` of its own, which no later label can change.
 
     A label alone decides which place it wants, so their order matters only if two want the same.
+    A built-in label wants the same colour in every study. Other labels take the colours of
+    `_FOR_OTHERS`, and then those of built-in labels that the study does not use.
 
     Args:
         labels: In the order of the study file.

@@ -21,8 +21,8 @@ class Log(NamedTuple):
         ages: The number of steps since each row's episode began, as (rows,).
         has_velocities: False if the log had no velocities. The velocities in `states` are then
             computed from differences of positions.
-        partial: Booleans of shape (rows,), or None. True marks a row that was filled in or
-            clipped. The fit predicts nothing from such a row.
+        partial: Booleans of shape (rows,), or None. True marks an unreliable row, whose values were
+            missing or clipped. The fit does not start a prediction from such a row.
         unread: How many entries at the start of `qpos` were not logged. For example, it is 1 if
             the log lacks only a cheetah's x position.
     """

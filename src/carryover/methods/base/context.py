@@ -46,21 +46,22 @@ class Context:
     Attributes:
         seed: The run's seed.
         learner: The learner's name: "ppo", "sac" or "td3".
-        learning: That learner's settings, as in `learning.gamma`. docs/learners.md lists them.
-        ppo, sac, td3: Each learner's settings. A learner that is not in use has its defaults.
+        learning: The hyperparameters of the learner in use, such as `learning.gamma`.
+            docs/learners.md lists them.
+        ppo, sac, td3: Each learner's hyperparameters. An unused learner has its default values.
         options: The method's options from the study file, as a plain dict.
         observation_size: The length of one observation.
         low, high: The bounds of an action, each (action size,).
         target: The target robot.
         source: The source simulator.
-        source_policy: A function from observations, as (batch, observation size), to the source
-            policy's deterministic actions, as (batch, action size).
+        source_policy: The source policy as a function, without exploration noise. It maps (batch,
+            observation size) to (batch, action size).
         log: A function `log(scalars)` that appends a dict of numbers to `progress.csv`, as one
             row. A call may also save a checkpoint.
-        logs: The motion that was recorded on the robot, or None if the task has no `logs`.
+        logs: The motion that was recorded on the target robot, or None if the task has no `logs`.
         is_imported: True if another library trained the source policy, as with an ONNX file.
-        privileged: How many of an episode's drawn values the critic sees. It is 0 unless the
-            critic is privileged (see docs/families.md).
+        privileged: The number of drawn values that the critic gets as extra inputs. It is 0 unless
+            the study sets `critic: privileged` (see docs/families.md).
     """
 
     seed: int
@@ -85,7 +86,12 @@ class Context:
 
     @property
     def folder(self) -> Path:
-        """The `Path` of an empty folder for your files. The run stores them as `files/`."""
+        """The `Path` of an empty folder for your files. The run stores them as `files/`.
+
+        Checkpoints include these files. Close each file after writing, because an open file
+        prevents a checkpoint. `carryover verify` does not require a retrained run to write
+        identical files.
+        """
         assert self._folders
         return self._folders.folder
 
@@ -130,7 +136,8 @@ class Context:
     def source_weights(self) -> Mapping[str, Array]:
         """The source policy's weights: read-only arrays, named as in `self.agent.weights`.
 
-        If the source policy's learner or layers differ from your agent's, you get only the actor.
+        The actor is always included. The critics are included only if your agent has the same
+        learner and the same layer sizes as the source policy.
         """
         policy, agent = self.source_network or self.source_policy, self.new_agent()
         if not (isinstance(policy, Policy) and policy.layers):

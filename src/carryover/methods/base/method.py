@@ -32,23 +32,26 @@ class Method:
     A *hook* is a function that carryover calls during training. Override only the hooks that you
     need. To use your own training loop, override `learn` and `policy`.
 
-    carryover sets `context`, `options`, `agent`, `learner` and `progress`. Set the other attributes
-    on your class to say what your method needs. `carryover check` can then refuse a study that
-    cannot work.
+    carryover sets `context`, `options`, `agent`, `learner` and `progress` for you. You may set the
+    remaining attributes in your class. For example, write `works_with = ("sac",)`. A study that
+    runs your method with PPO is then refused before any training.
 
     Attributes:
         context: The robots, the source policy and the run's settings.
-        options: The method's options from the study file, as an instance of your class `Options`.
-            If you define no `Options`, read the dict `self.context.options`.
+        options: Your hyperparameters, as in `self.options.weight`. This attribute exists only if
+            your method defines an `Options` class.
         agent: The networks that learn.
         learner: The training loop on the target.
         progress: The fraction of the target budget that is spent, from 0 to 1.
         saved: The names of all your attributes that change during training, as a tuple. An
-            interrupted run can then resume from a checkpoint.
+            interrupted run can then resume from a checkpoint. The attributes may be numbers, text,
+            NumPy arrays, random generators, robots, learners, or torch modules, optimisers and
+            tensors. Lists, tuples, deques and dicts of these work too. Your own class works if it
+            also has a `saved`.
         starts_from_source: Set it to True if `start` calls `load_source`.
         samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
-        needs_state: Set it to True if the method passes the target's states to
-            `self.context.source.predict`, or fits the simulator to them.
+        needs_state: Set it to True if the method uses the target's `qpos` and `qvel` in the
+            simulator. For example, the method may call `self.context.source.predict`.
         needs_model: Set it to True if the method reads or edits the source's MuJoCo model.
         works_with: The only learners that can train the method, such as `("sac",)`.
     """
@@ -104,17 +107,18 @@ class Method:
             actions: The agent's sampled actions, as (robots, action size). They are not clipped.
 
         Returns:
-            A pair `(actions, learnable)`. `actions` has the same shape as the argument.
-            `learnable` is usually True. To leave some robots' steps out of training, make it a
-            boolean array of shape (robots,), with False for those robots.
+            A pair `(actions, learnable)`. `actions` has the same shape as the argument. If
+            `learnable` is True, the agent learns from this step of every robot. `learnable` may
+            also be a boolean array of shape (robots,). The agent then ignores each robot marked
+            False, for this step.
         """
         return actions, True
 
     def reward(self, rollout: Rollout) -> Array:
         """Hook: returns the rewards that the agent learns from, as (time, robots).
 
-        PPO calls it once for each update. SAC and TD3 call it after each step, so time is 1.
-        Evaluation always uses the task's own reward.
+        PPO calls it once for each update. SAC and TD3 call it after each step, so their time axis
+        has length 1. Evaluation always uses the task's own reward.
 
         Args:
             rollout: The new steps, as a `carryover.Rollout`. The task's own rewards are
@@ -143,10 +147,10 @@ class Method:
         return batch
 
     def loss(self) -> ExtraLoss | None:
-        """Hook: returns a function whose value is added to the actor's loss, or None.
+        """Hook: returns a function that computes an extra loss for the actor. None adds no loss.
 
-        The hook is called once for each update. The function must return a scalar torch tensor.
-        It is called as `function(observations, mean, log_std)`, with these torch tensors:
+        The hook is called once for each update. Your function must return a scalar torch tensor.
+        carryover calls `function(observations, mean, log_std)`, with these torch tensors:
 
         - `observations`: A minibatch, as (batch, observation size). It is not normalised.
         - `mean`: The actor's mean actions, as (batch, action size).
@@ -157,6 +161,9 @@ class Method:
 
     def weight_loss(self, weights: dict[str, Tensor]) -> Tensor | float | None:
         """Hook: returns a term to add to the loss. It is called before each gradient step.
+
+        SAC and TD3 have one loss for the actor, and another for the critics. Your term is added to
+        both losses.
 
         Args:
             weights: The arrays of `self.agent.weights` as torch tensors, with the same names.
@@ -169,26 +176,30 @@ class Method:
     def parameters(self) -> Iterable[Tensor]:
         """Hook: returns the torch parameters of your own networks, such as `model.parameters()`.
 
-        Adam trains them at the learner's learning rate. Their gradients come from `loss` and
-        `weight_loss`.
+        Adam trains them at the learner's learning rate. Their gradients come from your hooks `loss`
+        and `weight_loss`.
         """
         return []
 
     def after_update(self) -> Mapping[str, float]:
-        """Hook: does any further work, and returns a dict of numbers to log in `progress.csv`.
+        """Hook: returns a dict of numbers to log in `progress.csv`. It may do other work too.
 
-        PPO calls it after each update. SAC and TD3 call it every 500 steps. If carryover already
-        logs one of your names, your column gets a trailing underscore, as in `entropy_`.
+        PPO calls it after each update. SAC and TD3 call it every 500 steps. If your name for a
+        number is already a column, carryover adds an underscore. So `entropy` becomes `entropy_`.
         """
         return {}
 
     def policy(self) -> Act:
         """Hook: returns the current deterministic policy. It is called at each evaluation.
 
-        Returns:
-            A `carryover.Policy`, a torch module or a Stable-Baselines3 model. The run evaluates
-            and stores any of these. You may also return a plain function from (batch, observation
-            size) to (batch, action size). The run evaluates a function, but cannot store it.
+        You may return any of these:
+
+        - A `carryover.Policy`.
+        - A Stable-Baselines3 model. The run stores the model's policy and its `VecNormalize`.
+          Other wrappers must not change the observations or actions.
+        - A torch module that maps observations to actions. The module is used in `eval()` mode.
+        - A plain function from (batch, observation size) to (batch, action size). The run cannot
+          store a function, so you cannot export or render this policy later.
         """
         return self.agent.policy()
 
@@ -209,9 +220,9 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the loop trains a new agent, such as a teacher, and leaves
-                `self.agent` unchanged. The new agent sees the current observation, followed by the
-                episode's drawn values. It sees no past steps, even if the study sets `history`.
+            sees_drawn: Set it to True to train a teacher that knows the drawn values. The teacher
+                is a new agent, so `self.agent` does not change. The teacher's input is the current
+                observation, followed by the drawn values. The study's `history` does not apply.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -228,15 +239,16 @@ class Method:
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
     ) -> None:
-        """Trains in the source simulator. After each update, it calls `after_update` and logs.
+        """Trains in the source simulator. Each update is logged, and calls `after_update`.
 
         Args:
             learner: The result of `simulator_learner`.
-            steps: The total number of simulator steps at which to stop. Simulator steps that the
-                run took before this call count too.
-            visit_target: An optional function that collects target data between updates.
-                `visit_target(n)` must call `self.learner.robots.step` n times. carryover chooses
-                n so that the target budget is spent evenly during the training.
+            steps: The run's total of simulator steps after this call. If the run has already taken
+                4,000 simulator steps, then `steps=10_000` trains for 6,000 more.
+            visit_target: Pass a function if you also need data from the target during this
+                training. Between updates, carryover calls `visit_target(n)`. Your function must
+                then call `self.learner.robots.step` n times. In this way, the target budget is
+                spread evenly over the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:
@@ -251,8 +263,8 @@ class Method:
 
         Args:
             noise: Whether to copy the exploration noise too.
-            critic: Whether to copy the critic too. Without the critic, SAC and TD3 freeze the
-                actor for the first 1,000 updates.
+            critic: Whether to copy the critic too. If False, SAC and TD3 train only their new
+                critics for the first 1,000 updates.
 
         Raises:
             InputError: If the source policy and your agent have different learners or different

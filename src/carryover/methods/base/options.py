@@ -15,18 +15,18 @@ class Options(Spec):
     `name: type = default`, and use pydantic's `Field` for limits. carryover refuses a study that
     sets an unknown option. A study may write a whole number as `500k`.
 
-    If an option has the type `carryover.Shift`, its value must contain a range, such as
-    `{total_mass: {uniform: [x0.5, x2]}}`. `carryover check` refuses a range that is invalid for the
-    source robot.
+    To let the study choose ranges, declare an option with the type `carryover.Shift`. The study
+    must then give at least one range, such as `{total_mass: {uniform: [x0.5, x2]}}`.
 
-    Your subclass may also define these properties. `carryover check` reads them, and refuses a
-    study that cannot work.
+    What your method needs may depend on its options. For example, it may load the source policy
+    only if `warm` is True. In that case, define `starts_from_source` as a property of your
+    `Options`, and return `self.warm`. Each attribute below can be such a property.
 
     Attributes:
-        starts_from_source: True if, with these options, the method calls `load_source`.
-        samples_source: True if, with these options, the method calls `sample_source_policy`.
-        needs_logs: True if, with these options, the task must have `logs`.
-        needs_replay: True if, with these options, the learner must have a replay buffer.
+        starts_from_source: True if the method calls `load_source`.
+        samples_source: True if the method calls `sample_source_policy`.
+        needs_logs: True if the task must have `logs`.
+        needs_replay: True if the learner must have a replay buffer.
     """
 
     @field_validator("*", mode="before")

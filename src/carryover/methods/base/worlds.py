@@ -38,6 +38,9 @@ class Logged(NamedTuple):
 class Target:
     """The target robot. A method can step it within the budget, but cannot see its model.
 
+    The target's shift, its drawn values and its state without sensor noise are hidden too. All
+    copies of the target share one budget.
+
     Attributes:
         budget: The number of steps that the run may take, summed over all robots.
         robots: A function `robots(count, rng)` that returns `count` copies of the target, as
@@ -68,8 +71,9 @@ class Target:
     def environment(self, rng: np.random.Generator) -> Environment:
         """Returns one copy of the target as a Gymnasium environment. It is slower than `robots`.
 
-        The environment never takes a step past the budget. Such a step ends your training loop,
-        and the run finishes normally with its last policy.
+        When the budget is spent, the next `env.step` ends your training loop. The run then
+        finishes normally, with your latest policy. Step the environment only in the run's own
+        process, for example with `DummyVecEnv` or `SyncVectorEnv`.
 
         Args:
             rng: The NumPy generator for start states and noise, such as `self.context.rng("env")`.
@@ -91,7 +95,7 @@ class Source:
 
     @property
     def steps(self) -> int:
-        """The simulator steps taken so far, summed over all robots, predictions and fits."""
+        """The simulator steps taken so far. Steps used by `predict` and by fitting count too."""
         return self._meter.steps
 
     @property
@@ -118,28 +122,32 @@ class Source:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             reveals: If True, `robots.drawn` holds the values that each episode drew.
-            sees_drawn: If True, each observation ends with the drawn values, and has no history.
+            sees_drawn: If True, the drawn values are appended to each observation. The study's
+                `history` then does not apply.
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
 
     def draws(self, ranges: Ranges = None) -> int:
-        """Returns how many values each episode draws, which is the width of `robots.drawn`.
+        """Returns the number of drawn values in one episode. `robots.drawn` has that many columns.
+
+        The study file may already give the source robot some ranges. Their values are included.
 
         Args:
-            ranges: As in `robots`. The result also counts any ranges in the task's `source`.
+            ranges: The `ranges` that you pass to `robots`.
         """
         return draws(self._with(ranges))
 
     def earlier_robot(self, family: Ranges, count: int, rng: np.random.Generator) -> Robots:
-        """Draws one robot from a family, and returns copies of it as `carryover.Robots`.
+        """Draws one random robot, and returns copies of it as `carryover.Robots`.
 
-        An *earlier robot* is a similar robot that you had before the target. For example,
-        `calibrate` fits several earlier robots to learn how their parameters vary. Steps on these
-        robots are counted as `earlier_steps`, and not as simulator steps or target steps.
+        Suppose that your lab owned five similar robots before it bought the target. Data from these
+        *earlier robots* could show which parameters usually differ. Call this function once for
+        each earlier robot. The tables count the steps on earlier robots in a separate column,
+        `earlier_steps`.
 
         Args:
-            family: A `carryover.Shift` with ranges, or the same as a dict.
+            family: The ranges to draw the robot from, as a `carryover.Shift` or a dict.
             count: The number of copies.
             rng: The NumPy generator for the robot, its start states and its noise.
         """
@@ -164,8 +172,8 @@ class Source:
         """Returns a copy of the source simulator that you can fit to a robot's motion.
 
         Args:
-            logs: Recorded motion to fit. If you pass `self.context.logs`, the copy starts from
-                the fit that the study has already made.
+            logs: Recorded motion to fit. If you pass `self.context.logs`, the result is already
+                fitted, because carryover fits a task's logs before training.
             of_earlier: True if you fit an `earlier_robot`. The fit's simulator steps are then
                 counted as `earlier_fit_steps`.
         """
@@ -175,7 +183,7 @@ class Source:
         return FittedSimulator(simulator, logs, fit() if fit and logs is log else None)
 
     def predict(self, states: Array, actions: Array) -> Array:
-        """Simulates one control period from each state. Each row counts as one simulator step.
+        """Simulates one step from each state. Each state counts as one simulator step.
 
         Args:
             states: MuJoCo's `qpos` followed by `qvel`, as (..., nq + nv).
