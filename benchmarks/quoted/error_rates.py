@@ -23,7 +23,7 @@ def verdict_errors():
 
     trials = output("verdicts")["trials"]
     header = ["False winner", "False winner over 6 tasks", "False `no practical difference`"]
-    note = f"Each cell has {trials:,} trials. The column for 6 tasks has a tenth as many."
+    note = f"Each cell has {trials:,} trials, or {trials // 10:,} in the column for 6 tasks."
     return _with_note(_table(header, cells), note)
 
 

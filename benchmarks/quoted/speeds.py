@@ -30,7 +30,7 @@ def training_speed():
     header = [SPEED, "carryover", "bare physics", *PEERS.values(), "SB3 with its defaults"]
     robot, rate = next(iter(_rates().items()))
     return (
-        "Each bracket shows carryover's speed divided by the number before it. "
+        "The brackets show how fast carryover is, compared with that column. "
         f"For example, on {robot}\ncarryover is "
         f"{rate['carryover'] / rate['sb3-matched']:.1f} times as fast as SB3. It reaches "
         f"{rate['carryover'] / rate['physics']:.0%} of the speed of bare physics."
