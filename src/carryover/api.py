@@ -61,7 +61,9 @@ def load_policy(run_folder: str | PathLike[str]) -> Policy:
 
 
 def load_weights(run_folder: str | PathLike[str]) -> dict[str, Array]:
-    """Returns the weights of the torch modules and tensors that a run's method lists in `saved`.
+    """Returns the weights of your method's own torch modules and tensors.
+
+    A run stores these weights only if your method lists them in its attribute `saved`.
 
     Args:
         run_folder: The folder that `carryover train` prints, under `results/STUDY/runs/`.

@@ -120,9 +120,9 @@ class FittedSimulator:
             aim: The fit stops when its error is below this number.
 
         Returns:
-            How wrongly the simulator predicts the next state, on held-out data. 0 is perfect. 1 is
-            about as bad as predicting that the state does not change. Sensor noise does not count
-            as error. With no data, the result is infinite.
+            The simulator's error in predicting the next state, on held-out data. 0 is perfect. 1
+            is about as bad as predicting that the state does not change. Sensor noise does not
+            count as error. With no data, the result is infinite.
         """
         if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.summary["rollout_error"]
@@ -177,7 +177,7 @@ class FittedSimulator:
         self._simulator.physics.apply(self._vector + draw, model)
 
     def match(self, robots: Robots) -> None:
-        """Makes `robots` as delayed and as noisy as the robot that you fitted.
+        """Gives `robots` the delays and the sensor noise of the robot that you fitted.
 
         Their episodes restart.
 

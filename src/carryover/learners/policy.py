@@ -97,10 +97,10 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """The number of observation entries that `layers` receives.
+        """The number of observation entries that go directly into `layers`.
 
-        With an `estimator`, the input of `layers` is `observation[:direct]`, followed by the
-        estimator's outputs.
+        Without an `estimator`, all entries do. With an `estimator`, the input of `layers` is
+        `observation[:direct]`, followed by the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

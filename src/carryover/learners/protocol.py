@@ -151,8 +151,8 @@ class Agent(Protocol):
     Attributes:
         gamma: The discount factor per step.
         environments: The number of robots that run in parallel during training.
-        log_std: The log standard deviation of the exploration noise, as (action size,). SAC's
-            noise depends on the observation, so this is only the bias of SAC's noise head.
+        log_std: The log standard deviation of the exploration noise, as (action size,). SAC
+            computes its noise with a network layer. For SAC, `log_std` is that layer's bias vector.
     """
 
     gamma: float

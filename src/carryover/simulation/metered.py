@@ -91,8 +91,8 @@ class Robots:
     def drawn(self) -> Array:
         """The values that each robot's episode drew from its ranges, as (count, values).
 
-        Each range is rescaled to run from -1 to 1. The array has no columns unless you made the
-        robots with `reveals=True`.
+        A value is -1 at the low end of its range, and 1 at the high end. The array has no columns
+        unless you made the robots with `reveals=True`.
         """
         return self._simulator.drawn[:, : None if self._reveals else 0].copy()
 

@@ -50,8 +50,8 @@ class Method:
             also has a `saved`.
         starts_from_source: Set it to True if `start` calls `load_source`.
         samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
-        needs_state: Set it to True if the method uses the target's `qpos` and `qvel` in the
-            simulator. For example, the method may call `self.context.source.predict`.
+        needs_state: Set it to True if the method copies a target state (`qpos` and `qvel`) into
+            the simulator, for example with `self.context.source.predict`.
         needs_model: Set it to True if the method reads or edits the source's MuJoCo model.
         works_with: The only learners that can train the method, such as `("sac",)`.
     """
@@ -247,8 +247,8 @@ class Method:
                 4,000 simulator steps, then `steps=10_000` trains for 6,000 more.
             visit_target: Pass a function if you also need data from the target during this
                 training. Between updates, carryover calls `visit_target(n)`. Your function must
-                then call `self.learner.robots.step` n times. In this way, the target budget is
-                spread evenly over the training.
+                then step the target n times, with `self.learner.robots.step`. In this way, the
+                target budget is spread evenly over the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:

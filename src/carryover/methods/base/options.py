@@ -15,8 +15,9 @@ class Options(Spec):
     `name: type = default`, and use pydantic's `Field` for limits. carryover refuses a study that
     sets an unknown option. A study may write a whole number as `500k`.
 
-    To let the study choose ranges, declare an option with the type `carryover.Shift`. The study
-    must then give at least one range, such as `{total_mass: {uniform: [x0.5, x2]}}`.
+    If your method trains on random robots, an option can hold their ranges. Declare that option
+    with the type `carryover.Shift`. The study must then give at least one range, such as
+    `{total_mass: {uniform: [x0.5, x2]}}`.
 
     What your method needs may depend on its options. For example, it may load the source policy
     only if `warm` is True. In that case, define `starts_from_source` as a property of your

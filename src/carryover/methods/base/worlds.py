@@ -38,8 +38,8 @@ class Logged(NamedTuple):
 class Target:
     """The target robot. A method can step it within the budget, but cannot see its model.
 
-    The target's shift, its drawn values and its state without sensor noise are hidden too. All
-    copies of the target share one budget.
+    The target's shift and drawn values are hidden too. The states that a method sees include any
+    sensor noise. All copies of the target share one budget.
 
     Attributes:
         budget: The number of steps that the run may take, summed over all robots.
