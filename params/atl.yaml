@@ -1,7 +1,7 @@
 # Where Adapt-to-Learn helps and where it does not. `cheetah` has no shift: it is the positive control.
 #
-# Each method is tuned on each task, among twenty settings. The methods that start from the source
-# policy's weights search lower learning rates.
+# Each method's learning rate and action noise are tuned on each task. A method's grid reaches as
+# far as is needed for no winner to lie at its edge.
 seeds: {start: 5, up_to: 40}
 tuning: {seeds: 2}
 
@@ -20,13 +20,16 @@ transfer:
     grippy-hopper: {source_steps: 500k}
   methods:
     zero-shot:
-    scratch: &from-random
+    scratch:
       ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2, 1e-1]}
         initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
     warm-start: &from-source
       ppo:
-        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2]}
+        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
         initial_log_std: *noises
-    atl: *from-random
+    atl:
+      ppo:
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1, 0.6]}
     atl-source: {<<: *from-source, kind: atl, start: source}

@@ -15,7 +15,11 @@ transfer:
       target_steps: 30k
       evaluation: {points: 10, episodes: 1}
       methods: [scratch, warm-start, atl]
-  methods: [zero-shot, scratch, warm-start, atl]
+  methods:  # with each method's best settings, from the study `tune-quick`
+    zero-shot:
+    scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+    warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+    atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
 
 meta:
   episodes: 100

@@ -23,18 +23,24 @@ transfer:
     fat-cheetah-sac: {kind: fat-cheetah, learner: sac, methods: [sac-scratch, sac-tune, par]}
   methods:
     zero-shot:
-    scratch: &from-random
+    scratch:
       ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2, 1e-1]}
         initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
     warm-start: &from-source
       ppo:
-        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2]}
+        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
         initial_log_std: *noises
-    atl: *from-random
+    atl:
+      ppo:
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1, 0.6]}
     atl-source: {<<: *from-source, kind: atl, start: source}
-    kickstarting: *from-random
-    jump-start: *from-random
+    kickstarting: &guided
+      ppo:
+        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: {tune: [-2.4, -1.9, -1.4, -0.9, -0.4, 0.1]}
+    jump-start: *guided
     residual: *from-source
     calibrate: {simulator_steps: 500k}
     darc: {learner: ppo, simulator_steps: 500k}

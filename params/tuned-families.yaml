@@ -32,7 +32,7 @@ meta:
         frozen: {bonus_scale: 3e-3, regularisation: 10}
     random:
       methods:
-        no-bias: {bonus_scale: 5e-4, regularisation: 0.001}
+        no-bias: {bonus_scale: 3e-5, regularisation: 1e-5}
         oracle: {bonus_scale: 3e-5, regularisation: 10}
         low-bias: {bonus_scale: 3e-5, regularisation: 0.1}
         high-bias: {bonus_scale: 3e-5, regularisation: 0.1}

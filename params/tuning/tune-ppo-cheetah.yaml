@@ -1,5 +1,4 @@
-# The search for six methods' learning rate and action noise on HalfCheetah: twenty settings each.
-# The methods that start from the source policy's weights search lower rates.
+# The search for six methods' settings of PPO on HalfCheetah: the same four for each.
 seeds: [1000, 1001]
 
 transfer:
@@ -9,17 +8,11 @@ transfer:
   tasks:
     heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
     fat-cheetah:
-    rewired-cheetah:
   methods:
-    scratch: &from-random
-      ppo:
-        learning_rate: {sweep: [1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: &noises {sweep: [-1.9, -1.4, -0.9, -0.4, 0.1]}
-    warm-start: &from-source
-      ppo:
-        learning_rate: {sweep: [3e-4, 1e-3, 3e-3, 1e-2]}
-        initial_log_std: *noises
-    atl: *from-random
-    kickstarting: *from-random
-    jump-start: *from-random
-    residual: *from-source
+    scratch: &search
+      ppo: {learning_rate: {sweep: [1e-3, 3e-3]}, initial_log_std: {sweep: [-1.4, -0.9]}}
+    warm-start: *search
+    atl: *search
+    kickstarting: *search
+    jump-start: *search
+    residual: *search

@@ -21,7 +21,7 @@ meta:
   methods:
     no-bias:
       bonus_scale: &scales {sweep: [3e-5, 1e-4, 5e-4, 3e-3]}
-      regularisation: {sweep: [1e-7, 1e-5, 0.001, 0.1]}
+      regularisation: {sweep: [1e-6, 1e-5, 0.001, 0.1]}
     oracle: &search
       bonus_scale: *scales
       regularisation: {sweep: [auto, 0.001, 0.1, 10]}

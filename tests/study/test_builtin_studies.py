@@ -105,6 +105,13 @@ def test_a_familys_own_settings_won_equal_searches(name):
         assert used == winners("tune-ridge", family)
 
 
+def test_the_demos_settings_of_ppo_won_equal_searches():
+    methods, task = builtin("quick").transfer.methods, builtin_task("fat-cheetah")
+    assert {label: m.learning_on(task) for label, m in winners("tune-quick", "*").items()} == {
+        label: m.learning_on(task) for label, m in methods.items() if label != "zero-shot"
+    }
+
+
 def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(write):
     write("import carryover\nclass Mine(carryover.Method): pass", "mine.py")
     study = """
