@@ -20,7 +20,7 @@ transfer:
   methods: {scratch: , winner: {kind: warm-start}, twin: {kind: residual}, noisy: {kind: atl}}
 """
 STAGES = "seeds: {start: 5, up_to: 20, first: 3}\n"
-NO_PAPERS = STAGES + "papers: []\n"
+NO_PAPERS = STAGES + "papers: []\nbaseline: scratch\n"
 FAT, ICY, FOUR = "fat-cheetah", "icy-cheetah", ["value", "low", "high", "seeds"]
 
 
@@ -86,8 +86,8 @@ def test_claims_choose_the_comparisons(made, load):
     counts, most = next_seeds(study, made, PAPERS), most_seeds(study)
     assert on(FAT, counts) == on(FAT, most) == on(ICY, counts) == [5] * 4
     assert on(ICY, most) == [5, 20, 5, 20]
-    # With no claims of the user's, Adapt-to-Learn's compare atl with warm-start too.
-    assert next_seeds(load(STAGES), made, PAPERS)[ICY, "winner"] == 10
+    # With no claims, warm-start is a baseline too. It ties with `noisy`, which takes ten seeds.
+    assert next_seeds(load(STAGES + "papers: []\n"), made, PAPERS)[ICY, "winner"] == 10
 
 
 def test_a_comparison_keeps_the_look_that_settled_it_in_every_table(made, load):

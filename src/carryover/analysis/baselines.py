@@ -1,5 +1,8 @@
 """Which of a study's methods stands for a kind of method, and which are its baselines."""
 
+from collections.abc import Iterator
+
+from carryover.study.metrics import DEFAULT_METRICS
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -33,3 +36,14 @@ def baselines_of(study: Study, part: str) -> list[str]:
     if part == "meta":
         return [study.meta.baseline] if study.meta and study.meta.baseline else []
     return baselines(study) if study.transfer else []
+
+
+def against_baselines(study: Study) -> Iterator[tuple[str, str, str, str]]:
+    """Yields the task, method, baseline and metric of each question of a study with no claims."""
+    for part, metric in DEFAULT_METRICS.items():
+        rivals = baselines_of(study, part)
+        for at, rival in enumerate(rivals):
+            shared = study.tasks_of(part, rival)
+            for method in (one for one in study.methods(part) if one not in rivals[: at + 1]):
+                tasks = (task for task in study.tasks_of(part, method) if task in shared)
+                yield from ((task, method, rival, metric) for task in tasks)

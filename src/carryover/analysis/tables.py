@@ -10,7 +10,7 @@ import pandas as pd
 
 from carryover.analysis import metrics
 from carryover.analysis.across_tasks import across_tables
-from carryover.analysis.baselines import baselines, baselines_of, of_kind
+from carryover.analysis.baselines import against_baselines, baselines, baselines_of, of_kind
 from carryover.analysis.claims import Evidence, UntestableError, stated_claims
 from carryover.analysis.controls import Control, transfer_controls
 from carryover.analysis.files import Tables
@@ -29,7 +29,7 @@ from carryover.analysis.runs import (
 from carryover.analysis.sequential import Comparison, line_to_write
 from carryover.analysis.sweeps import sweep_tables
 from carryover.analysis.verdicts import EVERY_TASK, TOO_FEW_SEEDS, Claim, claims_table
-from carryover.study.metrics import COMPARED, DEFAULT_METRICS, METRICS, ON_SOURCE, metrics_of
+from carryover.study.metrics import COMPARED, METRICS, ON_SOURCE, metrics_of
 from carryover.study.study import Study
 from carryover.study.transfer import TransferPart
 
@@ -75,21 +75,16 @@ def questions(
 ) -> list[tuple[str, Comparison]]:
     """Returns the comparisons that seeds are added for, each with its task.
 
-    They are those of the claims. If the study states none itself, each method that no paper's
-    claim is about is also compared with the baseline.
+    They are those of the claims. If the study states none itself, each method is also compared
+    with the baselines, as in the answer that it prints.
     """
     _, claims, evidence = _analysed(study, per_run, papers)
     found = [(row.task, lead) for row in claims for lead in row.leads]
     if study.claims:
         return found
-    claimed = {(task, method) for task, lead in found for method in lead.methods}
-    for part, metric in DEFAULT_METRICS.items():
-        for task, method in product(study.tasks(part), study.methods(part)):
-            present = [m for m in baselines_of(study, part) if task in study.tasks_of(part, m)]
-            is_asked = task in study.tasks_of(part, method) and (task, method) not in claimed
-            if is_asked and present and method != present[0]:
-                with suppress(UntestableError):
-                    found.append((task, evidence.compare(task, method, present[0], metric)))
+    for task, method, rival, metric in against_baselines(study):
+        with suppress(UntestableError):
+            found.append((task, evidence.compare(task, method, rival, metric)))
     return found
 
 

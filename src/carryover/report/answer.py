@@ -178,8 +178,7 @@ def _notes(names: Names, tables: Tables, asked: pd.DataFrame) -> Iterator[str]:
         yield f"A positive control failed for {methods}, so do not trust those comparisons yet."
     stated = tables["claims"][tables["claims"]["paper"] == THIS_STUDY]
     main = [label for part in _HEADLINES for label in baselines_of(study, part)[:1]]
-    is_open = asked["outcome"].eq(OPEN) & asked["baseline"].isin(main)
-    is_open = stated["reason"].eq(TOO_FEW_SEEDS) if study.claims else is_open
+    is_open = stated["reason"].eq(TOO_FEW_SEEDS) if study.claims else asked["outcome"].eq(OPEN)
     if is_open.any() and (line := line_to_write(study)):
         yield f"To add seeds where they are needed, write `{line}` in the study."
     if not (main or study.claims) and len(study.methods("transfer")) > 1:

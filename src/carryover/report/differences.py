@@ -4,14 +4,14 @@ from contextlib import suppress
 
 import pandas as pd
 
-from carryover.analysis.baselines import baselines_of
+from carryover.analysis.baselines import against_baselines
 from carryover.analysis.claims import Evidence, UntestableError
 from carryover.analysis.files import Tables
 from carryover.analysis.names import Names
 from carryover.analysis.runs import read_groups, with_external
 from carryover.analysis.sequential import BETTER
 from carryover.report.table import with_decimals
-from carryover.study.metrics import DEFAULT_METRICS, METRICS
+from carryover.study.metrics import METRICS
 from carryover.study.study import Study
 
 _KEY = ["task", "method", "baseline", "metric"]
@@ -31,15 +31,8 @@ def asked_differences(study: Study, tables: Tables) -> pd.DataFrame:
         for task in study.tasks_of_claim(claim)
         for rival in claim.beats
     ]
-    for part, metric in () if study.claims else DEFAULT_METRICS.items():
-        rivals = baselines_of(study, part)
-        asked += [
-            (task, method, rival, metric, 0.0)
-            for at, rival in enumerate(rivals)
-            for method in study.methods(part)
-            for task in study.tasks_of(part, method)
-            if method not in rivals[:at]
-        ]
+    if not study.claims:
+        asked = [(*question, 0.0) for question in against_baselines(study)]
     # Releases before 0.4 wrote no outcomes.
     has_outcomes = "outcome" in tables.get("comparisons", ())
     rows = with_decimals(tables["comparisons"]) if has_outcomes else []
