@@ -184,11 +184,15 @@ def _regret_bounds(bounds: pd.DataFrame, looks: Looks, names: Names) -> Figure:
             axes.plot(runs["bound"], row, **look | _HOLLOW)
         most = data.loc[data["family"] == family, "ceiling"].max()
         axes.axvline(most, label="the maximum possible regret", **_DASHED)
+        mark: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "o"}
+        axes.plot([], label="filled: measured regret", **mark)
+        axes.plot([], label="hollow: bound", **mark | _HOLLOW)
+        axes.set_xscale("symlog", linthresh=1, linscale=0.5)
 
     caption = (
         "Regret at the theory's bonus scale (filled, one mark per run) beside each theorem's bound "
-        "(hollow). A bound to the right of the line is vacuous."
+        f"(hollow). A bound to the right of the line is vacuous. {_NOTES}"
     )
     families = sorted(data["family"].unique())
-    panels = [Panel(f, "Regret", "", partial(draw, f), log_x=True, rows=rows) for f in families]
+    panels = [Panel(f, "Regret", "", partial(draw, f), rows=rows) for f in families]
     return Figure("regret-bounds", "Regret beside its bounds", caption, panels, data)
