@@ -9,6 +9,7 @@ from sources import (
     atl_over_others,
     markdown,
     metric_of,
+    outcomes_of,
     output,
     summary_of,
     table_of,
@@ -20,7 +21,8 @@ from carryover.study.entries import builtin_task
 from carryover.study.methods import settings_of
 from carryover.study.transfer import MethodEntry
 
-RIVALS, DEMO_TASKS = ("scratch", "warm-start"), ("rewired-cheetah", "fat-cheetah")
+RIVALS = ("scratch", "warm-start")
+SIGNS = {"better": " (+)", "worse": " (−)", "no practical difference": " (=)", "open": " (?)"}
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -52,10 +54,6 @@ def _tested_claims(study):
 
 def atl_verdicts():
     return _verdicts(_tested_claims("atl"))
-
-
-def matrixrl_verdicts():
-    return _verdicts(_tested_claims("tuned-families"))
 
 
 def control_outcomes():
@@ -157,7 +155,10 @@ def _regret(row):
 
 
 def transfer_regret():
-    return _by_task(metric_of("tuned-families", "transfer_regret"), META_METHODS, "Family", _regret)
+    regret = metric_of("tuned-families", "transfer_regret").apply(_regret, axis=1)
+    signs = outcomes_of("tuned-families", "transfer_regret").droplevel("baseline").map(SIGNS)
+    cells = (regret + signs.reindex(regret.index).fillna("")).unstack()[list(META_METHODS)]
+    return _task_rows(cells.rename(columns="`{}`".format), "Family")
 
 
 def study_costs():

@@ -1,9 +1,12 @@
 """The committed tables and benchmark outputs, and Markdown to show them in."""
 
 import json
+import textwrap
 from pathlib import Path
 
-from carryover.analysis.files import read_table
+from carryover.analysis.files import read_table, read_tables
+from carryover.study.load import load_study
+from carryover.workflow.plan import builtin_studies
 
 ROOT = Path(__file__).parents[2]
 OUTPUTS = ROOT / "benchmarks/results"
@@ -15,6 +18,20 @@ def output(name):
 
 def table_of(study, name):
     return read_table(ROOT / "results" / study / "tables" / f"{name}.csv")
+
+
+def tables_of(study):
+    return read_tables(ROOT / "results" / study / "tables")
+
+
+def study_named(name):
+    return load_study(builtin_studies()[name])[0]
+
+
+def outcomes_of(study, metric):
+    """Each comparison's outcome, by task, method and baseline."""
+    rows = table_of(study, "comparisons").query(f"metric == '{metric}'")
+    return rows.set_index(["task", "method", "baseline"])["outcome"].sort_index()
 
 
 def summary_of(study):
@@ -41,3 +58,8 @@ def markdown(header, rows, labels=1):
     rule = ["---"] * labels + ["--:"] * (len(header) - labels)
     head, *body = ("| " + " | ".join(map(str, row)) + " |" for row in (header, *rows))
     return "\n".join([head, f"|{'|'.join(rule)}|", *body])
+
+
+def bullets(texts):
+    wrapper = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False, break_long_words=False)
+    return "\n".join(map(wrapper.fill, texts))
