@@ -62,7 +62,7 @@ def real_robots():
         f"{ours.max():.2f} times that error.\n"
         f"- `mujoco.sysid` has {gmean(theirs):.2f} times the baseline's error.\n\n"
         f"Each of carryover's fits took {min(seconds)} to {max(seconds)} CPU seconds.\n"
-        f"The logs of {' and '.join(unexplained)} are not explained."
+        f"For {' and '.join(unexplained)}, the fit prints `Explained: no`."
     )
 
 
