@@ -179,7 +179,7 @@ class FittedSimulator:
     def match(self, robots: Robots) -> None:
         """Gives `robots` the delays and the sensor noise of the robot that you fitted.
 
-        Their episodes restart.
+        Each of the `robots` starts a new episode.
 
         Args:
             robots: Copies of the source robot, such as the result of `source.robots`.

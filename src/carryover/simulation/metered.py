@@ -91,8 +91,8 @@ class Robots:
     def drawn(self) -> Array:
         """The values that each robot's episode drew from its ranges, as (count, values).
 
-        A value is -1 at the low end of its range, and 1 at the high end. The array has no columns
-        unless you made the robots with `reveals=True`.
+        A value is -1 at the low end of its range, and 1 at the high end. By default the array has
+        no columns. To get the values, pass `reveals=True` to `self.context.source.robots`.
         """
         return self._simulator.drawn[:, : None if self._reveals else 0].copy()
 

@@ -33,7 +33,8 @@ class Robot:
         period: The control period: the time between two actions, in seconds.
         time_limit: The most steps in an episode. The default is 1,000.
         actuators: Motors to add to the model, such as `{"kind": "servo", "kp": 20, "kd": 1}`.
-        base: "fixed" holds the base still. "free" stands the robot on a floor.
+        base: "fixed" holds the robot's root body still, as for an arm on a table. "free" lets the
+            robot move on a floor.
         action_range: A pair `(low, high)` that replaces the actuators' ranges. Each bound is a
             number, or a list with a number for each action.
         mj_model: The compiled `mujoco.MjModel`, which carryover sets. Use it to find a joint by

@@ -60,8 +60,8 @@ class Context:
             row. A call may also save a checkpoint.
         logs: The motion that was recorded on the target robot, or None if the task has no `logs`.
         is_imported: True if another library trained the source policy, as with an ONNX file.
-        privileged: The number of drawn values that the critic gets as extra inputs. It is 0 unless
-            the study sets `critic: privileged` (see docs/families.md).
+        privileged: The number of extra inputs to the critic, usually 0. If the study sets
+            `critic: privileged`, each drawn value is an extra input (see docs/families.md).
     """
 
     seed: int
@@ -89,8 +89,8 @@ class Context:
         """The `Path` of an empty folder for your files. The run stores them as `files/`.
 
         Checkpoints include these files. Close each file after writing, because an open file
-        prevents a checkpoint. `carryover verify` does not require a retrained run to write
-        identical files.
+        prevents a checkpoint. `carryover verify` accepts a retrained run even if these files
+        differ.
         """
         assert self._folders
         return self._folders.folder

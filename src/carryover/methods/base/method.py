@@ -220,9 +220,9 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: Set it to True to train a teacher that knows the drawn values. The teacher
-                is a new agent, so `self.agent` does not change. The teacher's input is the current
-                observation, followed by the drawn values. The study's `history` does not apply.
+            sees_drawn: If True, the loop trains a new agent instead of `self.agent`. The new agent
+                sees the current observation, followed by the drawn values. The study's `history`
+                does not apply. The result's attribute `agent` holds the new agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -243,8 +243,8 @@ class Method:
 
         Args:
             learner: The result of `simulator_learner`.
-            steps: The run's total of simulator steps after this call. If the run has already taken
-                4,000 simulator steps, then `steps=10_000` trains for 6,000 more.
+            steps: Training stops when the run has taken this many simulator steps in total. If the
+                run has already taken 4,000, then `steps=10_000` trains for 6,000 more.
             visit_target: Pass a function if you also need data from the target during this
                 training. Between updates, carryover calls `visit_target(n)`. Your function must
                 then step the target n times, with `self.learner.robots.step`. In this way, the

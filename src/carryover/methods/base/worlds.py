@@ -131,7 +131,7 @@ class Source:
     def draws(self, ranges: Ranges = None) -> int:
         """Returns the number of drawn values in one episode. `robots.drawn` has that many columns.
 
-        The study file may already give the source robot some ranges. Their values are included.
+        If the study file gives the source robot ranges too, the number includes their drawn values.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
@@ -174,8 +174,8 @@ class Source:
         Args:
             logs: Recorded motion to fit. If you pass `self.context.logs`, the result is already
                 fitted, because carryover fits a task's logs before training.
-            of_earlier: True if you fit an `earlier_robot`. The fit's simulator steps are then
-                counted as `earlier_fit_steps`.
+            of_earlier: Set it to True if the motion comes from an `earlier_robot`. The tables then
+                count the fit's steps as `earlier_fit_steps`, instead of `simulator_steps`.
         """
         meter = self.earlier_fit_meter if of_earlier else self._meter
         log, fit, settings = self._logged or (None, None, None)
