@@ -54,6 +54,7 @@ def adastop_errors():
     adastop = output("verdicts")["adastop"]
     note = (
         f"Each cell has {adastop['trials']} trials. We ran AdaStop {adastop['version']} with "
-        "`alpha=0.05`. This version seems to allow a 5% error in each direction."
+        "`alpha=0.05`. This version seems to allow each of the two methods a 5% chance of a "
+        "false win, which makes 10% in total."
     )
     return _with_note(_table(["False winner", "Better method found", "Mean seeds"], cells), note)
