@@ -82,8 +82,8 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
 
     Returns:
         The tables by name, such as "summary". The table "progress" has a row for every update of
-        every run in the folder. A fresh clone has no run folders, so "progress" then has at most
-        40 updates of each run, from `tables/progress.csv`.
+        every run in the folder. If the folder has no `runs/`, "progress" is read from
+        `tables/progress.csv`. That file summarises each run in at most 40 rows.
     """
     import pandas as pd
 

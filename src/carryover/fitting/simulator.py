@@ -39,8 +39,10 @@ class FittedSimulator:
     """A copy of the source simulator that can be fitted to a robot's motion.
 
     Create the copy with `self.context.source.fitted()`. Call `add` with the robot's steps, and then
-    call `fit`. To train in the fitted simulator, use `vary` and `match`. docs/fit.md describes the
-    fit.
+    call `fit`. docs/fit.md describes the fit.
+
+    To train in a copy named `fitted`, create `learner = self.simulator_learner(fitted.vary)`. Call
+    `fitted.match(learner.robots)` after each fit. Then pass `learner` to `self.learn_in_simulator`.
 
     Attributes:
         action_delay: The fitted delay of the actions, in control steps.

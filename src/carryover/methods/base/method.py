@@ -46,8 +46,8 @@ class Method:
         saved: The names of all your attributes that change during training, as a tuple. An
             interrupted run can then resume from a checkpoint. The attributes may be numbers, text,
             NumPy arrays, random generators, robots, learners, or torch modules, optimisers and
-            tensors. Lists, tuples, deques and dicts of these work too. Your own class works if it
-            also has a `saved`.
+            tensors. Lists, tuples, deques and dicts of these work too. An attribute may also be an
+            object of a helper class, if that class defines its own `saved`.
         starts_from_source: Set it to True if `start` calls `load_source`.
         samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
         needs_state: Set it to True if the method copies a target state (`qpos` and `qvel`) into
@@ -221,8 +221,9 @@ class Method:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             sees_drawn: If True, the loop trains a new agent instead of `self.agent`. The new agent
-                sees the current observation, followed by the drawn values. The study's `history`
-                does not apply. The result's attribute `agent` holds the new agent.
+                sees the current observation, followed by the drawn values. It sees no past steps,
+                even if the study sets `history`. The result's attribute `agent` holds the new
+                agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(

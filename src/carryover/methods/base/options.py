@@ -19,9 +19,9 @@ class Options(Spec):
     with the type `carryover.Shift`. The study must then give at least one range, such as
     `{total_mass: {uniform: [x0.5, x2]}}`.
 
-    What your method needs may depend on its options. For example, it may load the source policy
-    only if `warm` is True. In that case, define `starts_from_source` as a property of your
-    `Options`, and return `self.warm`. Each attribute below can be such a property.
+    What your method needs may depend on its options. Suppose that you add an option `warm`, and
+    load the source policy only if `warm` is True. In that case, define `starts_from_source` as a
+    property of your `Options`, and return `self.warm`. Each attribute below can be such a property.
 
     Attributes:
         starts_from_source: True if the method calls `load_source`.

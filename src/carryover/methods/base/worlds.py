@@ -122,8 +122,8 @@ class Source:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             reveals: If True, `robots.drawn` holds the values that each episode drew.
-            sees_drawn: If True, the drawn values are appended to each observation. The study's
-                `history` then does not apply.
+            sees_drawn: If True, the drawn values are appended to each observation. The observation
+                then includes no past steps, even if the study sets `history`.
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
