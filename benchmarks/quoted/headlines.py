@@ -27,7 +27,7 @@ def _heavier_robot():
     assert outcomes_of("quick", "area").loc["fat-cheetah", "atl", "warm-start"] == "worse"
     ratio = 1 / atl_over_others("quick").at["fat-cheetah", "warm-start"]
     return (
-        "**On the paper's heavier cheetah, plain fine-tuning learns faster.** Its mean return over "
+        "**On a much heavier cheetah, plain fine-tuning learns faster.** Its mean return over "
         f"training is {ratio:.1f} times that of Adapt-to-Learn."
     )
 
@@ -40,8 +40,8 @@ def _matrixrl():
     assert "worse" not in set(outcomes)
     return (
         f"**BUC-MatrixRL's meta-learning works.** On {len(won)} of {len(outcomes)} families of "
-        "small MDPs, its `low-bias` estimator has less regret than learning each task alone. The "
-        f"median saving on these families is {saved:.0%}."
+        "small MDPs, its `low-bias` estimator has less regret than learning each task alone. On "
+        f"those {len(won)} families, the median drop in regret is {saved:.0%}."
     )
 
 

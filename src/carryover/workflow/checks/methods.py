@@ -170,11 +170,16 @@ def _refuse_other_weights(
     label: str, task: str, source: _Weights | None, learning: dict[str, Any]
 ) -> None:
     learner = learning["learner"]
-    needs = f"{label!r} starts from the source policy's weights, but that of {task!r}"
-    if source is None or source.learner != learner:
+    needs = f"{label!r} starts from the source policy's weights, but the source policy of {task!r}"
+    if source is None:
         raise InputError(
-            f"{needs} is a plain function or was not trained by {learner.upper()}. Give the task "
-            f"`learner: {learner}`, or `source_policy` such a run, or leave this method out"
+            f"{needs} has no weights that carryover can train. Give a stored run or a policy file "
+            "as `source_policy`, or leave this method out"
+        )
+    if source.learner != learner:
+        raise InputError(
+            f"{needs} was not trained by {learner.upper()}. Give the task `learner: {learner}`, "
+            f"or a `source_policy` that {learner.upper()} trained, or leave this method out"
         )
     own = learning[learner].model_dump(mode="json")
     for key, value in source.settings.items():
