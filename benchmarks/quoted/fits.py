@@ -74,8 +74,9 @@ def prior_errors():
     few = inside.index[inside["prior"] <= inside.at[many, "plain"]][0]
     return (
         f"With the prior, a log of {few} rows gives an error of {inside.at[few, 'prior']:.2g} rad. "
-        f"Without the prior, even {many:,} rows\ngive an error of {inside.at[many, 'plain']:.2g} "
-        f"rad.\n\nThe script also fits arms from outside the family, with {many:,} rows each. "
+        f"Without the prior, a log of\n{many:,} rows gives an error of "
+        f"{inside.at[many, 'plain']:.2g} rad.\n\n"
+        f"The script also fits arms from outside the family, with {many:,} rows each. "
         f"Their error is {outside.at[many, 'prior']:.2g} rad\nwith the prior, and "
         f"{outside.at[many, 'plain']:.2g} rad without the prior."
     )
