@@ -139,7 +139,7 @@ class Shift(Spec):
 
     @property
     def ranges(self) -> dict[tuple[str, str], Range]:
-        """A dict of the shift's ranges, in a fixed order. It is empty if there is no range.
+        """A dict of the shift's ranges. It is empty if there is no range.
 
         A key is a pair such as `("mass", "torso")`, or `("gravity", "")` for a field with no parts.
         """

@@ -107,10 +107,9 @@ class Method:
             actions: The agent's sampled actions, as (robots, action size). They are not clipped.
 
         Returns:
-            A pair `(actions, learnable)`. `actions` has the same shape as the argument. If
-            `learnable` is True, the agent learns from this step of every robot. `learnable` may
-            also be a boolean array of shape (robots,). The agent then ignores each robot marked
-            False, for this step.
+            A pair `(actions, learnable)`. `actions` has the same shape as the argument.
+            `learnable` is True if the agent should learn from this step. To decide for each robot
+            separately, make `learnable` a boolean array of shape (robots,).
         """
         return actions, True
 
@@ -220,10 +219,10 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the loop trains a new agent instead of `self.agent`. The new agent
-                sees the current observation, followed by the drawn values. It sees no past steps,
-                even if the study sets `history`. The result's attribute `agent` holds the new
-                agent.
+            sees_drawn: If True, the drawn values are appended to each observation. The observation
+                then includes no past steps, even if the study sets `history`. These inputs do not
+                fit `self.agent`, so the loop trains a new agent. The loop's attribute `agent`
+                holds the new agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(

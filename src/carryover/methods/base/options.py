@@ -21,7 +21,9 @@ class Options(Spec):
 
     What your method needs may depend on its options. Suppose that you add an option `warm`, and
     load the source policy only if `warm` is True. In that case, define `starts_from_source` as a
-    property of your `Options`, and return `self.warm`. Each attribute below can be such a property.
+    property of your `Options`, and return `self.warm`.
+
+    Your `Options` may define any of the properties below. carryover checks them before training.
 
     Attributes:
         starts_from_source: True if the method calls `load_source`.

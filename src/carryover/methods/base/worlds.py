@@ -172,8 +172,8 @@ class Source:
         """Returns a copy of the source simulator that you can fit to a robot's motion.
 
         Args:
-            logs: Recorded motion to fit. If you pass `self.context.logs`, the result is already
-                fitted, because carryover fits a task's logs before training.
+            logs: Pass `self.context.logs` to get a copy that is already fitted to the task's logs.
+                With None, the copy is not yet fitted.
             of_earlier: Set it to True if the motion comes from an `earlier_robot`. The tables then
                 count the fit's steps as `earlier_fit_steps`, instead of `simulator_steps`.
         """
