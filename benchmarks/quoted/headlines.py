@@ -40,7 +40,7 @@ def _matrixrl():
     assert "worse" not in set(outcomes)
     return (
         f"**BUC-MatrixRL's meta-learning works.** On {len(won)} of {len(outcomes)} families of "
-        "small MDPs, its `low-bias` estimator has less regret than learning each task alone. On "
+        "small MDPs, its `low-bias` variant has less regret than learning each task alone. On "
         f"those {len(won)} families, the median drop in regret is {saved:.0%}."
     )
 

@@ -51,7 +51,7 @@ def test_one_inert_value_of_a_sweep_is_its_control(write, command):
         (ROBOT, f"{ROBOT}\n      xml_file: wrong.xml", ["line 6", "cannot load", "bogus"]),
         (ROBOT, f"{ROBOT}\n      xml_file: absent.xml", ["line 6", "no file"]),
         (ROBOT, f"{ROBOT}\n      source_policy: lab:short", ["line 6", "3 actions", "shape (2,)"]),
-        (ROBOT, f"{ROBOT}\n      source_policy: lab:still", ["warm-start", "plain function"]),
+        (ROBOT, f"{ROBOT}\n      source_policy: lab:still", ["warm-start", "no weights"]),
         (ROBOT, f"{ROBOT}\n      source_policy: nowhere", ["line 6", "no file"]),
         ("warm-start]", "{warm-start: {ppo: {hidden: [8]}}}]", ["other layers", "[64, 64]"]),
         ("warm-start]", "{m: {kind: 'lab:Absent'}}]", ["line 8", "defines no 'Absent'"]),

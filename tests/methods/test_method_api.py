@@ -217,12 +217,14 @@ def test_the_inverse_dynamics_example_learns_and_survives_a_kill(write, train):
         ("learner: sac", "atl:", "SAC has no advantages. Set `learner: ppo`"),
         ("learner: sac", "scratch: {sac: {preset: text}}", "unknown preset 'text'"),
         ("learner: sac", "mine: {kind: 'lab:Mine', sac: {gama: 1}}", "Did you mean 'gamma'"),
+        ("", "mine: {kind: 'lab:Replays'}", "learns from replay buffers, and PPO has none"),
     ],
 )
 def test_a_method_that_cannot_work_with_its_learner_is_refused(
     write, command, task, method, message
 ):
-    write("import carryover\nclass Mine(carryover.Method): pass", "lab.py")
+    classes = "class Mine(carryover.Method): pass\nclass Replays(Mine): needs_replay = True"
+    write(f"import carryover\n{classes}", "lab.py")
     study = f"transfer:\n  {task}\n  tasks: [fat-cheetah]\n  methods:\n    {method}"
     done = command("check", write(study))
     assert (done.status, "line 5" in done.err, message in done.err) == (2, True, True), done.err

@@ -32,7 +32,9 @@ METRICS = {
         "transfer", "reaches the threshold sooner than", "target steps saved", is_cost=True
     ),
     "source_return": Metric("transfer", "ends higher on the source than", "return on the source"),
-    "forgetting": Metric("transfer", "forgets less than", "return kept on the source", is_cost=True),
+    "forgetting": Metric(
+        "transfer", "forgets less than", "return kept on the source", is_cost=True
+    ),
     "transfer_regret": Metric("meta", "has less regret than", "regret saved", is_cost=True),
     "early_regret": Metric(
         "meta", "has less early regret than", "early regret saved", is_cost=True

@@ -46,24 +46,21 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
         with origins.error_context("transfer", "methods", label):
             found, options = _checked_class(label, method.settings, warnings)
             tasks = {n: task for n, task in part.tasks.items() if label in part.on(n).methods}
-            _refuse_missing_state(label, (found, options), tasks, met)
-            copies = any(getattr(each, "starts_from_source", False) for each in (found, options))
-            samples = any(getattr(each, "samples_source", False) for each in (found, options))
+            declared = _declared(found, options)
+            _refuse_missing_state(label, declared, tasks, met)
+            copies, samples = "starts_from_source" in declared, "samples_source" in declared
             for name, task in tasks.items():
                 learning, learner = method.learning_on(task), method.learner_on(task)
                 noted = _check_learner(label, found, learner)
                 warnings += [warning for warning in noted if warning not in warnings]
-                if (
-                    getattr(options, "needs_replay", False)
-                    and not learning[learner].has_replay_buffer
-                ):
+                if "needs_replay" in declared and not learning[learner].has_replay_buffer:
                     raise InputError(
                         f"with these settings {label!r} learns from replay buffers, and "
                         f"{learner.upper()} has none. Set `learner: sac`"
                     )
                 _check_family(label, method, found, options, (name, task), sound)
                 needs_logs = hasattr(found, "uses_logs") and not method.budget_on(task)
-                if (needs_logs or getattr(options, "needs_logs", False)) and not task.logs:
+                if (needs_logs or "needs_logs" in declared) and not task.logs:
                     raise InputError(
                         f"{label!r} takes no step on the target, and the task {name!r} has no "
                         "`logs` to learn from. Give it some, or raise `probe_steps` or its budget"
@@ -190,12 +187,19 @@ def _refuse_other_weights(
             )
 
 
+def _declared(method: Any, options: Any) -> set[str]:
+    """Returns the needs that are true of a method. Its class or its options may state each."""
+    names = ["starts_from_source", "samples_source"]
+    names += ["needs_state", "needs_model", "needs_replay", "needs_logs"]
+    return {name for name in names for each in (method, options) if getattr(each, name, False)}
+
+
 def _refuse_missing_state(
-    label: str, method: tuple[Any, Any], tasks: dict[str, Task], met: set[tuple[str, str]]
+    label: str, declared: set[str], tasks: dict[str, Task], met: set[tuple[str, str]]
 ) -> None:
-    """`method` is its class and its options. `met` collects each task and need that has passed."""
+    """`met` collects each task and need that has passed, so that no robot is checked twice."""
     needs = ("needs_state", "needs_model")
-    need = next((n for n in needs if any(getattr(each, n, False) for each in method)), None)
+    need = next((name for name in needs if name in declared), None)
     for name, task in tasks.items():
         if need is None or (name, need) in met:
             continue
