@@ -20,7 +20,7 @@ from carryover.study.study import MetaPart, Study
 
 _MOST_POINTS = 100
 _RUN = ["family", "method", "seed"]
-_HOLLOW = {"markerfacecolor": "white", "markeredgewidth": 0.6, "linewidth": 0.6}
+_HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 0.6, "linewidth": 0.6}
 _DASHED: dict[str, Any] = GUIDE | {"linestyle": (0, (6, 3))}
 _NOTES = "Regret is on a linear scale below 1 and a logarithmic one above."
 
