@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 from carryover.bench.training import timed_run
-from carryover.staleness.revisions import expand
 from carryover.study.cost import transfer_seconds
-from carryover.study.load import load_study
-from carryover.workflow.plan import builtin_studies
+from carryover.workflow.plan import builtin_studies, make_plan
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
@@ -30,8 +28,9 @@ def test_ppos_settings_change_the_estimate_as_they_changed_the_recorded_cost(row
 
 
 @pytest.mark.parametrize("name", sorted(STUDIES.keys() - OUTDATED))
-def test_a_published_studys_estimate_is_near_its_recorded_cost(name):
-    runs = expand(load_study(builtin_studies()[name])[0])
+def test_a_published_studys_estimate_is_near_its_recorded_cost(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    runs = make_plan(builtin_studies()[name]).runs
     recorded, rounding = STUDIES[name]["minutes"], 0.05
     # An estimate has half a second or more for starting the job, which a run does not record.
     estimated = PACES[STUDIES[name]["cpu"]] * sum(run.seconds - 0.5 for run in runs) / 60

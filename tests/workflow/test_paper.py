@@ -14,7 +14,7 @@ from carryover.workflow.products import Products
 SMALLER = {
     "seeds: 5": "seeds: 1",
     "100k": "64",
-    "20k": "64",
+    "50k": "64",
     "{points: 10, episodes: 2}": "{points: 1, episodes: 1}\n  ppo: {environments: 4}",
     "HalfCheetah": "Hopper",
     "    warm-start: {name: Fine-tuning}\n": "",

@@ -28,7 +28,8 @@ def _ablation(tables: Tables, main: str, names: Names) -> Table:
     readings, rows = ["kind", "intrinsic", "mix", "gradient", "normaliser", "start"], []
     varied = (name for name in readings if name in frame and frame[name].nunique() > 1)
     labels = ["task", "method", *varied]
-    for row in frame.fillna(dict.fromkeys(readings, ABSENT)).to_dict("records"):
+    as_text = frame.astype(dict.fromkeys(frame.columns.intersection(readings), object))
+    for row in as_text.fillna(dict.fromkeys(readings, ABSENT)).to_dict("records"):
         beta = f"{'from' if row['beta_rate'] else 'fixed at'} {row['beta']:g}"
         lead = ABSENT if row["method"] == main else with_ends(leads[row["task"], row["method"]])
         rows.append([*(row[name] for name in labels), beta, lead])
