@@ -151,7 +151,7 @@ class FittedSimulator:
         return found.errors.unexplained
 
     def error(self, steps: int, aim: float) -> float:
-        """Tests the simulator on the steps from your latest `add`, without fitting it again.
+        """Tests the simulator on the data from your latest `add`, without fitting it again.
 
         The result is a prediction error, on the same scale as the result of `fit`.
 

@@ -99,9 +99,8 @@ class Policy:
     def direct(self) -> int:
         """The number of observation entries that go directly into `layers`.
 
-        Without an `estimator`, all entries do. With an `estimator`, the input of `layers` is
-        `observation[:direct]`, followed by the estimator's outputs. In `rma`, for example, the
-        past steps go only to the estimator.
+        Without an `estimator`, all entries do. In `rma`, the past steps go only to the estimator.
+        So `layers` gets the first `direct` entries, and then the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

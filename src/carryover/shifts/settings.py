@@ -108,7 +108,7 @@ class Shift(Spec):
     - A dict, such as `{"torso": "x2"}`, gives values to parts by name or glob.
 
     `action_delay` is in control steps. `observation_noise` is a standard deviation. The changes
-    are applied in the order of the fields. docs/tasks.md describes each field.
+    are applied in a fixed order. docs/tasks.md describes the fields in that order.
     """
 
     length: Annotated[dict[str, _Positive], FOR_ALL] = {}

@@ -60,9 +60,8 @@ class Context:
             row. A call may also save a checkpoint.
         logs: The motion that was recorded on the target robot, or None if the task has no `logs`.
         is_imported: True if another library trained the source policy, as with an ONNX file.
-        privileged: The number of extra inputs to the critic, usually 0. With a learner setting such
-            as `ppo: {critic: privileged}`, each drawn value is an extra input (see
-            docs/families.md).
+        privileged: The number of drawn values that the critic sees. It is 0 unless the study sets
+            `critic: privileged` for the learner (see docs/families.md).
     """
 
     seed: int

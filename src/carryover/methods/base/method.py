@@ -220,8 +220,8 @@ class Method:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             sees_drawn: If True, the drawn values are appended to each observation. The observation
-                then includes no past steps, even if the study sets `history`. These inputs do not
-                fit `self.agent`, so the loop trains a new agent. The loop's attribute `agent`
+                then includes no past steps, even if the study sets `history`. `self.agent` expects
+                the usual observation, so the loop trains a new agent. The loop's attribute `agent`
                 holds the new agent.
         """
         context, count = self.context, self.agent.environments

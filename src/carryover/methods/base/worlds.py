@@ -131,7 +131,7 @@ class Source:
     def draws(self, ranges: Ranges = None) -> int:
         """Returns the number of drawn values in one episode. `robots.drawn` has that many columns.
 
-        If the study file gives the source robot ranges too, the number includes their drawn values.
+        Ranges under the task's key `source` in the study file count too.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
