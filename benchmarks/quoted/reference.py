@@ -5,11 +5,10 @@ A table's last column explains its row. That phrase is written in the page, and 
 
 import re
 import sys
-import textwrap
 from functools import partial
 
 import typer
-from sources import ROOT, markdown
+from sources import ROOT, bullets, markdown
 
 from carryover.cli.main import COMMANDS
 from carryover.learners.registry import LEARNERS, settings_class
@@ -133,9 +132,8 @@ def builtin_studies():
     paths = sorted(plan.builtin_studies().values())
     titles = {"params": "Main studies", "examples": "Studies of the methods in `examples/`"}
     titles["tuning"] = "The hyperparameter searches behind the defaults"
-    bullets = []
+    texts = []
     for folder, title in titles.items():
         if names := [f"`{path.stem}`" for path in paths if path.parent.name == folder]:
-            text = f"- {title}: {', '.join(names)}."
-            bullets += textwrap.wrap(text, 100, subsequent_indent="  ", break_on_hyphens=False)
-    return "\n".join(bullets)
+            texts.append(f"{title}: {', '.join(names)}.")
+    return bullets(texts)
