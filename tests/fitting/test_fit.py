@@ -153,6 +153,25 @@ def test_gravity_changes_only_if_nothing_else_will_do(leg, write):
     assert "gravity" not in changed(leg.fit("log.csv", *flags).told)
 
 
+def test_a_log_in_which_the_robot_mostly_rests_still_tells_mass_from_gravity(command, write):
+    env = gymnasium.make("HalfCheetah-v5").unwrapped
+    model, data, rng, table = env.model, env.data, np.random.default_rng(0), []
+    mujoco.mj_setTotalmass(model, 2.5 * model.body_mass.sum())
+    mujoco.mj_setConst(model, data)
+    model.opt.gravity[2] = -15
+    for row in range(2000):
+        action = rng.uniform(-1, 1, model.nu) * (row % 1000 < 30)
+        table.append([*data.qpos, *data.qvel, *action])
+        data.ctrl = action
+        mujoco.mj_step(model, data, nstep=env.frame_skip)
+    qpos, qvel, action = np.split(np.array(table), [model.nq, model.nq + model.nv], axis=1)
+    np.savez("log.npz", qpos=qpos, qvel=qvel, action=action)
+    done = command("fit", "log.npz", "--robot", "HalfCheetah-v5", "--output", "fit", "--json")
+    found = changed(json.loads(done.out))
+    assert found["gravity"] == pytest.approx(-15, rel=1e-3)
+    assert found["mass.torso"] == pytest.approx(model.body("torso").mass[0], rel=1e-3)
+
+
 def test_parameters_can_be_fixed_bounded_and_tied(leg, write):
     true = leg.xml.replace('damping="0.3"', 'damping="0.5"').replace('ness="2"', 'ness="5"')
     settings = (

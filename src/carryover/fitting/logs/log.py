@@ -10,6 +10,8 @@ from carryover.arrays import Array
 
 PIECE = 20
 """The most steps that a filter follows before it starts afresh from a reading."""
+_RESTING = 0.05
+"""A robot rests in a piece that has less than this share of the liveliest piece's motion."""
 
 
 class Log(NamedTuple):
@@ -96,6 +98,16 @@ def shuffled(pieces: Pieces) -> list[Pieces]:
     return [Pieces(pieces.rows[places[i]], pieces.ages[places[i]]) for i in order]
 
 
+def _moving_first(log: Log, pieces: list[Pieces]) -> list[Pieces]:
+    """Puts the pieces in which the robot rests last, since a search reads only the first ones.
+
+    A robot at rest shows its weight, but not how much of that weight is mass and how much gravity.
+    """
+    changes = abs(np.diff(log.states, axis=0)).mean(axis=1)
+    motion = np.array([np.median(changes[each.rows]) if len(each) else 0 for each in pieces])
+    return [pieces[i] for i in np.argsort(motion < _RESTING * motion.max(), kind="stable")]
+
+
 def split(log: Log, is_held_out: Array | None = None) -> tuple[Pieces, Pieces]:
     """Splits the log's steps into shuffled pieces: (those to fit, those held out).
 
@@ -111,6 +123,6 @@ def split(log: Log, is_held_out: Array | None = None) -> tuple[Pieces, Pieces]:
         both = shuffled(pieces_of(steps[~held], length)), shuffled(pieces_of(steps[held], length))
     usable, held_out = (
         Pieces(*(np.concatenate([getattr(p, name) for p in some]) for name in ("rows", "ages")))
-        for some in both
+        for some in (_moving_first(log, each) for each in both)
     )
     return usable, held_out
