@@ -23,6 +23,11 @@ def test_it_prints_values_before_and_after_and_the_cost(write, command):
     assert "warning: mine: `damping` of 'leg_joint' stays as it was" in done.err
 
 
+def test_the_value_of_a_sweep_that_changes_nothing_is_its_control(write, command):
+    done = command("check", write(STUDY.replace("gravity: -15", "gravity: {sweep: [x1, x2]}")))
+    assert (done.status, done.err) == (0, "")
+
+
 def test_json_is_the_same_for_files_that_mean_the_same(write, command):
     first = command("check", write(STUDY), "--json").out
     reordered = STUDY.replace("zero-shot, warm-start", "warm-start, zero-shot")

@@ -32,6 +32,8 @@ from carryover.simulation.models import quiet
 from carryover.simulation.simulator import make_engine
 from carryover.simulation.urdf import notes_on
 
+UNCHANGED = "stays as it was"
+"""How a warning says that a shift gives a quantity the value that it had."""
 _FRICTIONS = ("geom_friction", "contact_friction")
 
 
@@ -255,4 +257,4 @@ def _named(field: str, pattern: str) -> str:
 
 
 def _unchanged(field: str, pattern: str, value: float) -> str:
-    return f"{_named(field, pattern)} stays as it was ({value:g}). Give it another value."
+    return f"{_named(field, pattern)} {UNCHANGED} ({value:g}). Give it another value."

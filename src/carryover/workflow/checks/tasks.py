@@ -9,7 +9,12 @@ from carryover.hashing import store_root
 from carryover.shifts.physics import Physics
 from carryover.shifts.settings import Fitted, Robot
 from carryover.simulation.checks.agreement import refuse_disagreement
-from carryover.simulation.checks.inspection import Inspection, inspect_tasks, refuse_inert
+from carryover.simulation.checks.inspection import (
+    UNCHANGED,
+    Inspection,
+    inspect_tasks,
+    refuse_inert,
+)
 from carryover.store.folder import StoredRun
 from carryover.study.document import Origins
 from carryover.study.transfer import Task, TransferPart
@@ -36,7 +41,10 @@ def check_tasks(part: TransferPart, origins: Origins) -> dict[str, Inspection]:
     # One value of a sweep may change nothing: that is its control.
     live = {label.partition("@")[0] for label, one in found.items() if one.is_live}
     for label, inspection in found.items():
-        if not part.tasks[label].is_control and label.partition("@")[0] not in live:
+        if label.partition("@")[0] in live:
+            kept = (w for w in inspection.warnings if inspection.is_live or UNCHANGED not in w)
+            found[label] = replace(inspection, warnings=tuple(kept))
+        elif not part.tasks[label].is_control:
             with origins.error_context("transfer", "tasks", label):
                 refuse_inert(inspection)
     return found
