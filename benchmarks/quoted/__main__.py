@@ -22,7 +22,7 @@ from sources import ROOT
 
 BLOCK = re.compile(r"(<!-- measured: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 WRITERS = vars(findings) | vars(fits) | vars(headlines) | vars(reference) | vars(sac) | vars(speeds)
-WRITERS |= vars(api) | vars(error_rates) | vars(rules)
+WRITERS |= vars(api) | vars(error_rates) | vars(rules) | dict(reference.option_tables())
 
 
 def refreshed(text):

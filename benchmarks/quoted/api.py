@@ -5,6 +5,8 @@ import re
 import textwrap
 from functools import cached_property
 
+from sources import wrapped
+
 import carryover
 from carryover.fitting.logs.log import Log
 from carryover.fitting.simulator import FittedSimulator
@@ -50,11 +52,10 @@ INTERNAL = {
 """Members that only carryover uses. Every other one without an underscore is listed."""
 
 
-def _wrapped(text, first="", rest=""):
-    breaks = {"break_long_words": False, "break_on_hyphens": False}
+def _linked(text, first="", rest=""):
     text = re.sub(r"docs/(\w+\.md)", r"[\1](\1)", " ".join(text.split()))
     text = re.sub(r"`([\w.]+\.\w+)`", lambda name: _link(name[1], name[1]), text)
-    return textwrap.fill(text, 100, initial_indent=first, subsequent_indent=rest, **breaks)
+    return wrapped(text, first, rest)
 
 
 def _link(name, title):
@@ -82,20 +83,20 @@ def _bullets(entries, owner=""):
     def named(names):
         return ", ".join(_link(name, f"{owner}.{name}") for name in names.split(", "))
 
-    return "\n".join(_wrapped(f"{named(key)}: {text}", "- ", "  ") for key, text in entries.items())
+    return "\n".join(_linked(f"{named(key)}: {text}", "- ", "  ") for key, text in entries.items())
 
 
 def _described(documented):
     paragraphs, headed = _parsed(documented)
     for block in paragraphs:
         items = re.split(r"^- ", block, flags=re.MULTILINE)[1:]
-        yield "\n".join(_wrapped(item, "- ", "  ") for item in items) or _wrapped(block)
+        yield "\n".join(_linked(item, "- ", "  ") for item in items) or _linked(block)
     if "Args" in headed:
         yield _bullets(_entries(headed["Args"]))
     if "Returns" in headed:
-        yield _wrapped(f"**Returns:** {headed['Returns']}")
+        yield _linked(f"**Returns:** {headed['Returns']}")
     for error, when in _entries(headed.get("Raises", "")).items():
-        yield _wrapped(f"**Raises** `{error}`: {when}")
+        yield _linked(f"**Raises** `{error}`: {when}")
 
 
 def _call(name, function):
@@ -121,10 +122,10 @@ def _section(title, kind):
         raise SystemExit(f"Describe {missing} under `Attributes:` in the docstring of {name}")
     yield f"## `{title}`"
     if name in BUILT_BY_USERS:
-        yield f"```text\n{_wrapped(_call(title, kind), rest='    ')}\n```"
+        yield f"```text\n{_linked(_call(title, kind), rest='    ')}\n```"
     yield from _described(kind)
     if listed := getattr(kind, "model_fields", None):
-        yield _wrapped(f"The fields are {', '.join(f'`{field}`' for field in listed)}.")
+        yield _linked(f"The fields are {', '.join(f'`{field}`' for field in listed)}.")
     if attributes:
         yield "**Attributes**"
         yield _bullets(attributes, "self" if kind is carryover.Method else title)

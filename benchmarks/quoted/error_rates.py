@@ -1,8 +1,6 @@
 """How often the verdict rule errs, from benchmarks/verdicts.py."""
 
-from textwrap import fill
-
-from sources import markdown, output
+from sources import markdown, output, wrapped
 
 
 def _table(header, cells):
@@ -12,7 +10,7 @@ def _table(header, cells):
 
 
 def _with_note(table, note):
-    return f"{table}\n\n{fill(note, 100)}"
+    return f"{table}\n\n{wrapped(note)}"
 
 
 def verdict_errors():

@@ -95,17 +95,17 @@ def advice():
     return markdown(["Change", "Studies", *budgets], rows, labels=6)
 
 
-def _cells(estimates, methods, cell=_estimate):
+def _cells(estimates, methods):
     """A row for each task, and a column for each method."""
-    return estimates.apply(cell, axis=1).unstack()[list(methods)].rename(columns="`{}`".format)
+    return estimates.apply(_estimate, axis=1).unstack()[list(methods)].rename(columns="`{}`".format)
 
 
 def _task_rows(cells, title):
     return markdown([title, *cells], [[f"`{task}`", *own] for task, own in cells.iterrows()])
 
 
-def _by_task(estimates, methods, title, cell=_estimate):
-    return _task_rows(_cells(estimates, methods, cell).dropna(), title)
+def _by_task(estimates, methods, title):
+    return _task_rows(_cells(estimates, methods).dropna(), title)
 
 
 def _areas(study, methods):

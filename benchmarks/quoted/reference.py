@@ -5,7 +5,7 @@ A table's last column explains its row. That phrase is written in the page, and 
 
 import re
 import sys
-from functools import partial
+from functools import cache, partial
 
 import typer
 from sources import ROOT, bullets, markdown
@@ -39,10 +39,14 @@ def _default(field):
     return "not set" if field.default is None else f"`{_written(field.default)}`"
 
 
+@cache
+def _manual():
+    return "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+
+
 def _explained_table(block, header, rows):
     """Returns a table of `rows`, each with the last cell that the manual's `block` has for it."""
-    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
-    present = manual.partition(f"<!-- measured: {block} -->")[2].partition("<!-- end -->")[0]
+    present = _manual().partition(f"<!-- measured: {block} -->")[2].partition("<!-- end -->")[0]
     phrases = dict(re.findall(r"^\| (.+?) \|.*?([^|]+) \|$", present, re.MULTILINE))
     if missing := [row[0] for row in rows if not phrases.get(row[0], "").strip()]:
         sys.exit(f"Explain {', '.join(missing)} in the manual: add a row to the table {block}")
@@ -54,7 +58,7 @@ def _option_table(block, fields):
     return _explained_table(block, ["Option", "Default", "Meaning"], rows)
 
 
-def _option_tables():
+def option_tables():
     """Yields the name and the writer of each table, such as `warm_start_options`."""
     shared = FamilySettings.model_fields
     groups = {"meta": {name: shared[name] for name in SHARED_KEYS}}
@@ -69,9 +73,6 @@ def _option_tables():
 
 def _without(model, names):
     return {name: field for name, field in model.model_fields.items() if name not in names}
-
-
-globals().update(_option_tables())  # A block's writer is looked up by name in this module.
 
 
 def commands():

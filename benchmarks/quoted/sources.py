@@ -60,6 +60,11 @@ def markdown(header, rows, labels=1):
     return "\n".join([head, f"|{'|'.join(rule)}|", *body])
 
 
+def wrapped(text, first="", rest=""):
+    """A paragraph of 100 columns. Its first line starts with `first`, and others with `rest`."""
+    wrapper = textwrap.TextWrapper(100, first, rest, break_on_hyphens=False, break_long_words=False)
+    return wrapper.fill(text)
+
+
 def bullets(texts):
-    wrapper = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False, break_long_words=False)
-    return "\n".join(map(wrapper.fill, texts))
+    return "\n".join(wrapped(text, "- ", "  ") for text in texts)

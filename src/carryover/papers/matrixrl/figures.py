@@ -22,6 +22,7 @@ _MOST_POINTS = 100
 _RUN = ["family", "method", "seed"]
 _HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 0.6, "linewidth": 0.6}
 _DASHED: dict[str, Any] = GUIDE | {"linestyle": (0, (6, 3))}
+_LINEAR_BELOW_ONE: dict[str, Any] = {"linthresh": 1, "linscale": 0.5}
 _NOTES = "Regret is on a linear scale below 1 and a logarithmic one above."
 
 
@@ -63,7 +64,7 @@ def _regret_panels(
         for value in rows.loc[rows["theory"] == 1, x].unique() if "theory" in rows else ():
             axes.axvline(value, label=theory, **_DASHED)
         low, high = rows[y].min(), rows[y].max()
-        axes.set_yscale("symlog", linthresh=1, linscale=0.5)
+        axes.set_yscale("symlog", **_LINEAR_BELOW_ONE)
         axes.set_ylim(-0.1 if low < 2 else low / 2, max(1.5 * high, 1.1))
 
     return _panels(data, x_label, "Transfer regret", draw)
@@ -73,7 +74,7 @@ def _x_axis(axes: Axes, values: "pd.Series[float]") -> None:
     """A log axis, which for numbers of tasks starts at 0."""
     if values.name != "tasks_seen":
         return axes.set_xscale("log")
-    axes.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
+    axes.set_xscale("symlog", base=2, **_LINEAR_BELOW_ONE)
     *earlier, last = sorted(values.unique())
     axes.set_xticks([*(count for count in earlier if 1.4 * count < last), last])
     axes.set_xlim(0.85 * values.min() - 0.1, 1.15 * last + 0.1)
@@ -187,7 +188,7 @@ def _regret_bounds(bounds: pd.DataFrame, looks: Looks, names: Names) -> Figure:
         mark: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "o"}
         axes.plot([], label="filled: measured regret", **mark)
         axes.plot([], label="hollow: bound", **mark | _HOLLOW)
-        axes.set_xscale("symlog", linthresh=1, linscale=0.5)
+        axes.set_xscale("symlog", **_LINEAR_BELOW_ONE)
 
     caption = (
         "Regret at the theory's bonus scale (filled, one mark per run) beside each theorem's bound "
