@@ -28,7 +28,8 @@ def simulated_fits():
         f"time. We counted how\noften this happened in {len(logs)} fits of noisy logs:\n\n"
         f"- All identified parameters: {total['covered']:,.0f} of {total['identified']:,.0f} "
         f"({total['covered'] / total['identified']:.1%}).\n"
-        f"- The identified parameters that we had edited: {total['edited_and_covered']:.0f} of "
+        "- The identified parameters whose true value differs from the source model's: "
+        f"{total['edited_and_covered']:.0f} of "
         f"{total['edited_and_identified']:.0f} "
         f"({total['edited_and_covered'] / total['edited_and_identified']:.1%})."
     )
