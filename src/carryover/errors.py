@@ -9,8 +9,8 @@ class InputError(ValueError):
 
     Args:
         message: What is wrong, and how to correct it.
-        setting: The keys that lead to the wrong value in the study file, such as `("weight",)`.
-            carryover uses them to print the line number.
+        setting: Where the wrong value is in the study file, as a tuple of keys. For example, pass
+            `("weight",)` for the option `weight`. carryover then prints the line number.
     """
 
     def __init__(self, message: str, setting: tuple[str, ...] = ()) -> None:

@@ -24,7 +24,8 @@ OBSERVATION_CLIP = 10.0
 class Policy:
     """A deterministic policy: a multilayer perceptron, stored as NumPy arrays.
 
-    Call `policy(observations)` to get actions. You need to give only the first three arguments.
+    Call `policy(observations)` to get actions. To create a `Policy`, you need only `layers`, `low`
+    and `high`.
 
     Attributes:
         layers: A list with a pair `(weight, bias)` for each layer. A weight is (outputs, inputs).
@@ -99,8 +100,8 @@ class Policy:
     def direct(self) -> int:
         """The number of observation entries that go directly into `layers`.
 
-        Without an `estimator`, all entries do. In `rma`, the past steps go only to the estimator.
-        So `layers` gets the first `direct` entries, and then the estimator's outputs.
+        Without an `estimator`, all entries do. With an estimator, `layers` gets only the first
+        `direct` entries, followed by the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

@@ -59,7 +59,7 @@ class Robot:
         return State(*(part + rng.uniform(-0.01, 0.01, part.shape) for part in rest))
 
     def observe(self, state: State) -> Array | Mapping[str, Array]:
-        """Returns the observations in a `carryover.State`. The default is `qpos` and `qvel`.
+        """Computes the observations from a `carryover.State`. The default is `qpos` and `qvel`.
 
         Returns:
             An array of shape (robots, size), or a dict of such arrays. A dict must have the same

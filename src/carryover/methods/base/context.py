@@ -89,17 +89,17 @@ class Context:
         """The `Path` of an empty folder for your files. The run stores them as `files/`.
 
         Checkpoints include these files. Close each file after writing, because an open file
-        prevents a checkpoint. `carryover verify` accepts a retrained run even if these files
-        differ.
+        prevents a checkpoint. The files may contain values that change when you repeat the run,
+        such as timings. The command `carryover verify` allows such changes.
         """
         assert self._folders
         return self._folders.folder
 
     @property
     def source_folder(self) -> Path:
-        """The `Path` of a read-only copy of the source run's `files/`.
+        """The `Path` of a read-only copy of the `files/` of the run that trained the source policy.
 
-        The folder is empty if there is no source run, or if the source run wrote no file.
+        The folder is empty if there is no such run, or if that run wrote no file.
         """
         assert self._folders
         return self._folders.source_folder

@@ -146,7 +146,7 @@ class Method:
         return batch
 
     def loss(self) -> ExtraLoss | None:
-        """Hook: returns a function that computes an extra loss for the actor. None adds no loss.
+        """Hook: returns a function that computes an extra loss for the actor, or None.
 
         The hook is called once for each update. Your function must return a scalar torch tensor.
         carryover calls `function(observations, mean, log_std)`, with these torch tensors:
@@ -168,7 +168,7 @@ class Method:
             weights: The arrays of `self.agent.weights` as torch tensors, with the same names.
 
         Returns:
-            A scalar tensor that you computed from `weights`. None or 0 adds nothing.
+            A scalar tensor that you computed from `weights`. To add no term, return None or 0.
         """
         return None
 
@@ -183,8 +183,9 @@ class Method:
     def after_update(self) -> Mapping[str, float]:
         """Hook: returns a dict of numbers to log in `progress.csv`. It may do other work too.
 
-        PPO calls it after each update. SAC and TD3 call it every 500 steps. If your name for a
-        number is already a column, carryover adds an underscore. So `entropy` becomes `entropy_`.
+        PPO calls it after each update. SAC and TD3 call it every 500 steps. Each key of the dict
+        becomes a column. If carryover already uses that name, the column gets an underscore. For
+        example, the key `entropy` becomes `entropy_`.
         """
         return {}
 
@@ -219,10 +220,10 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the drawn values are appended to each observation. The observation
-                then includes no past steps, even if the study sets `history`. `self.agent` expects
-                the usual observation, so the loop trains a new agent. The loop's attribute `agent`
-                holds the new agent.
+            sees_drawn: If True, the drawn values are appended to each observation. They replace
+                any past observations and actions that the study's `history` would add.
+                `self.agent` expects the usual observation, so the loop trains a new agent. The
+                loop's attribute `agent` holds the new agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
