@@ -15,6 +15,7 @@ from carryover.errors import InputError
 from carryover.staleness.revisions import expand
 from carryover.study.index import Index, index_text
 from carryover.workflow.plan import SNAKEFILE, make_plan
+from carryover.workflow.stages import replay, runs_left
 from carryover.workflow.study_record import describe_plan
 
 CODE = """\
@@ -86,6 +87,8 @@ import carryover.transfer.training
 from carryover.store.store import Store
 from carryover.workflow.jobs.run import RunJob, obtain
 from carryover.workflow.plan import make_plan
+from carryover.workflow.stages import replay, runs_left
+from carryover.workflow.stages import replay, runs_left
 plan = make_plan(Path("params/quick.yaml"))
 runs = {run.key: run for run in plan.possible_runs if run.name not in sys.argv}
 jobs = [RunJob(run, plan.study_folder, Path("../scratch")) for run in runs.values()]
@@ -238,6 +241,17 @@ def test_the_limit_on_runs_counts_a_candidate_on_the_tuning_seeds_alone(write):
         plan("tune", 100)
     with pytest.raises(InputError, match="has 20000 runs"):
         plan("sweep", None)
+
+
+def test_the_cost_left_runs_from_the_cheapest_winner_to_the_dearest(write):
+    methods = "{zero-shot: , scratch: {ppo: {epochs: {tune: [5, 30, 1]}}}}"
+    head = "seeds: {start: 2, up_to: 4}\ntuning: {seeds: 1}\nbaseline: zero-shot"
+    plan = make_plan(write(f"{head}\ntransfer: {{tasks: [fat-cheetah], methods: {methods}}}"))
+    least, most = (
+        [run.spec.learning.epochs for run in runs if run.method == "scratch"]
+        for runs in runs_left(replay(plan, print))
+    )
+    assert (least, most) == ([1, 1], [30] * 4)
 
 
 def test_a_swept_label_matches_all_of_its_values(write):

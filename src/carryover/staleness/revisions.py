@@ -149,10 +149,12 @@ def expand(study: Study, counts: Mapping[str, Mapping[str, int]] = {}) -> list[R
     A tuned method has its trials, and runs of its own once it has winners.
     """
     tried = trials(study)
-    return [*(_expand(tried, {}) if tried else ()), *_expand(without_undecided(study), counts)]
+    trial_runs = expand_without_trials(tried) if tried else []
+    return trial_runs + expand_without_trials(without_undecided(study), counts)
 
 
-def _expand(study: Study, counts: Mapping[str, Mapping[str, int]]) -> list[Run]:
+def expand_without_trials(study: Study, counts: Mapping[str, Mapping[str, int]] = {}) -> list[Run]:
+    """As `expand`, for a study in which each tuned method has its winners."""
     revision = cache(lambda part: revisions([part])[part])
 
     def with_code(run: Run) -> Run:

@@ -4,15 +4,16 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from carryover.errors import InputError
 from carryover.hashing import json_digest
 from carryover.inputs.fingerprints import project_code
 from carryover.saving import write_whole
+from carryover.staleness.revisions import expand_without_trials
 from carryover.store.folder import StoredRun, json_bytes
 from carryover.store.store import Tell
-from carryover.study.candidates import possible_winners
+from carryover.study.candidates import Winners, possible_winners, with_winners
 from carryover.study.decisions import Decisions
 from carryover.study.run import Run
 from carryover.workflow.plan import Plan
@@ -77,24 +78,33 @@ def runs_left(reusable: ReusableRuns) -> RunsLeft:
     seeds: dict[str, dict[str, int]] = defaultdict(dict)
     for (task, method), count in most_seeds(plan.study).items():
         seeds[task][method] = count
-    undecided = plan.study.tunes and not plan.decided.winners
-    choices = possible_winners(plan.study) if undecided else [plan.decided.winners]
-
-    def extreme(pick: Any, counts: dict[str, dict[str, int]]) -> list[Run]:
-        """Each method on each task, with the winner whose missing runs `pick` prefers."""
-        plans = (plan.at(Decisions(winners=winners, seeds=counts)) for winners in choices)
-        options: list[dict[tuple[str, str], list[Run]]] = [defaultdict(list) for _ in choices]
-        for option, each in zip(options, plans, strict=True):
-            for run in reusable.lacking(each.runs):
-                option[run.task, run.method].append(run)
-        pairs = sorted({pair for option in options for pair in option})
-        return [run for pair in pairs for run in pick((o[pair] for o in options), key=_seconds)]
-
-    return RunsLeft(extreme(min, plan.decided.seeds), extreme(max, seeds))
+    cheapest = dearest = plan.decided.winners
+    if plan.study.tunes and not plan.decided.winners:
+        cheapest, dearest = _extreme_winners(reusable)
+    ends = (
+        Decisions(winners=cheapest, seeds=plan.decided.seeds),
+        Decisions(winners=dearest, seeds=seeds),
+    )
+    return RunsLeft(*(reusable.lacking(plan.at(end).runs) for end in ends))
 
 
-def _seconds(runs: list[Run]) -> float:
-    return sum(run.seconds for run in runs)
+def _extreme_winners(reusable: ReusableRuns) -> tuple[Winners, Winners]:
+    """The candidates whose missing runs of the first seeds would cost least, and most."""
+    study = reusable.plan.study
+    costs: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    for winners in possible_winners(study):
+        seconds: dict[tuple[str, str], float] = defaultdict(float)
+        for run in reusable.lacking(expand_without_trials(with_winners(study, winners))):
+            seconds[run.task, run.method] += run.seconds
+        for task, labels in winners.items():
+            for method, label in labels.items():
+                costs[task, method][label] = seconds[task, method]
+    cheapest: Winners = defaultdict(dict)
+    dearest: Winners = defaultdict(dict)
+    for (task, method), by_label in costs.items():
+        ranked = sorted(by_label, key=by_label.__getitem__)
+        cheapest[task][method], dearest[task][method] = ranked[0], ranked[-1]
+    return cheapest, dearest
 
 
 def warn_of_raised_seeds(plan: Plan, warn: Tell) -> None:
