@@ -32,8 +32,8 @@ def verdict_power():
 
     published = output("verdicts")["published"]
     note = (
-        f"The script also draws scores to match {published['comparisons']} comparisons from our "
-        "published studies, with the same means and covariances. "
+        f"The script also simulates {published['comparisons']} comparisons from our published "
+        "studies. The simulated scores have the same means and covariances as the real scores. "
         f"Five seeds settle {published['settled_by_five']:.0%} of these comparisons. "
         f"Stages settle {published['settled']:.0%}, and use {published['mean_seeds']:.0f} seeds on "
         f"average. Without stages, you would need {published['fixed_seeds_that_settle_as_many']} "
@@ -52,7 +52,7 @@ def adastop_errors():
     adastop = output("verdicts")["adastop"]
     note = (
         f"Each cell has {adastop['trials']} trials. We ran AdaStop {adastop['version']} with "
-        "`alpha=0.05`. This version seems to allow each of the two methods a 5% chance of a "
-        "false win, which makes 10% in total."
+        "`alpha=0.05`, but it seems to apply this 5% to each of the two methods. So compare its "
+        "false winners with 10%, not with 5%."
     )
     return _with_note(_table(["False winner", "Better method found", "Mean seeds"], cells), note)

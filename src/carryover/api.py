@@ -82,8 +82,8 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
 
     Returns:
         The tables by name, such as "summary". The table "progress" has a row for every update of
-        every run in the folder. If the folder has no `runs/`, "progress" is read from
-        `tables/progress.csv`. That file summarises each run in at most 40 rows.
+        every run. These rows come from the folder `runs/`, which a git clone does not include.
+        Without `runs/`, "progress" is a summary with at most 40 rows for each run.
     """
     import pandas as pd
 

@@ -41,8 +41,11 @@ class FittedSimulator:
     Create the copy with `self.context.source.fitted()`. Call `add` with the robot's steps, and then
     call `fit`. docs/fit.md describes the fit.
 
-    To train in a copy named `fitted`, create `learner = self.simulator_learner(fitted.vary)`. Call
-    `fitted.match(learner.robots)` after each fit. Then pass `learner` to `self.learn_in_simulator`.
+    To train in a copy named `fitted`, make these calls in order:
+
+    - `learner = self.simulator_learner(fitted.vary)` creates a loop with the fitted parameters.
+    - `fitted.match(learner.robots)` adds the delays and sensor noise. Repeat it after each `fit`.
+    - `self.learn_in_simulator(learner, steps)` trains the agent.
 
     Attributes:
         action_delay: The fitted delay of the actions, in control steps.
@@ -122,9 +125,9 @@ class FittedSimulator:
             aim: The fit stops when its error is below this number.
 
         Returns:
-            The simulator's error in predicting the next state, on held-out data. 0 is perfect. 1
-            is about as bad as predicting that the state does not change. Sensor noise does not
-            count as error. With no data, the result is infinite.
+            The simulator's error in predicting the next state, on held-out data. A perfect
+            simulator has an error of 0. Predicting that the state never changes gives about 1.
+            Sensor noise does not count as error. With no data, the result is infinite.
         """
         if self._shared and self._is_shared and not self._earlier:
             errors = self._shared.summary["rollout_error"]

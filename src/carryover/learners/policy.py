@@ -98,10 +98,10 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """The number of observation entries that go directly into `layers`.
+        """The observation size, unless the policy has an `estimator`.
 
-        Without an `estimator`, all entries do. With an estimator, `layers` gets only the first
-        `direct` entries, followed by the estimator's outputs.
+        With an estimator, `layers` gets only the first `direct` entries of the observation,
+        followed by the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

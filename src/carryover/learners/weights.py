@@ -22,8 +22,9 @@ class Weights(Mapping[str, Array]):
 
     The observation normaliser is not among the weights.
 
-    SAC and TD3 also keep slowly updated copies of their networks. If you edit a weight in `start`,
-    the copies get the edit at once. After `start`, the copies follow slowly, at the rate `tau`.
+    SAC and TD3 also have *target networks*, which are unrelated to the target robot. An edit in the
+    hook `start` changes these networks at once. A later edit reaches them slowly, through Polyak
+    averaging at the rate `tau`.
     """
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:

@@ -26,7 +26,8 @@ class Robot:
     """The base class of your own robots. Set `model` and `period`, and define `reward`.
 
     docs/robots.md has an example. The functions below work on a batch of robots, with one row for
-    each robot. A row of a result must depend only on the same row of the arguments.
+    each robot. Do not mix the rows. For example, one robot's reward must not depend on another
+    robot's state.
 
     Attributes:
         model: A URDF or MJCF file. A relative path starts at the folder of your class's file.

@@ -97,9 +97,10 @@ class Context:
 
     @property
     def source_folder(self) -> Path:
-        """The `Path` of a read-only copy of the `files/` of the run that trained the source policy.
+        """The `Path` of a read-only folder.
 
-        The folder is empty if there is no such run, or if that run wrote no file.
+        It holds the files that were written to `folder` while the source policy was trained. It is
+        empty if no file was written, or if the source policy does not come from a carryover run.
         """
         assert self._folders
         return self._folders.source_folder

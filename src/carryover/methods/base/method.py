@@ -32,9 +32,9 @@ class Method:
     A *hook* is a function that carryover calls during training. Override only the hooks that you
     need. To use your own training loop, override `learn` and `policy`.
 
-    carryover sets `context`, `options`, `agent`, `learner` and `progress` for you. You may set the
-    remaining attributes in your class. For example, write `works_with = ("sac",)`. A study that
-    runs your method with PPO is then refused before any training.
+    carryover sets `context`, `options`, `agent`, `learner` and `progress` for you. The list below
+    also has attributes that you can set in your class. For example, write `works_with = ("sac",)`.
+    A study that runs your method with PPO is then refused before any training.
 
     Attributes:
         context: The robots, the source policy and the run's settings.
@@ -220,10 +220,11 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the drawn values are appended to each observation. They replace
-                any past observations and actions that the study's `history` would add.
-                `self.agent` expects the usual observation, so the loop trains a new agent. The
-                loop's attribute `agent` holds the new agent.
+            sees_drawn: If True, the drawn values are appended to each observation. The
+                observation then has no past steps, even if the study sets `history` (see
+                docs/families.md). With True, the loop trains a new agent instead of `self.agent`,
+                because the observation has changed. The loop's attribute `agent` holds the new
+                agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -240,7 +241,7 @@ class Method:
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
     ) -> None:
-        """Trains in the source simulator. Each update is logged, and calls `after_update`.
+        """Trains in the source simulator. After each update, carryover calls `after_update`.
 
         Args:
             learner: The result of `simulator_learner`.

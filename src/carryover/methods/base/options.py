@@ -19,9 +19,9 @@ class Options(Spec):
     with the type `carryover.Shift`. The study must then give at least one range, such as
     `{total_mass: {uniform: [x0.5, x2]}}`.
 
-    What your method needs may depend on its options. Suppose that you add an option `warm`, and
-    load the source policy only if `warm` is True. In that case, define `starts_from_source` as a
-    property of your `Options`, and return `self.warm`.
+    Suppose that your method calls `load_source` only if its option `warm` is True. A fixed
+    `starts_from_source = True` in your method would then be wrong. Instead, give your `Options` a
+    property `starts_from_source` that returns `self.warm`.
 
     Your `Options` may define any of the properties below. carryover checks them before training.
 

@@ -122,8 +122,9 @@ class Source:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             reveals: If True, `robots.drawn` holds the values that each episode drew.
-            sees_drawn: If True, the drawn values are appended to each observation. They replace
-                any past observations and actions that the study's `history` would add.
+            sees_drawn: If True, the drawn values are appended to each observation. The
+                observation then has no past steps, even if the study sets `history` (see
+                docs/families.md).
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
@@ -131,8 +132,8 @@ class Source:
     def draws(self, ranges: Ranges = None) -> int:
         """Returns the number of drawn values in one episode. `robots.drawn` has that many columns.
 
-        A study can also make the source robot random, with a task's key `source`. The result
-        includes those drawn values too.
+        In the study file, a task's `source` may have ranges too. Their drawn values are also
+        counted.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
