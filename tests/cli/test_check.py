@@ -28,6 +28,11 @@ def test_the_value_of_a_sweep_that_changes_nothing_is_its_control(write, command
     assert (done.status, done.err) == (0, "")
 
 
+def test_a_range_is_printed_with_both_of_its_ends(write, command):
+    done = command("check", write(STUDY.replace("-15", "{uniform: [-15, -12]}")))
+    assert ["gravity", "-9.81", "->", "-15", "to", "-12"] in map(str.split, done.out.splitlines())
+
+
 def test_json_is_the_same_for_files_that_mean_the_same(write, command):
     first = command("check", write(STUDY), "--json").out
     reordered = STUDY.replace("zero-shot, warm-start", "warm-start, zero-shot")

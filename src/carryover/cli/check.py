@@ -1,9 +1,15 @@
 """carryover check"""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from carryover.cli.terminal import AsJson, StudyFile, count, duration, print_table, warn
 from carryover.workflow.processes import usable_cores
+
+if TYPE_CHECKING:
+    from carryover.simulation.checks.changes import Change
 
 
 def check(study: StudyFile, as_json: AsJson = False) -> None:
@@ -29,9 +35,7 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
         names = " -> ".join(dict.fromkeys([task.robot.name, task.target_robot.name]))
         plain = ": the simulator that is fitted to its logs" if task.logs else ": no shift"
         print(f"{label} ({names}){'' if changes or task.target else plain}")
-        print_table(
-            ((c.quantity, c.part, f"{c.before:.4g}", "->", f"{c.after:.4g}") for c in changes), "  "
-        )
+        print_table(_change_rows(changes), "  ")
     for label, facts in findings.families.items():
         print(label)
         print_table(((name, f"{value:.4g}") for name, value in facts.items()), "  ")
@@ -46,3 +50,13 @@ def check(study: StudyFile, as_json: AsJson = False) -> None:
     seconds = list({run.key: run.seconds for run in plan.runs}.values())
     cores, estimate = usable_cores(), duration(wall_seconds(seconds) + report_seconds([plan]))
     print(f"\n{count(len(plan.runs), 'run')}, roughly {estimate} on {count(cores, 'core')}.")
+
+
+def _change_rows(changes: Iterable["Change"]) -> Iterator[tuple[str, ...]]:
+    """The two ends of a range share a row."""
+    ends: dict[tuple[str, str, float], set[float]] = defaultdict(set)
+    for change in changes:
+        ends[change.quantity, change.part, change.before].add(change.after)
+    for (quantity, part, before), values in ends.items():
+        after = " to ".join(f"{value:.4g}" for value in sorted(values))
+        yield quantity, part, f"{before:.4g}", "->", after

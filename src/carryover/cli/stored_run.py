@@ -96,7 +96,7 @@ def _task(name: str, tasks: dict[str, Task]) -> Task:
 
 
 def _stored_robot(robot: Robot, folder: Path) -> Robot:
-    remedy = "Name a study that has it, with --study and --task"
+    remedy = "Name a study that has it, with --study"
     if robot.registered_by:
         raise InputError(f"this run's robot needs the code {robot.registered_by.name}. {remedy}")
     if not robot.xml_file:

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 from matplotlib.figure import Figure
+from mujoco import mjtJoint
 
 from carryover.fitting.identification import Identified
 from carryover.shifts.parts import entry_names
@@ -22,10 +23,12 @@ def motion_png(found: Identified) -> bytes:
         if first >= windows.firsts[apart[-1]] + windows.length:
             apart.append(at)
     shown = np.array(apart)[np.unique(np.linspace(0, len(apart) - 1, _ROLLOUTS).astype(int))]
-    # A free or ball joint's angles are shown as turns from the rollout's start.
+    # A joint that can travel far, such as a free one, is shown from the rollout's start.
     logged = -found.rollouts.holding(windows)[shown]
     dofs = np.arange(log.unread, model.nv)
-    is_plain = model.jnt_type[joints := model.dof_jntid[dofs]] >= 2
+    kinds = model.jnt_type[joints := model.dof_jntid[dofs]]
+    is_limited_slide = (kinds == mjtJoint.mjJNT_SLIDE) & model.jnt_limited[joints].astype(bool)
+    is_plain = (kinds == mjtJoint.mjJNT_HINGE) | is_limited_slide
     logged += is_plain * log.states[windows.firsts[shown, None], model.jnt_qposadr[joints]][:, None]
     worst = np.sort(
         np.argsort(-abs(found.source.errors).mean(axis=(0, 1)), kind="stable")[:_PANELS]

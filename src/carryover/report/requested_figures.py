@@ -62,7 +62,8 @@ def scalars_figure(request: FigureRequest, tables: Tables, looks: Looks) -> Figu
         if name not in logged:
             raise InputError(f"its runs logged no such scalar: {unknown('scalar', name, logged)}")
         runs = on_common_steps(progress, name).rename(columns={name: "scalar"})
-        title, caption = f"{' and '.join(scalars)} during training", "As the runs logged it."
+        title = f"{' and '.join(scalars)} during training"
+        caption = "The runs logged these values while they trained."
         made[name] = training_figure(request.kind, title, caption, runs, "scalar", y_label, looks)
     panels = sorted((p for one in made.values() for p in one.panels), key=lambda p: p.title)
     data = pd.concat(one.data.assign(scalar=name) for name, one in made.items())

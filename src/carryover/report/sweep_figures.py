@@ -12,13 +12,14 @@ from carryover.analysis.names import Names
 from carryover.analysis.sweeps import as_text, by_sweep
 from carryover.report.figure import Figure, Panel
 from carryover.report.panels import curves
-from carryover.report.style import Looks
+from carryover.report.style import GUIDE, Looks
 from carryover.shifts.ranges import Range
 from carryover.study.candidates import trials
 from carryover.study.study import Study, Swept
 
 _LOG_SPAN = 20
-_SPAN_NOTE = " A grey band is a range that policies were trained on."
+_SPAN_HEIGHT = 0.1
+_SPAN_NOTE = " A bar at the top marks a range that policies were trained on."
 
 Spans = Mapping[tuple[float, float], list[str]]
 """The methods that were trained on each range."""
@@ -111,21 +112,23 @@ def _panel(
     y_label = runs["metric"].iloc[0].replace("_", " ").capitalize()
 
     def draw(axes: Axes) -> None:
-        for span in (spans or {}) if numeric else ():
-            axes.axvspan(*span, color="0.5", alpha=0.12, lw=0)
-            words = "trained range" if len(spans or {}) == 1 else ", ".join((spans or {})[span])
-            height = 0.02 + 0.07 * list(spans or {}).index(span)
-            axes.text(
-                sum(span) / 2,
-                height,
-                words,
-                ha="center",
-                color="0.3",
-                transform=axes.get_xaxis_transform(),
-            )
         curves(runs.assign(place=places), "place", "score", look, axes, markers=True)
+        if spans and numeric:
+            _mark_spans(spans, axes)
 
     return Panel(title, setting, y_label, draw, log_x=log, columns=names)
+
+
+def _mark_spans(spans: Spans, axes: Axes) -> None:
+    """Draws a labelled bar for each range, in a strip above the curves."""
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, low + (high - low) / (1 - _SPAN_HEIGHT * len(spans)))
+    across = axes.get_xaxis_transform()
+    for place, (span, methods) in enumerate(spans.items()):
+        height = 1 - _SPAN_HEIGHT * (place + 0.8)
+        axes.plot(span, [height] * 2, marker="|", ms=6, mew=0.6, transform=across, **GUIDE)
+        words = "trained range" if len(spans) == 1 else ", ".join(methods)
+        axes.text(sum(span) / 2, height, words, ha="center", va="bottom", transform=across)
 
 
 def _order(value: Any) -> tuple[bool, list[float], str]:
