@@ -224,3 +224,16 @@ def test_each_scalar_gets_its_own_axis_label():
     figure = as_asked(scalars_figure(own, {"progress": pd.DataFrame(rows)}, {}), "f", own)
     assert [panel.y_label for panel in figure.panels] == ["Jerk", "Charge"]
     assert figure.caption == "Mine."
+
+
+def test_a_figure_of_some_tasks_needs_no_baseline(tmp_path):
+    study = """
+seeds: 3
+transfer: {tasks: [icy-cheetah, fat-cheetah], methods: [residual, jump-start]}
+figures: {both: {kind: across-tasks, tasks: [icy-cheetah, fat-cheetah]}}
+"""
+    index = made_up_runs.write_runs(tmp_path, study)
+    (tables := tmp_path / "tables").mkdir()
+    write_tables(index, tmp_path, tables)
+    write_own("both", index, tables, tmp_path)
+    assert set(read_table(tmp_path / "figures/both.csv")["statistic"]) == {"iqm"}

@@ -18,7 +18,8 @@ def chosen_tables(request: FigureRequest, study: Study, tables: Tables) -> Table
     if request.tasks and "scores" in tables:
         scores = _chosen(tables["scores"], "task", request.tasks).sort_index()
         others = {name: table for name, table in tables.items() if name not in ACROSS_TABLES}
-        tables = others | across_tables(study, scores)
+        # As on disk, an empty table is absent. With no baseline, `improvement` is empty.
+        tables = others | {n: rows for n, rows in across_tables(study, scores).items() if len(rows)}
     for column, labels in (
         ("method", request.methods),
         ("task", request.tasks),
