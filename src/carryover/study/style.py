@@ -16,7 +16,7 @@ _RESERVED = {
     **{"scratch": "#0072B2", "atl": "#D55E00", "warm-start": "#009E73", "zero-shot": "#777777"},
     **{"atl-source": "#CC79A7", "residual": "#E69F00", "kickstarting": "#56B4E9"},
     **{"calibrate": "#332288", "darc": "#882255", "jump-start": "#999933"},
-    **{"domain-randomisation": "#000000", "atl-printed": "#F28E7B", "par": "#B79CED"},
+    **{"domain-randomisation": "#000000", "par": "#F28E7B", "atl-printed": "#B79CED"},
     **{"rma": "#9C7A5B", "source": "#44586B", "ours": "#8E2BC2"},
     **{"no-bias": "#4477AA", "low-bias": "#EE7733", "high-bias": "#228833", "frozen": "#999999"},
     **{"oracle": "#AA3377", "empirical-bayes": "#CCBB44"},
