@@ -11,10 +11,8 @@ transfer:
   evaluation: {points: 10, episodes: 2}
   tasks:
     cheetah: {robot: HalfCheetah-v5, shift: {}}
-    heavy-cheetah: {robot: HalfCheetah-v5, shift: {total_mass: x1.5}}
     rewired-cheetah:
     fat-cheetah:
-    icy-cheetah:
     crippled-cheetah:
     fat-walker: {source_steps: 600k}
     grippy-hopper: {source_steps: 500k}
