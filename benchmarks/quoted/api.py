@@ -22,7 +22,7 @@ REACHED_BY_A_METHOD = {
     "self.context.target": Target,
     "self.context.source": Source,
     "self.context.source.parameters": Parameters,
-    "self.context.source.fitted": FittedSimulator,
+    "self.context.source.fitted()": FittedSimulator,
     "self.context.logs": Log,
     "self.agent": Agent,
     "self.agent.weights": Weights,
