@@ -1,7 +1,6 @@
-# Can `calibrate`, on at most 2,000 target steps or on a log alone, do what a million steps do from scratch?
+# Can `calibrate` do with 2,000 target steps, or with a log alone, what `scratch` does with a million?
 #
-# The log is what this command writes after `carryover run controls`:
-#   carryover record results/controls/runs/HalfCheetah-v5/source/seed0-* --task fat-cheetah --steps 2000 --output fat-cheetah-log.csv
+# The log holds 2,000 steps of a source policy on `fat-cheetah`. `carryover record` wrote it.
 seeds: 5
 
 transfer:
