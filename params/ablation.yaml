@@ -27,6 +27,8 @@ claims:
   mean-action-helps: {method: mean-action, beats: advantage, metric: area}
   learning-beta-helps: {method: learned-beta, beats: mean-action, metric: area}
   low-first-beta-helps: {method: atl, beats: learned-beta, metric: area}
+  all-changes-help: {method: atl, beats: atl-printed, metric: area}
+  atl-beats-scratch: {method: atl, beats: scratch, metric: area}
 
 style:
   order: [scratch, atl-printed, signs, fixed-beta, advantage, mean-action, learned-beta, atl]
