@@ -1,6 +1,7 @@
 """The figures of docs/results.md, and of the tuning."""
 
 import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from carryover.study.transfer import MethodEntry
 
 RIVALS = ("scratch", "warm-start")
 SIGNS = {"better": " (+)", "worse": " (−)", "no practical difference": " (=)", "open": " (?)"}
+SIGNS |= {"reproduced": " (+)", "not reproduced": " (−)", "inconclusive": " (?)"}
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -54,6 +56,26 @@ def _tested_claims(study):
 
 def atl_verdicts():
     return _verdicts(_tested_claims("atl"))
+
+
+def ablation_steps():
+    changes = {
+        "atl-printed": "None: the printed equations",
+        "signs": "Add the imitation reward, not subtract it",
+        "fixed-beta": "Keep β at 0.5",
+        "advantage": "Make imitation an advantage, not a reward",
+        "mean-action": "Let the source policy act without noise",
+        "learned-beta": "Learn β by our rule",
+        "atl": "Start β at 0.1, not 0.5",
+    }
+    areas = metric_of("ablation", "area").apply(_estimate, axis=1).unstack(level="task")
+    claims = table_of("ablation", "claims").set_index(["statement", "task"])["verdict"]
+    for earlier, method in pairwise(changes):
+        verdicts = claims[f"{method} learns faster than {earlier}."]
+        areas.loc[method] += verdicts[areas.columns].map(SIGNS)
+    changes["scratch"] = "For comparison: plain PPO"
+    rows = [[f"`{method}`", change, *areas.loc[method]] for method, change in changes.items()]
+    return markdown(["Method", "Change", *map("`{}`".format, areas)], rows, labels=2)
 
 
 def control_outcomes():
