@@ -61,7 +61,7 @@ def atl_verdicts():
 def ablation_steps():
     changes = {
         "atl-printed": "None: the printed equations",
-        "signs": "Add the imitation reward, not subtract it",
+        "signs": "Follow the paper's text, not its signs",
         "fixed-beta": "Keep β at 0.5",
         "advantage": "Make imitation an advantage, not a reward",
         "mean-action": "Let the source policy act without noise",
