@@ -1,6 +1,6 @@
 # A fleet of cheetahs that differ in mass, and whose motors are wired either way round.
 # The learning rates are the winners of `tune-families`.
-seeds: 5
+seeds: {start: 5, up_to: 40}
 
 transfer:
   source_steps: 1M

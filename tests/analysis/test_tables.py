@@ -159,3 +159,23 @@ def test_a_metric_of_the_curve_takes_one_row(tables_of, monkeypatch):
     tables = tables_of(study + claim, returns=returns)
     assert tables["summary"].query("metric == 'peak'")["value"].tolist() == [502, 0]
     assert "Peak of atl minus that of scratch" in tables["claims"]["evidence"][0]
+
+
+@pytest.mark.parametrize(
+    ("gear", "outcome"), [("uniform: [x0.9, x1]", "failed"), ("choice: [x1, x-1]", "not run")]
+)
+def test_a_policy_for_both_wirings_need_not_beat_the_source_policy_on_its_own(
+    tables_of, gear, outcome
+):
+    study = """
+    seeds: 3
+    transfer:
+      tasks: {heavy: {robot: HalfCheetah-v5, shift: {total_mass: x1.2}}}
+      methods:
+        zero-shot:
+        domain-randomisation: {ranges: {total_mass: {uniform: [x1, x2]}, gear: {%s}}}
+    """
+    tables = tables_of(
+        study % gear, returns=lambda run, steps: 0 * steps + 100 * (run.method == "zero-shot")
+    )
+    assert tables["controls"].set_index("method").at["domain-randomisation", "outcome"] == outcome

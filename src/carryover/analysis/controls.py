@@ -160,8 +160,10 @@ def _is_in_range(trial: MethodOnTask) -> bool:
     if trial.method not in trial.part.methods or not of_kind(trial.part, "zero-shot"):
         return False
     task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
-    # Robots that differ by a `choice` may be ones that no single policy suits.
-    if task.shift == ranges and not any(each.choice for each in ranges.ranges.values()):
+    # No single policy may suit all the robots of a `choice`, so a correct method could lose.
+    if any(each.choice for each in ranges.ranges.values()):
+        return False
+    if task.shift == ranges:
         return True
     low, high = 1 / trial.settings.spread, trial.settings.spread
     if ranges or task.source.ranges:
@@ -233,7 +235,7 @@ _RULES = (
     Rule(
         "beats zero-shot inside its range",
         lambda settings: settings.kind == "domain-randomisation",
-        "zero-shot, and a task that has its continuous ranges, or scales total_mass within them",
+        "zero-shot, ranges with no `choice`, and a task that has them or scales total_mass in them",
         _is_robust,
     ),
     Rule(
