@@ -211,7 +211,10 @@ def fleet_returns():
 
 def calibrate_returns():
     returns = metric_of("calibrate", "final_return").rename({"from-log": "calibrate"})
-    return _by_task(returns, ("zero-shot", "calibrate", "scratch"), "Final return")
+    cells = _cells(returns, ("zero-shot", "calibrate", "scratch"))
+    means = returns["value"].unstack()
+    cells["`calibrate` ÷ `scratch`"] = (means["calibrate"] / means["scratch"]).map("{:.0%}".format)
+    return _task_rows(cells, "Task")
 
 
 def family_verdicts():
