@@ -210,7 +210,8 @@ def fleet_returns():
 
 
 def calibrate_returns():
-    returns = metric_of("calibrate", "final_return").rename({"from-log": "calibrate"})
+    returns = metric_of("calibrate", "final_return").drop("source", level="method")
+    returns = returns.rename({"from-log": "calibrate"})
     cells = _cells(returns, ("zero-shot", "calibrate", "scratch"))
     means = returns["value"].unstack()
     cells["`calibrate` ÷ `scratch`"] = (means["calibrate"] / means["scratch"]).map("{:.0%}".format)
