@@ -198,15 +198,15 @@ def study_costs():
 def fleet_returns():
     methods = ("zero-shot", "domain-randomisation", "with-history", "rma")
     methods += ("calibrate", "with-prior", "warm-start", "atl")
-    columns = {"family": ("family", "final_return"), "its worst tenth": ("family", "worst_tenth")}
-    columns |= {task: (task, "final_return") for task in ("inside", "outside")}
+    columns = {"Family": ("family", "final_return"), "Worst tenth": ("family", "worst_tenth")}
+    columns |= {task.title(): (task, "final_return") for task in ("inside", "outside")}
     cells = summary_of("fleet").apply(_estimate, axis=1)
     steps = metric_of("fleet", "target_steps").loc["outside", "value"]
     rows = [
         [f"`{m}`", f"{steps[m]:,.0f}", *(cells.get((t, m, key), "") for t, key in columns.values())]
         for m in methods
     ]
-    return markdown(["Final return", "Target steps", *columns], rows)
+    return markdown(["Method", "Target steps", *columns], rows)
 
 
 def calibrate_returns():
@@ -216,12 +216,6 @@ def calibrate_returns():
     means = returns["value"].unstack()
     cells["`calibrate` ÷ `scratch`"] = (means["calibrate"] / means["scratch"]).map("{:.0%}".format)
     return _task_rows(cells, "Task")
-
-
-def family_verdicts():
-    claims = table_of("fleet", "claims").query("paper == 'this study' and task != 'all'")
-    rows = [[text, _verdict(own)] for text, own in claims.groupby("statement", sort=False)]
-    return markdown(["Claim", "Verdict"], rows, labels=2)
 
 
 def outdated_studies():
