@@ -263,8 +263,8 @@ def test_a_swept_label_matches_all_of_its_values(write):
 
 @pytest.mark.parametrize("name", ["odrl", "paper", "fleet"])
 def test_the_checkpoint_gets_the_same_runs_from_the_study_that_it_is_handed(name):
-    plan = make_plan(Path(name))
-    assert expand(Index.model_validate_json(index_text(plan.index)).study) == plan.runs
+    index = make_plan(Path(name)).index
+    assert expand(Index.model_validate_json(index_text(index)).study) == expand(index.study)
 
 
 def test_raising_seeds_by_hand_is_warned_of_before_anything_trains(write, command):
