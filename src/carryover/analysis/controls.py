@@ -161,7 +161,7 @@ def _is_in_range(trial: MethodOnTask) -> bool:
         return False
     task, ranges, factor = trial.part.tasks[trial.task], trial.settings.ranges, trial.mass_factor
     # No single policy may suit all the robots of a `choice`, so a correct method could lose.
-    if any(each.choice for each in ranges.ranges.values()):
+    if ranges and any(each.choice for each in ranges.ranges.values()):
         return False
     if task.shift == ranges:
         return True
