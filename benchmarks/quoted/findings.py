@@ -24,7 +24,6 @@ from carryover.study.transfer import MethodEntry
 
 RIVALS = ("scratch", "warm-start")
 SIGNS = {"better": " (+)", "worse": " (−)", "no practical difference": " (=)", "open": " (?)"}
-SIGNS |= {"reproduced": " (+)", "not reproduced": " (−)", "inconclusive": " (?)"}
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -69,10 +68,9 @@ def ablation_steps():
         "atl": "Start β at 0.1, not 0.5",
     }
     areas = metric_of("ablation", "area").apply(_estimate, axis=1).unstack(level="task")
-    claims = table_of("ablation", "claims").set_index(["statement", "task"])["verdict"]
+    signs = outcomes_of("ablation", "area").map(SIGNS)
     for earlier, method in pairwise(changes):
-        verdicts = claims[f"{method} learns faster than {earlier}."]
-        areas.loc[method] += verdicts[areas.columns].map(SIGNS)
+        areas.loc[method] += signs.loc[:, method, earlier]
     changes["scratch"] = "For comparison: plain PPO"
     rows = [[f"`{method}`", change, *areas.loc[method]] for method, change in changes.items()]
     return markdown(["Method", "Change", *map("`{}`".format, areas)], rows, labels=2)
