@@ -98,9 +98,9 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """The observation size, unless the policy has an `estimator`.
+        """How many entries of the observation go straight into `layers`.
 
-        With an estimator, `layers` gets only the first `direct` entries of the observation,
+        Most policies use all entries. A policy with an `estimator` uses only the first entries,
         followed by the estimator's outputs.
         """
         return int(

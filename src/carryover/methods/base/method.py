@@ -220,11 +220,10 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the drawn values are appended to each observation. The
-                observation then has no past steps, even if the study sets `history` (see
-                docs/families.md). With True, the loop trains a new agent instead of `self.agent`,
-                because the observation has changed. The loop's attribute `agent` holds the new
-                agent.
+            sees_drawn: If True, the drawn values are appended to each observation. The study's
+                setting `history` (see docs/families.md) is then ignored. The observation changes
+                size, so the loop trains a new agent instead of `self.agent`. The loop's attribute
+                `agent` holds the new agent.
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(

@@ -122,15 +122,16 @@ class Source:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             reveals: If True, `robots.drawn` holds the values that each episode drew.
-            sees_drawn: If True, the drawn values are appended to each observation. The
-                observation then has no past steps, even if the study sets `history` (see
-                docs/families.md).
+            sees_drawn: If True, the drawn values are appended to each observation. The study's
+                setting `history` (see docs/families.md) is then ignored.
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
 
     def draws(self, ranges: Ranges = None) -> int:
-        """Returns the number of drawn values in one episode. `robots.drawn` has that many columns.
+        """Returns the number of drawn values in one episode.
+
+        With `reveals=True`, `robots.drawn` has that many columns.
 
         In the study file, a task's `source` may have ranges too. Their drawn values are also
         counted.
