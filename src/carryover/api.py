@@ -31,7 +31,7 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
         **kwargs: Arguments for `gymnasium.make`, such as `render_mode` or `xml_file`.
 
     Raises:
-        InputError: If the name is unknown, or the shift is invalid or would change nothing.
+        InputError: If the name is unknown, the shift is invalid, or a value has no effect.
     """
     entry = Section()
     is_task = name in BUILTIN_TASKS or not ("-v" in name or ":" in name)

@@ -117,8 +117,8 @@ class FittedSimulator:
     def fit(self, steps: int, aim: float) -> float:
         """Fits the simulator to all the data that you have added.
 
-        The result of `fitted(self.context.logs)` is already fitted. It needs a new `fit` only
-        after you call `add` or `learn_from`.
+        If you passed logs when you created this copy, carryover has already fitted it to them. You
+        then need `fit` only after you call `add` or `learn_from`.
 
         Args:
             steps: The most simulator steps that the fit may use.

@@ -100,8 +100,8 @@ class Policy:
     def direct(self) -> int:
         """How many entries of the observation go straight into `layers`.
 
-        Most policies use all entries. A policy with an `estimator` uses only the first entries,
-        followed by the estimator's outputs.
+        For most policies, this is the whole observation. With an `estimator`, the input of `layers`
+        is the first `direct` entries of the observation, followed by the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)
