@@ -22,7 +22,7 @@ OBSERVATION_CLIP = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A deterministic policy: a multilayer perceptron, stored as NumPy arrays.
+    """A deterministic policy, usually a multilayer perceptron that is stored as NumPy arrays.
 
     Call `policy(observations)` to get actions. To create a `Policy`, you need only `layers`, `low`
     and `high`.
@@ -100,8 +100,8 @@ class Policy:
     def direct(self) -> int:
         """How many entries of the observation go straight into `layers`.
 
-        For most policies, this is the whole observation. With an `estimator`, the input of `layers`
-        is the first `direct` entries of the observation, followed by the estimator's outputs.
+        For most policies, this is the whole observation. With an `estimator`, the first layer
+        receives `observation[:direct]`, followed by the estimator's outputs.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

@@ -53,7 +53,7 @@ class Parameters:
         self.size: int = ends[-1]
 
     def apply(self, vector: Array, model: mujoco.MjModel) -> None:
-        """Sets the parameters of `model` to the source's, scaled by `vector`.
+        """Changes the source robot's parameters as `vector` describes, and writes them to `model`.
 
         Args:
             vector: (size,).
@@ -84,6 +84,7 @@ class Parameters:
 
         Args:
             spread: The largest factor. With 2, each parameter is between half and twice its value.
+                This includes the effect of the entries that scale the whole robot.
             rng: A NumPy generator.
         """
         vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)

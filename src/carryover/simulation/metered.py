@@ -65,7 +65,7 @@ class Meter:
 
 
 class Robots:
-    """A batch of robots that step together. A method cannot read their MuJoCo model.
+    """A batch of robots that step together. They do not expose their MuJoCo model.
 
     Attributes:
         count: The number of robots.

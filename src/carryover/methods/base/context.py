@@ -99,7 +99,7 @@ class Context:
     def source_folder(self) -> Path:
         """The `Path` of a read-only folder.
 
-        It holds the files that were written to `folder` while the source policy was trained. It is
+        The run that trained the source policy saved these files in its own `folder`. The folder is
         empty if no file was written, or if the source policy does not come from a carryover run.
         """
         assert self._folders

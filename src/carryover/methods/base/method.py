@@ -240,7 +240,7 @@ class Method:
     def learn_in_simulator(
         self, learner: Learner, steps: int, visit_target: Callable[[int], object] | None = None
     ) -> None:
-        """Trains in the source simulator. After each update, carryover calls `after_update`.
+        """Trains in the source simulator. carryover calls `after_update` as it does on the target.
 
         Args:
             learner: The result of `simulator_learner`.
