@@ -53,7 +53,7 @@ class Parameters:
         self.size: int = ends[-1]
 
     def apply(self, vector: Array, model: mujoco.MjModel) -> None:
-        """Changes the source robot's parameters as `vector` describes, and writes them to `model`.
+        """Edits `model`: each parameter gets its source value, changed as `vector` describes.
 
         Args:
             vector: (size,).
@@ -84,7 +84,7 @@ class Parameters:
 
         Args:
             spread: The largest factor. With 2, each parameter is between half and twice its value.
-                This includes the effect of the entries that scale the whole robot.
+                For a mass, the limit applies to the body's factor times the whole robot's factor.
             rng: A NumPy generator.
         """
         vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)

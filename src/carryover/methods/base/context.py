@@ -97,10 +97,10 @@ class Context:
 
     @property
     def source_folder(self) -> Path:
-        """The `Path` of a read-only folder.
+        """The `Path` of a read-only folder, with any files that the source policy's run saved.
 
-        The run that trained the source policy saved these files in its own `folder`. The folder is
-        empty if no file was written, or if the source policy does not come from a carryover run.
+        It is empty if that run saved no file, or if
+        the source policy does not come from a carryover run.
         """
         assert self._folders
         return self._folders.source_folder
