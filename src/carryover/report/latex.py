@@ -112,11 +112,14 @@ def _texts(name: str, names: Names, runs: pd.DataFrame) -> Iterator[tuple[tuple[
 
 
 def _options(part: TransferPart) -> Iterator[tuple[tuple[str, ...], str]]:
-    """A tuned method has its winner's options for each task, and overall those that all share."""
+    """Options that are set by task have a key for each task, and a plain one if all agree."""
+    on_tasks = {task: part.on(task).methods for task in part.tasks}
     for label, method in part.methods.items():
-        won = {task: part.candidates[of[label]] for task, of in part.winners.items() if label in of}
-        options = [_written(one) for one in won.values() or [method]]
-        for task, own in zip(won, options, strict=False):
+        entries = {task: methods[label] for task, methods in on_tasks.items() if label in methods}
+        if not part.candidates_of(label) and all(one == method for one in entries.values()):
+            entries = {}
+        options = [_written(one) for one in entries.values() or [method]]
+        for task, own in zip(entries, options, strict=False):
             yield from ((("method", label, key, task), as_text(one)) for key, one in own.items())
         for key, value in options[0].items():
             if all(other.get(key) == value for other in options):

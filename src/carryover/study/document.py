@@ -70,6 +70,18 @@ def error_context(data: Any, *place: str, line: int | None) -> Iterator[None]:
         raise _located(str(error), error.setting, data, place, line) from None
 
 
+@contextmanager
+def errors_under(*keys: str) -> Iterator[None]:
+    """Marks errors as being about the settings that lie under `keys`."""
+    try:
+        yield
+    except ValidationError as error:
+        message, path = _explain(error)
+        raise InputError(message, (*keys, *path)) from None
+    except InputError as error:
+        raise InputError(str(error), (*keys, *error.setting)) from None
+
+
 def _located(
     message: str, path: Iterable[str], data: Any, place: tuple[str, ...], line: int | None
 ) -> LocatedError:

@@ -22,7 +22,7 @@ from carryover.learners.registry import LEARNERS, settings_class
 from carryover.matrixrl.family_settings import FAMILY_KINDS, FamilySettings
 from carryover.matrixrl.settings import METHOD_KINDS, MetaMethod
 from carryover.study.builtin_tasks import BUILTIN_TASKS
-from carryover.study.document import Section, merged
+from carryover.study.document import Section, errors_under, merged
 from carryover.study.methods import BUILTIN_METHODS, Settings, UserMethod, settings_of
 from carryover.study.transfer import MethodEntry, Task
 
@@ -40,7 +40,8 @@ File = TypeVar("File", bound=UserFile)
 
 
 def task(label: str, entry: Section, folder: Path) -> Task:
-    derived = {"is_fitted", "learner_is_open", "method_defaults", "is_scored_on_source"}
+    derived = {"is_fitted", "learner_is_open", "is_scored_on_source"}
+    derived |= {"method_defaults", "method_settings"}
     refuse_unknown(entry, [*(Task.model_fields.keys() - derived), *ROBOT_KEYS])
     data = with_domains(label, entry, folder)
     robot = data["robot"]
@@ -67,6 +68,8 @@ def task(label: str, entry: Section, folder: Path) -> Task:
             data |= {"is_fitted": True, "shift": {}}
     if "fit" in entry:
         data["fit"] = _fit(entry, folder)
+    if isinstance(methods := entry.get("methods"), dict):
+        data |= {"methods": list(methods), "method_settings": _method_settings(methods)}
     found = Task.model_validate(data | {"files": _files(data, folder)})
     if found.target_robot.has_ranges and "episodes" not in found.evaluation.model_fields_set:
         evaluation = found.evaluation.model_copy(update={"episodes": FAMILY_EPISODES})
@@ -89,6 +92,23 @@ def _with_defaults(robot: str, data: dict[str, Any]) -> dict[str, Any]:
                 for kind, tuned in settings.method_defaults[robot].items()
             }
     return found
+
+
+def _method_settings(methods: dict[str, Any]) -> dict[str, Any] | None:
+    """The hyperparameters under a task's `methods`, by method and learner."""
+    found = {}
+    for label, written in methods.items():
+        if written is None:
+            continue
+        if not (isinstance(written, dict) and written.keys() <= {*LEARNERS}):
+            raise InputError(
+                "a task can set only a method's hyperparameters, as in `{ppo: {learning_rate: "
+                "1e-3}}`. Write its other settings under `transfer.methods`",
+                ("methods", label),
+            )
+        with errors_under("methods", label):
+            found[label] = {name: _checked(name, written[name]) for name in written}
+    return found or None
 
 
 def _source_policy(entry: Section, folder: Path) -> Located:
@@ -122,12 +142,13 @@ def transfer_method(label: str, entry: Section, folder: Path) -> MethodEntry:
         settings = typed.model_validate(options)
     fields = {"settings": settings, "files": _files(entry, folder), **entry.only(_METHOD_OVERRIDES)}
     method = MethodEntry.model_validate(fields)
-    return method.model_copy(update={name: _checked(method, name) for name in method.overrides})
+    checked = {name: _checked(name, written) for name, written in method.overrides.items()}
+    return method.model_copy(update=checked)
 
 
-def _checked(method: MethodEntry, learner: str) -> dict[str, Any]:
+def _checked(learner: str, written: Any) -> dict[str, Any]:
     """Validates a method's settings for `learner`, and returns only those that it wrote."""
-    task = Task.model_validate({"robot": {"name": ""}, learner: getattr(method, learner)})
+    task = Task.model_validate({"robot": {"name": ""}, learner: written})
     return dict(getattr(task, learner).model_dump(mode="json", exclude_unset=True))
 
 
@@ -152,13 +173,11 @@ def _fit(entry: Section, folder: Path) -> Any:
         raise InputError("these settings are for a task's `logs`. Add those", ("fit",))
     if not isinstance(written := entry["fit"], dict):
         return written
-    try:
+    with errors_under("fit"):
         return written | {
             "test": _named_files(LogFile, written, "test", folder, "walk.csv"),
             "prior": _named_files(FitFolder, written, "prior", folder, "robot-1"),
         }
-    except InputError as error:
-        raise InputError(str(error), ("fit", *error.setting)) from None
 
 
 def _logs(entry: Section, folder: Path) -> list[LogFile]:
@@ -202,10 +221,8 @@ def with_domains(label: str, entry: Section, folder: Path) -> dict[str, Any]:
         )
     data = dict(entry.without(*ROBOT_KEYS), robot=named_robot(entry, folder))
     if "target" in entry:
-        try:
+        with errors_under("target"):
             data["target"] = _target(entry, folder)
-        except InputError as error:
-            raise InputError(str(error), ("target", *error.setting)) from None
     return data
 
 

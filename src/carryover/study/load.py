@@ -16,6 +16,7 @@ from carryover.study.document import (
     Section,
     check_entry,
     error_context,
+    errors_under,
     in_file,
     labelled,
     natural_order,
@@ -23,7 +24,7 @@ from carryover.study.document import (
 from carryover.study.external import read_external
 from carryover.study.outline import MOST, PLAIN_KEYS, Group, Outline, read_outline, tuning_seeds
 from carryover.study.study import MetaPart, Study, Swept, Tuning, job_name
-from carryover.study.transfer import TransferPart
+from carryover.study.transfer import Task, TransferPart
 from carryover.study.tuning import refuse_tuned_seeds, tunings
 
 MAX_TUNING_STUDIES = 20
@@ -193,6 +194,7 @@ def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> Non
                 raise InputError(unknown("method of this study", name, written), ("methods",))
             if not part.on(label).methods:
                 raise InputError("add a method that runs here, such as scratch", ("methods",))
+            _refuse_overridden_sweeps(part, task)
     used = {name for label in part.tasks for name in part.on(label).methods}
     for label, method in part.methods.items():
         with origins.entry_context("transfer", "methods", label):
@@ -200,6 +202,22 @@ def _check_pairs(part: TransferPart, origins: Origins, external: Section) -> Non
                 raise InputError("no task lists this method. Add it to one, or remove it")
             for task in part.tasks.values() if method.overrides else ():
                 method.learning_on(task)
+    for label, task in part.tasks.items():
+        for name, method in part.on(label).methods.items() if task.method_settings else ():
+            with origins.entry_context("transfer", "tasks", label), errors_under("methods", name):
+                method.learning_on(task)
+
+
+def _refuse_overridden_sweeps(part: TransferPart, task: Task) -> None:
+    """A task's value would make all of the swept or tuned values the same."""
+    for name, by_learner in (task.method_settings or {}).items():
+        variants = [label for label in part.methods if label.startswith(f"{name}@")]
+        for learner, key in ((one, key) for one in by_learner for key in by_learner[one]):
+            if any(f"@{learner}.{key}=" in label for label in variants):
+                raise InputError(
+                    f"{name!r} already has a `sweep` or `tune` here. Remove that, or this value",
+                    ("methods", name, learner, key),
+                )
 
 
 def _check_family_overrides(part: MetaPart, origins: Origins) -> None:

@@ -63,6 +63,8 @@ class Task(Domains):
     """Whether the target is the source as fitted to `logs`, for want of a `shift` or `target`."""
     methods: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The labels of the only methods that run on this task."""
+    method_settings: dict[str, dict[str, dict[str, Any]]] | None = None
+    """By method and learner, the hyperparameters that the method has on this task alone."""
 
     @property
     def source_robot(self) -> Robot:
@@ -94,6 +96,12 @@ class MethodEntry(Spec):
         default = getattr(self.settings, "default_learner", None)
         chooses = self.learner or (self.overrides and default not in self.overrides)
         return None if chooses else default
+
+    def overridden(self, by_learner: dict[str, dict[str, Any]] | None) -> "MethodEntry":
+        if not by_learner:
+            return self
+        changes = {name: getattr(self, name) | written for name, written in by_learner.items()}
+        return self.model_copy(update=changes)
 
     def budget_on(self, task: Task) -> int:
         if not self.settings.uses_target:
@@ -141,13 +149,20 @@ class TransferPart(Spec):
 
     def on(self, task: str) -> "TransferPart":
         """One task and the methods that run on it. A sweep's label stands for all of its values."""
-        only, winners = self.tasks[task].methods, self.winners.get(task, {})
+        only = self.tasks[task].methods
         methods = {
-            label: self.candidates[winners[label]] if label in winners else method
-            for label, method in self.methods.items()
+            label: self.entry(task, label)
+            for label in self.methods
             if only is None or label.partition("@")[0] in only
         }
         return self.model_copy(update={"tasks": {task: self.tasks[task]}, "methods": methods})
+
+    def entry(self, task: str, label: str) -> MethodEntry:
+        """A method as it runs on one task: its winner there, with the task's settings for it."""
+        winner = self.winners.get(task, {}).get(label)
+        method = self.candidates[winner] if winner else self.methods[label]
+        own = self.tasks[task].method_settings or {}
+        return method.overridden(own.get(label.partition("@")[0]))
 
     def up_to(self, task: str) -> list[str]:
         """The tasks that lead to `task` by `after`, from the first, and then `task` itself."""

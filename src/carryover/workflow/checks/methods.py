@@ -50,7 +50,8 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
             _refuse_missing_state(label, declared, tasks, met)
             copies, samples = "starts_from_source" in declared, "samples_source" in declared
             for name, task in tasks.items():
-                learning, learner = method.learning_on(task), method.learner_on(task)
+                entry = part.entry(name, label)
+                learning, learner = entry.learning_on(task), entry.learner_on(task)
                 noted = _check_learner(label, found, learner)
                 warnings += [warning for warning in noted if warning not in warnings]
                 if "needs_replay" in declared and not learning[learner].has_replay_buffer:
@@ -58,7 +59,7 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                         f"with these settings {label!r} learns from replay buffers, and "
                         f"{learner.upper()} has none. Set `learner: sac`"
                     )
-                _check_family(label, method, found, options, (name, task), sound)
+                _check_family(label, entry, found, options, (name, task), sound)
                 needs_logs = hasattr(found, "uses_logs") and not method.budget_on(task)
                 if (needs_logs or "needs_logs" in declared) and not task.logs:
                     raise InputError(
@@ -66,7 +67,7 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                         "`logs` to learn from. Give it some, or raise `probe_steps` or its budget"
                     )
                 if task.after:
-                    _check_going_on(label, method, (name, task), part.tasks[task.after], copies)
+                    _check_going_on(part, label, name, task.after, copies)
                     continue
                 if samples and not weights[name]:
                     raise InputError(f"{label!r} cannot run on the task {name!r}, as {NO_NOISE}")
@@ -75,20 +76,20 @@ def check_methods(part: TransferPart, origins: Origins, warnings: list[str]) -> 
                     _refuse_other_weights(label, name, weights[name], learning)
 
 
-def _check_going_on(
-    label: str, method: MethodEntry, on: tuple[str, Task], earlier: Task, copies: bool
-) -> None:
-    """On a task with `after`, the source policy is the method's own from the `earlier` task."""
-    name, task = on
+def _check_going_on(part: TransferPart, label: str, name: str, after: str, copies: bool) -> None:
+    """On the task `name`, the source policy is the method's own from the task `after`."""
+    method, earlier = part.entry(after, label), part.tasks[after]
     if copies:
         settings = method.learning_on(earlier)[learner := method.learner_on(earlier)]
         own = _Weights(learner, settings.model_dump(mode="json", include=settings.shaping))
-        _refuse_other_weights(label, name, own, method.learning_on(task))
+        _refuse_other_weights(
+            label, name, own, part.entry(name, label).learning_on(part.tasks[name])
+        )
     given = earlier.source_policy
     keeps_it = method.settings.kind in ("zero-shot", "residual")
     if keeps_it and isinstance(given, UserCode) and not isinstance(given.load(), Policy):
         raise InputError(
-            f"{label!r} has no policy to go on from on {name!r}. On {task.after!r} it acts with "
+            f"{label!r} has no policy to go on from on {name!r}. On {after!r} it acts with "
             f"the function {given.name}, and code is never stored. Make that a carryover.Policy"
         )
 
