@@ -1,33 +1,68 @@
 # Where Adapt-to-Learn helps and where it does not. `cheetah` has no shift: it is the positive control.
 #
-# Each method's learning rate and action noise are tuned on each task. A method's grid reaches as
-# far as is needed for no winner to lie at its edge.
+# On each task, each method has its best learning rate and action noise from the study `tune-atl`.
 seeds: {start: 5, up_to: 40}
-tuning: {seeds: 2}
 
 transfer:
   source_steps: 300k
   target_steps: 100k
   evaluation: {points: 10, episodes: 2}
   tasks:
-    cheetah: {robot: HalfCheetah-v5, shift: {}}
+    cheetah:
+      robot: HalfCheetah-v5
+      shift: {}
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -1.9}}
+        warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.9}}
+        atl: {ppo: {learning_rate: 3e-3, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -1.9}}
     rewired-cheetah:
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+        atl: {ppo: {learning_rate: 3e-3, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
     fat-cheetah:
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
     crippled-cheetah:
-    fat-walker: {source_steps: 600k}
-    grippy-hopper: {source_steps: 500k}
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+    fat-walker:
+      source_steps: 600k
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+    grippy-hopper:
+      source_steps: 500k
+      methods:
+        zero-shot:
+        scratch: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
   methods:
     zero-shot:
     scratch:
-      ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2, 1e-1]}
-        initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
-    warm-start: &from-source
-      ppo:
-        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: *noises
+    warm-start:
     atl:
-      ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1, 0.6]}
-    atl-source: {<<: *from-source, kind: atl, start: source}
+    atl-source: {kind: atl, start: source}
+
+figures:  # the paper's Figures 2 to 4, and the tasks that the paper does not have
+  figure-2: {kind: learning-curves, tasks: &papers [fat-cheetah, fat-walker, grippy-hopper]}
+  figure-3: {kind: intrinsic-return, tasks: *papers, methods: [atl]}
+  figure-4: {kind: beta, tasks: *papers, methods: [atl]}
+  other-tasks: {kind: learning-curves, tasks: [cheetah, rewired-cheetah]}
