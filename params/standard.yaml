@@ -1,9 +1,10 @@
 # Which transfer method should you use? Each is compared with fine-tuning (`warm-start`), on the four
 # tasks of the Adapt-to-Learn paper and on a cheetah with two motors reversed.
 #
-# The methods that learn by PPO on the target alone are tuned on each task, as in the study `atl`,
-# whose runs they reuse. The others take far longer, and keep their defaults. The three that learn
-# by SAC take longest, and run on one task. `rma` needs a known range of robots: see `fleet`.
+# The methods that learn by PPO on the target alone are tuned on each task. Four of them have their
+# settings from `tune-atl`, and reuse the runs of `atl`. The other methods take far longer, and keep
+# their defaults. The three that learn by SAC take longest, and run on one task. `rma` needs a known
+# range of robots: see `fleet`.
 seeds: {start: 5, up_to: 40}
 tuning: {seeds: 2}
 baseline: warm-start
@@ -14,34 +15,65 @@ transfer:
   evaluation: {points: 10, episodes: 2}
   tasks:
     rewired-cheetah:
-      methods: &with-ppo [zero-shot, scratch, warm-start, atl, atl-source, kickstarting, jump-start,
-                          residual, calibrate, darc, domain-randomisation]
-    fat-cheetah: {methods: *with-ppo}
-    crippled-cheetah: {methods: *with-ppo}
-    fat-walker: {source_steps: 600k, methods: *with-ppo}
-    grippy-hopper: {source_steps: 500k, methods: *with-ppo}
+      methods:
+        scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+        atl: {ppo: {learning_rate: 3e-3, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+        <<: &others
+          zero-shot:
+          kickstarting:
+          jump-start:
+          residual:
+          calibrate:
+          darc:
+          domain-randomisation:
+    fat-cheetah:
+      methods:
+        scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        <<: *others
+    crippled-cheetah:
+      methods:
+        scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        <<: *others
+    fat-walker:
+      source_steps: 600k
+      methods:
+        scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+        <<: *others
+    grippy-hopper:
+      source_steps: 500k
+      methods:
+        scratch: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
+        <<: *others
     fat-cheetah-sac: {kind: fat-cheetah, learner: sac, methods: [sac-scratch, sac-tune, par]}
   methods:
     zero-shot:
     scratch:
-      ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2, 1e-1]}
-        initial_log_std: &noises {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
-    warm-start: &from-source
-      ppo:
-        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: *noises
+    warm-start:
     atl:
-      ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1, 0.6]}
-    atl-source: {<<: *from-source, kind: atl, start: source}
+    atl-source: {kind: atl, start: source}
     kickstarting: &guided
       ppo:
         learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
         initial_log_std: {tune: [-2.4, -1.9, -1.4, -0.9, -0.4, 0.1]}
     jump-start: *guided
-    residual: *from-source
+    residual:
+      ppo:
+        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
+        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
     calibrate: {simulator_steps: 500k}
     darc: {learner: ppo, simulator_steps: 500k}
     domain-randomisation: {simulator_steps: 500k}

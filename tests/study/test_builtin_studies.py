@@ -34,10 +34,10 @@ def test_tuning_studies_alone_use_the_tuning_seeds(path):
     assert {seed >= 1000 for seed in seeds} == {path.parent.name == "tuning"}
 
 
-def test_standard_reuses_the_trials_of_atl():
+def test_standard_reuses_the_runs_of_atl():
     tasks, keys = builtin("standard").transfer.tasks, {run.key for run in runs("standard")}
     shared = [run for run in runs("atl") if run.task in tasks]
-    assert len(shared) > 800
+    assert len(shared) > 100
     assert [run.name for run in shared if run.key not in keys] == []
 
 
@@ -55,12 +55,16 @@ def test_the_papers_networks_have_the_weights_of_its_table_ii():
         assert sum(n * m for n, m in pairwise(widths)) == weights
 
 
+def best_rows(name):
+    best = (PARAMS.parent / f"benchmarks/results/{name}.csv").read_text(encoding="utf-8")
+    return list(csv.DictReader(best.splitlines()))
+
+
 def winners(name, task):
     """Each sweep's winner on a task, or over all for "*", from the search's committed summary."""
     study = builtin(name)
     tried = (study.transfer or study.meta).methods
-    best = (PARAMS.parent / f"benchmarks/results/{name}.csv").read_text(encoding="utf-8")
-    rows = [row for row in csv.DictReader(best.splitlines()) if row["task"] == task]
+    rows = [row for row in best_rows(name) if row["task"] == task]
     assert len(set(Counter(one.base for one in study.swept).values())) == 1
     return {row["sweep"]: tried[row["method"]] for row in rows}
 
@@ -110,6 +114,19 @@ def test_the_demos_settings_of_ppo_won_equal_searches():
     assert {label: m.learning_on(task) for label, m in winners("tune-quick", "*").items()} == {
         label: m.learning_on(task) for label, m in methods.items() if label != "zero-shot"
     }
+
+
+def test_each_method_of_atl_has_the_winner_of_its_search_and_none_lies_at_an_edge():
+    rows = [row for row in best_rows("tune-atl") if row["task"] != "*"]
+    assert {row["at_edge"] for row in rows} == {"False"}
+    tried = {(run.task, run.method): run.spec for run in list_runs(builtin("tune-atl"))}
+    won = {
+        (row["task"], row["sweep"].split(".")[0]): tried[row["task"], row["method"]] for row in rows
+    }
+    learners = [
+        run for run in list_runs(builtin("atl")) if run.method not in ("source", "zero-shot")
+    ]
+    assert {(run.task, run.method): run.spec for run in learners} == won
 
 
 def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(write):
