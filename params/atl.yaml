@@ -61,8 +61,12 @@ transfer:
     atl:
     atl-source: {kind: atl, start: source}
 
-figures:  # the paper's Figures 2 to 4, and the tasks that the paper does not have
-  figure-2: {kind: learning-curves, tasks: &papers [fat-cheetah, fat-walker, grippy-hopper]}
-  figure-3: {kind: intrinsic-return, tasks: *papers, methods: [atl]}
+figures:  # the paper's Figures 2 to 5, and the README's figure
+  figure-2:
+    kind: learning-curves
+    tasks: &papers [fat-cheetah, fat-walker, grippy-hopper]
+    methods: &four [atl, scratch, warm-start, zero-shot]
+  figure-3: {kind: intrinsic-mean, tasks: *papers, methods: [atl]}
   figure-4: {kind: beta, tasks: *papers, methods: [atl]}
-  other-tasks: {kind: learning-curves, tasks: [cheetah, rewired-cheetah]}
+  figure-5: {kind: crippled-robot, methods: *four}
+  cheetahs: {kind: learning-curves, tasks: [cheetah, fat-cheetah, rewired-cheetah], methods: *four}
