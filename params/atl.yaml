@@ -1,7 +1,7 @@
 # Where Adapt-to-Learn helps and where it does not. `cheetah` has no shift: it is the positive control.
 #
 # On each task, each method has its best learning rate and action noise from the study `tune-atl`.
-seeds: {start: 5, up_to: 40}
+seeds: {start: 5, up_to: 20}
 
 transfer:
   source_steps: 300k
