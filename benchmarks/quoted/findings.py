@@ -3,11 +3,9 @@
 import json
 from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 from sources import (
     ROOT,
-    atl_over_others,
     markdown,
     metric_of,
     outcomes_of,
@@ -24,6 +22,10 @@ from carryover.study.transfer import MethodEntry
 
 RIVALS = ("scratch", "warm-start")
 SIGNS = {"better": " (+)", "worse": " (−)", "no practical difference": " (=)", "open": " (?)"}
+ANSWERS = {"reproduced": "yes", "not reproduced": "**no**", "no practical difference": "tie"}
+ANSWERS |= {"inconclusive": "?"}
+ATL_TASKS = ("fat-cheetah", "fat-walker", "grippy-hopper", "crippled-cheetah")
+ATL_TASKS += ("rewired-cheetah", "cheetah")
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -31,30 +33,22 @@ def _estimate(row):
     return plus_minus(row["value"], row["low"], row["high"])
 
 
-def _verdict(claim):
-    """Each verdict with its tasks. A large majority is counted, and the rest are named."""
-    groups = sorted(claim.groupby("verdict")["task"], key=lambda group: len(group[1]))
-    places = [", ".join(tasks) for _, tasks in groups]
-    if (most := len(groups[-1][1])) > len(claim) / 2 > 1:
-        places[-1] = f"{'all' if len(groups) == 1 else 'the other'} {most}"
-    names = [f"**{verdict}**" if verdict == "not reproduced" else verdict for verdict, _ in groups]
-    return "; ".join(f"{name} on {place}" for name, place in zip(names, places, strict=True))
-
-
-def _verdicts(claims):
-    overall = claims[claims["task"] == "all"].set_index("statement")["verdict"]
-    by_task = claims[claims["task"] != "all"].groupby("statement", sort=False)
-    rows = [[text, overall.get(text, ""), _verdict(own)] for text, own in by_task]
-    return markdown(["Claim", "Over all tasks", "On each"], rows, labels=3)
-
-
-def _tested_claims(study):
-    claims = table_of(study, "claims")
-    return claims[claims["reason"] != "not tested"]
-
-
 def atl_verdicts():
-    return _verdicts(_tested_claims("atl"))
+    claims = {
+        "source-fails": "The source policy fails",
+        "atl-faster-than-scratch": "`atl` learns faster than `scratch`",
+        "atl-faster-than-warm-start": "`atl` learns faster than `warm-start`",
+        "atl-ends-above-baselines": "`atl` ends above both",
+        "atl-faster-than-scratch-from-source": "`atl-source` learns faster than `scratch`",
+        "atl-faster-than-warm-start-from-source": "`atl-source` learns faster than `warm-start`",
+        "atl-ends-above-baselines-from-source": "`atl-source` ends above both",
+        "steps-approach-source": "The target moves more like the source",
+        "beta-follows-task": "β ends as in the paper",
+    }
+    verdicts = table_of("atl", "claims").set_index(["claim", "task"])["verdict"].map(ANSWERS)
+    cells = verdicts.unstack().loc[list(claims), [*ATL_TASKS, "all"]].fillna("")
+    rows = [[text, *cells.loc[claim]] for claim, text in claims.items()]
+    return markdown(["Claim", *map("`{}`".format, ATL_TASKS), "All tasks"], rows, labels=8)
 
 
 def ablation_steps():
@@ -85,36 +79,6 @@ def control_outcomes():
     return markdown(["Control", "Outcome", "Methods"], rows, labels=3)
 
 
-def advice():
-    changes = {
-        "1.5 times the mass": ("heavy-cheetah", "atl"),
-        "2.5 times the mass": ("outside", "fleet"),
-        "the same with stronger gravity": ("fat-cheetah", "atl", "standard"),
-        "both, on ice": ("icy-cheetah", "atl", "standard"),
-        "both, with a dead front leg": ("crippled-cheetah", "atl", "standard"),
-        "a heavier Walker2d": ("fat-walker", "atl", "standard"),
-        "a Hopper with twice the grip": ("grippy-hopper", "atl", "standard"),
-        "a Hopper with half the grip": ("slippery-hopper", "standard"),
-        "longer shins": ("tall-cheetah", "calibrate"),
-        "late actions": ("laggy-cheetah", "calibrate"),
-        "noisy sensors": ("noisy-cheetah", "calibrate"),
-        "two motors reversed": ("rewired-cheetah", "atl", "standard"),
-        "inside a known range of masses and wirings": ("inside", "fleet"),
-    }
-    budgets = ["No target steps", "Up to 2,000", "100k to 200k", "500k to 1M"]
-    rows = []
-    for change, (task, *studies) in changes.items():
-        cells = dict.fromkeys(budgets, "")
-        for study in studies:
-            returns = metric_of(study, "final_return").loc[task]
-            steps = metric_of(study, "target_steps").loc[task, "value"]
-            budget = pd.cut(steps, [-1, 0, 2000, 200_000, np.inf], labels=budgets)
-            best = returns["value"].groupby(budget, observed=True).idxmax()
-            cells |= {name: f"`{m}`: {_estimate(returns.loc[m])}" for name, m in best.items()}
-        rows.append([change, ", ".join(map("`{}`".format, studies)), *cells.values()])
-    return markdown(["Change", "Studies", *budgets], rows, labels=6)
-
-
 def _cells(estimates, methods):
     """A row for each task, and a column for each method."""
     return estimates.apply(_estimate, axis=1).unstack()[list(methods)].rename(columns="`{}`".format)
@@ -124,39 +88,14 @@ def _task_rows(cells, title):
     return markdown([title, *cells], [[f"`{task}`", *own] for task, own in cells.iterrows()])
 
 
-def _by_task(estimates, methods, title):
-    return _task_rows(_cells(estimates, methods).dropna(), title)
-
-
-def _areas(study, methods):
-    cells, ratios = _cells(metric_of(study, "area"), methods), atl_over_others(study)
-    for rival in RIVALS:
-        cells[f"`atl` ÷ `{rival}`"] = ratios[rival].map("{:.2f}".format)
-    return _task_rows(cells.dropna(), "Area")
-
-
 def atl_areas():
-    return _areas("atl", ["zero-shot", "scratch", "warm-start", "atl", "atl-source"])
-
-
-def standard_areas():
-    return _areas("standard", ["scratch", "warm-start", "atl"])
+    cells = _cells(metric_of("atl", "area"), ("zero-shot", *RIVALS, "atl", "atl-source"))
+    return _task_rows(cells.loc[list(ATL_TASKS)], "Task")
 
 
 def paper_areas():
     methods = ("zero-shot", *RIVALS, "atl", "atl-printed")
-    return _task_rows(_cells(metric_of("paper-cheetahs", "area"), methods).fillna(""), "Area")
-
-
-def standard_returns():
-    methods = ("zero-shot", "calibrate", "scratch", "warm-start", "atl")
-    return _by_task(metric_of("standard", "final_return"), methods, "Final return")
-
-
-def standard_regret():
-    regret = metric_of("standard", "transfer_regret")
-    rivers = regret.index.get_level_values("task").str.contains("@|identical")
-    return _by_task(regret[~rivers], META_METHODS, "Family")
+    return _task_rows(_cells(metric_of("paper-cheetahs", "area"), methods).fillna(""), "Task")
 
 
 def tuned_defaults():

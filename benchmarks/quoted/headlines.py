@@ -13,8 +13,8 @@ def demo_answer():
 
 
 def _reversed_motors():
-    assert set(outcomes_of("quick", "area").loc["rewired-cheetah", "atl"]) == {"better"}
-    ratios = atl_over_others("quick").loc["rewired-cheetah"]
+    assert set(outcomes_of("atl", "area").loc["rewired-cheetah", "atl"]) == {"better"}
+    ratios = atl_over_others("atl").loc["rewired-cheetah"]
     return (
         "**With two motors reversed, Adapt-to-Learn learns fastest.** Its mean return over "
         f"training is {ratios['scratch']:.1f} times that of training from scratch, and "
@@ -23,12 +23,23 @@ def _reversed_motors():
     )
 
 
-def _heavier_robot():
-    assert outcomes_of("quick", "area").loc["fat-cheetah", "atl", "warm-start"] == "worse"
-    ratio = 1 / atl_over_others("quick").at["fat-cheetah", "warm-start"]
+def _papers_tasks():
+    outcomes = outcomes_of("atl", "area").loc[:, "atl", "warm-start"]
+    assert set(outcomes[["fat-walker", "grippy-hopper"]]) == {"worse"}
+    ratios = 1 / atl_over_others("atl")["warm-start"]
     return (
-        "**On a much heavier cheetah, plain fine-tuning learns faster.** Its mean return over "
-        f"training is {ratio:.1f} times that of Adapt-to-Learn."
+        "**On the paper's walker and hopper, plain fine-tuning learns faster.** Its mean return "
+        f"over training is {ratios['fat-walker']:.1f} and {ratios['grippy-hopper']:.1f} times that "
+        "of Adapt-to-Learn. The paper reports the opposite."
+    )
+
+
+def _known_range():
+    outcomes = outcomes_of("fleet", "final_return").loc[:, "calibrate", "rma"]
+    assert (outcomes["inside"], outcomes["outside"]) == ("worse", "better")
+    return (
+        "**A policy trained on a range of robots wins only inside that range.** Outside the range, "
+        "it is better to fit a simulator to the new robot, and to train in that simulator."
     )
 
 
@@ -46,4 +57,5 @@ def _matrixrl():
 
 
 def headlines():
-    return bullets(finding() for finding in (_reversed_motors, _heavier_robot, _matrixrl))
+    findings = _reversed_motors, _papers_tasks, _known_range, _matrixrl
+    return bullets(finding() for finding in findings)

@@ -118,13 +118,14 @@ def test_a_table_bolds_the_best_and_its_equal_and_has_the_digits_of_the_macros(b
     assert "[" in lead and lead in (built[0] / "latex/comparisons.tex").read_text("utf-8")
 
 
-def opening(name):
+def opening(name, unranked=None):
     tables = read_tables(RESULTS / name / "tables")
+    tables["iqm"] = tables["iqm"][tables["iqm"]["method"] != unranked]
     return as_text(answer(Names.of(load_study(builtin_studies()[name])[0], tables), tables))
 
 
 def test_a_large_study_fits_a_screen_and_its_ranking_names_the_methods_left_out():
-    text = opening("atl")
+    text = opening("atl", unranked="warm-start")
     assert len(text.splitlines()) < 40 and "The report has" in text
     ranking, left_out = re.search(
         r"Over all tasks(.*)This leaves out(.*?)\.", " ".join(text.split())

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 SETTINGS = json.loads((ROOT / "benchmarks/results/ppo-cost.json").read_bytes())
 STUDIES = json.loads((ROOT / "benchmarks/results/studies.json").read_bytes())
 OUTDATED = json.loads((ROOT / "results/outdated.json").read_bytes())
-PACES = {"Zen 5": 0.5, "slow Zen 5": 0.75}
+PACES = {"Zen 5": 0.5, "slow Zen 5": 0.75, "Zen 3": 1}
 """A long run's time on each CPU that published a study, over that on the costs' typical core."""
 
 
