@@ -30,7 +30,7 @@ def _papers_tasks():
     return (
         "**On the paper's walker and hopper, plain fine-tuning learns faster.** Its mean return "
         f"over training is {ratios['fat-walker']:.1f} and {ratios['grippy-hopper']:.1f} times that "
-        "of Adapt-to-Learn. The paper reports the opposite."
+        "of Adapt-to-Learn, in runs of 100k steps. The paper, with longer runs, found the opposite."
     )
 
 
@@ -38,8 +38,8 @@ def _known_range():
     outcomes = outcomes_of("fleet", "final_return").loc[:, "calibrate", "rma"]
     assert (outcomes["inside"], outcomes["outside"]) == ("worse", "better")
     return (
-        "**A policy trained on a range of robots wins only inside that range.** Outside the range, "
-        "it is better to fit a simulator to the new robot, and to train in that simulator."
+        "**Training on a range of cheetahs works best for a new cheetah inside that range.** For "
+        "one outside the range, it is better to fit a simulator to it, and to train there."
     )
 
 
