@@ -14,6 +14,7 @@ from carryover.study.methods import BUILTIN_METHODS, settings_of
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MEASURED = re.compile(r"<!-- measured: \w+ -->\n.*?<!-- end -->", re.DOTALL)
+LINK = re.compile(r"!?\[([^]]*)\]\([^)]*\)")
 
 
 def check(root):
@@ -56,6 +57,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_no_line_of_prose_is_over_120_characters(page):
+    """A link counts by its visible text. Code, tables and lone links may be longer."""
+    text = re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text("utf-8"))
+    is_exempt = re.compile(rf" {{4}}.*| *\|.*| *{LINK.pattern}").fullmatch
+    prose = [LINK.sub(r"\1", line) for line in text.splitlines() if not is_exempt(line)]
+    assert [line for line in prose if len(line) > 120] == []
 
 
 def test_the_study_of_the_reference_page_loads(write):
