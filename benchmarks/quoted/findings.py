@@ -54,7 +54,7 @@ def atl_verdicts():
 def ablation_steps():
     changes = {
         "atl-printed": "None: the printed equations",
-        "signs": "Follow the paper's text, not its signs",
+        "signs": "Flip the plus and minus signs that contradict the paper's text",
         "fixed-beta": "Keep β at 0.5",
         "advantage": "Make imitation an advantage, not a reward",
         "mean-action": "Let the source policy act without noise",
@@ -158,7 +158,7 @@ def calibrate_returns():
 def outdated_studies():
     commits = pd.Series(json.loads((ROOT / "results/outdated.json").read_bytes()))
     return "\n\n".join(
-        f"Earlier code made the tables of {' and '.join(map('`{}`'.format, studies.index))}.\n"
+        f"An older version of carryover ran the studies {' and '.join(map('`{}`'.format, studies.index))}.\n"
         f"To reproduce or verify them, first run `git checkout {commit[:12]}`."
         for commit, studies in commits.groupby(commits)
     )

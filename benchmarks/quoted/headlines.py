@@ -39,7 +39,7 @@ def _known_range():
     assert (outcomes["inside"], outcomes["outside"]) == ("worse", "better")
     return (
         "**Training on a range of cheetahs works best for a new cheetah inside that range.** For "
-        "one outside the range, it is better to fit a simulator to it, and to train there."
+        "a cheetah outside the range, it is better to train in a simulator fitted to that cheetah."
     )
 
 
