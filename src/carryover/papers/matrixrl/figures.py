@@ -177,15 +177,16 @@ def _probes(probes: pd.DataFrame, looks: Looks) -> Iterator[Figure]:
 def _regret_bounds(bounds: pd.DataFrame, looks: Looks, names: Names) -> Figure:
     data = bounds.assign(row=bounds["theorem"] + ": " + bounds["method"].map(names.method))
     rows = sorted(data["row"].unique())
+    circle: dict[str, Any] = {"linestyle": "", "marker": "o"}
 
     def draw(family: str, axes: Axes) -> None:
         for (name, method), runs in data[data["family"] == family].groupby(["row", "method"]):
-            row, look = [rows.index(name)] * len(runs), looks[str(method)] | {"linestyle": ""}
+            row, look = [rows.index(name)] * len(runs), looks[str(method)] | circle
             axes.plot(runs["regret"], row, alpha=0.6, **look)
             axes.plot(runs["bound"], row, **look | _HOLLOW)
         most = data.loc[data["family"] == family, "ceiling"].max()
         axes.axvline(most, label="the maximum possible regret", **_DASHED)
-        mark: dict[str, Any] = {"color": "black", "linestyle": "", "marker": "o"}
+        mark = circle | {"color": "black"}
         axes.plot([], label="filled: measured regret", **mark)
         axes.plot([], label="hollow: bound", **mark | _HOLLOW)
         axes.set_xscale("symlog", **_LINEAR_BELOW_ONE)
