@@ -158,7 +158,7 @@ def calibrate_returns():
 def outdated_studies():
     commits = pd.Series(json.loads((ROOT / "results/outdated.json").read_bytes()))
     return "\n\n".join(
-        f"An older version of carryover ran {' and '.join(map('`{}`'.format, studies.index))}.\n"
-        f"To reproduce or verify them, first run `git checkout {commit[:12]}`."
+        f"The tables in {' and '.join(map('`results/{}`'.format, studies.index))} come from an "
+        f"older version.\nTo reproduce or verify them, first run `git checkout {commit[:12]}`."
         for commit, studies in commits.groupby(commits)
     )
