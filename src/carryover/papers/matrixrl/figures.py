@@ -186,7 +186,7 @@ def _regret_bounds(bounds: pd.DataFrame, looks: Looks, names: Names) -> Figure:
             axes.plot(runs["bound"], row, **look | _HOLLOW)
         most = data.loc[data["family"] == family, "ceiling"].max()
         axes.axvline(most, label="the maximum possible regret", **_DASHED)
-        mark = circle | {"color": "black"}
+        mark: dict[str, Any] = circle | {"color": "black"}
         axes.plot([], label="filled: measured regret", **mark)
         axes.plot([], label="hollow: bound", **mark | _HOLLOW)
         axes.set_xscale("symlog", **_LINEAR_BELOW_ONE)
