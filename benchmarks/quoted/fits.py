@@ -63,8 +63,8 @@ def real_robots():
         f"{ours.max():.2f} times that error.\n"
         f"- `mujoco.sysid` has {gmean(theirs):.2f} times the baseline's error.\n\n"
         f"Each of carryover's fits took {min(seconds)} to {max(seconds)} CPU seconds.\n"
-        f"For {' and '.join(unexplained)}, the fit prints `Explained: no`. It judges that on a "
-        "held-out part of the training logs, not on the test logs of these tables."
+        f"For {' and '.join(unexplained)}, the fit prints `Explained: no`.\n"
+        "It judges that on a held-out part of the training logs, not on these tables' test logs."
     )
 
 
