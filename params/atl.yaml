@@ -1,6 +1,7 @@
 # Where Adapt-to-Learn helps and where it does not. `cheetah` has no shift: it is the positive control.
 #
-# On each task, each method has its best learning rate and action noise from the study `tune-atl`.
+# On each task, each method has its best learning rate and action noise from the studies `tune-atl`
+# and `tune-atl-rates`.
 seeds: {start: 5, up_to: 20}
 
 transfer:
@@ -28,9 +29,9 @@ transfer:
       methods:
         zero-shot:
         scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
-        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
-        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
     crippled-cheetah:
       methods:
         zero-shot:
@@ -45,13 +46,13 @@ transfer:
         scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
         warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
-        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+        atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
     grippy-hopper:
       source_steps: 500k
       methods:
         zero-shot:
         scratch: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
-        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 3e-4, initial_log_std: -0.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
         atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
   methods:

@@ -2,7 +2,7 @@
 # tasks of the Adapt-to-Learn paper and on a cheetah with two motors reversed.
 #
 # The methods that learn by PPO on the target alone are tuned on each task. Four of them have their
-# settings from `tune-atl`, and reuse the runs of `atl`. The other methods take far longer, and keep
+# settings from the study `atl`, and reuse its runs. The other methods take far longer, and keep
 # their defaults. The three that learn by SAC take longest, and run on one task. `rma` needs a known
 # range of robots: see `fleet`.
 seeds: {start: 5, up_to: 40}
@@ -31,9 +31,9 @@ transfer:
     fat-cheetah:
       methods:
         scratch: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
-        warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
-        atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         <<: *others
     crippled-cheetah:
       methods:
@@ -48,13 +48,13 @@ transfer:
         scratch: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
         warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
-        atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+        atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         <<: *others
     grippy-hopper:
       source_steps: 500k
       methods:
         scratch: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
-        warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        warm-start: {ppo: {learning_rate: 3e-4, initial_log_std: -0.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
         atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
         <<: *others

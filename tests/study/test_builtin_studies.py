@@ -116,17 +116,19 @@ def test_the_demos_settings_of_ppo_won_equal_searches():
     }
 
 
-def test_each_method_of_atl_has_the_winner_of_its_search_and_none_lies_at_an_edge():
-    rows = [row for row in best_rows("tune-atl") if row["task"] != "*"]
+def winning_runs(search):
+    """The winner's run, by task and method. No winner may lie at the edge of its grid."""
+    rows = [row for row in best_rows(search) if row["task"] != "*"]
     assert {row["at_edge"] for row in rows} == {"False"}
-    tried = {(run.task, run.method): run.spec for run in list_runs(builtin("tune-atl"))}
-    won = {
-        (row["task"], row["sweep"].split(".")[0]): tried[row["task"], row["method"]] for row in rows
-    }
-    learners = [
-        run for run in list_runs(builtin("atl")) if run.method not in ("source", "zero-shot")
-    ]
-    assert {(run.task, run.method): run.spec for run in learners} == won
+    tried = {(run.task, run.method): run.spec for run in list_runs(builtin(search))}
+    return {(r["task"], r["sweep"].split(".")[0]): tried[r["task"], r["method"]] for r in rows}
+
+
+def test_each_method_of_atl_has_the_winner_of_its_two_searches():
+    first, second = winning_runs("tune-atl"), winning_runs("tune-atl-rates")
+    runs = [run for run in list_runs(builtin("atl")) if run.method not in ("source", "zero-shot")]
+    assert {(run.task, run.method): run.spec for run in runs} == second
+    assert all(first[n].ppo.initial_log_std == second[n].ppo.initial_log_std for n in second)
 
 
 def test_tuned_defaults_yield_to_the_study_and_reach_the_methods_that_match(write):
