@@ -45,6 +45,7 @@ def _known_range():
 
 def _matrixrl():
     outcomes = outcomes_of("tuned-families", "transfer_regret").xs("low-bias", level="method")
+    outcomes = outcomes.drop("identical-rivers", level="task")  # the positive control
     won = outcomes[outcomes == "better"].index.get_level_values("task")
     regret = means_of("tuned-families", "transfer_regret").loc[won]
     saved = (1 - regret["low-bias"] / regret["no-bias"]).median()

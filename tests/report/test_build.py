@@ -14,8 +14,10 @@ import pandas as pd
 import pytest
 from fixtures.made_up_runs import write_runs
 
-from carryover.analysis.files import read_table, write_table
+from carryover.analysis.files import read_table, read_tables, write_table
 from carryover.papers import figure_groups
+from carryover.report import sweep_figures
+from carryover.report.style import Looks
 from carryover.workflow.jobs.figures import write_group
 from carryover.workflow.jobs.latex import write_latex
 from carryover.workflow.jobs.page import write_page
@@ -170,6 +172,21 @@ def test_the_page_opens_in_a_browser_and_fits_a_phone(awkward, tmp_path):
     assert "CONSOLE" not in shown.stderr
     screens = json.loads(re.search(r"<body>(.*)</body>", shown.stdout)[1])
     assert screens == [{"sideways": False, "images": True, "answers": True, "requests": 0}] * 2
+
+
+@pytest.mark.parametrize(
+    ("shift", "label"),
+    [
+        ("total_mass: {sweep: [x0.5, x2]}", "Total mass (factor)"),
+        ("gear: {foot_joint: {sweep: [100, 150]}}", "Gear of foot_joint"),
+    ],
+)
+def test_the_axis_of_a_swept_shift_is_labelled_in_words(tmp_path, shift, label):
+    index = write_runs(tmp_path, SMALL.replace("gravity: {sweep: [x0.5, x2]}", shift))
+    (tables := tmp_path / "tables").mkdir()
+    write_tables(index, tmp_path, tables)
+    (figure,) = sweep_figures.figures(index.study, read_tables(tables), Looks.of(index.study))
+    assert [panel.x_label for panel in figure.panels] == [label]
 
 
 def test_a_study_without_the_papers_methods_does_not_name_them_and_says_if_it_is_partial(tmp_path):

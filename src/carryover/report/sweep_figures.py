@@ -102,9 +102,9 @@ def _trained_spans(study: Study, made: Mapping[str, Swept], setting: str) -> Spa
 def _panel(
     title: str, setting: str, runs: pd.DataFrame, look: Looks, spans: Spans | None = None
 ) -> Panel:
-    values = list(runs["swept"])
+    values, x_label = list(runs["swept"]), _in_words(setting)
     if all(re.fullmatch(r"x-?[\d.]+", str(value)) for value in values):
-        values, setting = [float(value[1:]) for value in values], f"{setting} (factor)"
+        values, x_label = [float(value[1:]) for value in values], f"{x_label} (factor)"
     numeric = all(type(value) in (int, float) for value in values)
     names = [] if numeric else list(dict.fromkeys(map(as_text, sorted(values, key=_order))))
     places = values if numeric else [names.index(as_text(value)) for value in values]
@@ -116,7 +116,15 @@ def _panel(
         if spans and numeric:
             _mark_spans(spans, axes)
 
-    return Panel(title, setting, y_label, draw, log_x=log, columns=names)
+    return Panel(title, x_label, y_label, draw, log_x=log, columns=names)
+
+
+def _in_words(setting: str) -> str:
+    """`shift.total_mass` becomes "Total mass", and `shift.gear.bfoot` becomes "Gear of bfoot"."""
+    if not setting.startswith("shift."):
+        return setting
+    _, field, *parts = setting.split(".", 2)
+    return " of ".join([field.replace("_", " ").capitalize(), *parts])
 
 
 def _mark_spans(spans: Spans, axes: Axes) -> None:

@@ -16,7 +16,7 @@ from carryover.simulation.checks.inspection import (
     refuse_inert,
 )
 from carryover.store.folder import StoredRun
-from carryover.study.document import Origins
+from carryover.study.document import Origins, errors_under
 from carryover.study.transfer import Task, TransferPart
 from carryover.transfer.experiment import FITTED
 from carryover.transfer.shared_fit import fitted_target, shared_fit, subject_in
@@ -54,10 +54,8 @@ def _check_episodes(task: Task, sound: set[str]) -> None:
     target_keys = ("target",) if task.target else ()
     for robot, keys in ((task.source_robot, ()), (task.target_robot, target_keys)):
         if (settings := robot.model_dump_json()) not in sound:
-            try:
+            with errors_under(*keys):
                 refuse_disagreement(robot)
-            except InputError as error:
-                raise InputError(str(error), (*keys, *error.setting)) from None
             sound.add(settings)
 
 
