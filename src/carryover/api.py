@@ -31,7 +31,8 @@ def make_env(name: str, shift: Mapping[str, Any] | None = None, **kwargs: Any) -
         **kwargs: Arguments for `gymnasium.make`, such as `render_mode` or `xml_file`.
 
     Raises:
-        InputError: If the name is unknown, the shift is invalid, or a value has no effect.
+        InputError: If the name is unknown, or the shift is invalid. Also if a part of the shift
+            would not change how the robot moves.
     """
     entry = Section()
     is_task = name in BUILTIN_TASKS or not ("-v" in name or ":" in name)
@@ -83,7 +84,7 @@ def load_results(folder: str | PathLike[str]) -> "dict[str, DataFrame]":
     Returns:
         The tables by name, such as "summary". The table "progress" has a row for every update of
         every run. These rows come from the folder `runs/`, which a git clone does not include.
-        Without `runs/`, "progress" is a summary with at most 40 rows for each run.
+        Without `runs/`, "progress" has at most 40 rows for each run.
     """
     import pandas as pd
 

@@ -53,7 +53,9 @@ class Parameters:
         self.size: int = ends[-1]
 
     def apply(self, vector: Array, model: mujoco.MjModel) -> None:
-        """Edits `model`: each parameter gets its source value, changed as `vector` describes.
+        """Makes `model` the robot that `vector` describes.
+
+        The factors always multiply the source robot's values, so repeated calls do not add up.
 
         Args:
             vector: (size,).
@@ -83,8 +85,8 @@ class Parameters:
         """Returns a random vector, as (size,).
 
         Args:
-            spread: The largest factor. With 2, each parameter is between half and twice its value.
-                For a mass, the limit applies to the body's factor times the whole robot's factor.
+            spread: The largest factor. With 2, each parameter of the resulting robot is between
+                half and twice its original value.
             rng: A NumPy generator.
         """
         vector: Array = rng.uniform(-1, 1, self.size) * np.log(spread)

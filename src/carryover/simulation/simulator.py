@@ -34,7 +34,8 @@ class Transitions(NamedTuple):
             its last values, from before the restart.
         terminated: True where the episode ended before its time limit, as (robots,).
         truncated: True where the time limit ended the episode, as (robots,).
-        diverged: True where the simulation became unstable, as (robots,). This ends the episode.
+        diverged: True where the simulation became unstable, as (robots,). Such a step has a
+            reward of 0, and counts as `terminated`.
     """
 
     observations: Array

@@ -48,7 +48,8 @@ class Method:
             NumPy arrays, random generators, robots, learners, or torch modules, optimisers and
             tensors. Lists, tuples, deques and dicts of these work too. An attribute may also be an
             object of a helper class, if that class defines its own `saved`.
-        starts_from_source: Set it to True if `start` calls `load_source`.
+        starts_from_source: Set it to True if the method calls `load_source` or reads
+            `self.context.source_weights`.
         samples_source: Set it to True if the method calls `self.context.sample_source_policy`.
         needs_state: Set it to True if the method copies a target state (`qpos` and `qvel`) into
             the simulator, for example with `self.context.source.predict`.

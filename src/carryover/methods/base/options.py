@@ -26,7 +26,7 @@ class Options(Spec):
     Your `Options` may define any of the properties below. carryover checks them before training.
 
     Attributes:
-        starts_from_source: True if the method calls `load_source`.
+        starts_from_source: True if the method calls `load_source` or reads `source_weights`.
         samples_source: True if the method calls `sample_source_policy`.
         needs_logs: True if the task must have `logs`.
         needs_replay: True if the learner must have a replay buffer.

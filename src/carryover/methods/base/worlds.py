@@ -71,9 +71,9 @@ class Target:
     def environment(self, rng: np.random.Generator) -> Environment:
         """Returns one copy of the target as a Gymnasium environment. It is slower than `robots`.
 
-        When the budget is spent, the next `env.step` ends your training loop. The run then
-        finishes normally, with your latest policy. Step the environment only in the run's own
-        process, for example with `DummyVecEnv` or `SyncVectorEnv`.
+        When the budget is spent, the next `env.step` raises an exception that ends your training
+        loop. The run then finishes normally, with your latest policy. Step the environment only in
+        the run's own process, for example with `DummyVecEnv` or `SyncVectorEnv`.
 
         Args:
             rng: The NumPy generator for start states and noise, such as `self.context.rng("env")`.
@@ -133,8 +133,7 @@ class Source:
 
         With `reveals=True`, `robots.drawn` has that many columns.
 
-        In the study file, a task's `source` may have ranges too. Their drawn values are also
-        counted.
+        The values come from `ranges`, and from any ranges in the task's `source` in the study file.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
