@@ -99,8 +99,8 @@ class FittedSimulator:
         """Adds a robot's steps to the data to fit.
 
         Args:
-            steps: Consecutive `carryover.Transitions`, as (time, robots, ...). Each robot must
-                have started a new episode just before the first step.
+            steps: Consecutive `carryover.Transitions`, as (time, robots, ...). They must begin
+                at the start of an episode, so call `robots.restart()` before you collect them.
         """
         states, actions, starts = [], [], []
         for robot in range(steps.states.shape[1]):

@@ -89,8 +89,8 @@ class Context:
         """The `Path` of an empty folder for your files. The run stores them as `files/`.
 
         Checkpoints include these files. Close each file after writing, because an open file
-        prevents a checkpoint. The files may contain values that change when you repeat the run,
-        such as timings. The command `carryover verify` allows such changes.
+        prevents a checkpoint. Your files need not be identical when you repeat the run. For
+        example, you can store timings, and `carryover verify` still passes.
         """
         assert self._folders
         return self._folders.folder

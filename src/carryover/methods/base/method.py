@@ -249,8 +249,8 @@ class Method:
                 run has already taken 4,000, then `steps=10_000` trains for 6,000 more.
             visit_target: Pass a function if you also need data from the target during this
                 training. Between updates, carryover calls `visit_target(n)`. Your function must
-                then step the target n times, with `self.learner.robots.step`. In this way, the
-                target budget is spread evenly over the training.
+                then call `self.learner.robots.step` n times. In this way, the target budget is
+                spread evenly over the training.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:

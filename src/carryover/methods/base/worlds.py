@@ -71,9 +71,11 @@ class Target:
     def environment(self, rng: np.random.Generator) -> Environment:
         """Returns one copy of the target as a Gymnasium environment. It is slower than `robots`.
 
-        When the budget is spent, the next `env.step` raises an exception that ends your training
-        loop. The run then finishes normally, with your latest policy. Step the environment only in
-        the run's own process, for example with `DummyVecEnv` or `SyncVectorEnv`.
+        When the budget is spent, Stable-Baselines3's `learn` returns. In any other training loop,
+        `env.step` raises an exception. The run then finishes normally, with your latest policy.
+
+        Step the environment only in the run's own process, for example with `DummyVecEnv` or
+        `SyncVectorEnv`.
 
         Args:
             rng: The NumPy generator for start states and noise, such as `self.context.rng("env")`.
@@ -133,7 +135,7 @@ class Source:
 
         With `reveals=True`, `robots.drawn` has that many columns.
 
-        The values come from `ranges`, and from any ranges in the task's `source` in the study file.
+        If the study file makes the source robot random too, its drawn values are included.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
