@@ -2,7 +2,7 @@
 #
 # On each task, each method has its best learning rate and action noise from the studies `tune-atl`
 # and `tune-atl-rates`.
-seeds: {start: 5, up_to: 20}
+seeds: {start: 5, up_to: 40}
 
 transfer:
   source_steps: 300k

@@ -25,12 +25,13 @@ def _reversed_motors():
 
 def _papers_tasks():
     outcomes = outcomes_of("atl", "area").loc[:, "atl", "warm-start"]
-    assert set(outcomes[["fat-walker", "grippy-hopper"]]) == {"worse"}
-    ratios = 1 / atl_over_others("atl")["warm-start"]
+    tasks = ["fat-cheetah", "fat-walker", "grippy-hopper"]
+    assert set(outcomes[tasks]) == {"worse"}
+    ratios = 1 / atl_over_others("atl").loc[tasks, "warm-start"]
     return (
-        "**On the paper's walker and hopper, plain fine-tuning learns faster.** Its mean return "
-        f"over training is {ratios['fat-walker']:.1f} and {ratios['grippy-hopper']:.1f} times that "
-        "of Adapt-to-Learn, in runs of 100k steps. The paper, with longer runs, found the opposite."
+        "**On the paper's three robots, plain fine-tuning learns faster.** Its mean return over "
+        f"training is {ratios.min():.1f} to {ratios.max():.1f} times that of Adapt-to-Learn, in "
+        "runs of 100k steps. The paper, with longer runs, found the opposite."
     )
 
 
