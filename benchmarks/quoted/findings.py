@@ -155,6 +155,23 @@ def calibrate_returns():
     return _task_rows(cells, "Task")
 
 
+def _over_three_shifts(metric):
+    cells = metric_of("three-shifts", metric).apply(_estimate, axis=1)
+    signs = outcomes_of("three-shifts", metric).droplevel("baseline").map(SIGNS)
+    cells = (cells + signs.reindex(cells.index).fillna("")).unstack(level="task")
+    methods = ["warm-start", "shrink-and-perturb", "l2-to-source", "ewc", "atl"]
+    cells = cells.loc[methods, ["heavy", "floating", "weak"]]
+    return _task_rows(cells.rename(columns="`{}`".format), "Method")
+
+
+def sequence_areas():
+    return _over_three_shifts("area")
+
+
+def sequence_forgetting():
+    return _over_three_shifts("forgetting")
+
+
 def outdated_studies():
     commits = pd.Series(json.loads((ROOT / "results/outdated.json").read_bytes()))
     return "\n\n".join(
