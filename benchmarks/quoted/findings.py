@@ -113,10 +113,16 @@ def _regret(row):
     return "< 0.01" if row["high"] < 0.01 else _estimate(row)
 
 
+def _against_baseline(study, metric, as_text):
+    """Each estimate with the sign of its comparison, by task and method."""
+    estimates = metric_of(study, metric).apply(as_text, axis=1)
+    signs = outcomes_of(study, metric).droplevel("baseline").map(SIGNS)
+    return estimates + signs.reindex(estimates.index).fillna("")
+
+
 def transfer_regret():
-    regret = metric_of("tuned-families", "transfer_regret").apply(_regret, axis=1)
-    signs = outcomes_of("tuned-families", "transfer_regret").droplevel("baseline").map(SIGNS)
-    cells = (regret + signs.reindex(regret.index).fillna("")).unstack()[list(META_METHODS)]
+    regret = _against_baseline("tuned-families", "transfer_regret", _regret)
+    cells = regret.unstack()[list(META_METHODS)]
     return _task_rows(cells.rename(columns="`{}`".format), "Family")
 
 
@@ -156,9 +162,7 @@ def calibrate_returns():
 
 
 def _over_three_shifts(metric):
-    cells = metric_of("three-shifts", metric).apply(_estimate, axis=1)
-    signs = outcomes_of("three-shifts", metric).droplevel("baseline").map(SIGNS)
-    cells = (cells + signs.reindex(cells.index).fillna("")).unstack(level="task")
+    cells = _against_baseline("three-shifts", metric, _estimate).unstack(level="task")
     methods = ["warm-start", "shrink-and-perturb", "l2-to-source", "ewc", "atl"]
     cells = cells.loc[methods, ["heavy", "floating", "weak"]]
     return _task_rows(cells.rename(columns="`{}`".format), "Method")
