@@ -1,12 +1,13 @@
 # Which transfer method should you use? Each is compared with fine-tuning (`warm-start`), on the four
 # tasks of the Adapt-to-Learn paper and on a cheetah with two motors reversed.
 #
-# The methods that learn by PPO on the target alone are tuned on each task. Four of them have their
-# settings from the study `atl`, and reuse its runs. The other methods take far longer, and keep
-# their defaults. The three that learn by SAC take longest, and run on one task. `rma` needs a known
+# The methods that learn by PPO on the target alone are tuned on each task. Four have their settings
+# from the study `atl`, and reuse its runs. Three have them from `tune-standard` and
+# `tune-standard-rates`. The other methods take far longer, and keep PPO's defaults.
+#
+# SAC takes longest, so its three methods run on one task, with fewer steps. `rma` needs a known
 # range of robots: see `fleet`.
 seeds: {start: 5, up_to: 40}
-tuning: {seeds: 2}
 baseline: warm-start
 
 transfer:
@@ -20,11 +21,11 @@ transfer:
         warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         atl: {ppo: {learning_rate: 3e-3, initial_log_std: -1.4}}
         atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.9}}
+        kickstarting: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
+        jump-start: {ppo: {learning_rate: 1e-2, initial_log_std: -2.4}}
+        residual: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
         <<: &others
           zero-shot:
-          kickstarting:
-          jump-start:
-          residual:
           calibrate:
           darc:
           domain-randomisation:
@@ -34,6 +35,9 @@ transfer:
         warm-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
         atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+        kickstarting: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        jump-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
+        residual: {ppo: {learning_rate: 1e-2, initial_log_std: -0.9}}
         <<: *others
     crippled-cheetah:
       methods:
@@ -41,6 +45,9 @@ transfer:
         warm-start: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
         atl-source: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        kickstarting: {ppo: {learning_rate: 3e-3, initial_log_std: 0.1}}
+        jump-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        residual: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
         <<: *others
     fat-walker:
       source_steps: 600k
@@ -49,6 +56,9 @@ transfer:
         warm-start: {ppo: {learning_rate: 1e-3, initial_log_std: -1.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
         atl-source: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+        kickstarting: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        jump-start: {ppo: {learning_rate: 1e-2, initial_log_std: -0.4}}
+        residual: {ppo: {learning_rate: 1e-2, initial_log_std: 0.1}}
         <<: *others
     grippy-hopper:
       source_steps: 500k
@@ -57,23 +67,25 @@ transfer:
         warm-start: {ppo: {learning_rate: 3e-4, initial_log_std: -0.4}}
         atl: {ppo: {learning_rate: 1e-2, initial_log_std: -1.4}}
         atl-source: {ppo: {learning_rate: 1e-3, initial_log_std: -0.4}}
+        kickstarting: {ppo: {learning_rate: 3e-3, initial_log_std: -0.9}}
+        jump-start: {ppo: {learning_rate: 3e-3, initial_log_std: -0.4}}
+        residual: {ppo: {learning_rate: 3e-4, initial_log_std: -1.9}}
         <<: *others
-    fat-cheetah-sac: {kind: fat-cheetah, learner: sac, methods: [sac-scratch, sac-tune, par]}
+    fat-cheetah-sac:
+      kind: fat-cheetah
+      learner: sac
+      source_steps: 100k
+      target_steps: 50k
+      methods: [sac-scratch, sac-tune, par]
   methods:
     zero-shot:
     scratch:
     warm-start:
     atl:
     atl-source: {kind: atl, start: source}
-    kickstarting: &guided
-      ppo:
-        learning_rate: {tune: [1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: {tune: [-2.4, -1.9, -1.4, -0.9, -0.4, 0.1]}
-    jump-start: *guided
+    kickstarting:
+    jump-start:
     residual:
-      ppo:
-        learning_rate: {tune: [3e-4, 1e-3, 3e-3, 1e-2, 3e-2]}
-        initial_log_std: {tune: [-1.9, -1.4, -0.9, -0.4, 0.1]}
     calibrate: {simulator_steps: 500k}
     darc: {learner: ppo, simulator_steps: 500k}
     domain-randomisation: {simulator_steps: 500k}

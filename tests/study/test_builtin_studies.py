@@ -124,9 +124,16 @@ def winning_runs(search):
     return {(r["task"], r["sweep"].split(".")[0]): tried[r["task"], r["method"]] for r in rows}
 
 
-def test_each_method_of_atl_has_the_winner_of_its_two_searches():
-    first, second = winning_runs("tune-atl"), winning_runs("tune-atl-rates")
-    runs = [run for run in list_runs(builtin("atl")) if run.method not in ("source", "zero-shot")]
+@pytest.mark.parametrize(
+    ("name", "methods"),
+    [
+        ("atl", {"scratch", "warm-start", "atl", "atl-source"}),
+        ("standard", {"kickstarting", "jump-start", "residual"}),
+    ],
+)
+def test_each_tuned_method_has_the_winner_of_its_two_searches(name, methods):
+    first, second = winning_runs(f"tune-{name}"), winning_runs(f"tune-{name}-rates")
+    runs = [run for run in list_runs(builtin(name)) if run.method in methods]
     assert {(run.task, run.method): run.spec for run in runs} == second
     assert all(first[n].ppo.initial_log_std == second[n].ppo.initial_log_std for n in second)
 
