@@ -77,6 +77,16 @@ def test_eight_jobs_start_at_once_on_a_cold_cache_and_write_nothing_in_the_insta
     assert set(package.rglob("*")) == files
 
 
+def test_a_moved_install_finds_its_kernels_in_the_cache(install, tmp_path):
+    package, variables = install
+    hits, *cold = said(start(STEP, **variables))
+    moved = package.parent.rename(tmp_path / "elsewhere")
+    assert (hits, said(start(STEP, **variables | {"PYTHONPATH": str(moved)}))) == (
+        "0",
+        ["1", *cold],
+    )
+
+
 def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(install):
     package, variables = install
     assert said(start(STEP, **variables))[1] == "2.0"

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
 from numba import types
+from numba.core.caching import InTreeCacheLocator
 from numba.core.registry import cpu_target
 
 from carryover.arrays import Array
@@ -51,6 +52,13 @@ def _cache_folder() -> str:
 CACHE = _cache_folder()
 
 
+class SharedCache(InTreeCacheLocator):  # type: ignore[misc]
+    """Lets all copies of the same kernels share `CACHE`. Numba would compile for each path."""
+
+    def get_cache_path(self) -> str:
+        return CACHE
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` now, or load it from the cache, for Python to call."""
     hints = get_type_hints(function, include_extras=True)
@@ -58,11 +66,12 @@ def kernel(function: Function) -> Function:
     plain = {int: types.int64, float: types.float64, bool: types.boolean}
     signature = tuple(plain.get(hint) or hint.__metadata__[0] for hint in hints.values())
     options = {"cache": bool(CACHE), "error_model": "numpy", "no_cfunc_wrapper": True}
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE
+    users_locators = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{SharedCache.__name__}"
     try:
         return cast(Function, numba.njit([signature], **options)(function))
     finally:
-        numba.config.CACHE_DIR = users_folder
+        numba.config.CACHE_LOCATOR_CLASSES = users_locators
 
 
 def helper(function: Function) -> Function:
