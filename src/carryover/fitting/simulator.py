@@ -101,6 +101,8 @@ class FittedSimulator:
         Args:
             steps: Consecutive `carryover.Transitions`, as (time, robots, ...). They must begin
                 at the start of an episode, so call `robots.restart()` before you collect them.
+                To join a list of results of `robots.step`, use
+                `carryover.Transitions(*map(np.stack, zip(*steps)))`.
         """
         states, actions, starts = [], [], []
         for robot in range(steps.states.shape[1]):
@@ -160,8 +162,8 @@ class FittedSimulator:
 
         Args:
             steps: The most simulator steps that the measurement may use.
-            aim: An error that is small enough for you. To save steps, the test stops early if
-                the error is below `aim`.
+            aim: The largest prediction error that you accept. To save steps, the test stops early
+                if the error is below `aim`.
         """
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)

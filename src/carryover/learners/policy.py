@@ -98,10 +98,10 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """How many entries of the observation go straight into `layers`.
+        """The size of the observation, unless the policy has an `estimator`.
 
-        For most policies, this is the whole observation. With an `estimator`, the first layer
-        receives `observation[:direct]`, followed by the estimator's outputs.
+        With an `estimator`, the input of `layers` is `observation[:direct]`, followed by the
+        estimator's outputs. Only the estimator sees the rest of the observation.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

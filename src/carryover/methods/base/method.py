@@ -149,7 +149,9 @@ class Method:
     def loss(self) -> ExtraLoss | None:
         """Hook: returns a function that computes an extra loss for the actor, or None.
 
-        The hook is called once for each update. Your function must return a scalar torch tensor.
+        PPO calls the hook once for each rollout. SAC and TD3 call it before each gradient step.
+
+        Your function must return a scalar torch tensor.
         carryover calls `function(observations, mean, log_std)`, with these torch tensors:
 
         - `observations`: A minibatch, as (batch, observation size). It is not normalised.
@@ -248,9 +250,9 @@ class Method:
             steps: Training stops when the run has taken this many simulator steps in total. If the
                 run has already taken 4,000, then `steps=10_000` trains for 6,000 more.
             visit_target: Pass a function if you also need data from the target during this
-                training. Between updates, carryover calls `visit_target(n)`. Your function must
-                then call `self.learner.robots.step` n times. In this way, the target budget is
-                spread evenly over the training.
+                training. carryover spreads the target budget evenly over the training. From time to
+                time it calls `visit_target(n)`, which means that each target robot should now take
+                `n` steps. So your function must call `self.learner.robots.step` that many times.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:

@@ -133,9 +133,8 @@ class Source:
     def draws(self, ranges: Ranges = None) -> int:
         """Returns the number of drawn values in one episode.
 
-        With `reveals=True`, `robots.drawn` has that many columns.
-
-        If the study file makes the source robot random too, its drawn values are included.
+        The count covers the `ranges` that you pass, and any ranges that the study file gives the
+        source robot. With `reveals=True`, `robots.drawn` has that many columns.
 
         Args:
             ranges: The `ranges` that you pass to `robots`.
