@@ -81,10 +81,8 @@ def test_a_moved_install_finds_its_kernels_in_the_cache(install, tmp_path):
     package, variables = install
     hits, *cold = said(start(STEP, **variables))
     moved = package.parent.rename(tmp_path / "elsewhere")
-    assert (hits, said(start(STEP, **variables | {"PYTHONPATH": str(moved)}))) == (
-        "0",
-        ["1", *cold],
-    )
+    assert hits == "0"
+    assert said(start(STEP, **variables | {"PYTHONPATH": str(moved)})) == ["1", *cold]
 
 
 def test_an_edit_to_a_function_in_another_file_reaches_a_cached_kernel(install):

@@ -124,16 +124,17 @@ def winning_runs(search):
     return {(r["task"], r["sweep"].split(".")[0]): tried[r["task"], r["method"]] for r in rows}
 
 
+TUNED_IN_ATL = ("scratch", "warm-start", "atl", "atl-source")
+TOO_SLOW_TO_TUNE = ("calibrate", "darc", "domain-randomisation", "sac-scratch", "sac-tune", "par")
+
+
 @pytest.mark.parametrize(
-    ("name", "methods"),
-    [
-        ("atl", {"scratch", "warm-start", "atl", "atl-source"}),
-        ("standard", {"kickstarting", "jump-start", "residual"}),
-    ],
+    ("name", "exempt"), [("atl", ()), ("standard", (*TUNED_IN_ATL, *TOO_SLOW_TO_TUNE))]
 )
-def test_each_tuned_method_has_the_winner_of_its_two_searches(name, methods):
+def test_each_method_has_the_winner_of_its_two_searches(name, exempt):
     first, second = winning_runs(f"tune-{name}"), winning_runs(f"tune-{name}-rates")
-    runs = [run for run in list_runs(builtin(name)) if run.method in methods]
+    skipped = ("source", "zero-shot", *exempt)
+    runs = [run for run in list_runs(builtin(name)) if run.method not in skipped]
     assert {(run.task, run.method): run.spec for run in runs} == second
     assert all(first[n].ppo.initial_log_std == second[n].ppo.initial_log_std for n in second)
 
