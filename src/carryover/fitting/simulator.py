@@ -162,8 +162,8 @@ class FittedSimulator:
 
         Args:
             steps: The most simulator steps that the measurement may use.
-            aim: The largest prediction error that you accept. To save steps, the test stops early
-                if the error is below `aim`.
+            aim: The largest prediction error that you accept. The test starts with a quick
+                estimate. If that is at most `aim`, the test returns it and takes no more steps.
         """
         log = joined(self._logs)
         first = len(log.ages) - len(self._logs[-1].ages)

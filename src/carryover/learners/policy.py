@@ -98,10 +98,10 @@ class Policy:
 
     @property
     def direct(self) -> int:
-        """The size of the observation, unless the policy has an `estimator`.
+        """How many entries of the observation go straight into `layers`.
 
-        With an `estimator`, the input of `layers` is `observation[:direct]`, followed by the
-        estimator's outputs. Only the estimator sees the rest of the observation.
+        Without an `estimator`, all of them do. With one, `layers` gets `observation[:direct]`,
+        followed by the estimator's outputs. The estimator reads the whole observation.
         """
         return int(
             self.layers[0][0].shape[1] - (self.estimator.widths[-1] if self.estimator else 0)

@@ -22,9 +22,11 @@ class Weights(Mapping[str, Array]):
 
     The observation normaliser is not among the weights.
 
-    TD3 also has *target networks*, which are unrelated to the target robot. SAC uses them too, but
-    not with its default `critic_norm: batch`. An edit in the hook `start` changes these networks at
-    once. A later edit reaches them slowly, through Polyak averaging at the rate `tau`.
+    TD3 also has *target networks*, which are unrelated to the target robot. An edit in the hook
+    `start` changes these networks at once. A later edit reaches them slowly, through Polyak
+    averaging at the rate `tau`.
+
+    By default, our SAC has no target networks. It has them only if you change `critic_norm`.
     """
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:

@@ -20,9 +20,9 @@ class Parameters:
     `exp(x)`, so 0.7 roughly doubles a mass. For a motor's gear, the factor is `1 + x` instead. So
     -1 switches a motor off, and -2 reverses the motor.
 
-    To find the masses in a vector, write `vector[parameters.slices["mass"]]`. You get one entry for
-    each body that has mass, and one last entry that scales all bodies together. Damping and
-    friction also have a last entry that scales the whole robot.
+    `vector[parameters.slices["mass"]]` selects the entries that scale the masses. There is one for
+    each body that has mass, and a last one that scales all bodies together. Damping and friction
+    also have a last entry that scales the whole robot.
 
     Attributes:
         size: The length of the vector.

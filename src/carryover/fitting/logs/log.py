@@ -25,8 +25,8 @@ class Log(NamedTuple):
             computed from differences of positions.
         partial: Booleans of shape (rows,), or None. True marks an unreliable row, whose values were
             missing or clipped. The fit does not start a prediction from such a row.
-        unread: How many entries at the start of `qpos` were not logged. For example, it is 1 if
-            the log lacks only a cheetah's x position.
+        unread: The number of leading `qpos` columns that were not logged. For example, it is 1 if
+            the log lacks only a cheetah's x position. The fit ignores errors in these columns.
     """
 
     states: Array

@@ -60,8 +60,8 @@ class Context:
             row. A call may also save a checkpoint.
         logs: The motion that was recorded on the target robot, or None if the task has no `logs`.
         is_imported: True if another library trained the source policy, as with an ONNX file.
-        privileged: The number of drawn values that the critic sees. It is 0 unless the study sets
-            `critic: privileged` for the learner (see docs/families.md).
+        privileged: With `critic: privileged` in the study, the critic gets the drawn values as
+            extra inputs (see docs/families.md). This is the number of those inputs, or else 0.
     """
 
     seed: int
@@ -116,7 +116,8 @@ class Context:
     def rng(self, name: str) -> np.random.Generator:
         """Returns a new NumPy random generator, seeded by the run's seed and the text `name`.
 
-        The same name always gives the same numbers. So create each generator once, in `start`.
+        A second call with the same name restarts the same sequence of numbers. To avoid repeats,
+        create each generator once, in `start`, and keep it.
         """
         return stream(self.seed, name)
 

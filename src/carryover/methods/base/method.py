@@ -32,9 +32,9 @@ class Method:
     A *hook* is a function that carryover calls during training. Override only the hooks that you
     need. To use your own training loop, override `learn` and `policy`.
 
-    carryover sets `context`, `options`, `agent`, `learner` and `progress` for you. The list below
-    also has attributes that you can set in your class. For example, write `works_with = ("sac",)`.
-    A study that runs your method with PPO is then refused before any training.
+    carryover sets `context`, `options`, `agent`, `learner` and `progress` for you. You can set
+    the other attributes in your class. For example, if your method works only with SAC, write
+    `works_with = ("sac",)`. carryover then refuses to run it with PPO or TD3.
 
     Attributes:
         context: The robots, the source policy and the run's settings.
@@ -223,10 +223,10 @@ class Method:
             vary: A function `vary(model, rng)` that edits the `MjModel` before each episode.
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
-            sees_drawn: If True, the drawn values are appended to each observation. The study's
-                setting `history` (see docs/families.md) is then ignored. The observation changes
-                size, so the loop trains a new agent instead of `self.agent`. The loop's attribute
-                `agent` holds the new agent.
+            sees_drawn: If True, the drawn values are appended to each observation. The observation
+                is then longer, so the loop trains a new agent instead of `self.agent`. The loop's
+                attribute `agent` holds the new agent. This agent sees no past steps, even if the
+                study sets `history` (see docs/families.md).
         """
         context, count = self.context, self.agent.environments
         robots = context.source.robots(
@@ -251,8 +251,9 @@ class Method:
                 run has already taken 4,000, then `steps=10_000` trains for 6,000 more.
             visit_target: Pass a function if you also need data from the target during this
                 training. carryover spreads the target budget evenly over the training. From time to
-                time it calls `visit_target(n)`, which means that each target robot should now take
-                `n` steps. So your function must call `self.learner.robots.step` that many times.
+                time it calls `visit_target(n)`. Your function must then step the target robots `n`
+                times, with `self.learner.robots.step`. Note that `self.learner` is the loop on the
+                target, not the argument `learner`.
         """
         target = self.context.target
         while (left := steps - self.context.source.steps) >= learner.robots.count:

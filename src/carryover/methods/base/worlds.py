@@ -124,8 +124,8 @@ class Source:
             ranges: A `carryover.Shift` with ranges, or the same as a dict. Each episode draws a
                 new robot from the ranges.
             reveals: If True, `robots.drawn` holds the values that each episode drew.
-            sees_drawn: If True, the drawn values are appended to each observation. The study's
-                setting `history` (see docs/families.md) is then ignored.
+            sees_drawn: If True, the drawn values are appended to each observation. Past steps are
+                then left out of the observation, even if the study sets `history`.
         """
         simulator = simulate(self._with(ranges), count, rng, vary, sees_drawn)
         return Robots(simulator, self._meter, reveals)
