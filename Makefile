@@ -29,12 +29,16 @@ report: .venv/installed
 
 export STUDY
 
-# All of standard's runs are too large for the remote, so DVC tracks a copy of its baselines.
+# All of standard's runs are too large for the remote, so DVC tracks its baselines on five seeds.
+# They are gathered in a temporary folder, because `--only` would replace the published tables.
 BASELINES := results/standard-baselines/runs
+ONLY_BASELINES := $(patsubst %,--only '*/%/seed[0-4]',zero-shot scratch warm-start)
+baselines: export CARRYOVER_STORE ?= $(CURDIR)/.store
 baselines: .venv/installed
-	[ ! -f $(BASELINES).dvc ] || $(BIN)/python -m dvc remove --outs $(BASELINES).dvc
-	mkdir -p $(BASELINES)
-	cd results/standard/runs && tar -cf - */source */zero-shot */scratch */warm-start | tar -xf - -C ../../../$(BASELINES)
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	(cd "$$work" && "$(CURDIR)/$(BIN)/carryover" run standard $(ONLY_BASELINES)); \
+	[ ! -f $(BASELINES).dvc ] || $(BIN)/python -m dvc remove --outs $(BASELINES).dvc; \
+	cp -R "$$work/results/standard/runs" $(dir $(BASELINES))
 	$(BIN)/python -m dvc add $(BASELINES)
 
 # Fill the remote that travels with the repository anew. Git keeps its old content.

@@ -105,20 +105,26 @@ def test_a_new_method_trains_alone_on_the_pulled_baselines(write, command):
     subprocess.run([sys.executable, "-m", "dvc", "pull", "--quiet"], check=True)
 
     pulled = Path(BASELINES).with_suffix("")
-    runs = read_table(ROOT / "results/standard/tables/runs.csv")
-    wanted = runs[runs["method"].isin(["source", "zero-shot", "scratch", "warm-start"])]
+    runs = read_table(ROOT / "results/atl/tables/runs.csv")  # `standard` has atl's baselines.
+    baselines = ["source", "zero-shot", "scratch", "warm-start"]
+    wanted = runs[runs["method"].isin(baselines) & (runs["seed"] < 5) & (runs["task"] != "cheetah")]
     assert {
         f"runs/{run.relative_to(pulled)}": open_run(run).digest for run in pulled.glob("*/*/*")
     } == dict(zip(wanted["path"], wanted["digest"], strict=True))
+
+    def assert_trains_alone(study):
+        done = command("run", write(json.dumps(study), "mine.yaml"), "--dry-run")
+        assert "5 of 20 runs would train" in done.out, done
+
     manual = (ROOT / "docs/sharing.md").read_text("utf-8")
     mine = YAML(typ="safe").load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
-    for name in {"quick", "standard"} - OUTDATED.keys():
-        theirs = YAML(typ="safe").load(builtin_studies()[name])["transfer"]
-        mine["transfer"] |= {
-            key: theirs[key] for key in ("source_steps", "target_steps", "evaluation")
-        }
-        done = command("run", write(json.dumps(mine), "mine.yaml"), "--dry-run")
-        assert "5 of 20 runs would train" in done.out, done
+    assert_trains_alone(mine)
+    standard = YAML(typ="safe").load(builtin_studies()["standard"])["transfer"]
+    for key in ("source_steps", "target_steps", "evaluation"):
+        mine["transfer"][key] = standard[key]
+    for key in ("scratch", "warm-start"):
+        mine["transfer"]["methods"][key] = standard["tasks"]["fat-cheetah"]["methods"][key]
+    assert_trains_alone(mine)
 
 
 def test_git_holds_under_45_mb_and_only_the_figures_that_the_manual_shows():
