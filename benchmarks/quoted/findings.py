@@ -24,8 +24,8 @@ RIVALS = ("scratch", "warm-start")
 SIGNS = {"better": " (+)", "worse": " (−)", "no practical difference": " (=)", "open": " (?)"}
 ANSWERS = {"reproduced": "yes", "not reproduced": "**no**", "no practical difference": "tie"}
 ANSWERS |= {"inconclusive": "?"}
-ATL_TASKS = ("fat-cheetah", "fat-walker", "grippy-hopper", "crippled-cheetah")
-ATL_TASKS += ("rewired-cheetah", "cheetah")
+PAPER_TASKS = ("fat-cheetah", "fat-walker", "grippy-hopper", "crippled-cheetah")
+ATL_TASKS = (*PAPER_TASKS, "rewired-cheetah", "cheetah")
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -33,7 +33,8 @@ def _estimate(row):
     return plus_minus(row["value"], row["low"], row["high"])
 
 
-def atl_verdicts():
+def _verdicts(study, tasks):
+    """A row for each of Adapt-to-Learn's claims that the study tests."""
     claims = {
         "source-fails": "The source policy fails",
         "atl-faster-than-scratch": "`atl` learns faster than `scratch`",
@@ -45,10 +46,19 @@ def atl_verdicts():
         "steps-approach-source": "The target moves more like the source",
         "beta-follows-task": "β ends as in the paper",
     }
-    verdicts = table_of("atl", "claims").set_index(["claim", "task"])["verdict"].map(ANSWERS)
-    cells = verdicts.unstack().loc[list(claims), [*ATL_TASKS, "all"]].fillna("")
-    rows = [[text, *cells.loc[claim]] for claim, text in claims.items()]
-    return markdown(["Claim", *map("`{}`".format, ATL_TASKS), "All tasks"], rows, labels=8)
+    verdicts = table_of(study, "claims").set_index(["claim", "task"])["verdict"].map(ANSWERS)
+    cells = verdicts.unstack()[list(tasks)].fillna("")
+    rows = [[text, *cells.loc[claim]] for claim, text in claims.items() if claim in cells.index]
+    header = ["Claim", *("All tasks" if task == "all" else f"`{task}`" for task in tasks)]
+    return markdown(header, rows, labels=len(header))
+
+
+def atl_verdicts():
+    return _verdicts("atl", (*ATL_TASKS, "all"))
+
+
+def paper_verdicts():
+    return _verdicts("paper", PAPER_TASKS)
 
 
 def ablation_steps():
@@ -95,7 +105,8 @@ def atl_areas():
 
 def paper_areas():
     methods = ("zero-shot", *RIVALS, "atl", "atl-printed")
-    return _task_rows(_cells(metric_of("paper-cheetahs", "area"), methods).fillna(""), "Task")
+    cells = _cells(metric_of("paper", "area"), methods).fillna("")
+    return _task_rows(cells.loc[[*PAPER_TASKS, "cheetah", "cheetah-faster"]], "Task")
 
 
 def tuned_defaults():
