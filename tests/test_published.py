@@ -137,6 +137,14 @@ def test_git_holds_under_45_mb_and_only_the_figures_that_the_manual_shows():
     assert {path for path in TRACKED if not kept.fullmatch(path)} == shown
 
 
+@pytest.mark.parametrize("name", sorted(set(PUBLISHED) - OUTDATED.keys()))
+def test_the_pictures_with_a_checksum_are_those_that_git_tracks(name):
+    """Otherwise `make reproduce` changes written.json. After a failure, run `make publish`."""
+    written = json.loads((ROOT / "results" / name / "written.json").read_bytes())["files"]
+    recorded = {f"results/{name}/{path}" for path, _ in written if path.endswith(".png")}
+    assert recorded == {path for path in TRACKED if re.fullmatch(rf"results/{name}/.*\.png", path)}
+
+
 def redraw(folder):
     command = [sys.executable, "-m", "carryover.cli.redraw", "quick.yaml"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
