@@ -26,6 +26,17 @@ ANSWERS = {"reproduced": "yes", "not reproduced": "**no**", "no practical differ
 ANSWERS |= {"inconclusive": "?"}
 PAPER_TASKS = ("fat-cheetah", "fat-walker", "grippy-hopper", "crippled-cheetah")
 ATL_TASKS = (*PAPER_TASKS, "rewired-cheetah", "cheetah")
+ATL_CLAIMS = {
+    "source-fails": "The source policy fails",
+    "atl-faster-than-scratch": "`atl` learns faster than `scratch`",
+    "atl-faster-than-warm-start": "`atl` learns faster than `warm-start`",
+    "atl-ends-above-baselines": "`atl` ends above both",
+    "atl-faster-than-scratch-from-source": "`atl-source` learns faster than `scratch`",
+    "atl-faster-than-warm-start-from-source": "`atl-source` learns faster than `warm-start`",
+    "atl-ends-above-baselines-from-source": "`atl-source` ends above both",
+    "steps-approach-source": "The target moves more like the source",
+    "beta-follows-task": "β ends as in the paper",
+}
 META_METHODS = ("no-bias", "oracle", "low-bias", "high-bias", "empirical-bayes", "frozen")
 
 
@@ -33,32 +44,21 @@ def _estimate(row):
     return plus_minus(row["value"], row["low"], row["high"])
 
 
-def _verdicts(study, tasks):
-    """A row for each of Adapt-to-Learn's claims that the study tests."""
-    claims = {
-        "source-fails": "The source policy fails",
-        "atl-faster-than-scratch": "`atl` learns faster than `scratch`",
-        "atl-faster-than-warm-start": "`atl` learns faster than `warm-start`",
-        "atl-ends-above-baselines": "`atl` ends above both",
-        "atl-faster-than-scratch-from-source": "`atl-source` learns faster than `scratch`",
-        "atl-faster-than-warm-start-from-source": "`atl-source` learns faster than `warm-start`",
-        "atl-ends-above-baselines-from-source": "`atl-source` ends above both",
-        "steps-approach-source": "The target moves more like the source",
-        "beta-follows-task": "β ends as in the paper",
-    }
+def _verdicts(study, claims, tasks):
     verdicts = table_of(study, "claims").set_index(["claim", "task"])["verdict"].map(ANSWERS)
     cells = verdicts.unstack()[list(tasks)].fillna("")
-    rows = [[text, *cells.loc[claim]] for claim, text in claims.items() if claim in cells.index]
+    rows = [[ATL_CLAIMS[claim], *cells.loc[claim]] for claim in claims]
     header = ["Claim", *("All tasks" if task == "all" else f"`{task}`" for task in tasks)]
     return markdown(header, rows, labels=len(header))
 
 
 def atl_verdicts():
-    return _verdicts("atl", (*ATL_TASKS, "all"))
+    return _verdicts("atl", ATL_CLAIMS, (*ATL_TASKS, "all"))
 
 
 def paper_verdicts():
-    return _verdicts("paper", PAPER_TASKS)
+    claims = [claim for claim in ATL_CLAIMS if not claim.endswith("-from-source")]
+    return _verdicts("paper", claims, PAPER_TASKS)
 
 
 def ablation_steps():
